@@ -1,0 +1,101 @@
+//! What can go wrong, in words that name the place and the remedy.
+
+use std::fmt;
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call gave no answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A sequence holds a byte that its alphabet lacks.
+    #[error("{side} letter {} is '{}', which the scoring's alphabet lacks", position + 1, letter.escape_ascii())]
+    #[non_exhaustive]
+    Letter {
+        /// The sequence that holds the byte.
+        side: Side,
+        /// The byte's offset, from 0.
+        position: usize,
+        /// The byte.
+        letter: u8,
+    },
+
+    /// An array holds a number that the problem refuses, such as NaN.
+    #[error("{input} holds {value} at row {row}, column {column} (counted from 0)")]
+    #[non_exhaustive]
+    Value {
+        /// The array's role, such as "the cost matrix".
+        input: &'static str,
+        /// The number's row, from 0.
+        row: usize,
+        /// The number's column, from 0.
+        column: usize,
+        /// The number.
+        value: f64,
+    },
+
+    /// The problem or an option makes no sense as stated.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// No GPU can be used. The text says why and what to do.
+    #[error("no usable GPU: {0}")]
+    NoGpu(String),
+
+    /// A call into the CUDA driver failed.
+    #[error("the CUDA driver failed in {call}: {description} (code {code})")]
+    #[non_exhaustive]
+    Driver {
+        /// The driver function.
+        call: &'static str,
+        /// The driver's `CUresult`.
+        code: u32,
+        /// The driver's own words.
+        description: String,
+    },
+
+    /// The job does not fit in the host's memory, the GPU's, or the budget.
+    #[error("out of {memory}: {} MiB more are needed", bytes.div_ceil(1 << 20))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// "host memory" or "GPU memory".
+        memory: &'static str,
+        /// The size of the request that failed.
+        bytes: usize,
+    },
+
+    /// A kernel made no progress and was aborted.
+    #[error("the GPU made no progress for {seconds} s, so the kernel was aborted")]
+    #[non_exhaustive]
+    Stalled {
+        /// How long nothing moved.
+        seconds: u64,
+    },
+
+    /// The progress callback asked to stop.
+    #[error("cancelled")]
+    Cancelled,
+
+    /// The caller's receiver of table rows failed.
+    #[error(transparent)]
+    Output(#[from] std::io::Error),
+}
+
+/// One of the two sequences of an alignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The sequence along the grid's rows.
+    Query,
+    /// The sequence along the grid's columns.
+    Target,
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Query => "query",
+            Self::Target => "target",
+        })
+    }
+}
