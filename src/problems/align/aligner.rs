@@ -1,0 +1,85 @@
+//! What kind of alignment is wanted.
+
+use std::fmt;
+
+use super::Scoring;
+
+/// Which ends of the sequences may stay unaligned at no cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// None: both sequences are aligned whole (Needleman-Wunsch).
+    Global,
+    /// The best pair of substrings (Smith-Waterman). The score is at least 0.
+    Local,
+    /// Both ends of the target. The whole query is aligned, so the score can be negative.
+    Infix,
+    /// All four, but the alignment starts and ends at an end of one sequence. It may be empty, so the
+    /// score is at least 0.
+    Overlap,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Global => "global",
+            Self::Local => "local",
+            Self::Infix => "infix",
+            Self::Overlap => "overlap",
+        })
+    }
+}
+
+/// Which strands of the query to try. Any but `Forward` needs DNA.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Strands {
+    /// The query as given.
+    #[default]
+    Forward,
+    /// Its reverse complement.
+    Reverse,
+    /// The better of the two, forward on a tie.
+    Both,
+}
+
+/// A mode, a scoring and the strands to try: all that defines an alignment except the sequences.
+///
+/// ```
+/// use wavetile::{Aligner, Mode, Scoring, Strands};
+///
+/// let aligner = Aligner::new(Mode::Infix, Scoring::dna(2, -3)).strands(Strands::Both);
+/// assert_eq!(aligner.scoring().gap_costs().open, 5);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Aligner {
+    pub(crate) mode: Mode,
+    pub(crate) scoring: Scoring,
+    pub(crate) strands: Strands,
+}
+
+impl Aligner {
+    /// An aligner of the forward strand.
+    pub fn new(mode: Mode, scoring: Scoring) -> Self {
+        Self { mode, scoring, strands: Strands::Forward }
+    }
+
+    /// Sets the strands of the query to try.
+    #[must_use]
+    pub fn strands(self, strands: Strands) -> Self {
+        Self { strands, ..self }
+    }
+
+    /// Which end gaps are free.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// What pairs earn and gaps cost.
+    pub fn scoring(&self) -> &Scoring {
+        &self.scoring
+    }
+
+    /// The strands of the query that are tried.
+    pub fn tried_strands(&self) -> Strands {
+        self.strands
+    }
+}

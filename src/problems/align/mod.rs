@@ -1,0 +1,18 @@
+//! Pairwise alignment with affine gaps. The query runs down the grid's rows and the target along its
+//! columns.
+
+mod aligner;
+mod alignment;
+mod alphabet;
+mod cigar;
+mod matrix;
+mod scoring;
+mod statistics;
+
+pub use aligner::{Aligner, Mode, Strands};
+pub use alignment::{Alignment, Score, Strand};
+pub use alphabet::{Alphabet, reverse_complement};
+pub use cigar::{Cigar, Operation, Run};
+pub use matrix::Matrix;
+pub use scoring::{Gap, Scoring};
+pub use statistics::KarlinAltschul;

@@ -1,0 +1,246 @@
+//! What pairs of letters earn and gaps cost, and the dense codes in which the engine sees letters.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::alphabet::{Alphabet, COMPLEMENTS};
+use super::{KarlinAltschul, Matrix, Mode};
+use crate::{Error, Result, Side};
+
+/// A gap of `k` letters costs `open + k * extend`, as in BLAST and minimap2. Neither may be negative.
+///
+/// parasail and Biopython count the first letter in the opening, so 11 and 1 here are their 12 and 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gap {
+    /// Paid once for each gap.
+    pub open: i32,
+    /// Paid for each of its letters.
+    pub extend: i32,
+}
+
+/// The scores of pairs of letters and the costs of gaps. It is cheap to clone.
+///
+/// Gaps cost 11 and 1 for protein and otherwise 5 and 2, until [`gap`](Self::gap) says otherwise.
+///
+/// ```
+/// use wavetile::{Gap, Matrix, Scoring};
+///
+/// let edit_distance = Scoring::dna(0, -1).gap(Gap { open: 0, extend: 1 });
+/// assert_eq!(edit_distance.first_invalid(b"GATT-ACA"), Some(4));
+///
+/// let protein = Scoring::matrix(Matrix::builtin("BLOSUM62")?);
+/// assert_eq!(protein.gap_costs(), Gap { open: 11, extend: 1 });
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Scoring {
+    name: Arc<str>,
+    alphabet: Alphabet,
+    gap: Gap,
+    /// The folded letter that each code stands for.
+    letters: Arc<[u8]>,
+    /// The code of each byte, or `u8::MAX`, which is a code only when every byte has one.
+    code_of: Arc<[u8; 256]>,
+    table: Arc<[i32]>,
+    worst_pair: i32,
+    best_pair: i32,
+}
+
+impl Scoring {
+    /// [`uniform`](Self::uniform) scores for DNA.
+    pub fn dna(matched: i32, mismatched: i32) -> Self {
+        Self::uniform(Alphabet::Dna, matched, mismatched)
+    }
+
+    /// One score for equal letters and one, usually negative, for unequal letters.
+    ///
+    /// In DNA, `N` and the other ambiguity codes score -1 against everything, themselves included.
+    pub fn uniform(alphabet: Alphabet, matched: i32, mismatched: i32) -> Self {
+        let ambiguous = |letter| alphabet == Alphabet::Dna && !b"ACGT".contains(&letter);
+        Self::tabulate(&format!("match {matched}, mismatch {mismatched}"), alphabet, |query, target| {
+            Some(if ambiguous(query) || ambiguous(target) {
+                -1
+            } else if alphabet.stand_in(query) == alphabet.stand_in(target) {
+                matched
+            } else {
+                mismatched
+            })
+        })
+    }
+
+    /// The scores and the alphabet of a substitution matrix.
+    pub fn matrix(matrix: Matrix) -> Self {
+        Self::tabulate(matrix.name(), matrix.alphabet(), |query, target| matrix.score(query, target))
+    }
+
+    /// Sets the gap costs.
+    #[must_use]
+    pub fn gap(self, gap: Gap) -> Self {
+        Self { gap, ..self }
+    }
+
+    /// How sequences are read.
+    pub fn alphabet(&self) -> Alphabet {
+        self.alphabet
+    }
+
+    /// What gaps cost.
+    pub fn gap_costs(&self) -> Gap {
+        self.gap
+    }
+
+    /// The offset of the first byte that this scoring has no scores for.
+    pub fn first_invalid(&self, letters: &[u8]) -> Option<usize> {
+        letters.iter().position(|&letter| !self.is_code(self.code(letter)))
+    }
+
+    /// BLAST's published parameters for this scoring. Without any, the error lists the scorings that have
+    /// them.
+    pub fn statistics(&self) -> Result<KarlinAltschul> {
+        KarlinAltschul::published(self)
+    }
+
+    /// Gives a code to each letter of the alphabet that `score` knows.
+    fn tabulate(name: &str, alphabet: Alphabet, score: impl Fn(u8, u8) -> Option<i32>) -> Self {
+        let mut letters = alphabet.letters();
+        letters.retain(|&letter| score(letter, letter).is_some());
+        let code_of = std::array::from_fn(|byte| {
+            let folded = alphabet.fold(byte as u8);
+            letters.iter().position(|&letter| letter == folded).map_or(u8::MAX, |code| code as u8)
+        });
+        let pairs = letters.iter().flat_map(|&query| letters.iter().map(move |&target| (query, target)));
+        let table: Arc<[i32]> = pairs.filter_map(|(query, target)| score(query, target)).collect();
+        Self {
+            name: name.into(),
+            alphabet,
+            gap: match alphabet {
+                Alphabet::Protein => Gap { open: 11, extend: 1 },
+                Alphabet::Dna | Alphabet::Text => Gap { open: 5, extend: 2 },
+            },
+            letters: letters.into(),
+            code_of: Arc::new(code_of),
+            worst_pair: table.iter().copied().min().unwrap_or(0),
+            best_pair: table.iter().copied().max().unwrap_or(0),
+            table,
+        }
+    }
+
+    fn code(&self, letter: u8) -> u8 {
+        self.code_of[usize::from(letter)]
+    }
+
+    fn is_code(&self, code: u8) -> bool {
+        usize::from(code) < self.codes()
+    }
+
+    /// The score of two letters, if both are valid.
+    pub(super) fn score(&self, query: u8, target: u8) -> Option<i32> {
+        let (query, target) = (self.code(query), self.code(target));
+        (self.is_code(query) && self.is_code(target)).then(|| self.pair(query, target))
+    }
+
+    /// The number of codes, at most 256. In DNA, 0 to 3 are `ACGT`.
+    #[inline]
+    pub(crate) fn codes(&self) -> usize {
+        self.letters.len()
+    }
+
+    /// The score of two codes.
+    #[inline]
+    pub(crate) fn pair(&self, query_code: u8, target_code: u8) -> i32 {
+        self.table()[usize::from(query_code) * self.codes() + usize::from(target_code)]
+    }
+
+    /// The scores of all pairs of codes, with a row for each query code.
+    #[inline]
+    pub(crate) fn table(&self) -> &[i32] {
+        &self.table
+    }
+
+    /// The codes of `letters`. Two letters share a code exactly when a CIGAR calls them equal.
+    pub(crate) fn encode(&self, letters: &[u8], side: Side) -> Result<Vec<u8>> {
+        let codes: Vec<u8> = letters.iter().map(|&letter| self.code(letter)).collect();
+        match self.first_non_code(&codes) {
+            Some(position) => Err(Error::Letter { side, position, letter: letters[position] }),
+            None => Ok(codes),
+        }
+    }
+
+    /// The codes of the other strand.
+    pub(crate) fn reverse_complement_codes(&self, codes: &[u8]) -> Result<Vec<u8>> {
+        if self.alphabet != Alphabet::Dna {
+            return Err(Error::Invalid(format!(
+                "only DNA has a reverse strand, and this is {}",
+                self.alphabet
+            )));
+        }
+        let letter = |code: u8| self.letters[usize::from(code)];
+        let reversed: Vec<u8> =
+            codes.iter().rev().map(|&code| self.code(COMPLEMENTS[usize::from(letter(code))])).collect();
+        match self.first_non_code(&reversed) {
+            Some(from_end) => {
+                let number = codes.len() - from_end;
+                let (letter, name) = (char::from(letter(codes[number - 1])), &self.name);
+                Err(Error::Invalid(format!(
+                    "query letter {number} is '{letter}', whose complement matrix {name} lacks"
+                )))
+            }
+            None => Ok(reversed),
+        }
+    }
+
+    fn first_non_code(&self, codes: &[u8]) -> Option<usize> {
+        // A maximum is vectorised and a search is not, so valid input skips the search.
+        if self.is_code(codes.iter().fold(0, |highest, &code| highest.max(code))) {
+            return None;
+        }
+        codes.iter().position(|&code| !self.is_code(code))
+    }
+
+    /// Refuses negative gap costs, and a grid in which 32 bits might not hold some cell less two gaps of
+    /// one letter, plus or minus a pair's score. So the engine's arithmetic needs no checks.
+    pub(crate) fn check_range(&self, query_len: usize, target_len: usize, mode: Mode) -> Result<()> {
+        let (open, extend) = (i128::from(self.gap.open), i128::from(self.gap.extend));
+        if open < 0 || extend < 0 {
+            return Err(Error::Invalid(format!(
+                "gap costs are subtracted, so they cannot be negative: open is {open} and extend is {extend}"
+            )));
+        }
+        let (gain, loss) = (i128::from(self.best_pair).max(0), (-i128::from(self.worst_pair)).max(0));
+        let (rows, columns) = (query_len as i128, target_len as i128);
+        let (short, long) = (rows.min(columns), rows.max(columns));
+
+        // No cell is below what any one route to it costs: by gaps alone, or by pairs and one gap.
+        let deepest = match mode {
+            Mode::Local => 0,
+            Mode::Infix => open + rows * extend,
+            Mode::Overlap => (open + short * extend).min(short * loss),
+            Mode::Global => {
+                let by_gaps = 2 * open + (short + long) * extend;
+                by_gaps.min(open + (long - short) * extend + short * loss.max(extend))
+            }
+        };
+        let pair = gain.max(loss);
+        let extremes = [short * gain + pair, -(deepest + 2 * (open + extend) + pair)];
+        match extremes.into_iter().find(|&extreme| i32::try_from(extreme).is_err()) {
+            Some(extreme) => Err(Error::Invalid(format!(
+                "a {mode} alignment of {query_len} letters with {target_len} could reach a score of {extreme}, \
+                 which 32 bits do not hold; use smaller scores and gap costs"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Such as `BLOSUM62, gap open 11, extend 1`.
+impl fmt::Display for Scoring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, gap open {}, extend {}", self.name, self.gap.open, self.gap.extend)
+    }
+}
+
+impl fmt::Debug for Scoring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Scoring({}: {self})", self.alphabet)
+    }
+}
