@@ -1,3 +1,11 @@
 //! The command line.
 
-fn main() {}
+mod exit;
+mod files;
+mod interrupt;
+mod json;
+mod printable;
+
+fn main() -> std::process::ExitCode {
+    exit::conclude(interrupt::install())
+}

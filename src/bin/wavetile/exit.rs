@@ -1,0 +1,54 @@
+//! How a run's outcome becomes a message and an exit code.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::interrupt;
+
+const FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+const CHECK_DIFFERED: u8 = 3;
+pub const INTERRUPTED: u8 = 130;
+
+/// Options that make no sense together, or for these inputs.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+/// `--check` found a difference. The text names the first cell or field.
+#[derive(Debug, thiserror::Error)]
+#[error("--check failed: {0}")]
+pub struct CheckFailed(pub String);
+
+/// Reports a failure, unless the user caused it by pressing Ctrl-C or by reading no further.
+pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    if interrupt::requested() {
+        return INTERRUPTED.into();
+    }
+    if error.chain().any(is_closed_pipe) {
+        return ExitCode::SUCCESS;
+    }
+    tell(format_args!("error: {error:#}"));
+    ExitCode::from(if error.is::<UsageError>() {
+        BAD_USAGE
+    } else if error.is::<CheckFailed>() {
+        CHECK_DIFFERED
+    } else {
+        FAILED
+    })
+}
+
+/// Writes a line to standard error. Where that is closed there is nobody to tell, and `eprintln!` would panic.
+pub fn tell(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+fn is_closed_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {
+    let io_error = match cause.downcast_ref() {
+        Some(wavetile::Error::Output(error)) => Some(error),
+        _ => cause.downcast_ref::<io::Error>(),
+    };
+    io_error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

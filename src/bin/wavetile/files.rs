@@ -1,0 +1,80 @@
+//! Opening inputs and replacing outputs, alike for every command.
+
+mod output;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+pub use output::{OutputFile, discard_unfinished};
+
+use crate::exit::UsageError;
+use crate::printable::printable;
+
+const BUFFER_BYTES: usize = 64 << 10;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Whether the path is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// An input's name as messages give it.
+pub fn display_name(path: &Path) -> String {
+    if is_standard_stream(path) {
+        "standard input".into()
+    } else {
+        printable(path.as_os_str().as_encoded_bytes()).into_owned()
+    }
+}
+
+/// The bytes of a file or of standard input, with gzip undone.
+pub fn open_input(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+    let cannot_read = || format!("cannot read {}", display_name(path));
+    let mut source: Box<dyn Read + Send> = if is_standard_stream(path) {
+        static TAKEN: AtomicBool = AtomicBool::new(false);
+        ensure!(
+            !TAKEN.swap(true, Ordering::Relaxed),
+            UsageError("only one input can be `-`, since standard input is read once".into())
+        );
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).with_context(cannot_read)?)
+    };
+
+    // A pipe may deliver one byte at a time, so a peek at the buffer would not do.
+    let mut magic = Vec::new();
+    source.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic).with_context(cannot_read)?;
+    let compressed = magic == GZIP_MAGIC;
+    let bytes = buffered(Cursor::new(magic).chain(source));
+    Ok(if compressed { buffered(Gunzip(MultiGzDecoder::new(bytes))) } else { bytes })
+}
+
+/// As [`open_input`], with a byte-order mark dropped and UTF-16 turned into UTF-8. Other bytes pass as they are.
+pub fn open_text(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+    Ok(buffered(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open_input(path)?)))
+}
+
+fn buffered(source: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
+    Box::new(BufReader::with_capacity(BUFFER_BYTES, source))
+}
+
+/// A gzip decoder whose errors say that the compression is at fault, not the content.
+struct Gunzip<R>(MultiGzDecoder<R>);
+
+impl<R: BufRead> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("the gzip data is cut off"),
+            io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+                io::Error::other(format!("the gzip data is damaged ({error})"))
+            }
+            _ => error,
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! Other people's bytes as text that can neither steer a terminal nor break a line or column.
+
+use std::borrow::Cow;
+
+/// The bytes as they are, except that invalid UTF-8 and control characters become `\x1b` or `\u{202e}`.
+pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !text.contains(is_control)
+    {
+        return text.into();
+    }
+    let escape = |byte: u8| format!("\\x{byte:02x}");
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                _ if !is_control(character) => text.push(character),
+                ..='\x7f' => text += &escape(character as u8),
+                _ => text.extend(character.escape_unicode()),
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().map(escape));
+    }
+    text.into()
+}
+
+/// Control codes, Unicode's line separators, and the marks that reorder text.
+fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn only_controls_and_invalid_bytes_are_escaped() {
+        assert_eq!(printable("größe|試料".as_bytes()), "größe|試料");
+        assert_eq!(printable(b"a\x1b[2J\tb\xe9"), r"a\x1b[2J\x09b\xe9");
+        assert_eq!(printable("\u{9b}\u{2028}".as_bytes()), r"\u{9b}\u{2028}");
+    }
+}
