@@ -57,7 +57,12 @@ pub fn open_input(path: &Path) -> Result<Box<dyn BufRead + Send>> {
 
 /// As [`open_input`], with a byte-order mark dropped and UTF-16 turned into UTF-8. Other bytes pass as they are.
 pub fn open_text(path: &Path) -> Result<Box<dyn BufRead + Send>> {
-    Ok(buffered(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open_input(path)?)))
+    Ok(decode_text(open_input(path)?))
+}
+
+/// What [`open_text`] does, for an input that is already open.
+pub fn decode_text(input: Box<dyn BufRead + Send>) -> Box<dyn BufRead + Send> {
+    buffered(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input))
 }
 
 fn buffered(source: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {

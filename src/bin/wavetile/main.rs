@@ -4,6 +4,8 @@ mod exit;
 mod files;
 mod interrupt;
 mod json;
+mod matrices;
+mod plot;
 mod printable;
 
 fn main() -> std::process::ExitCode {

@@ -1,0 +1,133 @@
+//! A file's numbers, in the file's own type and order.
+
+use anyhow::{Context, Result, bail, ensure};
+use ndarray::{ArrayView2, CowArray, Ix2, ShapeBuilder};
+
+use super::element::{Element, ElementType, Float, with_element};
+
+/// Memory that is either a mapped file or our own.
+pub type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
+
+struct Owned<T>(Vec<T>);
+
+impl<T: Element> AsRef<[u8]> for Owned<T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+pub struct Array {
+    pub(super) element: ElementType,
+    pub(super) shape: Vec<usize>,
+    pub(super) column_major: bool,
+    /// From `start` on: exactly the elements, aligned and in this machine's byte order.
+    pub(super) bytes: Bytes,
+    pub(super) start: usize,
+}
+
+impl Array {
+    /// An array of `elements`, given row by row.
+    pub(super) fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Self {
+        let bytes = Box::new(Owned(elements));
+        Self { element: T::TYPE, shape: shape.to_vec(), column_major: false, bytes, start: 0 }
+    }
+
+    /// The array as a matrix of `T`. It is copied only if the file holds another type.
+    pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
+        match self.shape[..] {
+            [rows, columns] => self.convert((rows, columns)),
+            _ => bail!(
+                "a matrix has 2 axes, but this array has {}: its shape is {:?}",
+                self.shape.len(),
+                self.shape
+            ),
+        }
+    }
+
+    fn convert<T: Float>(&self, shape: (usize, usize)) -> Result<CowArray<'_, T, Ix2>> {
+        if self.element == T::TYPE {
+            return Ok(self.view(shape)?.into());
+        }
+        let converted = with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?))?;
+        Ok(ndarray::Array2::from_shape_vec(shape.set_f(self.column_major), converted)?.into())
+    }
+
+    fn view<T: Element>(&self, shape: (usize, usize)) -> Result<ArrayView2<'_, T>> {
+        let elements = bytemuck::cast_slice(&(*self.bytes).as_ref()[self.start..]);
+        Ok(ArrayView2::from_shape(shape.set_f(self.column_major), elements)?)
+    }
+}
+
+/// The nearest `T` to each element, in memory order. A finite number may not become infinite.
+fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>) -> Result<Vec<T>> {
+    let overflows =
+        |value: Stored| Element::to_f64(T::nearest(value)).is_infinite() && value.to_f64().is_finite();
+    let elements = stored.as_slice_memory_order().context("the array is not contiguous")?;
+    let mut converted = with_room(elements.len())?;
+    let mut overflowed = false;
+    converted.extend(elements.iter().map(|&value| {
+        overflowed |= overflows(value);
+        T::nearest(value)
+    }));
+    if overflowed
+        && let Some(((row, column), value)) = stored.indexed_iter().find(|(_, value)| overflows(**value))
+    {
+        bail!(
+            "{value:?} at row {row}, column {column} (counted from 0) is too large for f32; use --precision f64"
+        );
+    }
+    Ok(converted)
+}
+
+/// The number of elements in `shape`, which a header gave and which may be absurd.
+pub(super) fn element_count(shape: &[usize]) -> Result<usize> {
+    ensure!(!shape.contains(&0), "the array is empty: its shape is {shape:?}");
+    let count = shape.iter().try_fold(1, |count: usize, &length| count.checked_mul(length));
+    count.with_context(|| format!("the header gives the shape {shape:?}, which no memory could hold"))
+}
+
+/// An empty vector with room for `count` elements, or an error where `Vec` would abort.
+pub(super) fn with_room<T>(count: usize) -> Result<Vec<T>> {
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(count).map_err(|_| out_of_memory::<T>(count))?;
+    Ok(elements)
+}
+
+/// `count` zeros, which take up no memory until they are written.
+pub(super) fn zeros<T: Element>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| out_of_memory::<T>(count))
+}
+
+fn out_of_memory<T>(count: usize) -> anyhow::Error {
+    anyhow::anyhow!("out of memory: {count} numbers need {} MiB", count.div_ceil((1 << 20) / size_of::<T>()))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn only_another_type_is_copied() {
+        let array = Array::new(&[1, 2], vec![1.5f32, f32::INFINITY]);
+        assert!(array.matrix::<f32>().unwrap().is_view());
+        assert_eq!(array.matrix::<f64>().unwrap(), array![[1.5, f64::INFINITY]]);
+    }
+
+    #[test]
+    fn an_integer_is_rounded_to_f32_once() {
+        let just_above_a_tie = (1i64 << 60) + (1 << 36) + 1;
+        let array = Array::new(&[1, 1], vec![just_above_a_tie]);
+        assert_eq!(array.matrix::<f32>().unwrap()[(0, 0)] as i64, (1 << 60) + (1 << 37));
+    }
+
+    #[test]
+    fn overflowing_f32_names_the_cell_in_either_order() {
+        for (column_major, place) in [(false, "-1e39 at row 0, column 1"), (true, "-1e39 at row 1, column 0")]
+        {
+            let array = Array { column_major, ..Array::new(&[2, 2], vec![f64::INFINITY, -1e39, 0.0, 0.0]) };
+            assert!(array.matrix::<f32>().unwrap_err().to_string().starts_with(place));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! NumPy's `.npy`: a header, then the elements as they lie in memory.
+
+use anyhow::{Context, Result, bail, ensure};
+use ndarray_npy::npy::header::Header;
+
+use super::array::{Array, Bytes, element_count, with_room};
+use super::element::{Class, Element, ElementType, with_element};
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+const NATIVE_ORDER: char = if cfg!(target_endian = "big") { '>' } else { '<' };
+
+/// Reads `file`, keeping it as the array's memory where its elements can be used as they are.
+pub fn read(file: Bytes) -> Result<Array> {
+    let whole = (*file).as_ref();
+    let (mut header, data) = split(whole)?;
+    let Header { type_descriptor, layout, shape } =
+        Header::from_reader(&mut header).context("bad .npy header")?;
+    let descriptor = type_descriptor.as_string().context("holds records with named fields, not numbers")?;
+    let unsupported = || format!("holds NumPy type '{descriptor}'; save it as a real type, such as float64");
+    let (swapped, class, size) = parse_type(descriptor).with_context(unsupported)?;
+
+    let needed = element_count(&shape)? as u128 * size as u128;
+    if data.len() as u128 != needed {
+        let how = if (data.len() as u128) < needed { "shorter" } else { "longer" };
+        bail!(
+            "is {how} than its header says: shape {shape:?} takes {needed} bytes, and {} follow",
+            data.len()
+        );
+    }
+
+    let column_major = layout.is_fortran();
+    if (class, size) == (Class::Float, 2) {
+        let widened = decode(data, swapped, |bits| half::f16::from_bits(bits).to_f32())?;
+        return Ok(Array { column_major, ..Array::new(&shape, widened) });
+    }
+    let element = ElementType::of(class, size).with_context(unsupported)?;
+    if !swapped && data.as_ptr().addr().is_multiple_of(size) {
+        return Ok(Array { element, shape, column_major, start: whole.len() - data.len(), bytes: file });
+    }
+    let array = with_element!(element, T => Array::new(&shape, decode(data, swapped, |value: T| value)?));
+    Ok(Array { column_major, ..array })
+}
+
+/// The header and the data. The header's own length is checked here, since its parser allocates that much.
+fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
+    let end = match file[MAGIC.len()..] {
+        [1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
+        [_, _, a, b, c, d, ..] => (u32::from_le_bytes([a, b, c, d]) as usize).saturating_add(12),
+        _ => usize::MAX,
+    };
+    ensure!(end <= file.len(), "ends inside its .npy header");
+    Ok(file.split_at(end))
+}
+
+/// Whether the bytes are swapped, the class and the size, from a descriptor such as `<f8`.
+fn parse_type(descriptor: &str) -> Option<(bool, Class, usize)> {
+    let (letter, size) = descriptor.trim_start_matches(['<', '>', '=', '|']).split_at_checked(1)?;
+    let class = match letter {
+        "u" | "b" => Class::Unsigned,
+        "i" => Class::Signed,
+        "f" => Class::Float,
+        _ => return None,
+    };
+    Some((
+        descriptor.starts_with(['<', '>']) && !descriptor.starts_with(NATIVE_ORDER),
+        class,
+        size.parse().ok()?,
+    ))
+}
+
+fn decode<Stored: Element, T>(data: &[u8], swapped: bool, convert: impl Fn(Stored) -> T) -> Result<Vec<T>> {
+    let mut elements = with_room(data.len() / size_of::<Stored>())?;
+    elements.extend(data.chunks_exact(size_of::<Stored>()).map(|bytes| {
+        let mut value = bytemuck::pod_read_unaligned(bytes);
+        if swapped {
+            bytemuck::bytes_of_mut(&mut value).reverse();
+        }
+        convert(value)
+    }));
+    Ok(elements)
+}
+
+/// What comes before the rows of a matrix of `T`.
+pub fn header<T: Element>((rows, columns): (usize, usize)) -> Result<Vec<u8>> {
+    let letter = match T::CLASS {
+        Class::Unsigned => 'u',
+        Class::Signed => 'i',
+        Class::Float => 'f',
+    };
+    let type_descriptor = format!("'{NATIVE_ORDER}{letter}{}'", size_of::<T>()).parse()?;
+    let layout = ndarray_npy::npy::header::Layout::Standard;
+    Ok(Header { type_descriptor, layout, shape: vec![rows, columns] }.to_bytes()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, array};
+
+    use super::*;
+
+    fn file(version: u8, descriptor: &str, order_and_shape: &str, data: &[u8]) -> Vec<u8> {
+        let header = format!("{{'descr': {descriptor}, 'fortran_order': {order_and_shape}, }}\n");
+        let length = (header.len() as u32).to_le_bytes();
+        [MAGIC, &[version, 0], &length[..if version == 1 { 2 } else { 4 }], header.as_bytes(), data].concat()
+    }
+
+    fn matrix(file: Vec<u8>) -> Result<Array2<f64>> {
+        Ok(read(Box::new(file))?.matrix()?.into_owned())
+    }
+
+    #[test]
+    fn every_class_byte_order_and_version_reads() {
+        let cases: [(&str, &[u8], f64); 8] = [
+            ("'|b1'", &[1], 1.0),
+            ("'|i1'", &[0xff], -1.0),
+            ("'<u2'", &[1, 2], 513.0),
+            ("'>u2'", &[1, 2], 258.0),
+            ("'>i4'", &(-7i32).to_be_bytes(), -7.0),
+            ("'<f2'", &[0, 0x3e], 1.5),
+            ("'>f2'", &[0x7c, 0], f64::INFINITY),
+            ("'>f8'", &0.1f64.to_be_bytes(), 0.1),
+        ];
+        for version in 1..=3 {
+            for (descriptor, data, value) in cases {
+                let found = matrix(file(version, descriptor, "False, 'shape': (1, 1)", data));
+                assert_eq!(found.unwrap(), array![[value]], "{descriptor} in version {version}");
+            }
+        }
+    }
+
+    #[test]
+    fn fortran_order_is_kept_whether_or_not_the_data_is_aligned() {
+        let data: Vec<u8> = [1.0, 2.0, 9.0, 3.0, 9.0, 4.0].into_iter().flat_map(f64::to_le_bytes).collect();
+        for padding in 0..8 {
+            let found = matrix(file(1, "'<f8'", &format!("True, 'shape': (2, 3){:padding$}", ""), &data));
+            assert_eq!(found.unwrap(), array![[1.0, 9.0, 9.0], [2.0, 3.0, 4.0]]);
+        }
+    }
+
+    #[test]
+    fn bad_files_are_refused_with_the_cause() {
+        for (descriptor, shape, cause) in [
+            ("'<f8'", "(1000000, 1000000)", "shorter than its header says"),
+            ("'<f4'", "(1, 1)", "longer than its header says"),
+            ("'<f8'", "(4294967296, 4294967296)", "no memory could hold"),
+            ("'<f8'", "(0, 3)", "is empty"),
+            ("'<f8'", "(1,)", "this array has 1"),
+            ("'<c8'", "(1, 1)", "NumPy type '<c8'"),
+            ("'|O'", "(1, 1)", "NumPy type '|O'"),
+            ("[('a', '<f8')]", "(1, 1)", "named fields"),
+        ] {
+            let error =
+                matrix(file(1, descriptor, &format!("False, 'shape': {shape}"), &[0; 8])).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_file_cut_anywhere_is_refused() {
+        let whole = file(2, "'<f8'", "False, 'shape': (1, 1)", &[0; 8]);
+        assert!((MAGIC.len()..whole.len()).all(|length| matrix(whole[..length].to_vec()).is_err()));
+    }
+}

@@ -1,0 +1,122 @@
+//! The numbers read so far. They are exact integers until the first one that is not.
+
+use anyhow::{Result, ensure};
+
+use super::fields::{Separator, parse_real, quoted, stands_for};
+use crate::matrices::array::Array;
+
+pub struct Numbers {
+    separator: Separator,
+    /// At most one of these two holds anything.
+    integers: Vec<i64>,
+    reals: Vec<f64>,
+    /// Between semicolons, the first decimal mark seen.
+    decimal_mark: Option<char>,
+}
+
+impl Numbers {
+    pub fn new(separator: Separator) -> Self {
+        Self { separator, integers: Vec::new(), reals: Vec::new(), decimal_mark: None }
+    }
+
+    pub fn len(&self) -> usize {
+        self.integers.len() + self.reals.len()
+    }
+
+    pub fn are_integers(&self) -> bool {
+        self.reals.is_empty()
+    }
+
+    pub fn column(&self, column: usize, columns: usize) -> impl Iterator<Item = f64> {
+        let integers = self.integers.iter().skip(column).step_by(columns).map(|&integer| integer as f64);
+        integers.chain(self.reals.iter().skip(column).step_by(columns).copied())
+    }
+
+    pub fn push(&mut self, field: &str) -> Result<()> {
+        if self.are_integers()
+            && let Ok(integer) = field.parse()
+        {
+            self.integers.push(integer);
+            return Ok(());
+        }
+        if field.contains('\u{2212}') {
+            return self.push(&field.replace('\u{2212}', "-"));
+        }
+        let value =
+            if self.separator == Separator::Semicolon { self.localised(field) } else { parse_real(field) }?;
+        if self.are_integers() {
+            self.reals =
+                std::mem::take(&mut self.integers).into_iter().map(|integer| integer as f64).collect();
+        }
+        self.reals.push(value);
+        Ok(())
+    }
+
+    /// Reads a number with either decimal mark, so long as the whole file keeps to one.
+    fn localised(&mut self, field: &str) -> Result<f64> {
+        for mark in field.chars().filter(|letter| matches!(letter, '.' | ',')) {
+            ensure!(
+                *self.decimal_mark.get_or_insert(mark) == mark,
+                "with {}, the file has both '.' and ',' in its numbers, so one of them may mark thousands; \
+                 save it without thousands separators",
+                quoted(field)
+            );
+        }
+        if field.contains(',') { parse_real(&field.replace(',', ".")) } else { parse_real(field) }
+    }
+
+    /// The fast path: takes `line` if it is just `columns` plain numbers of the kind seen so far.
+    /// Otherwise it takes nothing, and the line must go through [`Self::push`] field by field.
+    pub fn push_plain_row(&mut self, line: &[u8], columns: usize) -> bool {
+        if self.are_integers() {
+            return push_row(&mut self.integers, line, columns, self.separator, leading_integer);
+        }
+        let unvetted_point = self.separator == Separator::Semicolon && self.decimal_mark != Some('.');
+        !unvetted_point && push_row(&mut self.reals, line, columns, self.separator, leading_real)
+    }
+
+    pub fn into_array(self, columns: usize) -> Array {
+        let shape = [self.len() / columns, columns];
+        if self.are_integers() { Array::new(&shape, self.integers) } else { Array::new(&shape, self.reals) }
+    }
+}
+
+fn push_row<T>(
+    numbers: &mut Vec<T>,
+    mut rest: &[u8],
+    columns: usize,
+    separator: Separator,
+    leading: impl Fn(&[u8]) -> Option<(T, usize)>,
+) -> bool {
+    let (start, mark) = (numbers.len(), separator.byte());
+    loop {
+        while let [b' ', after @ ..] = rest {
+            rest = after;
+        }
+        let Some((number, length)) = leading(rest) else { break };
+        numbers.push(number);
+        rest = &rest[length..];
+        match rest {
+            [next, after @ ..] if *next == mark => rest = after,
+            _ => break,
+        }
+    }
+    let whole = rest.is_empty() && numbers.len() - start == columns;
+    if !whole {
+        numbers.truncate(start);
+    }
+    whole
+}
+
+/// The integer at the start of `text`, and its length. Up to 18 digits cannot overflow.
+fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
+    let sign = usize::from(text.starts_with(b"-"));
+    let digits = text[sign..].iter().take(18).take_while(|byte| byte.is_ascii_digit());
+    let (size, length) =
+        digits.fold((0, 0), |(size, length), digit| (10 * size + i64::from(digit - b'0'), length + 1));
+    (length > 0).then_some((if sign == 1 { -size } else { size }, sign + length))
+}
+
+fn leading_real(text: &[u8]) -> Option<(f64, usize)> {
+    fast_float2::parse_partial(text).ok().filter(|&(value, length)| stands_for(&text[..length], value))
+}

@@ -1,0 +1,139 @@
+//! Writing a matrix band by band, so that it is never held whole.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ndarray::ArrayView2;
+
+use super::element::Element;
+use super::{image, npy};
+use crate::files::OutputFile;
+
+#[derive(Clone, Copy)]
+enum Format {
+    Npy,
+    Tiff,
+    Text { separator: u8 },
+}
+
+/// A name on the command line whose extension is that of a format we write.
+#[derive(Clone)]
+pub struct MatrixPath {
+    path: PathBuf,
+    format: Format,
+}
+
+impl MatrixPath {
+    pub fn new(path: PathBuf) -> Result<Self, &'static str> {
+        let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("npy") => Format::Npy,
+            Some("tif" | "tiff") => Format::Tiff,
+            Some("csv") => Format::Text { separator: b',' },
+            Some("tsv") => Format::Text { separator: b'\t' },
+            _ => return Err("the extension picks the format, and must be .npy, .csv, .tsv, .tif or .tiff"),
+        };
+        Ok(Self { path, format })
+    }
+
+    pub fn as_path(&self) -> &Path {
+        &self.path
+    }
+}
+
+pub struct MatrixFile {
+    out: OutputFile,
+    format: Format,
+}
+
+impl MatrixFile {
+    pub fn create(name: &MatrixPath) -> Result<Self> {
+        Ok(Self { out: OutputFile::create(&name.path)?, format: name.format })
+    }
+
+    /// Starts a matrix of `T`, whose rows [`Self::write_band`] must then supply.
+    pub fn start<T: Element>(&mut self, shape: (usize, usize)) -> Result<()> {
+        let header = match self.format {
+            Format::Npy => npy::header::<T>(shape)?,
+            Format::Tiff => image::tiff_header::<T>(shape)?,
+            Format::Text { .. } => return Ok(()),
+        };
+        Ok(self.out.write_all(&header)?)
+    }
+
+    pub fn write_band<T: Element>(&mut self, band: ArrayView2<T>) -> io::Result<()> {
+        if let Format::Text { separator } = self.format {
+            return write_text(band, separator, &mut self.out);
+        }
+        if let Some(cells) = band.as_slice() {
+            return self.out.write_all(bytemuck::cast_slice(cells));
+        }
+        band.rows().into_iter().try_for_each(|row| match row.as_slice() {
+            Some(cells) => self.out.write_all(bytemuck::cast_slice(cells)),
+            None => self.out.write_all(bytemuck::cast_slice(&row.to_vec())),
+        })
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.out.commit()
+    }
+}
+
+fn write_text<T: Element>(band: ArrayView2<T>, separator: u8, out: &mut impl Write) -> io::Result<()> {
+    let mut line = Vec::new();
+    for row in band.rows() {
+        line.clear();
+        for cell in row {
+            cell.print(&mut line);
+            line.push(separator);
+        }
+        line.pop();
+        line.push(b'\n');
+        out.write_all(&line)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, Axis, array, s};
+
+    use super::*;
+    use crate::matrices::element::{Class, ElementType, with_element};
+
+    /// Writes `matrix` two rows at a time.
+    fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
+        let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap()).unwrap();
+        file.start::<T>(matrix.dim()).unwrap();
+        matrix.axis_chunks_iter(Axis(0), 2).for_each(|band| file.write_band(band).unwrap());
+        file.commit().unwrap();
+    }
+
+    #[test]
+    fn every_type_and_layout_reads_back_from_every_format() {
+        let folder = tempfile::tempdir().unwrap();
+        let sizes = [Class::Unsigned, Class::Signed, Class::Float]
+            .map(|class| [1, 2, 4, 8].map(|size| (class, size)));
+        for element in sizes.as_flattened().iter().filter_map(|&(class, size)| ElementType::of(class, size)) {
+            for (name, keeps_type) in [("m.npy", true), ("m.TIF", true), ("m.csv", false), ("m.tsv", false)] {
+                let path = folder.path().join(name);
+                with_element!(element, T => {
+                    let matrix = Array2::from_shape_fn((5, 3), |(row, column)| (10 * row + column + 1) as T);
+                    for view in [matrix.view(), matrix.t(), matrix.slice(s![.., 1..])] {
+                        write(&path, view);
+                        let array = crate::matrices::read(&path, |note| panic!("{note}")).unwrap();
+                        assert_eq!(array.matrix::<f64>().unwrap(), view.mapv(Element::to_f64), "{name}");
+                        assert!(!keeps_type || array.element == element, "{name}");
+                    }
+                });
+            }
+        }
+    }
+
+    #[test]
+    fn text_has_the_shortest_digits_of_its_own_type() {
+        let mut text = Vec::new();
+        write_text(array![[0.1f32, 1e30], [f32::INFINITY, -2.0]].view(), b',', &mut text).unwrap();
+        assert_eq!(str::from_utf8(&text).unwrap(), "0.1,1e+30\ninf,-2.0\n");
+    }
+}

@@ -1,0 +1,159 @@
+//! A table in colour, gathered band by band into at most one bin for each pixel.
+
+use std::io::Write;
+
+use ndarray::{Array2, ArrayView2, s};
+
+use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
+use super::frame::{Frame, LONGEST_SIDE, PADDING, Scale, TICK};
+use super::ticks;
+use crate::matrices::Element;
+
+const INFINITE: Colour = [205; 3];
+const PATH: Colour = [235, 35, 55];
+const BAR_WIDTH: usize = 22;
+
+#[derive(Clone, Copy, Default)]
+struct Bin {
+    /// The sum of the finite cells, each times [`HeatMap::weight`].
+    sum: f64,
+    finite: u64,
+    infinite: u64,
+}
+
+pub struct HeatMap {
+    shape: (usize, usize),
+    bins: Array2<Bin>,
+    /// Small enough that no bin's sum can overflow.
+    weight: f64,
+    next_row: usize,
+    /// The range of the finite cells.
+    low: f64,
+    high: f64,
+}
+
+impl HeatMap {
+    pub fn new((rows, columns): (usize, usize)) -> Self {
+        Self {
+            shape: (rows, columns),
+            bins: Array2::default((rows.min(LONGEST_SIDE), columns.min(LONGEST_SIDE))),
+            weight: 0.5 / (rows.div_ceil(LONGEST_SIDE) as f64 * columns.div_ceil(LONGEST_SIDE) as f64),
+            next_row: 0,
+            low: f64::INFINITY,
+            high: f64::NEG_INFINITY,
+        }
+    }
+
+    /// Takes the table's next rows.
+    pub fn add<T: Element>(&mut self, band: ArrayView2<T>) {
+        let ((rows, columns), (bins_down, bins_across)) = (self.shape, self.bins.dim());
+        let first_column = |bin: usize| (bin * columns).div_ceil(bins_across);
+        for row in band.rows() {
+            for (at, bin) in self.bins.row_mut(self.next_row * bins_down / rows).iter_mut().enumerate() {
+                for cell in row.slice(s![first_column(at)..first_column(at + 1)]) {
+                    let value = cell.to_f64();
+                    if value.is_finite() {
+                        bin.sum += value * self.weight;
+                        bin.finite += 1;
+                        (self.low, self.high) = (self.low.min(value), self.high.max(value));
+                    } else {
+                        bin.infinite += 1;
+                    }
+                }
+            }
+            self.next_row += 1;
+        }
+    }
+
+    /// Writes the picture, with a line through the cells of `path`.
+    pub fn write(&self, title: &str, path: &[(usize, usize)], out: &mut dyn Write) -> anyhow::Result<()> {
+        let ticks = if self.low <= self.high { ticks::values(self.low, self.high, 8) } else { Vec::new() };
+        let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), usize::max);
+        // A cell's index marks its centre.
+        let scale = |label: &str, cells| Scale { label: label.to_owned(), shown: -0.5..cells as f64 - 0.5 };
+        let key = (2 * PADDING + BAR_WIDTH + 2 * TICK + widest, 0);
+        let mut frame = Frame::new(title, scale("row", self.shape.0), scale("column", self.shape.1), key);
+
+        let colours = self.bins.map(|bin| self.mean(bin).map_or(INFINITE, |mean| colour(self.share(mean))));
+        let (width, height) = (frame.xs.len(), frame.ys.len());
+        frame.canvas.paint(frame.xs.clone(), frame.ys.clone(), |x, y| {
+            colours[(y * colours.nrows() / height, x * colours.ncols() / width)]
+        });
+        let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
+        frame.canvas.stroke(line.iter().copied(), 5.0, WHITE);
+        frame.canvas.stroke(line, 2.5, PATH);
+        self.draw_key(&mut frame, &ticks);
+        frame.canvas.write_png(out)
+    }
+
+    /// The mean of a bin's finite cells, unless most of its cells are infinite.
+    fn mean(&self, bin: &Bin) -> Option<f64> {
+        (bin.finite > bin.infinite).then(|| bin.sum / bin.finite as f64 / self.weight)
+    }
+
+    /// How far up the colour scale `value` lies, from 0 to 1.
+    fn share(&self, value: f64) -> f64 {
+        let half_span = self.high / 2.0 - self.low / 2.0;
+        if half_span > 0.0 { (value / 2.0 - self.low / 2.0) / half_span } else { 0.5 }
+    }
+
+    fn draw_key(&self, frame: &mut Frame, ticks: &[(f64, String)]) {
+        let xs = frame.xs.end + 2 * PADDING..frame.xs.end + 2 * PADDING + BAR_WIDTH;
+        let (canvas, mut ys) = (&mut frame.canvas, frame.ys.clone());
+        if self.bins.iter().any(|bin| bin.infinite > 0) {
+            let swatch = ys.start..ys.start + LINE_HEIGHT;
+            canvas.fill(xs.clone(), swatch.clone(), INFINITE);
+            canvas.outline(xs.clone(), swatch.clone());
+            canvas.text(xs.end + 2 * TICK, swatch.start, "inf");
+            ys.start = swatch.end + LINE_HEIGHT;
+        }
+        if ticks.is_empty() {
+            return;
+        }
+        let last = (ys.len() - 1) as f64;
+        canvas.paint(xs.clone(), ys.clone(), |_, y| colour(1.0 - y as f64 / last));
+        canvas.outline(xs.clone(), ys.clone());
+        for (value, label) in ticks {
+            let y = ys.start + ((1.0 - self.share(*value)) * last).round() as usize;
+            canvas.fill(xs.end..xs.end + TICK, y..y + 1, INK);
+            canvas.text(xs.end + 2 * TICK, y - LINE_HEIGHT / 2, label);
+        }
+    }
+}
+
+fn colour(share: f64) -> Colour {
+    colorous::VIRIDIS.eval_continuous(share).as_array()
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+    use ndarray::{Axis, array};
+
+    use super::*;
+
+    #[test]
+    fn a_bin_is_the_mean_of_its_cells_across_bands() {
+        let table = Array2::from_shape_fn((2 * LONGEST_SIDE, 3), |(row, column)| (10 * row + column) as u32);
+        let mut map = HeatMap::new(table.dim());
+        table.axis_chunks_iter(Axis(0), 7).for_each(|band| map.add(band));
+        assert_eq!(map.mean(&map.bins[(3, 2)]), Some(67.0));
+        assert_eq!((map.low, map.high), (0.0, f64::from(table[(2 * LONGEST_SIDE - 1, 2)])));
+    }
+
+    #[test]
+    fn every_cell_of_a_long_row_is_counted_and_no_sum_overflows() {
+        let mut map = HeatMap::new((1, 10_007));
+        map.add(Array2::from_elem((1, 10_007), 1e308).view());
+        assert_eq!(map.bins.iter().map(|bin| bin.finite).sum::<u64>(), 10_007);
+        map.bins.for_each(|bin| assert_relative_eq!(map.mean(bin).unwrap(), 1e308, max_relative = 1e-12));
+    }
+
+    #[test]
+    fn infinite_cells_stay_off_the_colour_scale() {
+        let mut map = HeatMap::new((1, 3));
+        map.add(array![[2.0, f64::INFINITY, 6.0]].view());
+        assert_eq!(map.bins.map(|bin| map.mean(bin)), array![[Some(2.0), None, Some(6.0)]]);
+        assert_eq!(map.share(5.0), 0.75);
+    }
+}

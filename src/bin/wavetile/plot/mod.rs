@@ -1,0 +1,27 @@
+//! Pictures of grids, written as PNG. Rows run down the picture and columns across it.
+
+mod alignment;
+mod canvas;
+mod frame;
+mod heat_map;
+mod ticks;
+
+use std::path::PathBuf;
+
+pub use alignment::alignment;
+pub use heat_map::HeatMap;
+
+/// One side of a grid.
+#[derive(Clone, Copy)]
+pub struct Axis<'a> {
+    pub name: &'a str,
+    pub length: usize,
+}
+
+/// Accepts the name of a picture on the command line.
+pub fn png_path(path: PathBuf) -> Result<PathBuf, &'static str> {
+    match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(path),
+        _ => Err("plots are PNG files, so the name must end in .png"),
+    }
+}
