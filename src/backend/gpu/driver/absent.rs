@@ -1,0 +1,83 @@
+//! The driver of a build without CUDA. Nothing opens, so no method is ever called; `cuda/` documents them.
+
+#![allow(clippy::missing_safety_doc)]
+
+use std::convert::Infallible;
+use std::ops::Range;
+use std::time::Duration;
+
+use bytemuck::Pod;
+
+use super::{Card, Launch, Rows};
+use crate::{Error, Result};
+
+pub fn cards() -> Result<Vec<Card>> {
+    Err(not_built())
+}
+
+fn not_built() -> Error {
+    Error::NoGpu(
+        "this build has no GPU back end; rebuild it with `--features cuda` \
+         (without a CUDA toolkit, run scripts/fetch-cuda first)"
+            .into(),
+    )
+}
+
+macro_rules! uninhabited {
+    ($($name:ident { $($($word:ident)+ (&$($receiver:ident)+ $(, $parameter:ty)*) $(-> $result:ty)?;)* })*) => {$(
+        #[derive(Clone)]
+        pub struct $name(Infallible);
+
+        impl $name {
+            $(pub $($word)+(&$($receiver)+ $(, _: $parameter)*) $(-> $result)? {
+                unreachable!()
+            })*
+        }
+    )*};
+}
+
+uninhabited! {
+    Device {
+        fn card(&self) -> &Card;
+        fn free_memory(&self) -> Result<usize>;
+        fn kernel(&self, &str, &str) -> Result<Kernel>;
+        fn blocks_per_multiprocessor(&self, &Kernel, usize, usize) -> Result<usize>;
+        fn buffer(&self, usize) -> Result<Buffer>;
+        fn pinned(&self, usize) -> Result<Pinned>;
+        fn stream(&self) -> Result<Stream>;
+        fn event(&self) -> Result<Event>;
+        fn abandon(&self);
+    }
+    Kernel {}
+    Buffer {
+        fn address(&self) -> u64;
+        fn len(&self) -> usize;
+    }
+    Pinned {
+        fn address(&self) -> u64;
+        fn bytes(&self) -> &[u8];
+        fn bytes_mut(&mut self) -> &mut [u8];
+    }
+    Stream {
+        fn zero(&self, &Buffer, Range<usize>) -> Result<()>;
+        fn copy(&self, &Buffer, Range<usize>, &Buffer, usize) -> Result<()>;
+        unsafe fn copy_to_device(&self, &Pinned, usize, &Buffer, Rows) -> Result<()>;
+        unsafe fn copy_to_host(&self, &Buffer, Rows, &mut Pinned, usize) -> Result<()>;
+        unsafe fn launch(&self, &Kernel, Launch, &impl Pod) -> Result<()>;
+        fn record(&self, &Event) -> Result<()>;
+        fn wait(&self, &Event) -> Result<()>;
+        fn is_done(&self) -> Result<bool>;
+        fn synchronize(&self) -> Result<()>;
+    }
+    Event {
+        fn is_done(&self) -> Result<bool>;
+        fn synchronize(&self) -> Result<()>;
+        fn since(&self, &Event) -> Result<Duration>;
+    }
+}
+
+impl Device {
+    pub fn open(_ordinal: usize) -> Result<Self> {
+        Err(not_built())
+    }
+}

@@ -1,0 +1,198 @@
+//! The driver's functions, found at run time so that the program starts on a machine without them, and their
+//! result codes, kept as integers because cust's enum lacks the newer ones.
+
+#![allow(non_snake_case)]
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+use cust::error::CudaResult;
+use cust::sys::{
+    CUDA_MEMCPY2D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
+    CUfunction_attribute, CUstream,
+};
+use libloading::Library;
+
+use crate::{Error, Result};
+
+const SUCCESS: u32 = 0;
+const OUT_OF_MEMORY: u32 = 2;
+
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+macro_rules! functions {
+    ($($name:ident($($parameter:ty),*);)*) => {
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($parameter),*) -> u32,)*
+            library: Library,
+        }
+
+        impl Api {
+            fn find(library: Library) -> Result<Self, &'static str> {
+                Ok(Self {
+                    // SAFETY: the signatures are cuda.h's, and the library lives as long as the pointers.
+                    $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| stringify!($name))?,)*
+                    library,
+                })
+            }
+        }
+    };
+}
+
+functions! {
+    cuInit(c_uint);
+    cuDriverGetVersion(*mut c_int);
+    cuGetErrorString(u32, *mut *const c_char);
+    cuDeviceGetAttribute(*mut c_int, CUdevice_attribute, CUdevice);
+    cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
+    cuDevicePrimaryCtxRelease_v2(CUdevice);
+    cuCtxSetCurrent(CUcontext);
+    cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
+    cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, CUfunction, c_int, usize);
+    cuMemGetInfo_v2(*mut usize, *mut usize);
+    cuMemAlloc_v2(*mut CUdeviceptr, usize);
+    cuMemFree_v2(CUdeviceptr);
+    cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
+    cuMemHostGetDevicePointer_v2(*mut CUdeviceptr, *mut c_void, c_uint);
+    cuMemFreeHost(*mut c_void);
+    cuMemsetD8Async(CUdeviceptr, u8, usize, CUstream);
+    cuMemcpyAsync(CUdeviceptr, CUdeviceptr, usize, CUstream);
+    cuMemcpy2DAsync_v2(*const CUDA_MEMCPY2D, CUstream);
+    cuStreamCreate(*mut CUstream, c_uint);
+    cuStreamDestroy_v2(CUstream);
+    cuStreamQuery(CUstream);
+    cuStreamSynchronize(CUstream);
+    cuStreamWaitEvent(CUstream, CUevent, c_uint);
+    cuEventCreate(*mut CUevent, c_uint);
+    cuEventDestroy_v2(CUevent);
+    cuEventQuery(CUevent);
+    cuEventSynchronize(CUevent);
+    cuEventElapsedTime(*mut f32, CUevent, CUevent);
+    cuEventRecord(CUevent, CUstream);
+    cuLaunchKernel(
+        CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream, *mut *mut c_void,
+        *mut *mut c_void
+    );
+    cuLaunchCooperativeKernel(
+        CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream, *mut *mut c_void
+    );
+}
+
+/// The driver, loaded on first use and never unloaded.
+pub fn api() -> Result<&'static Api> {
+    static API: OnceLock<Result<Api, String>> = OnceLock::new();
+    let load = || {
+        // SAFETY: the driver's initialisers ask nothing of the process that loads it.
+        let library = unsafe { Library::new(LIBRARY) }.map_err(|_| {
+            format!(
+                "the NVIDIA driver ({LIBRARY}) cannot be loaded; install it, or run on a machine that has a \
+                 GPU (in a container, pass the GPU through)"
+            )
+        })?;
+        Api::find(library).map_err(|name| format!("the NVIDIA driver is too old to have {name}; update it"))
+    };
+    API.get_or_init(load).as_ref().map_err(|why| Error::NoGpu(why.clone()))
+}
+
+/// Calls a driver function, which is unsafe, and gives its `Result<()>`.
+macro_rules! call {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        match $crate::backend::gpu::driver::implementation::api::api() {
+            Ok(api) => api.check(stringify!($name), (api.$name)($($argument),*)),
+            Err(error) => Err(error),
+        }
+    };
+}
+pub(super) use call;
+
+impl Api {
+    pub fn check(&self, call: &'static str, code: u32) -> Result<()> {
+        if code == SUCCESS { Ok(()) } else { Err(self.error(call, code)) }
+    }
+
+    fn error(&self, call: &'static str, code: u32) -> Error {
+        let description = self.describe(code);
+        let remedy = match code {
+            OUT_OF_MEMORY => return Error::OutOfMemory { memory: "GPU memory", bytes: 0 },
+            34 => "take the CUDA toolkit's stubs folder off the library path",
+            35 | 221 | 222 => "update the NVIDIA driver, or rebuild with a CUDA toolkit no newer than it",
+            46 => "another process may hold the card exclusively; see nvidia-smi",
+            100 => "check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES does not hide it",
+            209 => "rebuild with this card's compute capability in WAVETILE_CUDA_ARCHS",
+            803 | 804 => "the driver's library and kernel module differ; reboot, or reinstall the driver",
+            _ if call == "cuInit" => "check that nvidia-smi works",
+            _ => return Error::Driver { call, code, description },
+        };
+        Error::NoGpu(format!("{description} (code {code} from {call}); {remedy}"))
+    }
+
+    fn describe(&self, code: u32) -> String {
+        let mut text = std::ptr::null();
+        // SAFETY: the driver leaves the pointer null, or points it at a static C string.
+        unsafe {
+            (self.cuGetErrorString)(code, &mut text);
+            if text.is_null() {
+                "unknown error".into()
+            } else {
+                CStr::from_ptr(text).to_string_lossy().into()
+            }
+        }
+    }
+}
+
+thread_local! {
+    /// Inside `through_cust`, the code of the driver's last failure.
+    static FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// Runs a cust function that makes the driver call `call`, and reports the driver's own code if it fails.
+pub fn through_cust<T>(call: &'static str, function: impl FnOnce() -> CudaResult<T>) -> Result<T> {
+    let api = api()?;
+    FAILURE.set(Some(SUCCESS));
+    let result = function();
+    let code = FAILURE.take().filter(|&code| code != SUCCESS);
+    result.map_err(|error| api.error(call, code.unwrap_or(error as u32)))
+}
+
+/// Defines the symbols that cust would otherwise take from libcuda at start-up. They would also catch another
+/// crate's calls, which is what the `cuda-linked` feature is for.
+macro_rules! forwarders {
+    ($($name:ident($($argument:ident: $parameter:ty),*);)*) => {$(
+        #[cfg_attr(not(feature = "cuda-linked"), unsafe(no_mangle))]
+        #[cfg_attr(feature = "cuda-linked", allow(dead_code))]
+        unsafe extern "C" fn $name($($argument: $parameter),*) -> u32 {
+            const NOT_INITIALIZED: u32 = 3;
+            type Function = unsafe extern "C" fn($($parameter),*) -> u32;
+            static FUNCTION: OnceLock<Option<Function>> = OnceLock::new();
+            // SAFETY: the signature is cuda.h's, and the library is never unloaded.
+            let find = || unsafe { api().ok()?.library.get(stringify!($name)).ok().map(|symbol| *symbol) };
+            // SAFETY: the caller owes the driver's function just what it owes this one.
+            let code = FUNCTION.get_or_init(find).map(|function| unsafe { function($($argument),*) });
+            code_for_cust(code.unwrap_or(NOT_INITIALIZED))
+        }
+    )*};
+}
+
+/// Sets a failure's code aside for `through_cust`, and gives cust one that its enum is sure to have.
+fn code_for_cust(code: u32) -> u32 {
+    const UNKNOWN: u32 = 999;
+    if code == SUCCESS || FAILURE.get().is_none() {
+        return code;
+    }
+    FAILURE.set(Some(code));
+    UNKNOWN
+}
+
+forwarders! {
+    cuDeviceGetCount(count: *mut c_int);
+    cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
+    cuDeviceGetName(name: *mut c_char, length: c_int, device: CUdevice);
+    cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
+    cuModuleLoadDataEx(
+        module: *mut c_void, image: *const c_void, count: c_uint, options: *mut c_void, values: *mut c_void
+    );
+    cuModuleGetFunction(function: *mut CUfunction, module: *mut c_void, name: *const c_char);
+    cuModuleUnload(module: *mut c_void);
+}

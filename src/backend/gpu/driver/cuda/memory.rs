@@ -1,0 +1,231 @@
+//! Device and pinned memory, from one pool: the driver takes far longer to allocate than a small job to run.
+//!
+//! Dropped memory goes straight to its next user, so keep it until the stream is done with it, or use it next
+//! on the same stream.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{ptr, slice};
+
+use cust::sys::CU_MEMHOSTALLOC_DEVICEMAP;
+
+use super::api::call;
+use super::context::Context;
+use crate::{Error, Result};
+
+/// The widest load that a kernel makes.
+const GRANULE: usize = 16;
+/// The pool keeps this many idle allocations, and frees the stalest.
+const MOST_IDLE: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Device,
+    Pinned,
+}
+
+struct Allocation {
+    kind: Kind,
+    address: u64,
+    /// Null for device memory.
+    host: *mut u8,
+    capacity: usize,
+    context: Arc<Context>,
+}
+
+// SAFETY: an allocation owns its memory, as a `Box` does.
+unsafe impl Send for Allocation {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    fn new(context: &Arc<Context>, kind: Kind, capacity: usize) -> Result<Self> {
+        context.enter()?;
+        let (mut address, mut host) = (0, ptr::null_mut());
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            match kind {
+                Kind::Device => call!(cuMemAlloc_v2(&mut address, capacity)),
+                Kind::Pinned => call!(cuMemHostAlloc(&mut host, capacity, CU_MEMHOSTALLOC_DEVICEMAP)),
+            }
+        }?;
+        let mut allocation = Self { kind, address, host: host.cast(), capacity, context: context.clone() };
+        if kind == Kind::Pinned {
+            // SAFETY: `host` has just been allocated as mapped memory.
+            unsafe { call!(cuMemHostGetDevicePointer_v2(&mut allocation.address, host, 0)) }?;
+        }
+        Ok(allocation)
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: the memory is freed once, and the driver first waits for the work that uses it.
+        self.context.release(|| unsafe {
+            match self.kind {
+                Kind::Device => call!(cuMemFree_v2(self.address)),
+                Kind::Pinned => call!(cuMemFreeHost(self.host.cast())),
+            }
+        });
+    }
+}
+
+pub struct Pool {
+    /// The stalest first.
+    idle: Mutex<Vec<Allocation>>,
+    context: Arc<Context>,
+}
+
+impl Pool {
+    pub fn new(context: &Arc<Context>) -> Arc<Self> {
+        Arc::new(Self { idle: Mutex::default(), context: context.clone() })
+    }
+
+    pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
+        self.lend(Kind::Device, bytes).map(Buffer)
+    }
+
+    pub fn pinned(self: &Arc<Self>, bytes: usize) -> Result<Pinned> {
+        self.lend(Kind::Pinned, bytes).map(Pinned)
+    }
+
+    pub fn idle_device_bytes(&self) -> usize {
+        self.idle().iter().filter(|idle| idle.kind == Kind::Device).map(|idle| idle.capacity).sum()
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Allocation>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lend(self: &Arc<Self>, kind: Kind, bytes: usize) -> Result<Loan> {
+        let memory = if kind == Kind::Device { "GPU memory" } else { "host memory" };
+        let too_large = || Error::OutOfMemory { memory, bytes };
+        let capacity = bytes.max(1).checked_next_multiple_of(GRANULE).ok_or_else(too_large)?;
+        let allocation = self.reuse_or_allocate(kind, capacity).map_err(|error| match error {
+            Error::OutOfMemory { .. } => too_large(),
+            other => other,
+        })?;
+        Ok(Loan { allocation: Some(allocation), bytes, pool: self.clone() })
+    }
+
+    fn reuse_or_allocate(&self, kind: Kind, capacity: usize) -> Result<Allocation> {
+        self.context.enter()?;
+        let mut idle = self.idle();
+        // An allocation serves requests from half its size up.
+        let serves = |size: usize, request: usize| (size / 2..=size).contains(&request);
+        let fitting = (0..idle.len()).filter(|&i| idle[i].kind == kind && serves(idle[i].capacity, capacity));
+        if let Some(tightest) = fitting.min_by_key(|&i| idle[i].capacity) {
+            return Ok(idle.remove(tightest));
+        }
+        // Freeing what the new allocation can stand in for keeps a run of growing jobs from piling up.
+        idle.retain(|old| old.kind != kind || !serves(capacity, old.capacity));
+        match Allocation::new(&self.context, kind, capacity) {
+            Err(Error::OutOfMemory { .. }) if !idle.is_empty() => {
+                idle.clear();
+                Allocation::new(&self.context, kind, capacity)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+/// The first `bytes` of an allocation, which returns to the pool when this is dropped.
+struct Loan {
+    allocation: Option<Allocation>,
+    bytes: usize,
+    pool: Arc<Pool>,
+}
+
+impl Loan {
+    fn allocation(&self) -> &Allocation {
+        self.allocation.as_ref().expect("only `drop` takes it")
+    }
+
+    fn address_of(&self, part: Range<usize>) -> u64 {
+        assert!(part.start <= part.end && part.end <= self.bytes, "{part:?} is outside {} bytes", self.bytes);
+        self.allocation().address + part.start as u64
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let mut idle = self.pool.idle();
+        if idle.len() == MOST_IDLE {
+            idle.remove(0);
+        }
+        idle.extend(self.allocation.take());
+    }
+}
+
+/// Device memory, aligned to 16 bytes at least.
+pub struct Buffer(Loan);
+
+impl Buffer {
+    pub fn address(&self) -> u64 {
+        self.address_of(0..self.len())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.bytes
+    }
+
+    /// Panics unless the buffer holds `part`.
+    pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
+        self.0.address_of(part)
+    }
+}
+
+/// Host memory that the GPU reads and writes in place, aligned to 16 bytes at least.
+pub struct Pinned(Loan);
+
+impl Pinned {
+    /// Where kernels find it.
+    pub fn address(&self) -> u64 {
+        self.0.allocation().address
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the loan owns these bytes, and whoever lets the GPU write them vouches that nothing reads.
+        unsafe { slice::from_raw_parts(self.0.allocation().host, self.0.bytes) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the loan owns these bytes, and whoever lets the GPU use them vouches that nothing writes.
+        unsafe { slice::from_raw_parts_mut(self.0.allocation().host, self.0.bytes) }
+    }
+
+    /// Panics unless the memory holds `part`.
+    pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
+        self.0.address_of(part)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Error;
+    use crate::backend::gpu::driver::device_for_test;
+
+    #[test]
+    fn dropped_memory_serves_the_next_request_of_its_kind_and_about_its_size() {
+        let Some(device) = device_for_test() else { return };
+        let address = device.buffer(1000).unwrap().address();
+        let others = (device.pinned(1000).unwrap(), device.buffer(0).unwrap());
+        assert!(others.0.address() != address && others.1.address() != address);
+        let reused = device.buffer(600).unwrap();
+        assert_eq!((reused.address(), reused.len()), (address, 600));
+        assert_ne!(device.buffer(600).unwrap().address(), address);
+    }
+
+    #[test]
+    fn running_out_names_the_request_and_empties_the_pool() {
+        let Some(device) = device_for_test() else { return };
+        drop(device.buffer(1000).unwrap());
+        for request in [device.card().memory * 2, usize::MAX] {
+            let refused = device.buffer(request).err().unwrap();
+            assert!(
+                matches!(refused, Error::OutOfMemory { memory: "GPU memory", bytes } if bytes == request)
+            );
+        }
+        assert_eq!(device.buffer(0).unwrap().0.pool.idle_device_bytes(), 0);
+    }
+}

@@ -1,0 +1,186 @@
+//! Follows a running kernel through mapped memory: reports its progress, and aborts it when the caller
+//! cancels or nothing moves.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::driver::{Device, Event, Pinned, Stream};
+use crate::{Error, Result};
+
+/// How long a kernel may show no sign of life, and then how long it has to obey the abort. A card that other
+/// processes share can keep a kernel waiting for seconds.
+const PATIENCE: Duration = Duration::from_secs(30);
+const REPORT_INTERVAL: Duration = Duration::from_millis(10);
+/// A sleep overshoots by 50 us or more, which a short kernel would feel.
+const SPIN: Duration = Duration::from_millis(2);
+const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+
+/// The kernels' `Signals`. They write the first two words and read the third.
+#[repr(C)]
+struct Signals {
+    cells_done: AtomicU64,
+    heartbeat: AtomicU64,
+    abort: AtomicU32,
+    pad: u32,
+}
+
+pub struct Watch {
+    device: Device,
+    signals: Pinned,
+    start: Event,
+    end: Event,
+    patience: Duration,
+}
+
+impl Watch {
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            signals: device.pinned(size_of::<Signals>())?,
+            start: device.event()?,
+            end: device.event()?,
+            patience: PATIENCE,
+        })
+    }
+
+    /// Where kernels find their `Signals`.
+    pub fn signals(&self) -> u64 {
+        self.signals.address()
+    }
+
+    /// Runs the kernels that `enqueue` puts on `stream`, and gives the time that they took.
+    ///
+    /// `on_progress` gets the cells done, a hundred times a second and at the end. However this returns or
+    /// unwinds, the kernels have ended, or else the device has been abandoned and nothing on it is reused.
+    pub fn run(
+        &mut self,
+        stream: &Stream,
+        enqueue: impl FnOnce() -> Result<()>,
+        on_progress: &dyn Fn(u64) -> ControlFlow<()>,
+    ) -> Result<Duration> {
+        // This fails on an abandoned device, whose runaway kernel may still write the signals.
+        stream.record(&self.start)?;
+        let bytes = self.signals.bytes_mut();
+        bytes.fill(0);
+        // SAFETY: the bytes have the struct's size and alignment, and the words that kernels share are atomic.
+        let signals = unsafe { &*bytes.as_mut_ptr().cast::<Signals>() };
+
+        let mut running =
+            Running { device: &self.device, stream, signals, patience: self.patience, ended: false };
+        enqueue()?;
+        stream.record(&self.end)?;
+        running.follow(&self.end, on_progress)?;
+        self.end.since(&self.start)
+    }
+}
+
+/// Kernels that may be running. Dropping this aborts them and waits.
+struct Running<'a> {
+    device: &'a Device,
+    stream: &'a Stream,
+    signals: &'a Signals,
+    patience: Duration,
+    ended: bool,
+}
+
+impl Running<'_> {
+    fn follow(&mut self, end: &Event, on_progress: &dyn Fn(u64) -> ControlFlow<()>) -> Result<()> {
+        let began = Instant::now();
+        let (mut moved, mut reported) = (began, began);
+        let (mut last_seen, mut cells_done) = ((0, 0), 0);
+        while !self.ended {
+            pause(began);
+            let now = Instant::now();
+            self.ended = end.is_done()?;
+            let seen = (self.signals.cells_done.load(Relaxed), self.signals.heartbeat.load(Relaxed));
+            if seen != last_seen {
+                (last_seen, moved) = (seen, now);
+            } else if !self.ended && now - moved > self.patience {
+                return Err(Error::Stalled { seconds: self.patience.as_secs() });
+            }
+            // Blocks store their totals in any order.
+            cells_done = seen.0.max(cells_done);
+            if self.ended || now - reported >= REPORT_INTERVAL {
+                reported = now;
+                if on_progress(cells_done).is_break() {
+                    return Err(Error::Cancelled);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        if self.ended {
+            return;
+        }
+        self.signals.abort.store(1, Relaxed);
+        let began = Instant::now();
+        // An error that repeats is a fault of the context, which has ended its kernels.
+        while let Ok(false) = self.stream.is_done().or_else(|_| self.stream.is_done()) {
+            if began.elapsed() > self.patience {
+                return self.device.abandon();
+            }
+            pause(began);
+        }
+    }
+}
+
+/// Waits between two polls, for under 1% of the time since `began`.
+fn pause(began: Instant) {
+    match began.elapsed() {
+        waited if waited < SPIN => thread::yield_now(),
+        waited => thread::sleep(LONGEST_SLEEP.min(waited / 128)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+    use crate::backend::gpu::driver::{Buffer, device_for_test};
+
+    /// Work that lasts many polls, gives no sign of life and ignores the abort.
+    fn busy(stream: &Stream, buffer: &Buffer) -> Result<()> {
+        (0..200).try_for_each(|_| stream.zero(buffer, 0..buffer.len()))
+    }
+
+    fn set_up() -> Option<(Watch, Stream, Buffer)> {
+        let device = device_for_test()?;
+        Some((Watch::new(&device).unwrap(), device.stream().unwrap(), device.buffer(32 << 20).unwrap()))
+    }
+
+    #[test]
+    fn every_way_out_waits_for_the_stream() {
+        let Some((mut watch, stream, buffer)) = set_up() else { return };
+        let cancelled = watch.run(&stream, || busy(&stream, &buffer), &|_| ControlFlow::Break(()));
+        assert!(matches!(cancelled, Err(Error::Cancelled)) && stream.is_done().unwrap());
+
+        let fail = || busy(&stream, &buffer).and(Err(Error::Invalid("half queued".into())));
+        let failed = watch.run(&stream, fail, &|_| ControlFlow::Continue(()));
+        assert!(matches!(failed, Err(Error::Invalid(_))) && stream.is_done().unwrap());
+        assert_eq!(watch.signals.bytes()[16], 1, "the abort is raised");
+
+        let run = || watch.run(&stream, || busy(&stream, &buffer), &|_| panic!("in the callback"));
+        assert!(catch_unwind(AssertUnwindSafe(run)).is_err() && stream.is_done().unwrap());
+
+        watch.run(&stream, || Ok(()), &|_| ControlFlow::Continue(())).unwrap();
+        assert_eq!(watch.signals.bytes()[16], 0, "the abort is lowered");
+    }
+
+    #[test]
+    fn work_that_stalls_and_ignores_the_abort_leaves_the_device_dead() {
+        let Some((mut watch, stream, buffer)) = set_up() else { return };
+        watch.patience = Duration::ZERO;
+        let stalled = watch.run(&stream, || busy(&stream, &buffer), &|_| ControlFlow::Continue(()));
+        assert!(matches!(stalled, Err(Error::Stalled { .. })));
+        let later = watch.run(&stream, || Ok(()), &|_| ControlFlow::Continue(()));
+        assert!(later.unwrap_err().to_string().contains("did not stop"));
+    }
+}

@@ -1,0 +1,64 @@
+// Runs kernels on a CPU. A resident block is a thread, and its lanes are fibers that switch only where they
+// meet or wait. That checks logic, not a GPU's memory ordering. Like the kernels, this includes no system
+// header.
+#pragma once
+
+struct Index {
+  unsigned x;
+};
+extern __thread Index threadIdx, blockIdx, blockDim, gridDim;
+
+namespace emulator {
+using Word = unsigned long long;
+using Size = decltype(sizeof 0);
+
+// An entry point. Making one lists it for `find`.
+struct Kernel {
+  Kernel(const char* name, unsigned most_threads, Size job_bytes, void (*body)(const void* job));
+  static const Kernel* find(const char* name);
+
+  const char* name;
+  unsigned most_threads;
+  Size job_bytes;
+  void (*body)(const void* job);
+};
+
+struct Launch {
+  unsigned blocks, threads, shared_bytes;
+  bool cooperative;
+  // This many blocks run at once and, as on a GPU, each keeps its place until it ends.
+  unsigned resident;
+  // Start the last block first, and in each block the last lane.
+  bool reversed;
+};
+void run(const Kernel&, const Launch&, const void* job);
+
+// Poisoned memory, aligned to 16 bytes and no more, whose end touches a page that faults.
+class Guarded {
+ public:
+  explicit Guarded(Size bytes);
+  Guarded(const Guarded&) = delete;
+  ~Guarded();
+  void poison();
+
+  char* start;
+  const Size bytes;
+
+ private:
+  char* mapping;
+  Size mapped;
+};
+
+[[noreturn]] void fail(const char* what, int line = 0);
+
+// For a running lane.
+extern __thread void* shared;
+const Word* meet_warp(unsigned mask, Word offered, int line);  // gives what all 32 lanes offered
+bool meet_block(bool vote, int line);                          // gives whether any lane voted
+void meet_grid(int line);
+void yield();
+// An asynchronous copy lands as late as it may, so that a missing wait shows.
+void start_copy(void* to, const void* from);
+void commit_copies();
+void await_copies(int pending);
+}  // namespace emulator

@@ -1,0 +1,22 @@
+//! Writes the kernel table's units into a folder, for the Makefile. Unchanged files keep their dates.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+#[allow(dead_code)]
+#[path = "../../src/backend/gpu/table.rs"]
+mod table;
+
+fn main() -> io::Result<()> {
+    let folder = PathBuf::from(env::args_os().nth(1).expect("usage: units FOLDER"));
+    let mut names = Vec::new();
+    for table::Unit { name, source } in table::units() {
+        let path = folder.join(format!("{name}.cu"));
+        if !fs::read_to_string(&path).is_ok_and(|old| old == source) {
+            fs::write(path, source)?;
+        }
+        names.push(name);
+    }
+    println!("UNITS = {}", names.join(" "));
+    Ok(())
+}
