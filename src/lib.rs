@@ -1,10 +1,35 @@
 //! Exact dynamic-programming and stencil grids on NVIDIA GPUs and vector CPUs.
+//!
+//! A [`Solver`] owns a back end, and problems are small named values. Every back end gives the same answer,
+//! bit for bit, at any size that fits in memory.
+//!
+//! ```
+//! use wavetile::{Aligner, Backend, Gap, Mode, Scoring, Solver};
+//!
+//! let solver = Solver::new(Backend::Auto)?;
+//! let aligner = Aligner::new(Mode::Local, Scoring::dna(2, -3).gap(Gap { open: 5, extend: 2 }));
+//! let hit = solver.align(&aligner, b"TGCATG", b"CCCTGCATGAA")?;
+//! assert_eq!((hit.score, hit.target), (12, 3..9));
+//! # Ok::<(), wavetile::Error>(())
+//! ```
+//!
+//! The GPU back end needs the `cuda` feature. The default `cli` feature serves the binary alone, so a library
+//! user can turn it off.
 
+mod backend;
 mod error;
+mod grid;
 mod problems;
+mod solver;
 
+pub use backend::cpu::VectorLevel;
+pub use backend::gpu::{Gpu, Schedule, gpus};
 pub use error::{Error, Result, Side};
+pub use grid::Progress;
 pub use problems::align::{
     Aligner, Alignment, Alphabet, Cigar, Gap, KarlinAltschul, Matrix, Mode, Operation, Run, Score, Scoring,
     Strand, Strands, reverse_complement,
 };
+pub use problems::path::{CheapestPath, Route};
+pub use problems::real::Real;
+pub use solver::{Backend, GpuStats, Options, Problem, Solver, Stats};

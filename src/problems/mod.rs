@@ -1,3 +1,7 @@
 //! The problems that a solver takes, each with its rule.
 
 pub(crate) mod align;
+mod input;
+pub(crate) mod path;
+pub(crate) mod real;
+mod table;

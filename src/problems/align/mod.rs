@@ -6,7 +6,9 @@ mod alignment;
 mod alphabet;
 mod cigar;
 mod matrix;
+pub(crate) mod rule;
 mod scoring;
+mod solve;
 mod statistics;
 
 pub use aligner::{Aligner, Mode, Strands};

@@ -1,0 +1,127 @@
+//! The words that all problems and back ends share.
+//!
+//! A cell follows from its north, west and north-west neighbours. So the unit of work is a [`Rect`]:
+//! its top and left [`Borders`] go in, and its bottom and right borders come out. A [`Sweep`] may also save
+//! a [`Lattice`] of inner borders, from which any piece can be computed again.
+
+mod lattice;
+mod monitor;
+pub(crate) mod traceback;
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use ndarray::{Array2, ArrayView2};
+
+pub(crate) use self::lattice::{Cuts, HostLines, Lattice, Line, Lines};
+pub use self::monitor::Progress;
+pub(crate) use self::monitor::{Monitor, ProgressCallback};
+use crate::{Error, Result};
+
+/// One problem's grid, stated cell by cell. This is the definition that every fast path must equal.
+pub(crate) trait Recurrence: Sync {
+    /// What a cell passes to its neighbour to the south, or to the east.
+    type Edge: Pod + Send + Sync;
+
+    /// Cell `(i, j)`, from what its neighbours pass to it.
+    fn cell(&self, i: usize, j: usize, around: Around<Self::Edge>) -> Cell<Self::Edge>;
+
+    /// A cell's score, in a problem that looks for the highest one anywhere in the grid.
+    fn peak(&self, _cell: Self::Edge) -> Option<i32> {
+        None
+    }
+}
+
+/// What a cell receives.
+#[derive(Clone, Copy)]
+pub(crate) struct Around<E> {
+    pub north_west: E,
+    pub north: E,
+    pub west: E,
+}
+
+/// What a cell passes on. Either edge may serve the south-east neighbour.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<E> {
+    pub south: E,
+    pub east: E,
+}
+
+impl<E: Copy> Cell<E> {
+    /// A cell that is one value.
+    pub fn plain(value: E) -> Self {
+        Self { south: value, east: value }
+    }
+}
+
+/// A rectangle of cells, in the whole grid's coordinates.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rect {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+impl Rect {
+    pub fn whole(height: usize, width: usize) -> Self {
+        Self { rows: 0..height, columns: 0..width }
+    }
+
+    pub fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn longer_side(&self) -> usize {
+        self.height().max(self.width())
+    }
+
+    pub fn cells(&self) -> u64 {
+        (self.height() as u64).saturating_mul(self.width() as u64)
+    }
+}
+
+/// The cells just above and just left of a rectangle.
+pub(crate) struct Borders<E> {
+    pub corner: E,
+    pub top: Vec<E>,
+    pub left: Vec<E>,
+}
+
+/// Receives a table's rows, band by band from the top.
+pub(crate) type TableSink<'a, E> = &'a mut (dyn FnMut(ArrayView2<'_, E>) -> Result<()> + Send);
+
+/// A request to compute every cell of a rectangle, which is never empty.
+pub(crate) struct Sweep<'a, E> {
+    pub rect: &'a Rect,
+    pub borders: &'a Borders<E>,
+    pub cuts: Cuts,
+    /// Bytes of working memory to aim for.
+    pub budget: usize,
+    pub monitor: &'a Monitor,
+}
+
+/// Collects `items`, reporting a lack of memory as an error.
+pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut collected = Vec::new();
+    collected.try_reserve_exact(items.len()).map_err(|_| out_of_memory::<T>(items.len()))?;
+    collected.extend(items);
+    Ok(collected)
+}
+
+/// Allocates `count` zeros without touching them, reporting a lack of memory as an error.
+pub(crate) fn try_zeros<T: Pod>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| out_of_memory::<T>(count))
+}
+
+/// [`try_zeros`] in two dimensions.
+pub(crate) fn try_array<T: Pod>(shape: (usize, usize)) -> Result<Array2<T>> {
+    let cells = try_zeros(shape.0.saturating_mul(shape.1))?;
+    Ok(Array2::from_shape_vec(shape, cells).expect("the shape gave the length"))
+}
+
+fn out_of_memory<T>(count: usize) -> Error {
+    Error::OutOfMemory { memory: "host memory", bytes: count.saturating_mul(size_of::<T>()) }
+}

@@ -1,0 +1,67 @@
+//! Progress reports, and the cancelling that answers them.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use crate::{Error, Result};
+
+/// How far one call has come, in cells. Within a call, `done` never falls and never passes `total`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Cells computed so far.
+    pub done: u64,
+    /// Cells in the whole call. The few that a traceback computes again are not counted.
+    pub total: u64,
+}
+
+pub(crate) type ProgressCallback = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>;
+
+/// Counts one call's cells for the user's callback.
+pub(crate) struct Monitor {
+    /// `None` if there is no callback.
+    tally: Option<Arc<Tally>>,
+    counting: bool,
+}
+
+struct Tally {
+    /// Locked while it runs, which keeps the reports in order.
+    callback: Mutex<ProgressCallback>,
+    total: u64,
+    done: AtomicU64,
+    cancelled: AtomicBool,
+}
+
+impl Monitor {
+    pub fn new(callback: Option<ProgressCallback>, total: u64) -> Self {
+        let tally = |callback| Tally {
+            callback: Mutex::new(callback),
+            total,
+            done: 0.into(),
+            cancelled: false.into(),
+        };
+        Self { tally: callback.map(tally).map(Arc::new), counting: true }
+    }
+
+    /// A monitor for cells that were counted once already. It still reports, so the user can still cancel.
+    pub fn without_counting(&self) -> Self {
+        Self { tally: self.tally.clone(), counting: false }
+    }
+
+    /// Counts `cells` more, and fails from the moment that the user has cancelled. It never blocks.
+    pub fn advance(&self, cells: u64) -> Result<()> {
+        let Some(Tally { callback, total, done, cancelled }) = self.tally.as_deref() else { return Ok(()) };
+        if self.counting {
+            done.fetch_add(cells, Relaxed);
+        }
+        if let Ok(report) = callback.try_lock()
+            && !cancelled.load(Relaxed)
+            && report(Progress { done: done.load(Relaxed).min(*total), total: *total }).is_break()
+        {
+            cancelled.store(true, Relaxed);
+        }
+        if cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,127 @@
+//! Gotoh's recurrence for affine gaps. Rows are query letters and columns are target letters.
+//!
+//! ```text
+//! E[i, j] = max(E[i, j-1], H[i, j-1] - open) - extend          the best that ends in D
+//! F[i, j] = max(F[i-1, j], H[i-1, j] - open) - extend          the best that ends in I
+//! H[i, j] = max(H[i-1, j-1] + pair(i, j), E[i, j], F[i, j])    and 0, if local
+//! ```
+//!
+//! The modes differ only in their borders, in where they may end, and in the local floor.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Cigar, Gap, Mode, Operation, Scoring};
+use crate::Result;
+use crate::grid::traceback::{Step, Trail};
+use crate::grid::{Around, Borders, Cell, Recurrence, try_collect};
+
+/// What crosses a border. Kernels share this layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub(crate) struct Scores {
+    /// H.
+    pub best: i32,
+    /// F going south, or E going east. A local sweep may raise a negative one as far as 0.
+    pub gap: i32,
+}
+
+/// One pair's grid. The sequences are the scoring's codes.
+pub(crate) struct Affine<'a> {
+    pub query: &'a [u8],
+    pub target: &'a [u8],
+    pub scoring: &'a Scoring,
+    pub mode: Mode,
+}
+
+impl Mode {
+    /// Whether an alignment must start at the query's first letter, and at the target's.
+    pub(crate) fn anchors(self) -> (bool, bool) {
+        match self {
+            Self::Global => (true, true),
+            Self::Infix => (true, false),
+            Self::Local | Self::Overlap => (false, false),
+        }
+    }
+}
+
+impl Affine<'_> {
+    pub fn is_local(&self) -> bool {
+        self.mode == Mode::Local
+    }
+
+    /// The score of leaving out a sequence's first `letters`.
+    pub fn skip_score(&self, anchored: bool, letters: usize) -> i32 {
+        let Gap { open, extend } = self.scoring.gap_costs();
+        // The scoring's range check covers this product, though `letters` alone may not fit.
+        if anchored && letters > 0 { -open - (letters as i64 * i64::from(extend)) as i32 } else { 0 }
+    }
+
+    pub fn borders(&self) -> Result<Borders<Scores>> {
+        // A gap of `best - open` ties with opening a new one, so no border needs a minus infinity.
+        let edge = |best| Scores { best, gap: best - self.scoring.gap_costs().open };
+        let side =
+            |anchored, length| try_collect((0..length).map(|k| edge(self.skip_score(anchored, k + 1))));
+        let (query_anchored, target_anchored) = self.mode.anchors();
+        Ok(Borders {
+            corner: edge(0),
+            top: side(target_anchored, self.target.len())?,
+            left: side(query_anchored, self.query.len())?,
+        })
+    }
+
+    #[inline]
+    fn paired(&self, i: usize, j: usize, north_west: Scores) -> i32 {
+        north_west.best + self.scoring.pair(self.query[i], self.target[j])
+    }
+}
+
+impl Recurrence for Affine<'_> {
+    type Edge = Scores;
+
+    #[inline]
+    fn cell(&self, i: usize, j: usize, around: Around<Scores>) -> Cell<Scores> {
+        let Gap { open, extend } = self.scoring.gap_costs();
+        let deletion = around.west.gap.max(around.west.best - open) - extend;
+        let insertion = around.north.gap.max(around.north.best - open) - extend;
+        let floor = if self.is_local() { 0 } else { i32::MIN };
+        let best = self.paired(i, j, around.north_west).max(floor).max(insertion).max(deletion);
+        Cell { south: Scores { best, gap: insertion }, east: Scores { best, gap: deletion } }
+    }
+
+    #[inline]
+    fn peak(&self, cell: Scores) -> Option<i32> {
+        self.is_local().then_some(cell.best)
+    }
+}
+
+/// An alignment in the making, from its end backwards.
+#[derive(Default)]
+pub(super) struct CigarTrail {
+    pub reversed: Cigar,
+    /// The direction of the gap that the path is inside.
+    inside_gap: Option<Step>,
+}
+
+impl Trail<Affine<'_>> for CigarTrail {
+    /// Prefers to stop, then a pair, then D, then I; and a gap's opening to its further extension.
+    fn visit(&mut self, rule: &Affine<'_>, i: usize, j: usize, around: Around<Scores>) -> Option<Step> {
+        let Cell { east: Scores { best, gap: deletion }, .. } = rule.cell(i, j, around);
+        let step = match self.inside_gap {
+            Some(step) => step,
+            None if rule.is_local() && best == 0 => return None,
+            None if best == rule.paired(i, j, around.north_west) => Step::NorthWest,
+            None if best == deletion => Step::West,
+            None => Step::North,
+        };
+        let extends = |from: Scores| from.gap > from.best - rule.scoring.gap_costs().open;
+        let (operation, stays_in_gap) = match step {
+            Step::NorthWest if rule.query[i] == rule.target[j] => (Operation::Equal, false),
+            Step::NorthWest => (Operation::Unequal, false),
+            Step::West => (Operation::Deletion, extends(around.west)),
+            Step::North => (Operation::Insertion, extends(around.north)),
+        };
+        self.reversed.push(operation, 1);
+        self.inside_gap = stays_in_gap.then_some(step);
+        Some(step)
+    }
+}

@@ -1,0 +1,155 @@
+//! The [`Solver`]: the one door to every problem and back end.
+
+mod call;
+mod options;
+mod stats;
+
+use std::io;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
+
+use ndarray::ArrayView2;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+pub(crate) use self::call::Call;
+pub use self::options::{Backend, Options};
+pub use self::stats::{GpuStats, Stats};
+use crate::backend::cpu::Cpu;
+use crate::backend::gpu::GpuBackend;
+use crate::{Error, Result};
+
+/// A grid problem that [`Solver::solve`] takes. Only this crate implements it.
+pub trait Problem: sealed::Sealed {
+    /// The type of the table's cells.
+    type Cell;
+    /// The answer.
+    type Solution;
+
+    #[doc(hidden)]
+    fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, Self::Cell>>) -> Result<Self::Solution>;
+}
+
+pub(crate) type Bands<'a, T> = &'a mut (dyn FnMut(ArrayView2<'_, T>) -> io::Result<()> + Send);
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+/// Owns a back end and its reusable buffers. Make one and keep it; threads may share it.
+///
+/// Every back end gives the same answer, bit for bit.
+pub struct Solver {
+    options: Options,
+    pool: Option<ThreadPool>,
+    cpu: Cpu,
+    /// Started on first need, so that small jobs never pay for it. `None` if it cannot be.
+    gpu: OnceLock<Option<GpuBackend>>,
+    stats: Mutex<Stats>,
+}
+
+impl Solver {
+    /// A solver with default [`Options`] on `backend`.
+    ///
+    /// # Errors
+    /// [`Error::NoGpu`] if `backend` is [`Backend::Gpu`] and none can be used.
+    pub fn new(backend: Backend) -> Result<Self> {
+        Self::with_options(Options::default().backend(backend))
+    }
+
+    /// A solver with the given options.
+    ///
+    /// # Errors
+    /// As [`Solver::new`], and [`Error::Invalid`] for a count of 0 or a vector level that the CPU lacks.
+    pub fn with_options(options: Options) -> Result<Self> {
+        if options.threads == Some(0) || options.blocks == Some(0) {
+            return Err(Error::Invalid("the numbers of threads and blocks must be 1 or more".into()));
+        }
+        let pool = options.threads.map(|threads| {
+            (ThreadPoolBuilder::new().num_threads(threads).build())
+                .map_err(|error| Error::Invalid(format!("cannot start {threads} threads: {error}")))
+        });
+        let gpu = match options.backend {
+            Backend::Auto => OnceLock::new(),
+            Backend::Gpu => Some(open_gpu(&options)?).into(),
+            Backend::Cpu | Backend::Reference => None.into(),
+        };
+        let cpu = Cpu::new(options.vector_level)?;
+        Ok(Self { pool: pool.transpose()?, cpu, gpu, stats: Mutex::default(), options })
+    }
+
+    /// Solves a grid problem.
+    ///
+    /// # Errors
+    /// Input that the problem refuses, a lack of memory, a GPU fault, or [`Error::Cancelled`].
+    pub fn solve<P: Problem>(&self, problem: &P) -> Result<P::Solution> {
+        problem.solve_with(self, None)
+    }
+
+    /// Solves a grid problem and hands its table to `receive`, a band of whole rows at a time from the top,
+    /// so that a table larger than memory can go straight to a file.
+    ///
+    /// # Errors
+    /// As [`Solver::solve`], and [`Error::Output`] with the error that `receive` returned.
+    pub fn solve_in_bands<P: Problem>(
+        &self,
+        problem: &P,
+        receive: &mut (dyn FnMut(ArrayView2<'_, P::Cell>) -> io::Result<()> + Send),
+    ) -> Result<P::Solution> {
+        problem.solve_with(self, Some(receive))
+    }
+
+    /// Returns the totals so far, and starts them again from nothing.
+    pub fn take_stats(&self) -> Stats {
+        let mut stats = std::mem::take(&mut *self.stats());
+        (stats.backend, stats.device) = match (self.options.backend, self.gpu.get()) {
+            (Backend::Reference, _) => (Backend::Reference, "CPU".into()),
+            (backend, Some(Some(gpu))) if backend == Backend::Gpu || stats.gpu.is_some() => {
+                (Backend::Gpu, gpu.name().into())
+            }
+            _ => (Backend::Cpu, self.in_pool(|| self.cpu.describe())),
+        };
+        stats
+    }
+
+    /// Runs one call of `cells` cells on the solver's threads, and adds it to the stats.
+    pub(crate) fn run<T: Send>(
+        &self,
+        cells: u64,
+        work: impl FnOnce(&Call<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        let started = Instant::now();
+        let call = Call::new(self, cells);
+        let answer = self.in_pool(|| work(&call));
+        let usage = call.into_usage();
+        let mut stats = self.stats();
+        stats.cells += if answer.is_ok() { cells } else { 0 };
+        let kernel_time = usage.gpu.unwrap_or_default().kernel_time;
+        stats.solve_time += started.elapsed().saturating_sub(usage.uncounted).max(kernel_time);
+        if let Some(gpu) = usage.gpu {
+            stats.gpu.get_or_insert_default().add(gpu);
+        }
+        usage.notes.into_iter().for_each(|note| stats.note(note));
+        answer
+    }
+
+    fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    fn stats(&self) -> MutexGuard<'_, Stats> {
+        self.stats.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl std::fmt::Debug for Solver {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Solver").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn open_gpu(options: &Options) -> Result<GpuBackend> {
+    GpuBackend::open(options.device, options.schedule, options.blocks)
+}

@@ -1,0 +1,116 @@
+//! How a solver runs. No option changes an answer.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::grid::ProgressCallback;
+use crate::{Progress, Schedule, VectorLevel};
+
+/// Where grids are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The GPU or the CPU, whichever should finish first, counting start-up and transfers.
+    #[default]
+    Auto,
+    /// An NVIDIA GPU. Without a usable one this is an error, never a quiet fall-back.
+    Gpu,
+    /// Threads and vector lanes.
+    Cpu,
+    /// Plain loops, against which the others are checked.
+    Reference,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Auto => "auto",
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+            Self::Reference => "reference",
+        })
+    }
+}
+
+/// The settings of a [`Solver`](crate::Solver).
+///
+/// ```
+/// use wavetile::{Backend, Options, Solver};
+///
+/// let solver = Solver::with_options(Options::default().backend(Backend::Cpu).threads(2).memory(200 << 20))?;
+/// assert_eq!(solver.take_stats().cells, 0);
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) backend: Backend,
+    pub(super) threads: Option<usize>,
+    pub(super) device: usize,
+    pub(super) schedule: Schedule,
+    pub(super) blocks: Option<usize>,
+    pub(super) memory: Option<usize>,
+    pub(super) vector_level: Option<VectorLevel>,
+    pub(super) progress: Option<ProgressCallback>,
+}
+
+impl Options {
+    /// Where to compute. The default is [`Backend::Auto`].
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// Gives the solver a pool of this many threads. By default it uses the caller's rayon pool.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The GPU's ordinal, from 0.
+    pub fn device(self, device: usize) -> Self {
+        Self { device, ..self }
+    }
+
+    /// How GPU blocks are ordered. The default is [`Schedule::Chain`].
+    pub fn schedule(self, schedule: Schedule) -> Self {
+        Self { schedule, ..self }
+    }
+
+    /// At most this many GPU blocks. A count above what can be resident is lowered, with a note in the stats.
+    pub fn blocks(self, blocks: usize) -> Self {
+        Self { blocks: Some(blocks), ..self }
+    }
+
+    /// The bytes of working memory to aim for, on whichever device does the work. The default is half of what
+    /// is free there. Inputs, answers and a few borders of the grid's own length come on top, so no budget is
+    /// too small: a small one costs time.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Forces a vector level on the CPU. The default is the best that the processor has.
+    pub fn vector_level(self, level: VectorLevel) -> Self {
+        Self { vector_level: Some(level), ..self }
+    }
+
+    /// Calls `report` many times a second during a solve, from any of its threads, one at a time. Returning
+    /// `Break` ends the solve with [`Error::Cancelled`](crate::Error::Cancelled). It should be quick, and must
+    /// not wait on rayon.
+    pub fn progress(self, report: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("backend", &self.backend)
+            .field("threads", &self.threads)
+            .field("device", &self.device)
+            .field("schedule", &self.schedule)
+            .field("blocks", &self.blocks)
+            .field("memory", &self.memory)
+            .field("vector_level", &self.vector_level)
+            .finish_non_exhaustive()
+    }
+}
