@@ -1,13 +1,48 @@
-//! The command line.
+//! The command line. It uses only the library's public API.
 
+mod choice;
+mod commands;
 mod exit;
 mod files;
+mod hits;
 mod interrupt;
 mod json;
 mod matrices;
 mod plot;
 mod printable;
+mod sequences;
+mod session;
 
-fn main() -> std::process::ExitCode {
-    exit::conclude(interrupt::install())
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  wavetile align reads.fq.gz genome.fa --mode local --strand both -o reads.sam
+  wavetile path cost.npy --path path.csv
+  wavetile devices
+
+Exit codes: 0 done, 1 bad input or a failed run, 2 bad usage, 3 --check differed, 130 interrupted.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    exit::conclude(interrupt::install().and_then(|()| cli.command.run()))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn options_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
 }

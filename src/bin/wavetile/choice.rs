@@ -1,0 +1,14 @@
+//! Options whose values are the library's enums, which know nothing of clap.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+/// The word that users type, its meaning, and its help.
+pub type Choice<T> = (&'static str, T, &'static str);
+
+/// A parser that accepts the words of `choices`.
+pub fn one_of<T: Copy + Send + Sync>(choices: &'static [Choice<T>]) -> impl TypedValueParser<Value = T> {
+    let words = choices.iter().map(|&(word, _, help)| PossibleValue::new(word).help(help));
+    PossibleValuesParser::new(words).try_map(|typed| {
+        choices.iter().find(|(word, ..)| *word == typed).map(|&(_, value, _)| value).ok_or("no such choice")
+    })
+}

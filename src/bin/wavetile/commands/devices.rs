@@ -1,0 +1,81 @@
+//! `wavetile devices`: what this machine can solve on.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use wavetile::{Gpu, VectorLevel};
+
+use super::Format;
+use crate::files::OutputFile;
+use crate::json;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The form of the list
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+/// A line of the list in both forms.
+struct Entry {
+    text: String,
+    object: Value,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let mut entries = match wavetile::gpus() {
+        Ok(gpus) if gpus.is_empty() => vec![no_gpu("the driver lists no device")],
+        Ok(gpus) => gpus.iter().map(gpu).collect(),
+        Err(wavetile::Error::NoGpu(reason)) => vec![no_gpu(&reason)],
+        Err(error) => vec![no_gpu(&error.to_string())],
+    };
+    entries.push(cpu());
+
+    let mut out = OutputFile::stdout();
+    entries.iter().try_for_each(|entry| -> io::Result<()> {
+        match args.format {
+            Format::Text => writeln!(out, "{}", entry.text),
+            Format::Json => json::write_line(&mut out, &entry.object),
+        }
+    })?;
+    out.commit()
+}
+
+fn gpu(gpu: &Gpu) -> Entry {
+    let capability = format!("{}.{}", gpu.capability.0, gpu.capability.1);
+    let (residency, field, value) = match &gpu.resident_blocks {
+        Ok(blocks) => (format!("{blocks} resident blocks"), "resident_blocks", json!(blocks)),
+        Err(error) => (error.to_string(), "error", json!(error.to_string())),
+    };
+    Entry {
+        text: format!(
+            "GPU {}: {}, compute capability {capability}, {:.1} GiB, {} SMs, {residency}",
+            gpu.ordinal,
+            gpu.name,
+            gpu.memory as f64 / f64::from(1 << 30),
+            gpu.multiprocessors
+        ),
+        object: json!({
+            "kind": "gpu",
+            "ordinal": gpu.ordinal,
+            "name": gpu.name,
+            "capability": capability,
+            "memory_bytes": gpu.memory,
+            "multiprocessors": gpu.multiprocessors,
+            field: value,
+        }),
+    }
+}
+
+fn no_gpu(reason: &str) -> Entry {
+    Entry { text: format!("GPU: none ({reason})"), object: json!({ "kind": "gpu", "error": reason }) }
+}
+
+fn cpu() -> Entry {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let levels: Vec<String> = VectorLevel::available().iter().map(ToString::to_string).collect();
+    Entry {
+        text: format!("CPU: {threads} threads, vector levels {}", levels.join(", ")),
+        object: json!({ "kind": "cpu", "threads": threads, "vector_level": levels.first(), "vector_levels": levels }),
+    }
+}

@@ -1,0 +1,30 @@
+//! One module for each subcommand: its options and its `run`.
+
+mod align;
+mod devices;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Align DNA, protein or text sequences exactly, at any length
+    Align(align::Args),
+    /// List the GPUs, or why there is none, and the CPU's vector level
+    Devices(devices::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Align(args) => align::run(&args),
+            Self::Devices(args) => devices::run(&args),
+        }
+    }
+}
+
+/// The forms of a command's summary.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    Text,
+    /// One object a line
+    Json,
+}

@@ -1,0 +1,189 @@
+//! SAM 1.6: a line for each placed hit, or one unmapped line for a query that has none.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use wavetile::{Alignment, Alphabet, Operation, Scoring, Strand, reverse_complement};
+
+use super::{Hit, HitWriter, edits, placed};
+use crate::sequences::Record;
+use crate::session::UsageError;
+
+const UNMAPPED: u16 = 0x4;
+const REVERSE: u16 = 0x10;
+const SECONDARY: u16 = 0x100;
+const UNKNOWN_QUALITY: u8 = 255;
+
+const MAX_QUERY_NAME: usize = 254;
+const MAX_LETTERS: usize = i32::MAX as usize;
+/// BAM keeps the length of a run in 28 bits.
+const MAX_RUN: usize = (1 << 28) - 1;
+
+pub struct Sam;
+
+impl Sam {
+    pub fn new(scoring: &Scoring) -> Result<Self> {
+        let alphabet = scoring.alphabet();
+        ensure!(
+            alphabet == Alphabet::Dna,
+            UsageError(format!(
+                "SAM holds only DNA, and the sequences are read as {alphabet}; try --format paf"
+            ))
+        );
+        Ok(Self)
+    }
+}
+
+impl HitWriter for Sam {
+    fn write_header(&mut self, out: &mut dyn Write, targets: &[Record]) -> Result<()> {
+        let mut header = b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n".to_vec();
+        let mut first_with_name = HashMap::new();
+        // SAM has no empty reference, and no hit is placed on one.
+        for (number, target) in (1..).zip(targets).filter(|(_, target)| !target.letters.is_empty()) {
+            check_length(target)?;
+            let name = target_name(target);
+            let &mut (first, letters) =
+                first_with_name.entry(name.clone()).or_insert((number, &target.letters));
+            if first == number {
+                writeln!(header, "@SQ\tSN:{name}\tLN:{}", letters.len())?;
+            } else {
+                ensure!(
+                    letters.eq_ignore_ascii_case(&target.letters),
+                    "targets {first} and {number} differ but are both called {name}, which SAM cannot hold; \
+                     rename one, or try --format paf"
+                );
+            }
+        }
+        writeln!(header, "@PG\tID:wavetile\tPN:wavetile\tVN:{}", env!("CARGO_PKG_VERSION"))?;
+        Ok(out.write_all(&header)?)
+    }
+
+    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
+        check_length(query)?;
+        let name = query_name(query)?;
+        let best = placed(hits).enumerate().min_by_key(|(_, (_, alignment))| Reverse(alignment.score));
+        let Some((primary, _)) = best else {
+            write!(out, "{name}\t{UNMAPPED}\t*\t0\t0\t*")?;
+            Read::new(query, Strand::Forward).write(out)?;
+            return Ok(writeln!(out)?);
+        };
+        for (index, (target, alignment)) in placed(hits).enumerate() {
+            let (start, end) = (alignment.query.start, query.letters.len() - alignment.query.end);
+            let (strand_flag, clips) = match alignment.strand {
+                Strand::Forward => (0, [start, end]),
+                Strand::Reverse => (REVERSE, [end, start]),
+            };
+            let flags = strand_flag | if index == primary { 0 } else { SECONDARY };
+            let position = alignment.target.start + 1;
+            write!(out, "{name}\t{flags}\t{}\t{position}\t{UNKNOWN_QUALITY}\t", target_name(target))?;
+            write_run(out, clips[0], 'S')?;
+            alignment.cigar.runs().iter().try_for_each(|run| write_run(out, run.length, run.operation))?;
+            write_run(out, clips[1], 'S')?;
+            let read = Read::new(query, alignment.strand);
+            read.write(out)?;
+            let differences = edits(alignment) + ambiguous_matches(alignment, &read.bases[clips[0]..]);
+            writeln!(out, "\tNM:i:{differences}\tAS:i:{}", alignment.score)?;
+        }
+        Ok(())
+    }
+}
+
+/// A query as SAM spells it: along the target, in upper case, with T for U.
+struct Read {
+    bases: Vec<u8>,
+    qualities: Vec<u8>,
+}
+
+impl Read {
+    fn new(query: &Record, strand: Strand) -> Self {
+        let (mut bases, qualities) = match strand {
+            Strand::Forward => (query.letters.clone(), query.qualities.clone()),
+            Strand::Reverse => {
+                (reverse_complement(&query.letters), query.qualities.iter().rev().copied().collect())
+            }
+        };
+        for base in &mut bases {
+            *base = if matches!(base, b'U' | b'u') { b'T' } else { base.to_ascii_uppercase() };
+        }
+        Self { bases, qualities }
+    }
+
+    /// The five columns after the CIGAR: no mate, then bases and qualities.
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(b"\t*\t0\t0")?;
+        for column in [&self.bases, &self.qualities] {
+            out.write_all(b"\t")?;
+            out.write_all(if column.is_empty() { b"*" } else { column })?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes nothing for a length of 0, and several runs for one too long for BAM.
+fn write_run(out: &mut dyn Write, length: usize, operation: impl std::fmt::Display) -> io::Result<()> {
+    (0..length)
+        .step_by(MAX_RUN)
+        .try_for_each(|start| write!(out, "{}{operation}", MAX_RUN.min(length - start)))
+}
+
+/// NM counts any base but A, C, G and T as a difference, even against itself.
+fn ambiguous_matches(alignment: &Alignment, mut bases: &[u8]) -> usize {
+    let mut count = 0;
+    for run in alignment.cigar.runs().iter().filter(|run| run.operation != Operation::Deletion) {
+        let (covered, rest) = bases.split_at(run.length);
+        if run.operation == Operation::Equal {
+            count += covered.iter().filter(|base| !matches!(base, b'A' | b'C' | b'G' | b'T')).count();
+        }
+        bases = rest;
+    }
+    count
+}
+
+fn check_length(record: &Record) -> Result<()> {
+    ensure!(record.letters.len() <= MAX_LETTERS, "{} is too long for SAM; try --format paf", record.name);
+    Ok(())
+}
+
+fn query_name(query: &Record) -> Result<Cow<'_, str>> {
+    let name = percent_encode(&query.name, |_, byte| byte == b'@' || query.name == "*");
+    ensure!(
+        name.len() <= MAX_QUERY_NAME,
+        "SAM allows a query's name {MAX_QUERY_NAME} characters, and {name:.40}... has {}; try --format paf",
+        name.len()
+    );
+    Ok(name)
+}
+
+fn target_name(target: &Record) -> Cow<'_, str> {
+    percent_encode(&target.name, |index, byte| {
+        br#"\,"`'()[]{}<>"#.contains(&byte) || (index == 0 && b"*=".contains(&byte))
+    })
+}
+
+/// Spells as `%XX` what is forbidden at its index, and all but printable ASCII.
+fn percent_encode(name: &str, forbidden: impl Fn(usize, u8) -> bool) -> Cow<'_, str> {
+    let is_allowed = |(index, byte): (usize, u8)| byte.is_ascii_graphic() && !forbidden(index, byte);
+    if name.bytes().enumerate().all(is_allowed) {
+        return name.into();
+    }
+    let spell = |(index, byte)| match is_allowed((index, byte)) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    name.bytes().enumerate().map(spell).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_too_long_for_bam_is_split() {
+        let mut cigar = Vec::new();
+        write_run(&mut cigar, 300_000_000, Operation::Deletion).unwrap();
+        assert_eq!(cigar, b"268435455D31564545D");
+    }
+}

@@ -1,0 +1,106 @@
+//! One run of a solving command: its solvers, progress bar, notes and statistics.
+
+mod args;
+mod meter;
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use wavetile::{Backend, Solver, Stats};
+
+pub use args::SolveArgs;
+use meter::Meter;
+
+pub use crate::exit::{CheckFailed, UsageError};
+use crate::{exit, interrupt, json};
+
+pub struct Session {
+    solver: Solver,
+    reference: Option<Solver>,
+    meter: Arc<Meter>,
+    quiet: bool,
+    stats: bool,
+}
+
+impl Session {
+    pub fn start(args: &SolveArgs) -> Result<Self> {
+        let meter = Arc::new(Meter::new(!args.quiet && io::stderr().is_terminal()));
+        let start_solver = |options: wavetile::Options| {
+            let meter = Arc::clone(&meter);
+            Solver::with_options(options.progress(move |progress| {
+                meter.report(progress.done, progress.total);
+                if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            }))
+        };
+        let solver = start_solver(args.options())?;
+        let reference =
+            args.check.then(|| start_solver(args.host_options().backend(Backend::Reference))).transpose()?;
+        Ok(Self { solver, reference, meter, quiet: args.quiet, stats: args.stats })
+    }
+
+    /// Runs the whole job, with a progress bar if it takes long.
+    pub fn solve<T>(&self, job: impl FnOnce(&Solver) -> wavetile::Result<T>) -> Result<T> {
+        self.meter.reset();
+        let answer = job(&self.solver);
+        self.meter.reset();
+        Ok(answer?)
+    }
+
+    /// Announces work that will be done by [`solve_part`](Self::solve_part), under one progress bar.
+    pub fn plan(&self, cells: u64) {
+        self.meter.plan(cells);
+    }
+
+    /// Runs that many of the planned cells.
+    pub fn solve_part<T>(&self, cells: u64, part: impl FnOnce(&Solver) -> wavetile::Result<T>) -> Result<T> {
+        interrupt::check()?;
+        Ok(self.meter.measure(cells, || part(&self.solver))?)
+    }
+
+    /// The solver to compare with, under `--check`.
+    pub fn reference(&self) -> Option<&Solver> {
+        self.reference.as_ref()
+    }
+
+    /// Takes the bar off the screen until the next progress, so that results can be printed there.
+    pub fn hide_progress(&self) {
+        self.meter.hide();
+    }
+
+    /// Tells the user something that is no error, unless `--quiet`.
+    pub fn note(&self, note: impl Display) {
+        if !self.quiet {
+            self.meter.hide();
+            exit::tell(format_args!("note: {note}"));
+        }
+    }
+
+    /// Prints the solver's notes and then `--stats`, which is the last line of standard error.
+    pub fn finish(self) {
+        self.meter.hide();
+        let stats = self.solver.take_stats();
+        stats.notes.iter().for_each(|note| self.note(note));
+        if self.stats {
+            exit::tell(describe(&stats));
+        }
+    }
+}
+
+fn describe(stats: &Stats) -> Value {
+    let mut object = json!({
+        "backend": stats.backend.to_string(),
+        "device": stats.device,
+        "cells": stats.cells,
+        "solve_seconds": json::number(stats.solve_time.as_secs_f64()),
+    });
+    if let Some(gpu) = &stats.gpu {
+        object["kernel_seconds"] = json::number(gpu.kernel_time.as_secs_f64());
+        object["blocks"] = gpu.blocks.into();
+        object["resident_blocks"] = gpu.resident_blocks.into();
+    }
+    object
+}

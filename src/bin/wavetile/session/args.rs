@@ -1,0 +1,130 @@
+//! The options of every solving command.
+
+use std::num::NonZeroUsize;
+
+use wavetile::{Backend, Options, Schedule, VectorLevel};
+
+use crate::choice::{Choice, one_of};
+
+const BACKENDS: &[Choice<Backend>] = &[
+    ("auto", Backend::Auto, "Whichever finishes first, counting GPU start-up and transfers"),
+    ("gpu", Backend::Gpu, "An NVIDIA GPU, or an error that says why there is none"),
+    ("cpu", Backend::Cpu, "Vector instructions on every core"),
+    ("reference", Backend::Reference, "Plain loops, as in the textbook"),
+];
+
+const SCHEDULES: &[Choice<Schedule>] = &[
+    ("chain", Schedule::Chain, "One launch; each block waits only for the strip above"),
+    ("grid-sync", Schedule::GridSync, "For comparison: a barrier after each anti-diagonal of tiles"),
+    ("launches", Schedule::Launches, "For comparison: a launch for each anti-diagonal of tiles"),
+];
+
+const VECTOR_LEVELS: &[Choice<VectorLevel>] = &[
+    ("avx512", VectorLevel::Avx512, "x86-64 from Ice Lake and Zen 4"),
+    ("avx2", VectorLevel::Avx2, "x86-64 from Haswell and Zen"),
+    ("neon", VectorLevel::Neon, "64-bit Arm"),
+    ("portable", VectorLevel::Portable, "Any processor"),
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Solver")]
+pub struct SolveArgs {
+    /// Where the grid is solved; the results are the same everywhere
+    #[arg(long, default_value = "auto", value_parser = one_of(BACKENDS))]
+    backend: Backend,
+
+    /// Also solve with the reference back end, and exit with 3 if the answers differ
+    #[arg(long)]
+    pub check: bool,
+
+    /// CPU threads [default: all]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    /// The CPU's vector instructions [default: the widest it has]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of(VECTOR_LEVELS))]
+    vector_level: Option<VectorLevel>,
+
+    /// The GPU's number in `wavetile devices` [default: 0]
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
+
+    /// How GPU blocks are ordered
+    #[arg(long, default_value = "chain", value_parser = one_of(SCHEDULES))]
+    schedule: Schedule,
+
+    /// At most this many GPU blocks; lowered to what can be resident
+    #[arg(long, value_name = "N")]
+    blocks: Option<NonZeroUsize>,
+
+    /// Working-memory budget, such as 200M or 2G [default: a share of what is free]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<usize>,
+
+    /// End standard error with a JSON line: back end, device, cells and times
+    #[arg(long)]
+    pub stats: bool,
+
+    /// No progress bar or notes
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+impl SolveArgs {
+    /// The limits on the host's resources, which bind the reference too.
+    pub(super) fn host_options(&self) -> Options {
+        let mut options = Options::default();
+        if let Some(threads) = self.threads {
+            options = options.threads(threads.get());
+        }
+        if let Some(bytes) = self.memory {
+            options = options.memory(bytes);
+        }
+        options
+    }
+
+    pub(super) fn options(&self) -> Options {
+        let mut options = self.host_options().backend(self.backend).schedule(self.schedule);
+        if let Some(level) = self.vector_level {
+            options = options.vector_level(level);
+        }
+        if let Some(ordinal) = self.device {
+            options = options.device(ordinal);
+        }
+        if let Some(blocks) = self.blocks {
+            options = options.blocks(blocks.get());
+        }
+        options
+    }
+}
+
+/// A number of bytes, with K, M, G or T for powers of 1024.
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    const EXPECTED: &str = "expected a size of at least one byte, such as 500M or 1.5G";
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let power = match text[number.len()..].to_ascii_uppercase().as_str() {
+        "" | "B" => 0,
+        "K" | "KB" | "KIB" => 1,
+        "M" | "MB" | "MIB" => 2,
+        "G" | "GB" | "GIB" => 3,
+        "T" | "TB" | "TIB" => 4,
+        _ => return Err(EXPECTED),
+    };
+    let bytes = number.trim().parse::<f64>().map_err(|_| EXPECTED)? * 1024_f64.powi(power);
+    if bytes >= 1.0 { Ok(bytes as usize) } else { Err(EXPECTED) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_size;
+
+    #[test]
+    fn sizes_take_binary_units() {
+        for (text, bytes) in [("4096", 4096), ("64k", 64 << 10), ("200 MiB", 200 << 20), ("1.5G", 3 << 29)] {
+            assert_eq!(parse_size(text), Ok(bytes));
+        }
+        for text in ["", "0", "-1G", "G", "2X", "inf", "NaN", "1,5G"] {
+            assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+}
