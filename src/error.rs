@@ -56,12 +56,12 @@ pub enum Error {
     },
 
     /// The job does not fit in the host's memory, the GPU's, or the budget.
-    #[error("out of {memory}: {} MiB more are needed", bytes.div_ceil(1 << 20))]
+    #[error("out of {memory}: {}", shortfall(*bytes))]
     #[non_exhaustive]
     OutOfMemory {
         /// "host memory" or "GPU memory".
         memory: &'static str,
-        /// The size of the request that failed.
+        /// The size of the request that failed, or 0 if it was the driver's own.
         bytes: usize,
     },
 
@@ -80,6 +80,13 @@ pub enum Error {
     /// The caller's receiver of table rows failed.
     #[error(transparent)]
     Output(#[from] std::io::Error),
+}
+
+fn shortfall(bytes: usize) -> String {
+    match bytes {
+        0 => "the driver has too little for its own use; see what else runs in nvidia-smi".into(),
+        _ => format!("{} MiB more are needed", bytes.div_ceil(1 << 20)),
+    }
 }
 
 /// One of the two sequences of an alignment.
