@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-__thread Index threadIdx, blockIdx, blockDim, gridDim;
+__thread dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 __thread void* shared;

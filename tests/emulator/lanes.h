@@ -3,10 +3,10 @@
 // header.
 #pragma once
 
-struct Index {
+struct dim3 {
   unsigned x;
 };
-extern __thread Index threadIdx, blockIdx, blockDim, gridDim;
+extern __thread dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 using Word = unsigned long long;
