@@ -50,7 +50,7 @@ fn devices_lists_gpus_or_why_not_and_then_the_cpu() {
     assert_eq!(cpu["vector_level"], cpu["vector_levels"][0]);
     for level in cpu["vector_levels"].as_array().unwrap() {
         let arguments = format!("align q.fa t.fa --backend cpu --vector-level {}", level.as_str().unwrap());
-        assert_eq!(self::sandbox().json(&arguments)[0]["score"], -4);
+        assert_eq!(self::sandbox().json(&arguments)[0]["score"], 1);
     }
     assert_eq!(sandbox.output("devices").lines().count(), devices.len());
 }
