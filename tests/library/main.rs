@@ -1,0 +1,25 @@
+//! The library through its public API.
+//!
+//! Most tests run once for each back end, so `cargo test reference`, `cpu` or `gpu` selects one. The GPU's
+//! need the `cuda` feature, and a card or the emulator. On a card, set `WAVETILE_TEST_SCALE` to 2 or more
+//! for more cases and larger grids.
+
+#[path = "../support"]
+mod support {
+    pub mod align_case;
+    pub mod align_oracle;
+    pub mod path_oracle;
+    pub mod random;
+    pub mod samples;
+    pub mod scheme;
+    pub mod solvers;
+}
+
+mod align;
+mod align_examples;
+mod align_limits;
+mod large;
+mod path;
+mod samples;
+mod scoring;
+mod solver;

@@ -1,0 +1,212 @@
+//! Cheapest paths against the oracle: value, table and path, bit for bit.
+
+use std::io;
+
+use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, array, s};
+use wavetile::{Backend, CheapestPath, Error, Solver};
+
+use crate::support::path_oracle::{self, Cost};
+use crate::support::random::Random;
+use crate::support::solvers::{
+    Subject, any_shape, edge_shapes, on_every_backend, seeds, solvers, solvers_on_budgets,
+};
+
+on_every_backend!(
+    every_edge,
+    every_kind_of_cost,
+    every_layout,
+    every_budget,
+    known_routes,
+    a_wall_leaves_no_path,
+    sums_round_in_the_given_precision,
+    bad_costs_are_named,
+    a_failing_receiver_ends_the_solve,
+);
+
+const INF: f64 = f64::INFINITY;
+
+/// Rough ground, negative costs, many ties, both zeros, walls, a wide range of sizes, and subnormals in f32.
+const KINDS: [fn(&mut Random) -> f64; 7] = [
+    |random| random.unit(),
+    |random| random.unit() - 0.6,
+    |random| random.between(0, 2).into(),
+    |random| random.pick(&[-0.0, -0.0, -0.0, 0.0, 1.0]),
+    |random| if random.chance(0.15) { INF } else { random.between(-1, 3).into() },
+    |random| (random.unit() - 0.3) * f64::from(1 << random.below(30)),
+    |random| random.unit() * 1e-42,
+];
+
+fn costs<T: Cost>(random: &mut Random, shape: (usize, usize), kind: usize) -> Array2<T> {
+    Array2::from_shape_simple_fn(shape, || T::nearest(KINDS[kind % KINDS.len()](random)))
+}
+
+/// Asserts that each way to ask every solver gives the oracle's answer, and nothing that was not asked for.
+pub fn check<T: Cost>(solvers: &[Subject], cost: ArrayView2<T>) {
+    let table = path_oracle::table(cost);
+    let (value, path) = (table.last().unwrap().exact_bits(), path_oracle::path(table.view()));
+    let problem = || CheapestPath::new(cost);
+    for solver in solvers {
+        let place = format!(
+            "{solver}, {} {:?} with strides {:?}",
+            std::any::type_name::<T>(),
+            cost.dim(),
+            cost.strides()
+        );
+        let mut bands = Array2::from_elem((0, cost.ncols()), T::nearest(0.0));
+        let mut receive = |band: ArrayView2<T>| bands.append(Axis(0), band).map_err(io::Error::other);
+        let routes = [
+            ("value", solver.solve(&problem()), false, false),
+            ("path", solver.solve(&problem().with_path()), false, true),
+            ("table and path", solver.solve(&problem().with_table().with_path()), true, true),
+            ("bands and path", solver.solve_in_bands(&problem().with_path(), &mut receive), false, true),
+        ];
+        for (request, route, has_table, has_path) in routes {
+            let place = format!("{request} on {place}");
+            let route = route.unwrap_or_else(|error| panic!("{place}: {error}"));
+            assert_eq!(route.table.is_some(), has_table, "{place}");
+            route.table.inspect(|found| assert_same_bits(found, &table, &place));
+            assert_eq!(route.value.exact_bits(), value, "{place}: {:?}", route.value);
+            assert_eq!(route.path.as_ref(), path.as_ref().filter(|_| has_path), "{place}");
+        }
+        assert_same_bits(&bands, &table, &format!("bands on {place}"));
+    }
+}
+
+fn assert_same_bits<T: Cost>(found: &Array2<T>, expected: &Array2<T>, place: &str) {
+    assert_eq!(found.dim(), expected.dim(), "{place}");
+    if let Some(index) = found.iter().zip(expected).position(|(a, b)| a.exact_bits() != b.exact_bits()) {
+        let cell = (index / found.ncols(), index % found.ncols());
+        panic!("{place}: cell {cell:?} is {:?}, not {:?}", found[cell], expected[cell]);
+    }
+}
+
+fn check_both_precisions(solvers: &[Subject], random: &mut Random, shape: (usize, usize), kind: usize) {
+    check(solvers, costs::<f32>(random, shape, kind).view());
+    check(solvers, costs::<f64>(random, shape, kind).view());
+}
+
+fn every_edge(backend: Backend) {
+    let (solvers, mut random) = (solvers(backend), Random::new(1));
+    for shape in edge_shapes(&mut random).into_iter().filter(|&(rows, columns)| rows * columns > 0) {
+        let kind = random.below(3);
+        check_both_precisions(&solvers, &mut random, shape, kind);
+    }
+}
+
+fn every_kind_of_cost(backend: Backend) {
+    let solvers = solvers(backend);
+    for (kind, mut random) in seeds(5 * KINDS.len()) {
+        let shape = any_shape(&mut random, 300);
+        check_both_precisions(&solvers, &mut random, shape, kind);
+    }
+}
+
+fn every_layout(backend: Backend) {
+    fn check_views<T: Cost>(solvers: &[Subject], cost: &Array2<T>) {
+        let (first_row, first_column) = (cost.slice(s![..1, ..]), cost.slice(s![.., ..1]));
+        let views = [
+            cost.t(),
+            cost.slice(s![1.., 1..]),
+            cost.slice(s![..;2, ..;3]),
+            cost.slice(s![..;-1, ..]),
+            cost.slice(s![.., ..;-1]),
+            first_row.broadcast(cost.dim()).unwrap(),
+            first_column.broadcast(cost.dim()).unwrap(),
+            first_column,
+        ];
+        views.into_iter().for_each(|view| check(solvers, view));
+    }
+    let solvers = solvers(backend);
+    for (kind, mut random) in seeds(2) {
+        let shape = (70 + random.below(100), 70 + random.below(100));
+        check_views(&solvers, &costs::<f32>(&mut random, shape, kind));
+        check_views(&solvers, &costs::<f64>(&mut random, shape, kind));
+    }
+}
+
+fn every_budget(backend: Backend) {
+    let solvers = solvers_on_budgets(backend);
+    for (kind, mut random) in seeds(KINDS.len()) {
+        let shape = any_shape(&mut random, 500);
+        check_both_precisions(&solvers, &mut random, shape, kind);
+    }
+    check(&solvers, costs::<f64>(&mut Random::new(1), (330, 410), 2).t());
+}
+
+fn known_routes(backend: Backend) {
+    let column_major = Array2::from_shape_vec((2, 3).f(), vec![1.0, 2.0, 9.0, 3.0, 9.0, 4.0]).unwrap();
+    let known = [
+        (column_major, 8.0, vec![(0, 0), (1, 1), (1, 2)]),
+        // Ties prefer the diagonal, then west, then north.
+        (Array2::zeros((2, 3)), 0.0, vec![(0, 0), (0, 1), (1, 2)]),
+        (array![[0.0, -1.0], [-1.0, 0.0]], -1.0, vec![(0, 0), (1, 0), (1, 1)]),
+        (array![[1.0, INF], [INF, 2.0]], 3.0, vec![(0, 0), (1, 1)]),
+    ];
+    let solvers = solvers(backend);
+    for (cost, value, path) in known {
+        let route = solvers[0].solve(&CheapestPath::new(cost.view()).with_path()).unwrap();
+        assert_eq!((route.value, route.path), (value, Some(path)));
+        check(&solvers, cost.view());
+    }
+}
+
+fn a_wall_leaves_no_path(backend: Backend) {
+    let solvers = solvers(backend);
+    for wall in [s![..1, ..1], s![-1.., -1..], s![70..71, ..], s![.., 33..34]] {
+        let mut cost = Random::new(2).costs((90, 70));
+        cost.slice_mut(wall).fill(INF);
+        let route = solvers[0].solve(&CheapestPath::new(cost.view()).with_path()).unwrap();
+        assert_eq!((route.value, route.path), (INF, None));
+        check(&solvers, cost.view());
+    }
+}
+
+fn sums_round_in_the_given_precision(backend: Backend) {
+    let single = array![[16_777_216_f32, 1.0, 1.0]];
+    let double = single.mapv(f64::from);
+    for solver in solvers(backend) {
+        assert_eq!(solver.solve(&CheapestPath::new(single.view())).unwrap().value, 16_777_216.0);
+        assert_eq!(solver.solve(&CheapestPath::new(double.view())).unwrap().value, 16_777_218.0);
+    }
+}
+
+fn bad_costs_are_named(backend: Backend) {
+    let solver = Solver::new(backend).unwrap();
+    for (shape, cell) in
+        [((1, 3), (0, 1)), ((1, 3), (0, 2)), ((300, 200), (299, 199)), ((300, 200), (131, 7))]
+    {
+        for (bad, column_major) in [(f64::NAN, false), (f64::NAN, true), (-INF, false), (f64::MIN, false)] {
+            let mut cost = Array2::ones(shape.set_f(column_major));
+            cost[cell] = bad;
+            let problem = CheapestPath::new(cost.view());
+            let mut receive = |_: ArrayView2<f64>| panic!("rows were given out before the refusal");
+            for error in [solver.solve(&problem).err(), solver.solve_in_bands(&problem, &mut receive).err()] {
+                assert!(
+                    matches!(error, Some(Error::Value { row, column, .. }) if (row, column) == cell),
+                    "{error:?}"
+                );
+            }
+        }
+    }
+    for shape in [(0, 0), (0, 3), (3, 0)] {
+        let error = solver.solve(&CheapestPath::new(Array2::<f32>::zeros(shape).view())).err();
+        assert!(matches!(&error, Some(Error::Invalid(text)) if text.contains("empty")), "{error:?}");
+    }
+}
+
+fn a_failing_receiver_ends_the_solve(backend: Backend) {
+    let cost = Array2::<f64>::ones((300, 100));
+    let problem = CheapestPath::new(cost.view());
+    for solver in solvers_on_budgets(backend) {
+        let mut calls = 0;
+        let outcome = solver.solve_in_bands(&problem, &mut |_: ArrayView2<f64>| {
+            calls += 1;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(
+            matches!(outcome, Err(Error::Output(error)) if error.kind() == io::ErrorKind::StorageFull),
+            "{solver}"
+        );
+        assert_eq!((calls, solver.solve(&problem).unwrap().value), (1, 300.0), "{solver}");
+    }
+}

@@ -1,0 +1,141 @@
+//! A solver's life: reuse, threads, progress and cancelling.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use ndarray::Array2;
+use rayon::prelude::*;
+use wavetile::{Aligner, Backend, CheapestPath, Error, Mode, Options, Progress, Scoring, Solver, Strands};
+
+use crate::path;
+use crate::support::align_case::{Case, MODES};
+use crate::support::random::{BASES, Random};
+use crate::support::scheme::Scheme;
+use crate::support::solvers::{Subject, any_shape, on_every_backend, solvers_with, usual_solver};
+
+on_every_backend!(
+    a_thousand_solves_in_a_row,
+    calls_from_inside_a_rayon_pool,
+    more_threads_than_cores,
+    progress_never_goes_back,
+    cancelling_leaves_the_solver_usable,
+    stats_count_the_cells_since_the_last_take,
+);
+
+fn check_alignment(solver: &Subject, seed: usize, shape: (usize, usize)) {
+    let [query, target] = Random::new(seed as u64).related(BASES, shape, 0.2);
+    Case::new(&Scheme::dna(2, -3), MODES[seed % 4], &query, &target).check(std::slice::from_ref(solver));
+}
+
+/// Shapes and problems alternate, so that a counter or border left by one solve would spoil the next.
+fn a_thousand_solves_in_a_row(backend: Backend) {
+    let (solver, mut random) = ([usual_solver(backend)], Random::new(1));
+    for seed in 0..1000 {
+        let shape = if seed % 50 == 0 { (2100, 70) } else { any_shape(&mut random, 100) };
+        if seed % 3 == 0 {
+            path::check(&solver, random.costs(shape).view());
+        } else {
+            check_alignment(&solver[0], seed, shape);
+        }
+    }
+}
+
+/// All the pool's threads share one solver, and may steal each other's calls while they wait for it.
+fn calls_from_inside_a_rayon_pool(backend: Backend) {
+    let solvers =
+        [usual_solver(backend), Subject::new(backend, ", 3 threads", Options::default().threads(3))];
+    for threads in [1, 4] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            (0..8)
+                .into_par_iter()
+                .for_each(|seed| check_alignment(&solvers[seed % 2], seed / 2, (2100, 300)));
+            (0..4)
+                .into_par_iter()
+                .for_each(|seed| path::check(&solvers, Random::new(seed).costs((600, 200)).view()));
+        });
+    }
+}
+
+fn more_threads_than_cores(backend: Backend) {
+    let threads = 8 * std::thread::available_parallelism().unwrap().get();
+    let solver = Subject::new(backend, ", oversubscribed", Options::default().threads(threads));
+    check_alignment(&solver, 1, (9000, 600));
+    path::check(&[solver], Random::new(1).costs((3000, 300)).view());
+}
+
+fn progress_never_goes_back(backend: Backend) {
+    let reports = Arc::new(Mutex::new(Vec::new()));
+    let recording = |options: Options| {
+        let reports = Arc::clone(&reports);
+        options.memory(1 << 20).progress(move |progress: Progress| {
+            reports.lock().unwrap().push((progress.done, progress.total));
+            ControlFlow::Continue(())
+        })
+    };
+    let [query, target] = Random::new(2).related(BASES, (2100, 700), 0.1);
+    let aligner = Aligner::new(Mode::Global, Scoring::dna(2, -3)).strands(Strands::Both);
+    let cost = Random::new(3).costs((900, 500));
+    for solver in solvers_with(backend, "", recording) {
+        let check_reports = |cells: u64| {
+            let reports = std::mem::take(&mut *reports.lock().unwrap());
+            assert!(!reports.is_empty(), "{solver}");
+            assert!(reports.is_sorted_by_key(|&(done, _)| done), "{solver}: {reports:?}");
+            assert!(
+                reports.iter().all(|&(done, total)| done <= total && total >= cells),
+                "{solver}: {reports:?}"
+            );
+        };
+        solver.align(&aligner, &query, &target).unwrap();
+        check_reports(2 * 2100 * 700);
+        solver.solve(&CheapestPath::new(cost.view()).with_path()).unwrap();
+        check_reports(900 * 500);
+    }
+}
+
+fn cancelling_leaves_the_solver_usable(backend: Backend) {
+    let cancel = Arc::new(AtomicBool::new(false));
+    let cancelling = |options: Options| {
+        let cancel = Arc::clone(&cancel);
+        options.progress(move |progress: Progress| {
+            let under_way = progress.done > 0;
+            if under_way && cancel.load(Ordering::Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })
+    };
+    let [query, target] = Random::new(4).related(BASES, (400_000, 400_000), 0.1);
+    let aligner = Aligner::new(Mode::Local, Scoring::dna(2, -3));
+    let row = Array2::<f32>::ones((1, 8000));
+    let problem = CheapestPath::new(row.broadcast((8000, 8000)).unwrap());
+    for (seed, solver) in solvers_with(backend, "", cancelling).iter().enumerate() {
+        cancel.store(true, Ordering::Relaxed);
+        let errors = [
+            solver.score(&aligner, &query, &target).err(),
+            solver.align(&aligner, &query, &target).err(),
+            solver.solve(&problem).err(),
+        ];
+        assert!(errors.iter().all(|error| matches!(error, Some(Error::Cancelled))), "{solver}: {errors:?}");
+        cancel.store(false, Ordering::Relaxed);
+        check_alignment(solver, seed, (1100, 100));
+    }
+}
+
+fn stats_count_the_cells_since_the_last_take(backend: Backend) {
+    let solver = Solver::new(backend).unwrap();
+    let aligner = Aligner::new(Mode::Global, Scoring::dna(2, -3));
+    solver.score(&aligner, &[b'A'; 300], &[b'C'; 200]).unwrap();
+    solver.solve(&CheapestPath::new(Array2::<f64>::ones((40, 50)).view())).unwrap();
+    let stats = solver.take_stats();
+    assert_eq!((stats.backend, stats.cells, stats.gpu.is_some()), (backend, 62_000, backend == Backend::Gpu));
+    if let Some(gpu) = stats.gpu {
+        assert!(
+            gpu.kernel_time <= stats.solve_time && (1..=gpu.resident_blocks).contains(&gpu.blocks),
+            "{gpu:?}"
+        );
+    }
+    assert_eq!(solver.take_stats().cells, 0);
+}

@@ -1,0 +1,98 @@
+//! Scorings as the documentation states them, sharing no code with the library.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use wavetile::{Alphabet, Gap, Matrix, Scoring};
+
+/// One scoring in two forms: the library's, and a plain table for the oracle.
+#[derive(Clone)]
+pub struct Scheme {
+    pub scoring: Scoring,
+    pub open: i64,
+    pub extend: i64,
+    alphabet: Alphabet,
+    /// By query byte and target byte.
+    pairs: Vec<[i32; 256]>,
+}
+
+impl Scheme {
+    pub fn dna(matched: i32, mismatched: i32) -> Self {
+        Self::uniform(Alphabet::Dna, matched, mismatched)
+    }
+
+    pub fn uniform(alphabet: Alphabet, matched: i32, mismatched: i32) -> Self {
+        Self::new(Scoring::uniform(alphabet, matched, mismatched), alphabet, |a, b| {
+            if alphabet == Alphabet::Dna && !(b"ACGT".contains(&a) && b"ACGT".contains(&b)) {
+                -1
+            } else if a == b {
+                matched
+            } else {
+                mismatched
+            }
+        })
+    }
+
+    pub fn builtin(name: &str) -> Self {
+        let path = format!("{}/data/matrices/{name}.txt", env!("CARGO_MANIFEST_DIR"));
+        let alphabet = if name == "EDNAFULL" { Alphabet::Dna } else { Alphabet::Protein };
+        Self::tabled(Matrix::builtin(name).unwrap(), alphabet, &std::fs::read_to_string(path).unwrap())
+    }
+
+    /// A matrix file of `letters` with the scores that `next` gives.
+    pub fn custom(alphabet: Alphabet, letters: &[u8], mut next: impl FnMut(bool) -> i32) -> Self {
+        let mut text: String = letters.iter().map(|&letter| format!(" {}", char::from(letter))).collect();
+        for &query in letters {
+            write!(text, "\n{}", char::from(query)).unwrap();
+            letters.iter().for_each(|&target| write!(text, " {}", next(query == target)).unwrap());
+        }
+        Self::tabled(Matrix::parse("custom", &text).unwrap(), alphabet, &text)
+    }
+
+    pub fn gap(self, open: i32, extend: i32) -> Self {
+        let scoring = self.scoring.gap(Gap { open, extend });
+        Self { scoring, open: open.into(), extend: extend.into(), ..self }
+    }
+
+    pub fn pair(&self, query: u8, target: u8) -> i64 {
+        self.pairs[usize::from(query)][usize::from(target)].into()
+    }
+
+    pub fn gap_cost(&self, length: usize) -> i64 {
+        if length == 0 { 0 } else { self.open + length as i64 * self.extend }
+    }
+
+    pub fn equal(&self, a: u8, b: u8) -> bool {
+        folded(self.alphabet, a) == folded(self.alphabet, b)
+    }
+
+    fn tabled(matrix: Matrix, alphabet: Alphabet, text: &str) -> Self {
+        let mut lines = text.lines().filter(|line| !line.starts_with('#'));
+        let columns = lines.next().unwrap().replace(' ', "");
+        let mut scores = HashMap::new();
+        for line in lines {
+            for (target, score) in columns.bytes().zip(line[1..].split_whitespace()) {
+                scores.insert((line.as_bytes()[0], target), score.parse().unwrap());
+            }
+        }
+        Self::new(Scoring::matrix(matrix), alphabet, |a, b| scores.get(&(a, b)).copied().unwrap_or(0))
+    }
+
+    fn new(scoring: Scoring, alphabet: Alphabet, score: impl Fn(u8, u8) -> i32) -> Self {
+        let scored_as = |byte: usize| match folded(alphabet, byte as u8) {
+            b'U' | b'J' | b'O' if alphabet == Alphabet::Protein => b'X',
+            letter => letter,
+        };
+        let pairs = (0..256).map(|a| std::array::from_fn(|b| score(scored_as(a), scored_as(b)))).collect();
+        let (open, extend) = if alphabet == Alphabet::Protein { (11, 1) } else { (5, 2) };
+        Self { scoring, open, extend, alphabet, pairs }
+    }
+}
+
+fn folded(alphabet: Alphabet, letter: u8) -> u8 {
+    match alphabet {
+        Alphabet::Text => letter,
+        Alphabet::Dna if letter.eq_ignore_ascii_case(&b'U') => b'T',
+        Alphabet::Dna | Alphabet::Protein => letter.to_ascii_uppercase(),
+    }
+}
