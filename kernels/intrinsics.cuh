@@ -12,7 +12,7 @@
 
 // An entry point takes one struct, named `job`.
 #define KERNEL(name, threads, Job) \
-  extern "C" __global__ __launch_bounds__(threads) void name(const __grid_constant__ Job job)
+  extern "C" __global__ __launch_bounds__(threads, 1) void name(const __grid_constant__ Job job)
 
 // The block's dynamic shared memory.
 template <class T> DEVICE T& shared_memory() {

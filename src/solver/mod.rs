@@ -61,7 +61,7 @@ impl Solver {
     /// # Errors
     /// As [`Solver::new`], and [`Error::Invalid`] for a count of 0 or a vector level that the CPU lacks.
     pub fn with_options(options: Options) -> Result<Self> {
-        if options.threads == Some(0) || options.blocks == Some(0) {
+        if options.threads == Some(0) || options.launches.blocks == Some(0) {
             return Err(Error::Invalid("the numbers of threads and blocks must be 1 or more".into()));
         }
         let pool = options.threads.map(|threads| {
@@ -151,5 +151,5 @@ impl std::fmt::Debug for Solver {
 }
 
 fn open_gpu(options: &Options) -> Result<GpuBackend> {
-    GpuBackend::open(options.device, options.schedule, options.blocks)
+    GpuBackend::open(options.device, options.launches)
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use crate::backend::gpu::LaunchOptions;
 use crate::grid::ProgressCallback;
 use crate::{Progress, Schedule, VectorLevel};
 
@@ -48,8 +49,7 @@ pub struct Options {
     pub(super) backend: Backend,
     pub(super) threads: Option<usize>,
     pub(super) device: usize,
-    pub(super) schedule: Schedule,
-    pub(super) blocks: Option<usize>,
+    pub(super) launches: LaunchOptions,
     pub(super) memory: Option<usize>,
     pub(super) vector_level: Option<VectorLevel>,
     pub(super) progress: Option<ProgressCallback>,
@@ -72,13 +72,28 @@ impl Options {
     }
 
     /// How GPU blocks are ordered. The default is [`Schedule::Chain`].
-    pub fn schedule(self, schedule: Schedule) -> Self {
-        Self { schedule, ..self }
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.launches.schedule = schedule;
+        self
     }
 
     /// At most this many GPU blocks. A count above what can be resident is lowered, with a note in the stats.
-    pub fn blocks(self, blocks: usize) -> Self {
-        Self { blocks: Some(blocks), ..self }
+    pub fn blocks(mut self, blocks: usize) -> Self {
+        self.launches.blocks = Some(blocks);
+        self
+    }
+
+    /// Overrides the tuned height of a GPU's strips, for benchmarks. The nearest that a kernel has is used.
+    pub fn strip_rows(mut self, rows: usize) -> Self {
+        self.launches.strip_rows = Some(rows);
+        self
+    }
+
+    /// Overrides how many columns of a strip a GPU block takes at a time, for benchmarks. It is rounded up to
+    /// whole tiles.
+    pub fn span_columns(mut self, columns: usize) -> Self {
+        self.launches.span_columns = Some(columns);
+        self
     }
 
     /// The bytes of working memory to aim for, on whichever device does the work. The default is half of what
@@ -107,8 +122,7 @@ impl fmt::Debug for Options {
             .field("backend", &self.backend)
             .field("threads", &self.threads)
             .field("device", &self.device)
-            .field("schedule", &self.schedule)
-            .field("blocks", &self.blocks)
+            .field("launches", &self.launches)
             .field("memory", &self.memory)
             .field("vector_level", &self.vector_level)
             .finish_non_exhaustive()

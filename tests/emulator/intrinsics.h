@@ -178,6 +178,10 @@ inline unsigned __vimax3_s16x2_relu(unsigned a, unsigned b, unsigned c) {
   return __vmaxs2(__vimax3_s16x2(a, b, c), 0);
 }
 inline int __dp4a(int a, int b, int c) { return c + emulator::dot<signed char>(a, b); }
+inline int __dp2a_lo(int a, int b, int c) {
+  return unsigned(c) + short(a) * static_cast<signed char>(b) + short(a >> 16) * static_cast<signed char>(b >> 8);
+}
+inline int __dp2a_hi(int a, int b, int c) { return __dp2a_lo(a, b >> 16, c); }
 inline unsigned __dp4a(unsigned a, unsigned b, unsigned c) { return c + emulator::dot<unsigned char>(a, b); }
 
 inline unsigned permute_bytes(unsigned a, unsigned b, unsigned selector) {

@@ -1,8 +1,21 @@
-//! The chain on an NVIDIA GPU.
+//! The chain on an NVIDIA GPU. The kernels are in `kernels/`; this is their host side.
 
-use super::Usage;
+mod align;
+mod borders;
+mod driver;
+mod job;
+mod launch;
+mod matrix;
+mod queue;
+#[allow(dead_code, reason = "build.rs uses the rest")]
+mod table;
+mod tiling;
+mod transfer;
+mod watch;
+
+pub(crate) use self::queue::{GpuBackend, Queue};
+use crate::Result;
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
-use crate::{Error, Result};
 
 /// What starting the driver and making a context cost.
 pub(crate) const START_UP_SECONDS: f64 = 0.3;
@@ -43,39 +56,36 @@ pub struct Gpu {
 /// # Errors
 /// [`Error::NoGpu`] says why there are none.
 pub fn gpus() -> Result<Vec<Gpu>> {
-    Err(Error::NoGpu("this build has no GPU back end".into()))
+    let describe = |card: driver::Card| Gpu {
+        resident_blocks: driver::Device::open(card.ordinal)
+            .and_then(|device| align::resident_for_dna(&device)),
+        ordinal: card.ordinal,
+        name: card.name,
+        capability: card.capability,
+        multiprocessors: card.multiprocessors,
+        memory: card.memory,
+    };
+    Ok(driver::cards()?.into_iter().map(describe).collect())
 }
 
-pub(crate) enum GpuBackend {}
-pub(crate) enum Queue {}
-
-impl GpuBackend {
-    pub fn open(_: usize, _: Schedule, _: Option<usize>) -> Result<Self> {
-        Err(Error::NoGpu("this build has no GPU back end".into()))
-    }
-    pub fn name(&self) -> &str {
-        match *self {}
-    }
-    pub fn free_at_start(&self) -> usize {
-        match *self {}
-    }
-    pub fn with_queue<T>(&self, _: impl FnOnce(&mut Queue) -> Result<T>) -> (Result<T>, Usage) {
-        match *self {}
-    }
+/// The user's say in how kernels are launched.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LaunchOptions {
+    pub schedule: Schedule,
+    pub blocks: Option<usize>,
+    pub strip_rows: Option<usize>,
+    pub span_columns: Option<usize>,
 }
 
+/// A recurrence with a kernel.
 pub(crate) trait GpuRule: Recurrence {
     fn sweep_on_gpu(
         &self,
         queue: &mut Queue,
-        _: &Sweep<'_, Self::Edge>,
-        _: Option<TableSink<'_, Self::Edge>>,
-    ) -> Result<Lattice<Self::Edge>> {
-        match *queue {}
-    }
-    fn seconds_on_gpu(&self, _: &Rect, _: bool) -> f64 {
-        0.0
-    }
+        sweep: &Sweep<'_, Self::Edge>,
+        sink: Option<TableSink<'_, Self::Edge>>,
+    ) -> Result<Lattice<Self::Edge>>;
+
+    /// A rough time for `rect` on a running GPU, copies included, for choosing a back end.
+    fn seconds_on_gpu(&self, rect: &Rect, with_table: bool) -> f64;
 }
-impl GpuRule for crate::problems::align::rule::Affine<'_> {}
-impl<T: crate::Real> GpuRule for crate::problems::path::MinPlus<'_, T> {}

@@ -55,7 +55,12 @@ const GENERAL: Family = Family { cycles: 20.0, shapes: &[shape(8, 2, 64)], ..WID
 
 /// Alignment, without the local floor and with it.
 pub const ALIGN_PACKED: [Family; 2] = [
-    Family { name: "align_packed", rule: "Affine<Packed, ByteProfile, false>", cycles: 8.0, ..PACKED },
+    Family {
+        name: "align_packed",
+        rule: "Affine<PackedPositive, ByteProfile, false>",
+        cycles: 7.0,
+        ..PACKED
+    },
     Family { name: "local_packed", rule: "Affine<Packed, ByteProfile, true>", ..PACKED },
 ];
 pub const ALIGN_WIDE: [Family; 2] = [

@@ -1,0 +1,104 @@
+// The chain: every counter, fence and wait between blocks is in this file.
+//
+// A strip's progress counter says how many of its columns are finished, borders written. A task waits on two
+// counters: its own strip's, once, for the span to its left; and that of the strip above, before each tile.
+//
+// It cannot deadlock. Tickets are drawn in (span, strip) order, so both tasks that a block may wait for have
+// lower tickets. A ticket is drawn only by a running block, and blocks are not pre-empted. So the lowest
+// unfinished ticket is always running and has nothing to wait for, however few blocks are resident and in
+// whatever order they start.
+//
+// It cannot read stale data. The writer goes: data, barrier, release fence, counter. The reader goes:
+// counter, acquire fence, barrier, data. Counters are volatile, so each poll is a new load.
+#pragma once
+#include "job.cuh"
+
+DEVICE Index read(const Counter& counter) { return *static_cast<const volatile Index*>(&counter.value); }
+DEVICE void write(Counter& counter, Index value) { *static_cast<volatile Index*>(&counter.value) = value; }
+
+// Returns the counter's earlier value.
+DEVICE Index add(Counter& counter, Index amount) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(&counter.value), (unsigned long long)amount);
+}
+
+DEVICE Index draw_ticket(const Plan& plan) { return add(plan.counters->tickets, 1); }
+DEVICE bool is_aborted(const Plan& plan) { return read(plan.counters->aborted) != 0; }
+
+// One strip's place in the chain. A whole warp calls `await_*` and `publish` together.
+class Link {
+ public:
+  DEVICE Link(const Plan& plan, Index strip)
+      : plan_(plan),
+        own_(reinterpret_cast<Counter*>(plan.counters + 1) + strip),
+        seen_(plan.schedule == Schedule::CHAIN && strip > 0 ? 0 : EVERYTHING) {}
+
+  // Waits until this strip's earlier spans are finished.
+  DEVICE void await_left(Index columns) {
+    if (plan_.schedule == Schedule::CHAIN && columns > 0) await(*own_, columns);
+  }
+
+  // Waits until the strip above has finished its first `columns`.
+  DEVICE void await_above(Index columns) {
+    if (seen_ < columns) seen_ = await(own_[-1], columns);
+  }
+
+  // Announces that this strip's first `columns` are finished. If other warps wrote the borders, a barrier
+  // across the block must come first.
+  DEVICE void publish(Index columns) {
+    __syncwarp();
+    if (plan_.schedule == Schedule::CHAIN && is_leader()) {
+      fence_release();
+      write(*own_, columns);
+    }
+  }
+
+  // Counts finished cells towards the host's progress report, and says whether to go on.
+  DEVICE bool report(Index cells) {
+    bool aborted = false;
+    if (is_leader()) {
+      const Index before = add(plan_.counters->cells_done, cells), after = before + cells;
+      if (before / CELLS_PER_SIGNAL != after / CELLS_PER_SIGNAL) {
+        signals().cells_done = after;
+        relay_abort();
+      }
+      aborted = is_aborted(plan_);
+    }
+    return !__any_sync(WHOLE_WARP, aborted);
+  }
+
+ private:
+  static constexpr Index EVERYTHING = ~0ull >> 1;
+  // Reading host memory takes microseconds, so it is rationed.
+  static constexpr Index CELLS_PER_SIGNAL = 1 << 23;
+  static constexpr unsigned POLLS_PER_SIGNAL = 1 << 12;
+
+  static DEVICE bool is_leader() { return threadIdx.x % 32 == 0; }
+  DEVICE volatile Signals& signals() const { return *plan_.signals; }
+
+  DEVICE void relay_abort() const {
+    if (signals().abort) write(plan_.counters->aborted, 1);
+  }
+
+  // After an abort nothing is waited for. What is then computed is never used.
+  DEVICE Index await(const Counter& counter, Index columns) const {
+    Index seen = 0;
+    if (is_leader()) {
+      for (unsigned polls = 1; (seen = read(counter)) < columns; polls++) {
+        back_off(32);
+        if (polls % POLLS_PER_SIGNAL != 0) continue;
+        relay_abort();
+        if (is_aborted(plan_)) {
+          seen = EVERYTHING;
+          break;
+        }
+      }
+      fence_acquire();
+    }
+    __syncwarp();
+    return __shfl_sync(WHOLE_WARP, seen, 0);
+  }
+
+  const Plan& plan_;
+  Counter* own_;
+  Index seen_;  // of the strip above
+};

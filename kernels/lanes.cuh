@@ -1,0 +1,77 @@
+// Integer scores in a register: one of 32 bits, or two of 16. Rules are written once over both.
+#pragma once
+#include "job.cuh"
+
+// The value that the lane above holds. Lane 0 gets lane 31's.
+template <class T> DEVICE T rotate_down(T value) { return __shfl_sync(WHOLE_WARP, value, threadIdx.x + 31); }
+
+struct Wide {
+  static constexpr int PARTS = 1;
+
+  static DEVICE unsigned splat(int value) { return value; }
+  static DEVICE unsigned join(const int (&parts)[1]) { return parts[0]; }
+  static DEVICE int part(unsigned word, int) { return word; }
+  static DEVICE unsigned select(const bool (&take)[1], unsigned a, unsigned b) { return take[0] ? a : b; }
+
+  static DEVICE unsigned add(unsigned a, unsigned b) { return a + b; }
+  static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_s32(a, b, c); }
+  static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_s32(a, b, c); }
+  static DEVICE unsigned max3_or_0(unsigned a, unsigned b, unsigned c) { return __vimax3_s32_relu(a, b, c); }
+
+  static DEVICE unsigned to_byte(int score, int) { return score & 0xff; }
+
+  // Adds signed byte `k` of `bytes`. dp4a picks and adds at once, and not on the busy min/max pipe.
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[1], int k) {
+    return __dp4a(int(bytes[0]), 1 << 8 * k, int(to));
+  }
+
+  // Each place gets the word of the place above, and place 0 gets `first`.
+  static DEVICE unsigned hand_down(unsigned word, unsigned first) {
+    const unsigned rotated = rotate_down(word);
+    return threadIdx.x == 0 ? first : rotated;
+  }
+};
+
+// These are single instructions from sm_90, and about ten before it.
+struct Packed {
+  static constexpr int PARTS = 2;
+
+  static DEVICE unsigned splat(int value) { return permute_bytes(value, value, 0x1010); }
+  static DEVICE unsigned join(const int (&parts)[2]) { return permute_bytes(parts[0], parts[1], 0x5410); }
+  static DEVICE int part(unsigned word, int index) { return short(word >> 16 * index); }
+  static DEVICE unsigned select(const bool (&take)[2], unsigned a, unsigned b) {
+    const unsigned mask = (take[0] ? 0xffffu : 0) | (take[1] ? 0xffff0000u : 0);
+    return (a & mask) | (b & ~mask);
+  }
+
+  static DEVICE unsigned add(unsigned a, unsigned b) { return __vadd2(a, b); }
+  static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_s16x2(a, b, c); }
+  static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_s16x2(a, b, c); }
+  static DEVICE unsigned max3_or_0(unsigned a, unsigned b, unsigned c) {
+    return __vimax3_s16x2_relu(a, b, c);
+  }
+
+  static DEVICE unsigned to_byte(int score, int) { return score & 0xff; }
+
+  // Adds signed byte `k` of each part's own word.
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) {
+    return add(to, permute_bytes(bytes[0], bytes[1], 0xc480 + 0x1111 * k));
+  }
+
+  // Place 32, in lane 0's high half, follows place 31, in lane 31's low half.
+  static DEVICE unsigned hand_down(unsigned word, unsigned first) {
+    return permute_bytes(rotate_down(word), first, threadIdx.x == 0 ? 0x1054 : 0x3210);
+  }
+};
+
+// Packed, where no low half is ever negative. Nothing then carries into a high half, so both bytes can be
+// added by dot products, which leaves the min/max pipe three instructions a register instead of four.
+struct PackedPositive : Packed {
+  // The largest factor of dp2a is -2^15, so a high half's byte holds the other -2.
+  static DEVICE unsigned to_byte(int score, int part) { return (part == 0 ? score : -2 * score) & 0xff; }
+
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) {
+    const int low = __dp4a(int(bytes[0]), 1 << 8 * k, int(to)), factors = int(0x8000u << 16 * (k % 2));
+    return k < 2 ? __dp2a_lo(factors, int(bytes[1]), low) : __dp2a_hi(factors, int(bytes[1]), low);
+  }
+};

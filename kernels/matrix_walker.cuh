@@ -1,0 +1,195 @@
+// Walks a strip whose cells are fed by a matrix, and writes its table. Memory sets the pace, so the warps of
+// a block have roles, and meet at a barrier after each round. In round t:
+//
+//   the solver     computes tile t, in place in shared memory
+//   the fetcher    waits for the strip above and stages the top border of tile t + 1
+//   the publisher  announces tile t - 1
+//   eight movers   store tile t - 2 and start loading tile t + 2 in its place
+//
+// The solver's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane l - 1.
+// Eight steps make a tile, so each group of eight lanes runs a whole tile behind the group above, and its
+// rows are moved that much later. Global memory thus sees only whole, aligned 128-byte lines, and a group's
+// lanes meet eight different sets of banks.
+//
+// A rule provides Edge, the cell's type, and cell(input, north_west, north, west).
+#pragma once
+#include "piece.cuh"
+
+// The launch's rows, `pitch` cells apart, which is a multiple of a tile.
+template <class T> struct MatrixInputs {
+  const T* matrix;
+  T* table;  // may be `matrix`, or null
+  Index pitch;
+};
+
+template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
+  using T = typename Rule::Edge;
+  enum Role { SOLVER, FETCHER, PUBLISHER, FIRST_MOVER };
+  static constexpr int THREADS = 32 * (FIRST_MOVER + 8), STRIP = 32 * ROWS, STEPS = TILE / STEP,
+                       RING = 4 * STEPS;
+  static_assert(sizeof(T) * STEP == 16 && STEPS == 8);
+
+  struct alignas(16) Chunk {
+    T at[STEP];
+  };
+
+  struct Staging {
+    Chunk ring[ROWS][32][RING];  // by row within a lane, lane, and chunk of the piece modulo RING
+    Chunk above[2][STEPS];
+  };
+
+  static DEVICE void walk(const Job<Rule>& job, const Task& task, Link& link) {
+    const Index row = job.plan.first_row + task.strip * STRIP;
+    const int height = int(least<Index>(STRIP, job.plan.end_row - row));
+    for (Index column = task.first_column; column < task.end_column;) {
+      const Piece<T> piece(job.plan, job.borders, task, row, column);
+      const Index offset = task.strip * STRIP * job.inputs.pitch + column;
+      Walk{shared_memory<Shared<MatrixWalker>>().staging, piece, height}.run(job.inputs, offset, link);
+      column = piece.end_column();
+      __syncthreads();
+      if (warp() == PUBLISHER) link.publish(column);
+    }
+    if (warp() == PUBLISHER) link.report(height * (task.end_column - task.first_column));
+  }
+
+ private:
+  static DEVICE int lane() { return threadIdx.x % 32; }
+  static DEVICE int warp() { return threadIdx.x / 32; }
+
+  // One lane of the solver.
+  struct Front {
+    T west[ROWS], corner;
+    Chunk carried;
+  };
+
+  struct Walk {
+    Staging& staging;
+    const Piece<T>& piece;
+    const int height;
+    const int last_lane = (height - 1) / ROWS, tiles = divide_up(piece.width, TILE);
+
+    DEVICE void run(const MatrixInputs<T>& inputs, Index offset, Link& link) const {
+      Front front;
+      if (warp() == SOLVER) enter(front);
+      const int solving_rounds = tiles + last_lane / STEPS + 1;
+      for (int t = -2; t <= solving_rounds; t++) {
+        if (warp() >= FIRST_MOVER) {
+          move(inputs, offset, t);
+        } else if (warp() == FETCHER) {
+          if (t + 1 >= 0 && t + 1 < tiles) fetch(link, t + 1);
+        } else if (warp() == PUBLISHER) {
+          const int finished = t * TILE - last_lane * STEP;
+          if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
+        } else if (t >= 0 && t < solving_rounds) {
+          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width;
+          all_inside ? solve<false>(front, t) : solve<true>(front, t);
+          deliver(t);
+        }
+        __syncthreads();
+      }
+      if (warp() == SOLVER) leave(front);
+    }
+
+    DEVICE Chunk& staged(int row_in_lane, int owner, int chunk) const {
+      return staging.ring[row_in_lane][owner][unsigned(chunk) % RING];
+    }
+
+    // Rows below the strip's end are computed from whatever is staged, and never stored.
+    DEVICE void enter(Front& front) const {
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) front.west[r] = piece.left[least(lane() * ROWS + r, height - 1)];
+      front.corner = lane() == 0 ? piece.corner : piece.left[least(lane() * ROWS, height) - 1];
+      front.carried = {};
+    }
+
+    DEVICE void leave(const Front& front) const {
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) {
+        if (lane() * ROWS + r < height) piece.right[lane() * ROWS + r] = front.west[r];
+      }
+    }
+
+    template <bool MASKED> DEVICE void solve(Front& front, int t) const {
+      const int first = t * STEPS - lane();
+      const auto columns_from = [&](int chunk) {
+        return !MASKED ? STEP : chunk < 0 ? 0 : piece.width - chunk * STEP;
+      };
+      Chunk next[ROWS];
+      const auto load = [&](int chunk) {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) next[r] = columns_from(chunk) > 0 ? staged(r, lane(), chunk) : Chunk{};
+      };
+      load(first);
+#pragma unroll
+      for (int q = 0; q < STEPS; q++) {
+        Chunk cells[ROWS], north;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) cells[r] = next[r];
+        if (q + 1 < STEPS) load(first + q + 1);
+#pragma unroll
+        for (int c = 0; c < STEP; c++) north.at[c] = __shfl_up_sync(WHOLE_WARP, front.carried.at[c], 1);
+        if (lane() == 0) north = staging.above[t % 2][q];
+
+        const int columns = columns_from(first + q);
+        if (columns <= 0) continue;
+        T corner = front.corner;
+        front.corner = north.at[STEP - 1];
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+          T north_west = corner;
+          corner = front.west[r];
+#pragma unroll
+          for (int c = 0; c < STEP; c++) {
+            cells[r].at[c] = Rule::cell(cells[r].at[c], north_west, north.at[c], front.west[r]);
+            north_west = north.at[c];
+            if (c < columns) front.west[r] = cells[r].at[c];
+          }
+          staged(r, lane(), first + q) = north = cells[r];
+        }
+        front.carried = north;
+      }
+    }
+
+    // Writes the part of the bottom border that round t computed.
+    DEVICE void deliver(int t) const {
+      __syncwarp();
+      const int column = t * TILE - last_lane * STEP + lane();
+      if (lane() < TILE && unsigned(column) < unsigned(piece.width)) {
+        piece.bottom[column] = staged((height - 1) % ROWS, last_lane, column / STEP).at[column % STEP];
+      }
+    }
+
+    DEVICE void fetch(Link& link, int t) const {
+      link.await_above(piece.first_column + least((t + 1) * TILE, piece.width));
+      const int column = t * TILE + lane();
+      if (lane() >= TILE || column >= piece.width) return;
+      const T edge = piece.top[column];
+      staging.above[t % 2][lane() / STEP].at[lane() % STEP] = edge;
+      if (column == piece.width - 1) *piece.next_corner = edge;
+    }
+
+    // Eight threads serve each lane of the solver, one for each chunk of a tile.
+    DEVICE void move(const MatrixInputs<T>& inputs, Index offset, int t) const {
+      const int mover = threadIdx.x - 32 * FIRST_MOVER, owner = mover / STEPS;
+      const int tile = t - owner / STEPS, rows = height - owner * ROWS;
+      const int ahead = (tile + 2) * STEPS + mover % STEPS, behind = ahead - RING;
+      offset += owner * ROWS * inputs.pitch;
+      if (inputs.table != nullptr && unsigned(tile - 2) < unsigned(tiles)) {
+        T* table = inputs.table + offset + behind * STEP;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+          if (r < rows) *reinterpret_cast<Chunk*>(table + r * inputs.pitch) = staged(r, owner, behind);
+        }
+      }
+      if (unsigned(tile + 2) < unsigned(tiles)) {
+        const T* matrix = inputs.matrix + offset + ahead * STEP;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+          if (r < rows) copy_16_async(&staged(r, owner, ahead), matrix + r * inputs.pitch);
+        }
+      }
+      commit_copies();
+      await_copies<1>();
+    }
+  };
+};

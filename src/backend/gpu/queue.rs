@@ -1,0 +1,122 @@
+//! An open GPU, and the queues through which sweeps use it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Pod;
+
+use super::driver::{Buffer, Device, Stream};
+use super::job::Address;
+use super::transfer::Transfers;
+use super::watch::Watch;
+use super::{LaunchOptions, Schedule};
+use crate::backend::Usage;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct GpuBackend(Arc<Shared>);
+
+struct Shared {
+    device: Device,
+    options: LaunchOptions,
+    free_at_start: usize,
+    /// A sweep takes a queue out instead of holding a lock, because its copies call into rayon, which may
+    /// start another sweep on the same thread.
+    idle: Mutex<Vec<Lane>>,
+}
+
+/// The reusable part of a queue.
+pub(super) struct Lane {
+    pub stream: Stream,
+    pub transfers: Transfers,
+    pub watch: Watch,
+}
+
+/// One sweep's ordered line of copies and launches.
+pub(crate) struct Queue {
+    pub(super) gpu: GpuBackend,
+    pub(super) lane: Lane,
+    pub(super) usage: Usage,
+    /// Kept from the pool until the stream is idle, even when a sweep fails half way.
+    scratch: Vec<Arc<Buffer>>,
+}
+
+impl GpuBackend {
+    pub fn open(ordinal: usize, options: LaunchOptions) -> Result<Self> {
+        let device = Device::open(ordinal)?;
+        if options.schedule == Schedule::GridSync && !device.card().cooperative {
+            let name = &device.card().name;
+            return Err(Error::NoGpu(format!(
+                "{name} has no cooperative launch, which grid-sync needs; use the chain"
+            )));
+        }
+        let idle = Mutex::new(vec![Lane::new(&device)?]);
+        Ok(Self(Arc::new(Shared { free_at_start: device.free_memory()?, device, options, idle })))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.device().card().name
+    }
+
+    pub fn free_at_start(&self) -> usize {
+        self.0.free_at_start
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    pub(super) fn options(&self) -> LaunchOptions {
+        self.0.options
+    }
+
+    /// Lends `work` a queue, and returns once that is idle again.
+    pub fn with_queue<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> (Result<T>, Usage) {
+        let idle = self.idle().pop();
+        let lane = match idle.map_or_else(|| Lane::new(self.device()), Ok) {
+            Ok(lane) => lane,
+            Err(error) => return (Err(error), Usage::default()),
+        };
+        let mut queue = Queue { gpu: self.clone(), lane, usage: Usage::default(), scratch: Vec::new() };
+        let outcome = work(&mut queue);
+        let drained = queue.lane.stream.synchronize();
+        self.idle().push(queue.lane);
+        (outcome.and_then(|answer| drained.map(|()| answer)), queue.usage)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Lane {
+    fn new(device: &Device) -> Result<Self> {
+        Ok(Self { stream: device.stream()?, transfers: Transfers::new(device), watch: Watch::new(device)? })
+    }
+}
+
+impl Queue {
+    /// Room for `count` values on the device, which lasts at least as long as the sweep.
+    pub(super) fn allocate<T>(&mut self, count: usize) -> Result<Arc<Buffer>> {
+        let buffer = Arc::new(self.gpu.device().buffer(count.saturating_mul(size_of::<T>()))?);
+        self.scratch.push(Arc::clone(&buffer));
+        Ok(buffer)
+    }
+
+    /// A copy of `values` on the device, for the rest of the sweep.
+    pub(super) fn upload<T: Pod>(&mut self, values: &[T]) -> Result<Address> {
+        let buffer = self.allocate::<T>(values.len())?;
+        self.write(values, &buffer, 0)?;
+        Ok(buffer.address())
+    }
+
+    /// `index` counts values, here and in `read`.
+    pub(super) fn write<T: Pod>(&mut self, values: &[T], to: &Buffer, index: usize) -> Result<()> {
+        self.lane.transfers.upload(&self.lane.stream, values, to, index * size_of::<T>())
+    }
+
+    pub(super) fn read<T: Pod>(&mut self, from: &Buffer, index: usize, count: usize) -> Result<Vec<T>> {
+        let mut values = crate::grid::try_zeros(count)?;
+        self.lane.transfers.download(&self.lane.stream, from, index * size_of::<T>(), &mut values)?;
+        Ok(values)
+    }
+}

@@ -1,0 +1,202 @@
+//! Chooses a kernel's shape, its block count and the width of its tasks, from a model of the time they take.
+//!
+//! Residency caps the block count but is seldom the best one. A chain moves at the pace of its slowest block,
+//! so every warp scheduler should carry the same load, and each further block lengthens the chain's run-up.
+
+use std::time::Instant;
+
+use super::driver::{Device, Kernel};
+use super::table::{Family, Shape, Walker};
+use super::{LaunchOptions, Queue, Schedule};
+use crate::Result;
+
+/// Kernels index the columns of a task in 32 bits.
+const WIDEST_SPAN: usize = 1 << 30;
+
+// In cycles of an H100.
+const HAND_OFF: f64 = 2500.0;
+const SHUFFLE: f64 = 40.0;
+const BARRIER_BETWEEN_DIAGONALS: f64 = 12_000.0;
+const MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR: f64 = 11.0;
+
+/// One entry point, loaded.
+#[derive(Clone)]
+pub(super) struct Variant {
+    pub family: Family,
+    pub shape: Shape,
+    pub kernel: Kernel,
+    pub shared_bytes: usize,
+    /// The blocks that fit on the card at once.
+    pub resident: usize,
+}
+
+impl Variant {
+    /// `None` if the card cannot hold one block, with `rule_bytes` of shared memory for the rule.
+    pub fn load(device: &Device, family: Family, shape: Shape, rule_bytes: usize) -> Result<Option<Self>> {
+        let shared_bytes = family.shared_bytes(shape) + rule_bytes;
+        if shared_bytes > device.card().shared_per_block {
+            return Ok(None);
+        }
+        let kernel = device.kernel(family.name, &family.entry(shape))?;
+        let each = device.blocks_per_multiprocessor(&kernel, family.threads(), shared_bytes)?;
+        let resident = each * device.card().multiprocessors;
+        Ok((resident > 0).then_some(Self { family, shape, kernel, shared_bytes, resident }))
+    }
+
+    pub fn strip_rows(&self) -> usize {
+        self.family.strip_rows(self.shape)
+    }
+
+    /// The strips in `height` rows, as the walker cuts them.
+    pub fn strips(&self, height: usize) -> usize {
+        let left_over = if self.family.walker == Walker::Matrix { 0 } else { height % self.shape.rows };
+        (height - left_over).div_ceil(self.strip_rows()) + usize::from(left_over > 0)
+    }
+
+    /// The columns by which a strip's last place trails its first.
+    fn skew(&self) -> usize {
+        (self.family.places() - 1) * self.shape.step
+    }
+
+    /// The columns by which a strip trails the one above it.
+    fn lag(&self) -> usize {
+        let tiles_in_hand_off = if self.family.walker == Walker::Matrix { 3 } else { 1 };
+        (self.skew().div_ceil(self.shape.tile) + tiles_in_hand_off) * self.shape.tile
+    }
+
+    /// How many blocks give every warp scheduler, or for a matrix every multiprocessor, one more to run.
+    fn blocks_per_layer(&self, multiprocessors: usize) -> usize {
+        multiprocessors * if self.family.walker == Walker::Matrix { 1 } else { 4 }
+    }
+
+    /// The cycles that one column of a strip takes while `blocks` run.
+    fn pace(&self, blocks: usize, multiprocessors: usize) -> f64 {
+        let Shape { rows, step, tile } = self.shape;
+        let issue = rows as f64 * self.family.cycles + 12.0;
+        let (shuffle, hand_off) = (SHUFFLE / step as f64, HAND_OFF / tile as f64);
+        if self.family.walker == Walker::Matrix {
+            let bytes = 2 * blocks * self.strip_rows() * 16 / step;
+            let memory = bytes as f64 / (MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR * multiprocessors as f64);
+            return (issue + shuffle).max(hand_off).max(memory);
+        }
+        let layers = blocks.div_ceil(self.blocks_per_layer(multiprocessors)) as f64;
+        issue * layers + (shuffle + hand_off + 0.1 * issue) / layers
+    }
+}
+
+/// How one rectangle is run.
+pub(super) struct Tiling {
+    pub variant: Variant,
+    pub blocks: usize,
+    pub span: usize,
+}
+
+/// The size of a launch, and the distance between the borders that it saves.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub height: usize,
+    pub width: usize,
+    pub spacing: usize,
+}
+
+impl Tiling {
+    /// The fastest way to run `family`, among the shapes for which `rule_bytes` gives the rule's shared memory.
+    pub fn choose(
+        queue: &mut Queue,
+        family: Family,
+        extent: Extent,
+        rule_bytes: impl Fn(Shape) -> Option<usize>,
+    ) -> Result<Option<Self>> {
+        let (device, options) = (queue.gpu.device(), queue.gpu.options());
+        let loading = Instant::now();
+        let mut variants = Vec::new();
+        for &shape in
+            family.shapes.iter().filter(|&&shape| extent.spacing.is_multiple_of(family.strip_rows(shape)))
+        {
+            if let Some(bytes) = rule_bytes(shape) {
+                variants.extend(Variant::load(device, family, shape, bytes)?);
+            }
+        }
+        queue.usage.uncounted += loading.elapsed();
+        if let Some(rows) = options.strip_rows {
+            variants = variants
+                .into_iter()
+                .min_by_key(|variant| variant.strip_rows().abs_diff(rows))
+                .into_iter()
+                .collect();
+        }
+
+        let model = Model { extent, options, multiprocessors: device.card().multiprocessors };
+        let candidates = variants.iter().flat_map(|variant| model.candidates(variant));
+        let Some(best) = candidates.min_by(|a, b| model.cycles(a).total_cmp(&model.cycles(b))) else {
+            return Ok(None);
+        };
+        let resident = best.variant.resident;
+        if let Some(blocks) = options.blocks.filter(|&blocks| blocks > resident) {
+            queue
+                .usage
+                .notes
+                .push(format!("{blocks} blocks cannot be resident at once; using at most {resident}"));
+        }
+        Ok(Some(Self { variant: best.variant.clone(), blocks: best.blocks, span: best.span }))
+    }
+}
+
+struct Candidate<'a> {
+    variant: &'a Variant,
+    blocks: usize,
+    span: usize,
+}
+
+struct Model {
+    extent: Extent,
+    options: LaunchOptions,
+    multiprocessors: usize,
+}
+
+impl Model {
+    fn candidates<'a>(&self, variant: &'a Variant) -> Vec<Candidate<'a>> {
+        let strips = variant.strips(self.extent.height);
+        let (most, layer) = (variant.resident.min(strips), variant.blocks_per_layer(self.multiprocessors));
+        let block_counts = match self.options.blocks {
+            Some(blocks) => vec![blocks.min(most)],
+            None => (layer..most).step_by(layer).chain([most]).collect(),
+        };
+        let mut candidates = Vec::new();
+        for blocks in block_counts {
+            let span_counts: Vec<usize> = match self.options.schedule {
+                Schedule::Chain if blocks == strips => vec![1],
+                // A span just long enough to hold every block leaves none idle in the last wave.
+                Schedule::Chain => vec![1, (self.extent.width / (blocks * variant.lag())).max(1)],
+                Schedule::GridSync | Schedule::Launches => (0..13).map(|power| 1 << power).collect(),
+            };
+            candidates.extend(span_counts.into_iter().map(|spans| {
+                let span = self.options.span_columns.unwrap_or(self.extent.width.div_ceil(spans));
+                Candidate {
+                    variant,
+                    blocks,
+                    span: span.clamp(1, WIDEST_SPAN).next_multiple_of(variant.shape.tile),
+                }
+            }));
+        }
+        candidates
+    }
+
+    fn cycles(&self, &Candidate { variant, blocks, span }: &Candidate<'_>) -> f64 {
+        let Extent { height, width, spacing } = self.extent;
+        let (strips, spans) = (variant.strips(height), width.div_ceil(span));
+        let span = span.min(width);
+        // Each piece ends with a run-out of its own.
+        let task = span + span.div_ceil(spacing) * variant.skew();
+        if self.options.schedule == Schedule::Chain {
+            let (last, lag) = (strips * spans - 1, variant.lag());
+            let columns =
+                (last / blocks) as f64 * task.max(blocks * lag) as f64 + (last % blocks * lag + task) as f64;
+            return columns * variant.pace(blocks.min(task.div_ceil(lag)), self.multiprocessors);
+        }
+        let abreast = strips.min(spans);
+        let walking = (abreast.div_ceil(blocks) * task) as f64
+            * variant.pace(abreast.min(blocks), self.multiprocessors);
+        (strips + spans - 1) as f64 * (walking + BARRIER_BETWEEN_DIAGONALS)
+    }
+}
