@@ -16,6 +16,7 @@ on_every_backend!(
     text_of_any_bytes,
     asymmetric_matrices,
     ties_in_repeats,
+    ties_in_noise,
     equal_hits_far_apart,
     odd_scorings,
     long_gaps_at_every_budget,
@@ -128,6 +129,17 @@ fn ties_in_repeats(backend: Backend) {
     for (seed, mut random) in seeds(96) {
         let (scheme, [query, target]) = repeats(&mut random, [16, 60, 300][seed % 3]);
         Case::new(&scheme, MODES[seed % 4], &query, &target).strands(Strands::Both).check(&solvers);
+    }
+}
+
+/// Unrelated sequences of two letters have many equal ends, and stretches that sum to 0.
+fn ties_in_noise(backend: Backend) {
+    let solvers = solvers(backend);
+    for (seed, mut random) in seeds(240) {
+        let scheme = Scheme::dna(1, random.between(-2, -1)).gap(random.between(0, 3), random.between(1, 2));
+        let (rows, columns) = any_shape(&mut random, [12, 40, 150][seed % 3]);
+        let [query, target] = [rows, columns].map(|length| random.letters(b"AC", length));
+        Case::new(&scheme, MODES[seed % 4], &query, &target).check(&solvers);
     }
 }
 

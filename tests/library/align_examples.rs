@@ -16,6 +16,8 @@ on_every_backend!(
     empty_sequences,
     the_empty_overlap_beats_a_bad_one,
     a_gap_in_a_repeat_stands_leftmost,
+    a_local_alignment_has_no_ends_that_sum_to_zero,
+    equal_overlaps_go_to_the_smaller_target_end,
     case_and_uracil_fold,
     equal_letters_need_not_match,
     a_narrow_score_does_not_saturate,
@@ -74,6 +76,14 @@ fn a_gap_in_a_repeat_stands_leftmost(backend: Backend) {
     let (short, long) = (b"GGTCACACATTG", b"GGTCACACACATTG");
     expect(backend, Case::new(&scheme, Global, short, long), (15, 0..12, 0..14, "3=2D9="));
     expect(backend, Case::new(&scheme, Global, long, short), (15, 0..14, 0..12, "3=2I9="));
+}
+
+fn a_local_alignment_has_no_ends_that_sum_to_zero(backend: Backend) {
+    expect(backend, Case::new(&Scheme::dna(1, -1), Local, b"ACGGGCA", b"ATGGGTA"), (3, 2..5, 2..5, "3="));
+}
+
+fn equal_overlaps_go_to_the_smaller_target_end(backend: Backend) {
+    expect(backend, Case::new(&Scheme::dna(2, -3), Overlap, b"AAACCC", b"CCCAAA"), (6, 3..6, 0..3, "3="));
 }
 
 fn case_and_uracil_fold(backend: Backend) {
