@@ -2,7 +2,10 @@
 
 mod align;
 mod alignment_formats;
+mod matrix_files;
 mod outputs;
+mod path;
+mod plots;
 mod sandbox;
 mod sequence_files;
 mod session;

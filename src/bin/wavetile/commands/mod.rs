@@ -2,11 +2,15 @@
 
 mod align;
 mod devices;
+mod path;
+mod tables;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Align DNA, protein or text sequences exactly, at any length
     Align(align::Args),
+    /// Find the cheapest monotone path through a cost matrix
+    Path(path::Args),
     /// List the GPUs, or why there is none, and the CPU's vector level
     Devices(devices::Args),
 }
@@ -15,6 +19,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Align(args) => align::run(&args),
+            Self::Path(args) => path::run(&args),
             Self::Devices(args) => devices::run(&args),
         }
     }

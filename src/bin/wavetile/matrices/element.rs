@@ -26,7 +26,7 @@ pub trait Element: Pod + Debug + PartialEq + Send + Sync {
 }
 
 /// A precision in which problems are solved.
-pub trait Float: Element {
+pub trait Float: Element + wavetile::Real {
     fn nearest(value: impl Element) -> Self;
 }
 

@@ -58,6 +58,8 @@ impl MatrixFile {
             Format::Tiff => image::tiff_header::<T>(shape)?,
             Format::Text { .. } => return Ok(()),
         };
+        #[cfg(target_os = "linux")]
+        self.out.reserve(header.len() + shape.0 * shape.1 * size_of::<T>());
         Ok(self.out.write_all(&header)?)
     }
 

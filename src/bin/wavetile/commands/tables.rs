@@ -1,0 +1,247 @@
+//! What the commands that fill a table share: its files, its picture and its check.
+
+use std::fmt::Debug;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use ndarray::{ArrayView2, CowArray, Ix2};
+use serde_json::Value;
+use wavetile::Problem;
+
+use super::Format;
+use crate::files::{OutputFile, display_name};
+use crate::json;
+use crate::matrices::{self, Array, Element, Float, MatrixFile, MatrixPath};
+use crate::plot::{self, HeatMap};
+use crate::session::{CheckFailed, Session, UsageError};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Precision {
+    F64,
+    F32,
+}
+
+#[derive(clap::Args)]
+pub struct TableArgs {
+    /// Write the table, as .npy, .csv, .tsv or .tiff
+    #[arg(short, long, value_name = "FILE", value_parser = matrix_path())]
+    output: Option<MatrixPath>,
+
+    /// Draw the table as a heat map, with the path on it
+    #[arg(long, value_name = "FILE.png", value_parser = PathBufValueParser::new().try_map(plot::png_path))]
+    plot: Option<PathBuf>,
+}
+
+pub fn matrix_path() -> impl TypedValueParser<Value = MatrixPath> {
+    PathBufValueParser::new().try_map(MatrixPath::new)
+}
+
+/// An input file's numbers, with its name for messages.
+pub struct Input {
+    pub name: String,
+    array: Array,
+}
+
+impl Input {
+    pub fn read(path: &Path, session: &Session) -> Result<Self> {
+        Ok(Self { name: display_name(path), array: matrices::read(path, |note| session.note(note))? })
+    }
+
+    pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
+        self.array.matrix().map_err(|error| error.context(self.name.clone()))
+    }
+
+    /// Adds the file's name to an error that is about one of its numbers.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref() {
+            Some(wavetile::Error::Value { .. }) => error.context(self.name.clone()),
+            _ => error,
+        }
+    }
+}
+
+/// A command's output files. None of them appears before [`Self::commit`].
+pub struct Outputs {
+    table: Option<MatrixFile>,
+    path: Option<MatrixFile>,
+    plot: Option<OutputFile>,
+    heat_map: Option<HeatMap>,
+}
+
+impl Outputs {
+    /// Call it before the work, so that a bad name fails early.
+    pub fn create(args: &TableArgs, path: Option<&MatrixPath>) -> Result<Self> {
+        if let (Some(table), Some(path)) = (&args.output, path) {
+            let apart = std::path::absolute(table.as_path())? != std::path::absolute(path.as_path())?;
+            ensure!(apart, UsageError("-o and --path need a file each".into()));
+        }
+        Ok(Self {
+            table: args.output.as_ref().map(MatrixFile::create).transpose()?,
+            path: path.map(MatrixFile::create).transpose()?,
+            plot: args.plot.as_deref().map(OutputFile::create).transpose()?,
+            heat_map: None,
+        })
+    }
+
+    /// Whether the problem must be asked for its path.
+    pub fn want_path(&self) -> bool {
+        self.path.is_some() || self.plot.is_some()
+    }
+
+    /// Solves `problem`, whose table has `shape`, and passes the table on as it comes. Under `--check` it
+    /// compares the table, if one is wanted, and then has `compare` judge the solution against the reference's.
+    pub fn solve<P: Problem<Cell: Element>>(
+        &mut self,
+        session: &Session,
+        problem: &P,
+        shape: (usize, usize),
+        compare: impl FnOnce(&P::Solution, &P::Solution) -> Result<()>,
+    ) -> Result<P::Solution> {
+        let want_table = self.table.is_some() || self.plot.is_some();
+        let run = |solver: &wavetile::Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
+            if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
+        };
+        let mut check = TableCheck::new(shape.1);
+        let expected =
+            session.reference().map(|solver| run(solver, &mut |band| check.expect(band))).transpose()?;
+
+        self.table.as_mut().map(|file| file.start::<P::Cell>(shape)).transpose()?;
+        self.heat_map = self.plot.is_some().then(|| HeatMap::new(shape));
+        let mut receive = |band: ArrayView2<P::Cell>| {
+            check.compare(band);
+            self.heat_map.iter_mut().for_each(|map| map.add(band));
+            self.table.as_mut().map_or(Ok(()), |file| file.write_band(band))
+        };
+        let solution = session.solve(|solver| run(solver, &mut receive))?;
+
+        if let Some(expected) = expected {
+            check.verdict()?;
+            compare(&solution, &expected)?;
+        }
+        Ok(solution)
+    }
+
+    /// Finishes every file, and only then puts them in place. An empty `path` gives no path file.
+    pub fn commit(mut self, title: &str, path: &[(usize, usize)]) -> Result<()> {
+        if let (Some(map), Some(out)) = (&self.heat_map, &mut self.plot) {
+            map.write(title, path, out)?;
+        }
+        let mut path_file = self.path.filter(|_| !path.is_empty());
+        if let Some(file) = &mut path_file {
+            let cells: Vec<_> = path.iter().map(|&(row, column)| [row as i64, column as i64]).collect();
+            file.start::<i64>((cells.len(), 2))?;
+            file.write_band(ndarray::aview2(&cells))?;
+        }
+        [self.table, path_file].into_iter().flatten().try_for_each(MatrixFile::commit)?;
+        self.plot.map_or(Ok(()), OutputFile::commit)
+    }
+}
+
+/// Holds the reference's table, and finds the first cell of another that differs from it.
+struct TableCheck<T> {
+    columns: usize,
+    expected: Vec<T>,
+    compared: usize,
+    difference: Option<(usize, T)>,
+}
+
+impl<T: Element> TableCheck<T> {
+    fn new(columns: usize) -> Self {
+        Self { columns, expected: Vec::new(), compared: 0, difference: None }
+    }
+
+    fn expect(&mut self, band: ArrayView2<T>) -> io::Result<()> {
+        let no_room = |_| io::Error::other("out of memory: --check holds the reference's whole table");
+        self.expected.try_reserve(band.len()).map_err(no_room)?;
+        self.expected.extend(band);
+        Ok(())
+    }
+
+    fn compare(&mut self, band: ArrayView2<T>) {
+        let mut pairs = band.iter().zip(self.expected.iter().enumerate().skip(self.compared));
+        let differing =
+            pairs.find(|(found, (_, expected))| bytemuck::bytes_of(*found) != bytemuck::bytes_of(*expected));
+        self.difference = self.difference.or(differing.map(|(&found, (at, _))| (at, found)));
+        self.compared += band.len();
+    }
+
+    fn verdict(&self) -> Result<()> {
+        if let Some((at, found)) = self.difference {
+            let cell = format!(
+                "the cell at row {}, column {} (counted from 0)",
+                at / self.columns,
+                at % self.columns
+            );
+            bail!(difference(&cell, found, self.expected[at]));
+        }
+        check_equal("the number of cells", self.compared, self.expected.len())
+    }
+}
+
+fn difference(what: &str, found: impl Debug, expected: impl Debug) -> CheckFailed {
+    CheckFailed(format!("{what} is {found:?}, and the reference has {expected:?}"))
+}
+
+pub fn check_equal<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Result<()> {
+    ensure!(found == expected, difference(what, found, expected));
+    Ok(())
+}
+
+pub fn check_paths(found: &[(usize, usize)], expected: &[(usize, usize)]) -> Result<()> {
+    if let Some(step) = found.iter().zip(expected).position(|(found, expected)| found != expected) {
+        bail!(difference(&format!("step {step} of the path"), found[step], expected[step]));
+    }
+    check_equal("the path's length", found.len(), expected.len())
+}
+
+/// Prints a command's answer: a JSON object, or for people one field to a line.
+pub fn print_summary(format: Format, fields: &Value) -> Result<()> {
+    let mut out = OutputFile::stdout();
+    match format {
+        Format::Json => json::write_line(&mut out, fields)?,
+        Format::Text => {
+            for (name, value) in fields.as_object().into_iter().flatten() {
+                writeln!(out, "{name:<9} {}", value.to_string().trim_matches('"'))?;
+            }
+        }
+    }
+    out.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{array, s};
+
+    use super::*;
+
+    fn failure(outcome: Result<()>) -> String {
+        outcome.unwrap_err().downcast::<CheckFailed>().unwrap().0
+    }
+
+    #[test]
+    fn a_check_names_the_first_cell_that_differs() {
+        let mut check = TableCheck::new(2);
+        check.expect(array![[1.0, 2.0], [3.0, 0.0], [5.0, 6.0]].view()).unwrap();
+        let found = array![[1.0, 2.0], [3.0, -0.0], [9.0, 6.0]];
+        check.compare(found.slice(s![..1, ..]));
+        assert_eq!(failure(check.verdict()), "the number of cells is 2, and the reference has 6");
+        check.compare(found.slice(s![1..2, ..]));
+        check.compare(found.slice(s![2.., ..]));
+        assert_eq!(
+            failure(check.verdict()),
+            "the cell at row 1, column 1 (counted from 0) is -0.0, and the reference has 0.0"
+        );
+    }
+
+    #[test]
+    fn a_check_names_the_first_step_that_differs() {
+        let (east, south) = ([(0, 0), (0, 1), (1, 1)], [(0, 0), (1, 0), (1, 1)]);
+        assert_eq!(
+            failure(check_paths(&east, &south)),
+            "step 1 of the path is (0, 1), and the reference has (1, 0)"
+        );
+        assert_eq!(failure(check_paths(&[], &south)), "the path's length is 0, and the reference has 3");
+    }
+}

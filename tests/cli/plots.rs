@@ -1,0 +1,62 @@
+//! What the pictures of `--plot` show, judged by where their colours lie.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use crate::path::with_costs;
+use crate::sandbox::Sandbox;
+
+const PATH: [u8; 3] = [235, 35, 55];
+const INFINITE: [u8; 3] = [205; 3];
+const ALIGNED: [u8; 3] = [0, 114, 178];
+const DELETION: [u8; 3] = [213, 94, 0];
+
+/// The pixels of `plot.png` that have `colour`, as (x, y), from the top row down.
+fn pixels(sandbox: &Sandbox, colour: [u8; 3]) -> Vec<(usize, usize)> {
+    let file = BufReader::new(File::open(sandbox.path("plot.png")).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut samples).unwrap().width as usize;
+    let found = samples.chunks(3).enumerate().filter(|(_, pixel)| *pixel == colour);
+    found.map(|(at, _)| (at % width, at / width)).collect()
+}
+
+#[test]
+fn a_heat_map_shows_the_path_going_round_a_wall() {
+    let sandbox = with_costs("1,1,1\ninf,inf,1\ninf,inf,1\n");
+    sandbox.output("path cost.csv --plot plot.png");
+    let (path, wall) = (pixels(&sandbox, PATH), pixels(&sandbox, INFINITE));
+    let (first, last) = (path[0], path[path.len() - 1]);
+    // Each cell is 300 pixels wide, and the path runs between the centres of two opposite corners.
+    assert!(
+        (last.0 - first.0).abs_diff(600) < 5 && (last.1 - first.1).abs_diff(600) < 5,
+        "{first:?} to {last:?}"
+    );
+    assert!(wall.len() >= 600 * 600 && wall.contains(&(first.0, last.1)));
+}
+
+#[test]
+fn a_single_long_row_is_drawn_wide_enough_to_see() {
+    let sandbox = with_costs(format!("1{}", ",inf".repeat(100_000)));
+    sandbox.output("path cost.csv --plot plot.png");
+    assert!(pixels(&sandbox, INFINITE).len() >= 900 * 360);
+    assert!(pixels(&sandbox, PATH).is_empty());
+}
+
+#[test]
+fn an_alignment_shows_its_gap_and_its_strand() {
+    let target = format!("{}{}{}", "AC".repeat(100), "T".repeat(100), "AAG".repeat(100));
+    let forward = target.replace('T', "");
+    let reverse = wavetile::reverse_complement(forward.as_bytes());
+    for (query, descends) in [(forward.as_bytes(), true), (&reverse, false)] {
+        let sandbox = Sandbox::with_sequences(query, &target);
+        sandbox.output("align q.fa t.fa --strand both --plot plot.png");
+        let line = pixels(&sandbox, ALIGNED);
+        assert_eq!(line[0].0 < line[line.len() - 1].0, descends);
+
+        // The gap is a sixth of the target, which is 900 pixels wide.
+        let gap = pixels(&sandbox, DELETION);
+        let longest = gap.chunk_by(|a, b| a.1 == b.1).map(<[_]>::len).max().unwrap();
+        assert!(longest.abs_diff(150) < 8, "{longest}");
+    }
+}
