@@ -82,6 +82,9 @@ fn a_matrix_file_settles_scores_and_alphabet() {
     assert_eq!(sandbox.json("align q.fa t.fa --matrix bits")[0]["score"], 9);
     sandbox.assert_refused("align q.fa t.fa --matrix bits --alphabet dna", 2, "--alphabet contradicts");
 
+    sandbox.write("bits", "# saved with CR\r  0 1\r0 3 -9\r1 -1 4\r");
+    assert_eq!(sandbox.json("align q.fa t.fa --matrix bits")[0]["score"], 9);
+
     sandbox.write("broken", "  0 1\n0 3 x\n");
     sandbox.assert_refused("align q.fa t.fa --matrix broken", 1, "matrix broken: line 2, field 3");
     sandbox.assert_refused("align q.fa t.fa --matrix BLOSUM63", 1, "BLOSUM62");

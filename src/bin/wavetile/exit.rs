@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::interrupt;
+use crate::printable::printable;
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -42,7 +43,10 @@ pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
 
 /// Writes a line to standard error. Where that is closed there is nobody to tell, and `eprintln!` would panic.
 pub fn tell(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    // Messages quote what files hold, which must not steer the terminal.
+    let text: String =
+        line.to_string().lines().map(|line| format!("{}\n", printable(line.as_bytes()))).collect();
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn is_closed_pipe(cause: &(dyn std::error::Error + 'static)) -> bool {

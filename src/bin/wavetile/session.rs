@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use wavetile::{Backend, Solver, Stats};
 
@@ -52,13 +52,25 @@ impl Session {
 
     /// Announces work that will be done by [`solve_part`](Self::solve_part), under one progress bar.
     pub fn plan(&self, cells: u64) {
-        self.meter.plan(cells);
+        self.meter.plan(if self.reference.is_some() { cells.saturating_mul(2) } else { cells });
     }
 
-    /// Runs that many of the planned cells.
-    pub fn solve_part<T>(&self, cells: u64, part: impl FnOnce(&Solver) -> wavetile::Result<T>) -> Result<T> {
+    /// Runs that many of the planned cells. Under `--check` it runs them again on the reference, and fails
+    /// with the `difference` between our answer and the reference's, if there is one.
+    pub fn solve_part<T>(
+        &self,
+        cells: u64,
+        part: impl Fn(&Solver) -> wavetile::Result<T>,
+        difference: impl FnOnce(&T, &T) -> Option<String>,
+    ) -> Result<T> {
         interrupt::check()?;
-        Ok(self.meter.measure(cells, || part(&self.solver))?)
+        let answer = self.meter.measure(cells, || part(&self.solver))?;
+        if let Some(reference) = &self.reference
+            && let Some(difference) = difference(&answer, &self.meter.measure(cells, || part(reference))?)
+        {
+            bail!(CheckFailed(difference));
+        }
+        Ok(answer)
     }
 
     /// The solver to compare with, under `--check`.
@@ -103,4 +115,33 @@ fn describe(stats: &Stats) -> Value {
         object["resident_blocks"] = gpu.resident_blocks.into();
     }
     object
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::ExitCode;
+
+    use anyhow::Context;
+    use clap::Parser;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Command {
+        #[command(flatten)]
+        solve: SolveArgs,
+    }
+
+    #[test]
+    fn a_difference_under_check_exits_with_3() {
+        let session =
+            Session::start(&Command::parse_from(["", "--backend", "cpu", "--check"]).solve).unwrap();
+        let outcome = session.solve_part(
+            1,
+            |solver| Ok(solver.take_stats().backend),
+            |ours, theirs| Some(format!("{ours} is not {theirs}")),
+        );
+        assert_eq!(outcome.as_ref().unwrap_err().to_string(), "--check failed: cpu is not reference");
+        assert_eq!(exit::conclude(outcome.map(drop).context("a pair")), ExitCode::from(3));
+    }
 }

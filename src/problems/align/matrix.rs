@@ -97,7 +97,7 @@ impl Matrix {
 
     fn read(name: &str, text: &str) -> Result<Self, String> {
         let mut lines = (1..)
-            .zip(text.trim_start_matches('\u{feff}').lines().map(str::trim))
+            .zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).map(str::trim))
             .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let (number, header) = lines.next().ok_or("there is no line of letters")?;
         let mut letters = read_header(header).map_err(|fault| format!("line {number}, {fault}"))?;

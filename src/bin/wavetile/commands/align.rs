@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wavetile::{Aligner, Mode, Solver, Strands};
 
 use crate::choice::one_of;
@@ -11,7 +11,7 @@ use crate::files::OutputFile;
 use crate::hits::{Answer, Hit, HitFormat, HitWriter};
 use crate::plot::{self, Axis};
 use crate::sequences::{Batch, Input, MODES, Record, ScoringArgs};
-use crate::session::{CheckFailed, Session, SolveArgs, UsageError};
+use crate::session::{Session, SolveArgs, UsageError};
 
 /// Queries are read and checked this much at a time, so a fault in a smaller file is found before any work.
 const BATCH_BYTES: usize = 64 << 20;
@@ -98,7 +98,6 @@ pub fn run(args: &Args) -> Result<()> {
             break;
         }
     }
-    job.plot.map(OutputFile::commit).transpose()?;
     job.out.commit()?;
     session.finish();
     Ok(())
@@ -178,17 +177,12 @@ impl Job<'_> {
 
     /// The answer for each pair, in order.
     fn answer_all(&self, pairs: &[Pair]) -> Result<Vec<Answer>> {
-        let checked_answer = |pair| {
-            let answer = self.session.solve_part(self.cells(pair), |solver| self.answer(solver, pair))?;
-            if let Some(reference) = self.session.reference()
-                && let Some(difference) = answer.first_difference(&self.answer(reference, pair)?)
-            {
-                bail!(CheckFailed(difference));
-            }
-            Ok(answer)
+        let answer = |&pair: &Pair| {
+            self.session
+                .solve_part(self.cells(pair), |solver| self.answer(solver, pair), Answer::first_difference)
+                .with_context(|| format!("{} against {}", pair.0.name, pair.1.name))
         };
-        let name = |(query, target): Pair| format!("{} against {}", query.name, target.name);
-        pairs.iter().map(|&pair| checked_answer(pair).map_err(|error| error.context(name(pair)))).collect()
+        pairs.iter().map(answer).collect()
     }
 
     fn answer(&self, solver: &Solver, (query, target): Pair) -> wavetile::Result<Answer> {
@@ -200,9 +194,11 @@ impl Job<'_> {
     }
 
     fn write(&mut self, pairs: &[Pair], answers: Vec<Answer>) -> Result<()> {
-        if let (Some(out), Some(alignment)) = (&mut self.plot, answers[0].alignment()) {
+        // The plot goes first, so that it is kept even if the results meet a closed pipe.
+        if let (Some(mut out), Some(alignment)) = (self.plot.take(), answers[0].alignment()) {
             let (query, target) = pairs[0];
-            plot::alignment(alignment, axis(query), axis(target), out)?;
+            plot::alignment(alignment, axis(query), axis(target), &mut out)?;
+            out.commit()?;
         }
         if self.out.is_terminal() {
             self.session.hide_progress();

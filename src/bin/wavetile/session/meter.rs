@@ -73,6 +73,11 @@ impl Meter {
 
 impl Job {
     fn draw(&mut self, done: f64, total: f64) {
+        // A lone call has nobody to clear up after it; a planned job shows 100% during its last traceback.
+        if self.planned == 0 && done >= total {
+            self.bar = None;
+            return;
+        }
         let (start, next_draw) = self.clock.get_or_insert_with(|| (Instant::now(), FIRST_DRAW));
         let elapsed = start.elapsed();
         if elapsed < *next_draw || done < 1.0 {
