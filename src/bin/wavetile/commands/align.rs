@@ -58,7 +58,7 @@ pub struct Args {
     output: PathBuf,
 
     /// Draw the alignment's path through the grid; for a single pair
-    #[arg(long, value_name = "FILE.png", conflicts_with = "score_only")]
+    #[arg(long, value_name = "FILE.png", value_parser = plot::png_path(), conflicts_with = "score_only")]
     plot: Option<PathBuf>,
 
     #[command(flatten)]
@@ -114,8 +114,6 @@ impl Args {
         );
         if let Some(plot) = &self.plot {
             ensure!(*plot != self.output, UsageError("--plot and the results need a file each".into()));
-            let is_png = plot.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
-            ensure!(is_png, UsageError("--plot writes PNG; name the file so".into()));
         }
         Ok(format)
     }

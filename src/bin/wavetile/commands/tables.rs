@@ -30,7 +30,7 @@ pub struct TableArgs {
     output: Option<MatrixPath>,
 
     /// Draw the table as a heat map, with the path on it
-    #[arg(long, value_name = "FILE.png", value_parser = PathBufValueParser::new().try_map(plot::png_path))]
+    #[arg(long, value_name = "FILE.png", value_parser = plot::png_path())]
     plot: Option<PathBuf>,
 }
 

@@ -70,11 +70,11 @@ pub fn read_tiff(file: &[u8], notes: &mut Vec<String>) -> Result<Array> {
     let mut limits = Limits::unlimited();
     limits.ifd_value_size = file.len();
     limits.decoding_buffer_size = file.len().saturating_mul(64);
-    let mut decoder = Decoder::new(Cursor::new(file)).context("bad TIFF")?.with_limits(limits);
+    let mut decoder = Decoder::new(Cursor::new(file)).map_err(unreadable_tiff)?.with_limits(limits);
     let (width, height) = decoder.dimensions()?;
     let shape = [height as usize, width as usize];
     let planar = decoder.find_tag_unsigned(Tag::PlanarConfiguration)? == Some(2u16);
-    let (bits, channels) = match decoder.colortype().context("unsupported TIFF")? {
+    let (bits, channels) = match decoder.colortype().map_err(unreadable_tiff)? {
         tiff::ColorType::Gray(bits) => (usize::from(bits), 1),
         tiff::ColorType::RGB(bits @ 8..) if !planar => (usize::from(bits), 3),
         tiff::ColorType::RGBA(bits @ 8..) if !planar => (usize::from(bits), 4),
@@ -95,12 +95,23 @@ pub fn read_tiff(file: &[u8], notes: &mut Vec<String>) -> Result<Array> {
 
     let format =
         decoder.find_tag_unsigned_vec::<u16>(Tag::SampleFormat)?.and_then(|all| all.first().copied());
-    let class = match format.and_then(SampleFormat::from_u16) {
-        Some(SampleFormat::Int) => Class::Signed,
-        Some(SampleFormat::IEEEFP) => Class::Float,
-        _ => Class::Unsigned,
+    let class = match format.map_or(SampleFormat::Uint, SampleFormat::from_u16_exhaustive) {
+        SampleFormat::Uint => Class::Unsigned,
+        SampleFormat::Int => Class::Signed,
+        SampleFormat::IEEEFP => Class::Float,
+        _ => bail!("holds complex or untyped samples, not real numbers"),
     };
-    let mut fill = |bytes: &mut [u8]| decoder.read_image_bytes(bytes).context("bad or cut-off TIFF");
+    // The decoder inverts these for display. `tifffile` saves every mask so, and NumPy users expect the stored bits.
+    let inverted = decoder.find_tag_unsigned(Tag::PhotometricInterpretation)?
+        == Some(PhotometricInterpretation::WhiteIsZero.to_u16());
+    ensure!(!inverted || class == Class::Unsigned, "stores white as zero; save it with black as zero");
+    let mut fill = |bytes: &mut [u8]| {
+        decoder.read_image_bytes(bytes).map_err(unreadable_tiff)?;
+        if inverted {
+            bytes.iter_mut().for_each(|byte| *byte = !*byte);
+        }
+        Ok(())
+    };
     match (class, bits, ElementType::of(class, bits / 8).filter(|_| bits % 8 == 0)) {
         (Class::Unsigned, 1, _) => {
             let row_bytes = shape[1].div_ceil(8);
@@ -115,6 +126,11 @@ pub fn read_tiff(file: &[u8], notes: &mut Vec<String>) -> Result<Array> {
         (.., Some(element)) => with_element!(element, T => grey(shape, filled::<T>(count, &mut fill)?)),
         _ => bail!("has samples of {bits} bits; save it with 8, 16, 32 or 64"),
     }
+}
+
+/// Drops the error's cause, which its own text repeats.
+fn unreadable_tiff(error: tiff::TiffError) -> anyhow::Error {
+    anyhow::anyhow!("cannot decode the TIFF: {error}")
 }
 
 fn filled<T: Element>(count: usize, fill: &mut dyn FnMut(&mut [u8]) -> Result<()>) -> Result<Vec<T>> {
@@ -222,6 +238,23 @@ mod tests {
             assert_eq!(array.element, ElementType::I32);
             assert_eq!(array.matrix::<f64>().unwrap(), table.mapv(f64::from));
         }
+    }
+
+    /// A TIFF of one pixel, with one of its tags changed.
+    fn retagged<T: Element>(pixel: T, tag: Tag, value: u16) -> Result<Array> {
+        let mut file = [&tiff_header::<T>((1, 1))?, bytemuck::bytes_of(&pixel)].concat();
+        let one_short = [tag.to_u16().to_ne_bytes(), 3u16.to_ne_bytes()].concat();
+        let entry = memchr::memmem::find(&file, &one_short).unwrap();
+        file[entry + 8..][..2].copy_from_slice(&value.to_ne_bytes());
+        read_tiff(&file, &mut Vec::new())
+    }
+
+    #[test]
+    fn tiff_samples_are_never_reinterpreted() {
+        let white_is_zero = retagged(7u16, Tag::PhotometricInterpretation, 0).unwrap();
+        assert_eq!(white_is_zero.matrix::<f64>().unwrap(), array![[7.0]]);
+        let complex = retagged(7.0f64, Tag::SampleFormat, 6).err().unwrap();
+        assert!(complex.to_string().contains("complex"), "{complex}");
     }
 
     #[test]

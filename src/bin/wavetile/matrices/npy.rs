@@ -16,7 +16,7 @@ pub fn read(file: Bytes) -> Result<Array> {
     let Header { type_descriptor, layout, shape } =
         Header::from_reader(&mut header).context("bad .npy header")?;
     let descriptor = type_descriptor.as_string().context("holds records with named fields, not numbers")?;
-    let unsupported = || format!("holds NumPy type '{descriptor}'; save it as a real type, such as float64");
+    let unsupported = || format!("holds NumPy type '{descriptor}'; save it as float64, float32 or integers");
     let (swapped, class, size) = parse_type(descriptor).with_context(unsupported)?;
 
     let needed = element_count(&shape)? as u128 * size as u128;

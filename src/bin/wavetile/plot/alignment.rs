@@ -40,7 +40,8 @@ pub fn alignment(
             .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
             .map(|(_, &ends)| ends)
             .collect();
-        let label = format!("{side} only, {}+ letters: {}", grouped(long_gap), grouped(long.len()));
+        let label =
+            format!("runs of {}+ letters only in the {side}: {}", grouped(long_gap), grouped(long.len()));
         let (left, top) = (frame.xs.start, frame.key_top() + line * LINE_HEIGHT);
         let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
         frame.canvas.stroke(long.into_iter().chain([sample]), 5.0, colour);

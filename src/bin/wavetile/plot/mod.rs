@@ -8,6 +8,8 @@ mod ticks;
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
 pub use alignment::alignment;
 pub use heat_map::HeatMap;
 
@@ -19,9 +21,9 @@ pub struct Axis<'a> {
 }
 
 /// Accepts the name of a picture on the command line.
-pub fn png_path(path: PathBuf) -> Result<PathBuf, &'static str> {
-    match path.extension() {
+pub fn png_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.extension() {
         Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(path),
         _ => Err("plots are PNG files, so the name must end in .png"),
-    }
+    })
 }

@@ -1,22 +1,25 @@
 //! The numbers read so far. They are exact integers until the first one that is not.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::fields::{Separator, parse_real, quoted, stands_for};
+use super::decimal_marks::DecimalMarks;
+use super::fields::{Separator, parse_real, stands_for};
 use crate::matrices::array::Array;
+
+const TYPESET_MINUS: char = '\u{2212}';
 
 pub struct Numbers {
     separator: Separator,
     /// At most one of these two holds anything.
     integers: Vec<i64>,
     reals: Vec<f64>,
-    /// Between semicolons, the first decimal mark seen.
-    decimal_mark: Option<char>,
+    /// Used only between semicolons.
+    pub marks: DecimalMarks,
 }
 
 impl Numbers {
     pub fn new(separator: Separator) -> Self {
-        Self { separator, integers: Vec::new(), reals: Vec::new(), decimal_mark: None }
+        Self { separator, integers: Vec::new(), reals: Vec::new(), marks: DecimalMarks::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -33,36 +36,27 @@ impl Numbers {
     }
 
     pub fn push(&mut self, field: &str) -> Result<()> {
+        if field.contains(TYPESET_MINUS) {
+            return self.push(&field.replace(TYPESET_MINUS, "-"));
+        }
+        let field =
+            if self.separator == Separator::Semicolon { self.marks.with_point(field)? } else { field.into() };
         if self.are_integers()
             && let Ok(integer) = field.parse()
         {
+            self.integers.try_reserve(1)?;
             self.integers.push(integer);
             return Ok(());
         }
-        if field.contains('\u{2212}') {
-            return self.push(&field.replace('\u{2212}', "-"));
-        }
-        let value =
-            if self.separator == Separator::Semicolon { self.localised(field) } else { parse_real(field) }?;
+
+        let value = parse_real(&field)?;
         if self.are_integers() {
             self.reals =
                 std::mem::take(&mut self.integers).into_iter().map(|integer| integer as f64).collect();
         }
+        self.reals.try_reserve(1)?;
         self.reals.push(value);
         Ok(())
-    }
-
-    /// Reads a number with either decimal mark, so long as the whole file keeps to one.
-    fn localised(&mut self, field: &str) -> Result<f64> {
-        for mark in field.chars().filter(|letter| matches!(letter, '.' | ',')) {
-            ensure!(
-                *self.decimal_mark.get_or_insert(mark) == mark,
-                "with {}, the file has both '.' and ',' in its numbers, so one of them may mark thousands; \
-                 save it without thousands separators",
-                quoted(field)
-            );
-        }
-        if field.contains(',') { parse_real(&field.replace(',', ".")) } else { parse_real(field) }
     }
 
     /// The fast path: takes `line` if it is just `columns` plain numbers of the kind seen so far.
@@ -71,8 +65,8 @@ impl Numbers {
         if self.are_integers() {
             return push_row(&mut self.integers, line, columns, self.separator, leading_integer);
         }
-        let unvetted_point = self.separator == Separator::Semicolon && self.decimal_mark != Some('.');
-        !unvetted_point && push_row(&mut self.reals, line, columns, self.separator, leading_real)
+        let points_are_decimal = self.separator != Separator::Semicolon || self.marks.points_are_decimal();
+        points_are_decimal && push_row(&mut self.reals, line, columns, self.separator, leading_real)
     }
 
     pub fn into_array(self, columns: usize) -> Array {
@@ -88,6 +82,9 @@ fn push_row<T>(
     separator: Separator,
     leading: impl Fn(&[u8]) -> Option<(T, usize)>,
 ) -> bool {
+    if numbers.try_reserve(columns).is_err() {
+        return false;
+    }
     let (start, mark) = (numbers.len(), separator.byte());
     loop {
         while let [b' ', after @ ..] = rest {
