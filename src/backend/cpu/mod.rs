@@ -1,55 +1,54 @@
 //! The chain on threads and vector lanes.
+//!
+//! | Layer | Files |
+//! | --- | --- |
+//! | schedule | `plan` sizes strips and tiles, `chain` orders them, `strips` moves their borders |
+//! | tile | `striped` for alignment; `diagonal` for cells of one number, fed by `skewed` from a matrix |
+//! | rule | `align`, `path` |
 
-use std::fmt;
+mod align;
+mod chain;
+mod diagonal;
+mod level;
+mod path;
+mod plan;
+mod skewed;
+mod striped;
+mod strips;
+mod sync;
 
-use crate::Result;
+use self::level::Token;
+pub use self::level::VectorLevel;
+pub(crate) use self::path::CpuReal;
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
-
-/// A set of vector instructions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum VectorLevel {
-    /// 512-bit vectors, with the features of Ice Lake and Zen 4.
-    Avx512,
-    /// 256-bit vectors.
-    Avx2,
-    /// Arm's 128-bit vectors.
-    Neon,
-    /// What every processor of the target has.
-    Portable,
-}
-
-impl VectorLevel {
-    /// The levels that this processor has, best first.
-    pub fn available() -> Vec<Self> {
-        vec![Self::Portable]
-    }
-}
-
-impl fmt::Display for VectorLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Avx512 => "avx512",
-            Self::Avx2 => "avx2",
-            Self::Neon => "neon",
-            Self::Portable => "portable",
-        })
-    }
-}
+use crate::{Error, Result};
 
 /// The processor, at one vector level. Its threads are those of the current rayon pool.
 pub(crate) struct Cpu {
     level: VectorLevel,
+    token: Token,
 }
 
 impl Cpu {
+    /// The default is the best level that the processor has.
     pub fn new(level: Option<VectorLevel>) -> Result<Self> {
-        Ok(Self { level: level.unwrap_or(VectorLevel::Portable) })
+        let available = VectorLevel::available();
+        let level = level.unwrap_or(available[0]);
+        let token = level.token().ok_or_else(|| {
+            let names: Vec<_> = available.iter().map(VectorLevel::to_string).collect();
+            Error::Invalid(format!("this processor lacks vector level {level}; it has {}", names.join(", ")))
+        })?;
+        Ok(Self { level, token })
     }
 
     /// What `Stats::device` says.
     pub fn describe(&self) -> String {
-        format!("CPU, {}, {} threads", self.level, rayon::current_num_threads())
+        let threads = rayon::current_num_threads();
+        format!("CPU, {}, {threads} thread{}", self.level, if threads == 1 { "" } else { "s" })
+    }
+
+    fn lanes<L>(&self) -> usize {
+        self.level.vector_bytes() / size_of::<L>()
     }
 }
 
@@ -57,18 +56,11 @@ impl Cpu {
 pub(crate) trait CpuRule: Recurrence + Sized {
     fn sweep_on_cpu(
         &self,
-        _cpu: &Cpu,
+        cpu: &Cpu,
         sweep: &Sweep<'_, Self::Edge>,
         sink: Option<TableSink<'_, Self::Edge>>,
-    ) -> Result<Lattice<Self::Edge>> {
-        super::reference::sweep(self, sweep, sink)
-    }
+    ) -> Result<Lattice<Self::Edge>>;
 
     /// A rough time for `rect`, for choosing a back end.
-    fn seconds_on_cpu(&self, _cpu: &Cpu, rect: &Rect) -> f64 {
-        rect.cells() as f64 / 5e8
-    }
+    fn seconds_on_cpu(&self, cpu: &Cpu, rect: &Rect) -> f64;
 }
-
-impl CpuRule for crate::problems::align::rule::Affine<'_> {}
-impl<T: crate::Real> CpuRule for crate::problems::path::MinPlus<'_, T> {}

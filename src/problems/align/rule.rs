@@ -21,7 +21,8 @@ use crate::grid::{Around, Borders, Cell, Recurrence, try_collect};
 pub(crate) struct Scores {
     /// H.
     pub best: i32,
-    /// F going south, or E going east. A local sweep may raise a negative one as far as 0.
+    /// F going south, or E going east. A sweep may raise it as far as `best - open`, which ties with opening a
+    /// new gap, and a local sweep may raise a negative one as far as 0.
     pub gap: i32,
 }
 

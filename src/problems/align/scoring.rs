@@ -151,6 +151,11 @@ impl Scoring {
         self.table()[usize::from(query_code) * self.codes() + usize::from(target_code)]
     }
 
+    /// The highest score of any pair.
+    pub(crate) fn best_pair(&self) -> i32 {
+        self.best_pair
+    }
+
     /// The scores of all pairs of codes, with a row for each query code.
     #[inline]
     pub(crate) fn table(&self) -> &[i32] {

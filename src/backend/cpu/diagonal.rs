@@ -1,0 +1,156 @@
+//! The walker for cells of one number: an anti-diagonal of the strip, held in registers, moves east.
+//!
+//! Row `i = l * DEPTH + r` is in lane `l` of vector `r`, and at step `t` it is in column `t - i`. The vectors of
+//! a step do not depend on each other, which hides the latency of a cell, and only the first needs a shift:
+//!
+//! ```text
+//!            column  0  1  2  3  4
+//! lane 0, vector 0   0  1  2  3  4     the step at which each cell is computed
+//! lane 0, vector 1   1  2  3  4  5
+//! lane 1, vector 0   2  3  4  5  6
+//! lane 1, vector 1   3  4  5  6  7
+//! ```
+//!
+//! Each cell sees the operands that it would in a plain loop, so floats come out the same to the bit.
+
+use std::ops::Range;
+
+use fearless_simd::{Select, Simd, SimdBase};
+
+use super::level::Lane;
+use super::skewed::Skewed;
+use super::strips::{Tile, Walker};
+use crate::grid::{Around, Rect};
+
+/// Where the cells' own inputs come from. `fetch` and `input` must be `#[inline(always)]`.
+pub(super) trait Feed<S: Simd, T: Lane> {
+    /// Turns to a new tile.
+    fn begin(&mut self, tile: &Rect);
+
+    /// Announces a block of as many steps as there are lanes.
+    fn fetch(&mut self, first_step: usize);
+
+    /// The input of vector `r`, at a step of the block. Lanes outside the tile may hold anything.
+    fn input(&self, step: usize, r: usize) -> T::Vector<S>;
+}
+
+/// A recurrence over vectors of cells. `cell` must be `#[inline(always)]`.
+pub(super) trait VectorRule {
+    fn cell<S: Simd, V: SimdBase<S>>(&self, input: V, around: Around<V>) -> V;
+}
+
+/// Walks strips of up to `DEPTH` rows for each lane.
+pub(super) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
+    simd: S,
+    feed: F,
+    rule: R,
+    /// The column to the west of the next tile.
+    west: [T::Vector<S>; DEPTH],
+    /// Each lane's row within the strip.
+    rows: [T::Vector<S>; DEPTH],
+    /// The tile's span, with room for the skew on both sides.
+    edge: Vec<T>,
+    table: Skewed<S, T, DEPTH>,
+}
+
+impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagonal<S, T, F, R, DEPTH> {
+    const LANES: usize = T::Vector::<S>::LEN;
+    /// How many steps the last row lags behind the first.
+    const LAG: usize = Self::LANES * DEPTH - 1;
+
+    pub fn new(simd: S, feed: F, rule: R) -> Self {
+        let rows = std::array::from_fn(|r| T::Vector::from_fn(simd, |lane| T::of((lane * DEPTH + r) as i32)));
+        Self { simd, feed, rule, west: rows, rows, edge: Vec::new(), table: Skewed::new(simd) }
+    }
+
+    #[inline(always)]
+    fn walk_blocks(&mut self, tile: &Rect, corner: T, with_table: bool) {
+        let mut front = Front { cells: self.west, north_west: self.west };
+        front.north_west[0] = T::Vector::splat(self.simd, corner);
+        for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
+            self.feed.fetch(first);
+            if tile.height() > Self::LAG && first >= Self::LAG && first + Self::LANES <= tile.width() {
+                self.walk_block::<false>(&mut front, tile, first, with_table);
+            } else {
+                self.walk_block::<true>(&mut front, tile, first, with_table);
+            }
+            if with_table {
+                self.table.store_block(first);
+            }
+        }
+        self.west = front.cells;
+    }
+
+    /// `RAGGED` allows lanes outside the tile. Those before it or past it keep their cell, which is the left or
+    /// the right border. Those below it pass their north on, so the last lane always yields the bottom border.
+    #[inline(always)]
+    fn walk_block<const RAGGED: bool>(
+        &mut self,
+        Front { cells, north_west }: &mut Front<T::Vector<S>, DEPTH>,
+        tile: &Rect,
+        first: usize,
+        with_table: bool,
+    ) {
+        for step in first..first + Self::LANES {
+            let mut north = cells[DEPTH - 1].shift_elements_right::<1>(self.edge[step + Self::LAG]);
+            for r in 0..DEPTH {
+                let west = cells[r];
+                let around = Around { north_west: north_west[r], north, west };
+                cells[r] = self.rule.cell(self.feed.input(step, r), around);
+                if RAGGED {
+                    let (row, step) = (self.rows[r], step as i32);
+                    let inside = row.simd_le(T::of(step)) & row.simd_gt(T::of(step - tile.width() as i32));
+                    let cell = row.simd_lt(T::of(tile.height() as i32)).select(cells[r], north);
+                    cells[r] = inside.select(cell, west);
+                }
+                (north_west[r], north) = (north, west);
+            }
+            self.edge[step] = cells[DEPTH - 1][Self::LANES - 1];
+            if with_table {
+                *self.table.step_mut(step) = *cells;
+            }
+        }
+    }
+}
+
+/// The cells of the last step, and what was north of them.
+struct Front<V, const DEPTH: usize> {
+    cells: [V; DEPTH],
+    north_west: [V; DEPTH],
+}
+
+impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Walker<T>
+    for Diagonal<S, T, F, R, DEPTH>
+{
+    fn begin(&mut self, _: Range<usize>, _: T, left: &[T]) {
+        for (i, &cell) in left.iter().enumerate() {
+            self.west[i % DEPTH][i / DEPTH] = cell;
+        }
+    }
+
+    fn walk(&mut self, Tile { rect, corner, span, table }: Tile<'_, T>) -> Option<i32> {
+        let columns = Self::LAG..Self::LAG + span.len();
+        self.edge.resize(columns.end + Self::LAG + Self::LANES, T::zeroed());
+        self.edge[columns.clone()].copy_from_slice(span);
+        self.feed.begin(&rect);
+        let with_table = table.is_some();
+        if with_table {
+            self.table.make_room(rect.width());
+        }
+        self.simd.vectorize(
+            #[inline(always)]
+            || self.walk_blocks(&rect, corner, with_table),
+        );
+        span.copy_from_slice(&self.edge[columns]);
+        if let Some(mut table) = table {
+            table.assign(&self.table.tile(&rect));
+        }
+        None
+    }
+
+    fn right(&self, border: &mut [T]) {
+        for (i, cell) in border.iter_mut().enumerate() {
+            *cell = self.west[i % DEPTH][i / DEPTH];
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Vector levels, and the types that fill their lanes.
+
+use std::fmt;
+
+use bytemuck::Pod;
+use fearless_simd::{Level, Simd, SimdBase};
+
+/// A set of vector instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VectorLevel {
+    /// 512-bit vectors, with the features of Ice Lake and Zen 4.
+    Avx512,
+    /// 256-bit vectors.
+    Avx2,
+    /// Arm's 128-bit vectors.
+    Neon,
+    /// What every processor of the target has.
+    Portable,
+}
+
+impl VectorLevel {
+    /// The levels that this processor has, best first.
+    pub fn available() -> Vec<Self> {
+        let all = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
+        all.into_iter().filter(|level| level.token().is_some()).collect()
+    }
+
+    pub(super) fn token(self) -> Option<Token> {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => Level::new().as_avx512().map(Token::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => Level::new().as_avx2().map(Token::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => Level::new().as_neon().map(Token::Neon),
+            #[cfg(target_arch = "x86_64")]
+            Self::Portable => Level::new().as_sse2().map(Token::Portable),
+            #[cfg(not(target_arch = "x86_64"))]
+            Self::Portable => Some(Token::Portable(fearless_simd::Fallback::new())),
+            _ => None,
+        }
+    }
+
+    pub(super) fn vector_bytes(self) -> usize {
+        match self {
+            Self::Avx512 => 64,
+            Self::Avx2 => 32,
+            Self::Neon | Self::Portable => 16,
+        }
+    }
+}
+
+impl fmt::Display for VectorLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Avx512 => "avx512",
+            Self::Avx2 => "avx2",
+            Self::Neon => "neon",
+            Self::Portable => "portable",
+        })
+    }
+}
+
+/// Proof that the processor has a level. Walkers are compiled for these alone.
+#[derive(Clone, Copy)]
+pub(super) enum Token {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(fearless_simd::Neon),
+    #[cfg(target_arch = "x86_64")]
+    Portable(fearless_simd::Sse2),
+    #[cfg(not(target_arch = "x86_64"))]
+    Portable(fearless_simd::Fallback),
+}
+
+/// Evaluates `$body` with `$simd` bound to the level's own type.
+///
+/// That only chooses types. Vector code must also be inlined, all of it, into a call of [`Simd::vectorize`]:
+/// whatever is not becomes a function call for each instruction, with no warning.
+macro_rules! with_simd {
+    ($token:expr, $simd:ident => $body:expr) => {
+        match $token {
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::cpu::level::Token::Avx512($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::cpu::level::Token::Avx2($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::backend::cpu::level::Token::Neon($simd) => $body,
+            $crate::backend::cpu::level::Token::Portable($simd) => $body,
+        }
+    };
+}
+pub(super) use with_simd;
+
+/// A number that vectors hold.
+pub(super) trait Lane: Pod + Send + Sync {
+    /// A full register of them.
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+    const LOWEST: Self;
+
+    /// `value as Self`, which wraps if it must.
+    fn of(value: i32) -> Self;
+}
+
+macro_rules! lanes {
+    ($($lane:ty => $vector:ident),*) => {$(
+        impl Lane for $lane {
+            type Vector<S: Simd> = S::$vector;
+            const LOWEST: Self = Self::MIN;
+
+            #[inline(always)]
+            fn of(value: i32) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+lanes!(i16 => i16s, i32 => i32s, f32 => f32s, f64 => f64s);

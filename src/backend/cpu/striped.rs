@@ -1,0 +1,324 @@
+//! The walker for alignment: a strip's column lies striped over the lanes, and moves east.
+//!
+//! Lane `l` owns the `depth` rows from `l * depth` on, and vector `r` holds row `r` of every lane (Farrar, 2007).
+//! All lanes are in one column, so its pair scores are one run of vectors, whatever the matrix.
+//!
+//! Within a tile, a lane holds `score - ground + extend * (i + j)`, with `i` and `j` counted from the tile's
+//! corner. The *ground* is a score below all of the tile's, and keeps lanes narrow however high scores climb. The
+//! *tilt* pays for every gap letter in advance, which leaves
+//!
+//! ```text
+//! E[i, j] = max(E[i, j-1], H[i, j-1] - open)
+//! F[i, j] = max(F[i-1, j], H[i-1, j] - open)
+//! H[i, j] = max(H[i-1, j-1] + pair(i, j) + 2 * extend, E[i, j], F[i, j])
+//! ```
+//!
+//! So F is a running maximum. Each lane first runs it over its own rows. A scan then gives each lane its *carry*,
+//! the F from the rows above it, which is applied as the next column reads this one. No step depends on the data.
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, SimdBase};
+
+use super::level::Lane;
+use super::strips::{Tile, Walker};
+use crate::problems::align::rule::{Affine, Scores};
+use crate::{Gap, Scoring};
+
+pub(super) const TILE_WIDTH: usize = 256;
+
+/// The most rows for which lanes of `L` hold all that a tile computes.
+///
+/// Over `k` cells east or south, H falls by at most `open + k * extend`, the cost of a gap, and rises by at most
+/// `open + k * (gain + extend)`. Any cell is two such moves from the corner, and the tilt adds `k * extend`.
+pub(super) fn tallest_strip<L: Lane + Into<i32>>(scoring: &Scoring) -> usize {
+    let Gap { open, extend } = scoring.gap_costs();
+    let room = -i64::from(L::LOWEST.into()) - 1 - 4 * i64::from(open);
+    let per_cell = i64::from(scoring.best_pair().max(1)) + 3 * i64::from(extend);
+    usize::try_from(room / per_cell).unwrap_or(0).saturating_sub(TILE_WIDTH)
+}
+
+/// One row of every lane, in the column last computed.
+#[derive(Clone, Copy)]
+struct Row<V> {
+    best: V,
+    deletion: V,
+}
+
+pub(super) struct Striped<'a, S: Simd, L: Lane> {
+    simd: S,
+    rule: &'a Affine<'a>,
+    height: usize,
+    /// In the frame of the next tile. Rows past the strip's height pair with nothing, and affect no real row.
+    column: Vec<Row<L::Vector<S>>>,
+    frame: Frame,
+    profiles: Profiles<S, L>,
+}
+
+impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
+    const LANES: usize = L::Vector::<S>::LEN;
+
+    pub fn new(simd: S, rule: &'a Affine<'a>) -> Self {
+        let frame = Frame { gap: rule.scoring.gap_costs(), ground: 0 };
+        Self { simd, rule, height: 0, column: Vec::new(), frame, profiles: Profiles::new() }
+    }
+
+    /// The frame of the tile whose corner is `corner`.
+    fn frame_at(&self, corner: Scores) -> Frame {
+        let Gap { open, extend } = self.frame.gap;
+        let fall = 2 * open + extend * (self.column.len() * Self::LANES + TILE_WIDTH) as i32;
+        let ground =
+            if self.rule.is_local() { (corner.best - fall).max(0) } else { corner.best.wrapping_sub(fall) };
+        Frame { ground, ..self.frame }
+    }
+
+    /// Computes a column for each of `letters`, replacing `span` by the last row. If `LOCAL`, no cell falls below
+    /// the ground, and the peak is returned.
+    #[inline(always)]
+    fn walk_columns<const LOCAL: bool>(
+        &mut self,
+        letters: &[u8],
+        corner: Scores,
+        span: &mut [Scores],
+    ) -> i32 {
+        let (simd, frame, depth) = (self.simd, self.frame, self.column.len());
+        let Gap { open, extend } = frame.gap;
+        let (last_lane, last_row) = ((self.height - 1) / depth, (self.height - 1) % depth);
+        let next_frame = self.frame_at(span[span.len() - 1]);
+        let mut edges = [(L::zeroed(), L::zeroed()); TILE_WIDTH];
+        for (j, (edge, &scores)) in edges.iter_mut().zip(&*span).enumerate() {
+            *edge = frame.enter(scores, j + 1);
+        }
+
+        let nothing = L::Vector::splat(simd, L::LOWEST);
+        let mut ground = nothing;
+        for (lane, ground) in ground.as_mut_slice().iter_mut().enumerate() {
+            *ground = L::of(extend * (lane * depth + 1) as i32);
+        }
+        let mut descent = Descent {
+            open: L::Vector::splat(simd, L::of(open)),
+            extend: L::Vector::splat(simd, L::of(extend)),
+            carry: nothing,
+            north_west: nothing,
+            insertion: nothing,
+            ground,
+            peak: nothing,
+        };
+        let (mut north_west, _) = frame.enter::<L>(corner, 0);
+        let column = &mut self.column[..];
+        for (&letter, edge) in letters.iter().zip(&mut edges) {
+            let (north, insertion) = *edge;
+            ground += descent.extend;
+            descent.north_west =
+                column[depth - 1].best.max(descent.carry).shift_elements_right::<1>(north_west);
+            (descent.insertion, descent.ground, north_west) = (nothing, ground, north);
+
+            // The descent pauses at the strip's last row, to note its F.
+            let (upper, lower) = column.split_at_mut(last_row + 1);
+            let (upper_pairs, lower_pairs) = self.profiles.of(letter, depth).split_at(last_row + 1);
+            descent.descend::<S, LOCAL>(upper, upper_pairs);
+            let last_insertion = descent.insertion;
+            descent.descend::<S, LOCAL>(lower, lower_pairs);
+
+            let carry = running_max::<S, L>(descent.insertion.shift_elements_right::<1>(insertion));
+            *edge = (upper[last_row].best.max(carry)[last_lane], last_insertion.max(carry)[last_lane]);
+            descent.carry = carry;
+        }
+
+        for (j, (scores, &edge)) in span.iter_mut().zip(&edges).enumerate() {
+            *scores = frame.leave(edge, self.height + j + 1);
+        }
+        let shift = L::of(next_frame.ground.wrapping_sub(frame.zero_at(span.len())));
+        for row in column {
+            *row = Row { best: row.best.max(descent.carry) - shift, deletion: row.deletion - shift };
+        }
+        self.frame = next_frame;
+        frame.ground.wrapping_add(descent.peak.reduce_max().into())
+    }
+}
+
+impl<S: Simd, L: Lane + Into<i32>> Walker<Scores> for Striped<'_, S, L> {
+    fn begin(&mut self, rows: Range<usize>, corner: Scores, left: &[Scores]) {
+        let depth = rows.len().div_ceil(Self::LANES);
+        let ground = L::Vector::splat(self.simd, L::zeroed());
+        self.height = rows.len();
+        self.column.clear();
+        self.column.resize(depth, Row { best: ground, deletion: ground });
+        self.frame = self.frame_at(corner);
+        for (lane, left) in left.chunks(depth).enumerate() {
+            for (r, (row, &scores)) in self.column.iter_mut().zip(left).enumerate() {
+                (row.best[lane], row.deletion[lane]) = self.frame.enter(scores, lane * depth + r + 1);
+            }
+        }
+        self.profiles.begin(&self.rule.query[rows], self.rule.scoring);
+    }
+
+    fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores>) -> Option<i32> {
+        let letters = &self.rule.target[rect.columns];
+        self.profiles.prepare(self.simd, letters, self.rule.scoring);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                if self.rule.is_local() {
+                    return Some(self.walk_columns::<true>(letters, corner, span));
+                }
+                self.walk_columns::<false>(letters, corner, span);
+                None
+            },
+        )
+    }
+
+    fn right(&self, border: &mut [Scores]) {
+        let depth = self.column.len();
+        for (lane, border) in border.chunks_mut(depth).enumerate() {
+            for (r, (scores, row)) in border.iter_mut().zip(&self.column).enumerate() {
+                *scores = self.frame.leave((row.best[lane], row.deletion[lane]), lane * depth + r + 1);
+            }
+        }
+    }
+}
+
+/// The registers of one pass down a column.
+struct Descent<V> {
+    open: V,
+    extend: V,
+    /// The F that the lanes above pass to each lane, in the column to the west.
+    carry: V,
+    north_west: V,
+    /// The F that the lane's own rows pass on.
+    insertion: V,
+    /// The ground, tilted to the current row.
+    ground: V,
+    peak: V,
+}
+
+impl<V> Descent<V> {
+    #[inline(always)]
+    fn descend<S: Simd, const LOCAL: bool>(&mut self, rows: &mut [Row<V>], pairs: &[V])
+    where
+        V: SimdBase<S>,
+    {
+        for (row, &pair) in rows.iter_mut().zip(pairs) {
+            let west = row.best.max(self.carry);
+            row.deletion = row.deletion.max(west - self.open);
+            let mut best = (self.north_west + pair).max(row.deletion);
+            if LOCAL {
+                best = best.max(self.ground);
+                self.peak = self.peak.max(best - self.ground);
+                self.ground += self.extend;
+            }
+            // F gains nothing by opening from itself, so each row waits for the last by one instruction.
+            self.insertion = self.insertion.max(best - self.open);
+            row.best = best.max(self.insertion);
+            self.north_west = west;
+        }
+    }
+}
+
+/// Each lane's maximum with all the lanes before it.
+#[inline(always)]
+fn running_max<S: Simd, L: Lane>(mut lanes: L::Vector<S>) -> L::Vector<S> {
+    macro_rules! reach_back {
+        ($($distance:literal)*) => {$(
+            if const { $distance < L::Vector::<S>::LEN } {
+                lanes = lanes.max(lanes.shift_elements_right::<$distance>(L::LOWEST));
+            }
+        )*};
+    }
+    reach_back!(1 2 4 8 16);
+    lanes
+}
+
+/// Converts between scores and one tile's lanes. A ground may wrap around; its distance to a score never does.
+#[derive(Clone, Copy)]
+struct Frame {
+    gap: Gap,
+    ground: i32,
+}
+
+impl Frame {
+    /// The score that is 0 in a lane, `distance` rows and columns from the corner.
+    #[inline(always)]
+    fn zero_at(self, distance: usize) -> i32 {
+        self.ground.wrapping_sub(self.gap.extend * distance as i32)
+    }
+
+    /// H, and the gap that the next cell sees, be it extended or newly opened.
+    #[inline(always)]
+    fn enter<L: Lane>(self, Scores { best, gap }: Scores, distance: usize) -> (L, L) {
+        let zero = self.zero_at(distance);
+        (L::of(best.wrapping_sub(zero)), L::of(gap.max(best - self.gap.open).wrapping_sub(zero)))
+    }
+
+    #[inline(always)]
+    fn leave<L: Into<i32>>(self, (best, gap): (L, L), distance: usize) -> Scores {
+        let zero = self.zero_at(distance);
+        Scores { best: zero.wrapping_add(best.into()), gap: zero.wrapping_add(gap.into()) }
+    }
+}
+
+/// A strip's tilted pair scores against each target letter, striped like its column. A letter's are made when it
+/// first appears, so the rare letters of a large alphabet cost nothing.
+struct Profiles<S: Simd, L: Lane> {
+    /// The strip's codes in striped order, with one past the last code in the rows that are not there.
+    query: Vec<u16>,
+    /// Where each code's profile starts in `pairs`.
+    starts: [Option<u32>; 256],
+    pairs: Vec<L::Vector<S>>,
+}
+
+impl<S: Simd, L: Lane> Profiles<S, L> {
+    const LANES: usize = L::Vector::<S>::LEN;
+
+    fn new() -> Self {
+        Self { query: Vec::new(), starts: [None; 256], pairs: Vec::new() }
+    }
+
+    fn begin(&mut self, query: &[u8], scoring: &Scoring) {
+        let depth = query.len().div_ceil(Self::LANES);
+        self.starts[..scoring.codes()].fill(None);
+        self.pairs.clear();
+        self.query.clear();
+        self.query.resize(depth * Self::LANES, scoring.codes() as u16);
+        for (lane, codes) in query.chunks(depth).enumerate() {
+            for (row, &code) in self.query.chunks_exact_mut(Self::LANES).zip(codes) {
+                row[lane] = code.into();
+            }
+        }
+    }
+
+    fn prepare(&mut self, simd: S, letters: &[u8], scoring: &Scoring) {
+        for &letter in letters {
+            if self.starts[usize::from(letter)].is_none() {
+                self.add(simd, letter, scoring);
+            }
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, simd: S, letter: u8, scoring: &Scoring) {
+        let Gap { open, extend } = scoring.gap_costs();
+        // Two gaps lead round any pair, so no pair need score less than they do.
+        let detour = -2 * open;
+        let mut by_code = [L::of(detour); 257];
+        for (code, pair) in by_code[..scoring.codes()].iter_mut().enumerate() {
+            *pair = L::of(detour.max(scoring.pair(code as u8, letter) + 2 * extend));
+        }
+        let start = self.pairs.len();
+        self.starts[usize::from(letter)] = Some(start as u32);
+        self.pairs.resize(start + self.query.len() / Self::LANES, L::Vector::splat(simd, L::zeroed()));
+        for (pairs, codes) in self.pairs[start..].iter_mut().zip(self.query.chunks_exact(Self::LANES)) {
+            pairs
+                .as_mut_slice()
+                .iter_mut()
+                .zip(codes)
+                .for_each(|(pair, &code)| *pair = by_code[usize::from(code)]);
+        }
+    }
+
+    #[inline(always)]
+    fn of(&self, letter: u8, depth: usize) -> &[L::Vector<S>] {
+        &self.pairs[self.starts[usize::from(letter)].expect("the tile's letters were prepared") as usize..]
+            [..depth]
+    }
+}
