@@ -75,7 +75,7 @@ int freed() {
 
 int allocate(char** address, Size bytes) {
   if (!bytes) return INVALID_VALUE;
-  Guarded* memory = new Guarded(bytes);
+  Guarded* memory = new Guarded(bytes, 256);
   const std::lock_guard lock(state.mutex);
   state.allocations[memory->start] = memory;
   return made(address, memory->start);

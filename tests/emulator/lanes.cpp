@@ -134,7 +134,7 @@ void run_blocks(Grid& grid) {
   const Launch& launch = grid.launch;
   const auto nth = [&](unsigned n, unsigned count) { return launch.reversed ? count - 1 - n : n; };
   const std::unique_ptr<char[]> stacks(new char[launch.threads * STACK]);
-  Guarded memory(launch.shared_bytes);
+  Guarded memory(launch.shared_bytes, 16);
   shared = memory.start;
   blockDim.x = launch.threads;
   gridDim.x = launch.blocks;
@@ -180,13 +180,13 @@ void run(const Kernel& kernel, const Launch& launch, const void* job) {
   for (std::thread& place : places) place.join();
 }
 
-Guarded::Guarded(Size bytes) : bytes(bytes) {
+Guarded::Guarded(Size bytes, Size alignment) : bytes(bytes) {
   const Size page = getpagesize(), usable = (bytes + page - 1) / page * page;
   mapped = usable + 2 * page;
   mapping = static_cast<char*>(mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   if (mapping == MAP_FAILED || mprotect(mapping + page, usable, PROT_READ | PROT_WRITE))
     fail("no memory left");
-  start = mapping + page + (usable - bytes) / 16 * 16;
+  start = mapping + page + (usable - bytes) / alignment * alignment;
   std::fill(mapping + page, start, UNTOUCHED);
   std::fill(start + bytes, mapping + page + usable, UNTOUCHED);
   poison();

@@ -33,10 +33,11 @@ struct Launch {
 };
 void run(const Kernel&, const Launch&, const void* job);
 
-// Poisoned memory, aligned to 16 bytes and no more, whose end touches a page that faults.
+// Poisoned memory that ends as near to a faulting page as its alignment allows. A write into the gap is found
+// when the memory is freed.
 class Guarded {
  public:
-  explicit Guarded(Size bytes);
+  Guarded(Size bytes, Size alignment);
   Guarded(const Guarded&) = delete;
   ~Guarded();
   void poison();

@@ -157,7 +157,7 @@ impl Drop for Loan {
     }
 }
 
-/// Device memory, aligned to 16 bytes at least.
+/// Device memory, aligned to 256 bytes.
 pub struct Buffer(Loan);
 
 impl Buffer {
@@ -175,7 +175,7 @@ impl Buffer {
     }
 }
 
-/// Host memory that the GPU reads and writes in place, aligned to 16 bytes at least.
+/// Host memory that the GPU reads and writes in place, aligned to 256 bytes.
 pub struct Pinned(Loan);
 
 impl Pinned {
