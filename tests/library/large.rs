@@ -7,7 +7,7 @@ use crate::support::align_case::{Case, MODES};
 use crate::support::align_oracle::Answer;
 use crate::support::random::{AMINO_ACIDS, BASES, Random};
 use crate::support::scheme::Scheme;
-use crate::support::solvers::{Subject, on_every_backend, scale, solvers, usual_solver};
+use crate::support::solvers::{Subject, on_every_backend, peer_of, scale, solvers};
 
 on_every_backend!(
     tall_wide_and_square_alignments,
@@ -22,10 +22,6 @@ fn shapes(backend: Backend, square_at_scale: usize) -> [(usize, usize); 3] {
     } else {
         [(17_001, 70), (70, 17_001), (1301, 1299)]
     }
-}
-
-fn peer_of(backend: Backend) -> Subject {
-    usual_solver(if backend == Backend::Cpu { Backend::Reference } else { Backend::Cpu })
 }
 
 fn tall_wide_and_square_alignments(backend: Backend) {

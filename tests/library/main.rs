@@ -23,3 +23,4 @@ mod path;
 mod samples;
 mod scoring;
 mod solver;
+mod tiles;

@@ -80,7 +80,7 @@ fn assert_same_bits<T: Cost>(found: &Array2<T>, expected: &Array2<T>, place: &st
     }
 }
 
-fn check_both_precisions(solvers: &[Subject], random: &mut Random, shape: (usize, usize), kind: usize) {
+pub fn check_both_precisions(solvers: &[Subject], random: &mut Random, shape: (usize, usize), kind: usize) {
     check(solvers, costs::<f32>(random, shape, kind).view());
     check(solvers, costs::<f64>(random, shape, kind).view());
 }

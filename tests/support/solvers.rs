@@ -68,6 +68,11 @@ pub fn usual_solver(backend: Backend) -> Subject {
     Subject::new(backend, "", Options::default())
 }
 
+/// Another back end, to stand in for the oracle where its full tables would be too large.
+pub fn peer_of(backend: Backend) -> Subject {
+    usual_solver(if backend == Backend::Cpu { Backend::Reference } else { Backend::Cpu })
+}
+
 /// Every configuration of a back end.
 pub fn solvers(backend: Backend) -> Vec<Subject> {
     solvers_with(backend, "", |options| options)

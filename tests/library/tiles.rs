@@ -1,0 +1,94 @@
+//! The tall strips and short spans that a solver picks by itself only for grids too large to check.
+
+use wavetile::{Backend, Options};
+
+use crate::support::align_case::{Case, MODES};
+use crate::support::random::BASES;
+use crate::support::scheme::Scheme;
+use crate::support::solvers::{Subject, on_every_backend, peer_of, seeds};
+
+on_every_backend!(a_tall_strip_fills_its_lanes);
+
+fn with_strips_of(backend: Backend, rows: usize, options: Options) -> Subject {
+    let options = options.strip_rows(rows);
+    Subject::new(backend, &format!(", {options:?}"), options)
+}
+
+/// Scorings under which one strip's scores span from half of 15 bits to more than all of them. A perfect
+/// diagonal makes them rise fastest, and mismatches make them fall fastest.
+fn a_tall_strip_fills_its_lanes(backend: Backend) {
+    let peer = peer_of(backend);
+    for (seed, mut random) in seeds(24) {
+        let rows = [256, 512, 1024, 256, 512, 2048][seed % 6];
+        let (solver, length) = (with_strips_of(backend, rows, Options::default()), rows + 300);
+        let slope = (32_768.0 * (0.5 + 0.7 * random.unit()) / length as f64) as i32;
+        let extend = random.between(1, slope / 4);
+        let scheme = Scheme::dna(slope - 2 * extend, -2 * extend - 1).gap(random.between(0, 5), extend);
+        let [query, target] = if random.chance(0.75) {
+            random.related(BASES, (length, length), 0.0)
+        } else {
+            [vec![b'A'; length], vec![b'C'; length]]
+        };
+        let case = Case::new(&scheme, MODES[seed / 6 % 4], &query, &target);
+        case.expect(&[solver], &case.answer(&peer));
+    }
+}
+
+#[cfg(feature = "cuda")]
+mod gpu {
+    use wavetile::{Mode, Schedule};
+
+    use super::*;
+    use crate::path;
+    use crate::support::random::{AMINO_ACIDS, Random};
+
+    /// Whole strips at a time, then spans of a tile or two under each schedule.
+    fn solvers(rows: usize) -> [Subject; 4] {
+        let in_spans = |schedule| Options::default().schedule(schedule).span_columns(128);
+        let whole = Options::default().span_columns(1 << 20);
+        [whole, in_spans(Schedule::Chain), in_spans(Schedule::GridSync), in_spans(Schedule::Launches)]
+            .map(|options| with_strips_of(Backend::Gpu, rows, options))
+    }
+
+    /// Beside the end of a second strip, and within a third.
+    fn shape(random: &mut Random, rows: usize) -> (usize, usize) {
+        let within = 2 * rows + random.below(rows);
+        (random.pick(&[2 * rows - 1, 2 * rows, 2 * rows + 1, within, within]), 250 + random.below(150))
+    }
+
+    #[test]
+    fn every_shape_of_alignment_kernel() {
+        // The last two outgrow 16-bit lanes, and bytes.
+        let schemes = [
+            (Scheme::dna(2, -3), BASES),
+            (Scheme::builtin("BLOSUM62"), AMINO_ACIDS),
+            (Scheme::dna(60, -90).gap(5, 50), BASES),
+            (Scheme::dna(200, -300).gap(500, 200), BASES),
+        ];
+        for rows in [256, 512, 1024, 2048] {
+            let solvers = solvers(rows);
+            for (seed, mut random) in seeds(8) {
+                let ((scheme, letters), shape) = (&schemes[seed / 2 % 4], shape(&mut random, rows));
+                let [query, target] = random.related(letters, shape, 0.2);
+                // The local floor has kernels of its own, so every other case is local.
+                let mode = if seed % 2 == 0 {
+                    Mode::Local
+                } else {
+                    random.pick(&[Mode::Global, Mode::Infix, Mode::Overlap])
+                };
+                Case::new(scheme, mode, &query, &target).check(&solvers);
+            }
+        }
+    }
+
+    #[test]
+    fn every_shape_of_path_kernel() {
+        for rows in [64, 128, 256] {
+            let solvers = solvers(rows);
+            for (kind, mut random) in seeds(3) {
+                let shape = shape(&mut random, rows);
+                path::check_both_precisions(&solvers, &mut random, shape, kind);
+            }
+        }
+    }
+}
