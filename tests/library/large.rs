@@ -16,11 +16,11 @@ on_every_backend!(
 );
 
 /// At scale, the tall grid has more strips than a card can keep resident.
-fn shapes(backend: Backend, square_at_scale: usize) -> [(usize, usize); 3] {
+fn shapes(backend: Backend, square: usize, square_at_scale: usize) -> [(usize, usize); 3] {
     if backend == Backend::Gpu && scale() > 1 {
         [(650_001, 301), (301, 150_001), (square_at_scale + 1, square_at_scale - 1)]
     } else {
-        [(17_001, 70), (70, 17_001), (1301, 1299)]
+        [(17_001, 70), (70, 17_001), (square + 1, square - 1)]
     }
 }
 
@@ -28,7 +28,9 @@ fn tall_wide_and_square_alignments(backend: Backend) {
     let (solvers, mut random) = (solvers(backend), Random::new(1));
     let peer = peer_of(backend);
     let (dna, protein) = (Scheme::dna(2, -3), Scheme::builtin("BLOSUM62"));
-    for shape in shapes(backend, 20_000) {
+    // A smaller grid would not be worth seven threads.
+    let square = if backend == Backend::Cpu { 3300 } else { 1100 };
+    for shape in shapes(backend, square, 20_000) {
         let jobs =
             MODES.map(|mode| (&dna, BASES, mode)).into_iter().chain([(&protein, AMINO_ACIDS, Mode::Local)]);
         for (scheme, letters, mode) in jobs {
@@ -41,9 +43,9 @@ fn tall_wide_and_square_alignments(backend: Backend) {
 
 fn tall_wide_and_square_paths(backend: Backend) {
     let (solvers, mut random) = (solvers(backend), Random::new(2));
-    let [tall, wide, square] = shapes(backend, 6000).map(|shape| random.costs(shape));
-    path::check(&solvers, tall.mapv(|cost| cost as f32).view());
-    path::check(&solvers, wide.view());
+    let [tall, wide, square] = shapes(backend, 1100, 6000).map(|shape| random.costs(shape));
+    path::check(&solvers, tall.view());
+    path::check(&solvers, wide.mapv(|cost| cost as f32).view());
     path::check(&solvers, square.view());
 }
 

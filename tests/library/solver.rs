@@ -1,6 +1,7 @@
 //! A solver's life: reuse, threads, progress and cancelling.
 
 use std::ops::ControlFlow;
+use std::slice;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -12,7 +13,7 @@ use crate::path;
 use crate::support::align_case::{Case, MODES};
 use crate::support::random::{BASES, Random};
 use crate::support::scheme::Scheme;
-use crate::support::solvers::{Subject, any_shape, on_every_backend, solvers_with, usual_solver};
+use crate::support::solvers::{Subject, any_shape, on_every_backend, peer_of, solvers_with, usual_solver};
 
 on_every_backend!(
     a_thousand_solves_in_a_row,
@@ -25,7 +26,7 @@ on_every_backend!(
 
 fn check_alignment(solver: &Subject, seed: usize, shape: (usize, usize)) {
     let [query, target] = Random::new(seed as u64).related(BASES, shape, 0.2);
-    Case::new(&Scheme::dna(2, -3), MODES[seed % 4], &query, &target).check(std::slice::from_ref(solver));
+    Case::new(&Scheme::dna(2, -3), MODES[seed % 4], &query, &target).check(slice::from_ref(solver));
 }
 
 /// Shapes and problems alternate, so that a counter or border left by one solve would spoil the next.
@@ -41,28 +42,31 @@ fn a_thousand_solves_in_a_row(backend: Backend) {
     }
 }
 
-/// All the pool's threads share one solver, and may steal each other's calls while they wait for it.
+/// Grids that are worth several threads: a smaller one is solved on the caller's alone.
+fn check_threaded(solver: &Subject, peer: &Subject, seed: usize, side: usize) {
+    let (scheme, mut random) = (Scheme::dna(2, -3), Random::new(seed as u64));
+    let [query, target] = random.related(BASES, (side, side), 0.2);
+    let case = Case::new(&scheme, MODES[seed % 4], &query, &target);
+    case.expect(slice::from_ref(solver), &case.answer(peer));
+    path::check(slice::from_ref(solver), random.costs((side / 12, side)).view());
+}
+
+/// All the pool's threads share the solvers, and may steal each other's calls while they wait.
 fn calls_from_inside_a_rayon_pool(backend: Backend) {
     let solvers =
         [usual_solver(backend), Subject::new(backend, ", 3 threads", Options::default().threads(3))];
-    for threads in [1, 4] {
+    let peer = peer_of(backend);
+    for (threads, calls) in [(1, 2), (4, 6)] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| {
-            (0..8)
-                .into_par_iter()
-                .for_each(|seed| check_alignment(&solvers[seed % 2], seed / 2, (2100, 300)));
-            (0..4)
-                .into_par_iter()
-                .for_each(|seed| path::check(&solvers, Random::new(seed).costs((600, 200)).view()));
-        });
+        let call = |seed| check_threaded(&solvers[usize::from(seed % 3 == 1)], &peer, seed, 2400);
+        pool.install(|| (0..calls).into_par_iter().for_each(call));
     }
 }
 
 fn more_threads_than_cores(backend: Backend) {
     let threads = 8 * std::thread::available_parallelism().unwrap().get();
     let solver = Subject::new(backend, ", oversubscribed", Options::default().threads(threads));
-    check_alignment(&solver, 1, (9000, 600));
-    path::check(&[solver], Random::new(1).costs((3000, 300)).view());
+    check_threaded(&solver, &peer_of(backend), 1, 4900);
 }
 
 fn progress_never_goes_back(backend: Backend) {
