@@ -1,6 +1,6 @@
 //! The driver of a build without CUDA. Nothing opens, so no method is ever called; `cuda/` documents them.
 
-#![allow(clippy::missing_safety_doc)]
+#![allow(dead_code, clippy::missing_safety_doc)]
 
 use std::convert::Infallible;
 use std::ops::Range;

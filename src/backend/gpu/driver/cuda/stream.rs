@@ -65,6 +65,7 @@ impl Stream {
     }
 
     /// Copies `part` of one buffer to `offset` in another.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn copy(&self, from: &Buffer, part: Range<usize>, to: &Buffer, offset: usize) -> Result<()> {
         let (source, target) = (Rows::from(part.clone()), Rows::from(offset..offset + part.len()));
         // SAFETY: both ends are device memory, to which the host holds no reference.
@@ -161,6 +162,7 @@ impl Stream {
     }
 
     /// Holds later work back until `event` is done. The host does not wait.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.context.enter()?;
         // SAFETY: both handles are alive.
