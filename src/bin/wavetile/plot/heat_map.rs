@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 
 use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
 use super::frame::{Frame, LONGEST_SIDE, PADDING, Scale, TICK};
@@ -47,15 +47,18 @@ impl HeatMap {
     /// Takes the table's next rows.
     pub fn add<T: Element>(&mut self, band: ArrayView2<T>) {
         let ((rows, columns), (bins_down, bins_across)) = (self.shape, self.bins.dim());
-        let first_column = |bin: usize| (bin * columns).div_ceil(bins_across);
+        let edges: Vec<_> = (0..=bins_across).map(|bin| (bin * columns).div_ceil(bins_across)).collect();
         for row in band.rows() {
-            for (at, bin) in self.bins.row_mut(self.next_row * bins_down / rows).iter_mut().enumerate() {
-                for cell in row.slice(s![first_column(at)..first_column(at + 1)]) {
-                    let value = cell.to_f64();
+            let mut values = row.iter().map(|cell| cell.to_f64());
+            let bins = self.bins.row_mut(self.next_row * bins_down / rows);
+            for (bin, [start, end]) in bins.into_iter().zip(edges.array_windows()) {
+                for value in values.by_ref().take(end - start) {
                     if value.is_finite() {
                         bin.sum += value * self.weight;
                         bin.finite += 1;
-                        (self.low, self.high) = (self.low.min(value), self.high.max(value));
+                        if !(self.low..=self.high).contains(&value) {
+                            (self.low, self.high) = (self.low.min(value), self.high.max(value));
+                        }
                     } else {
                         bin.infinite += 1;
                     }
