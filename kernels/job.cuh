@@ -10,8 +10,9 @@ template <class T> DEVICE T greatest(T a, T b) { return a < b ? b : a; }
 template <class T> DEVICE T divide_up(T a, T b) { return (a + b - 1) / b; }
 
 // A cache line to itself, so that polling one counter does not slow the writer of another.
-struct alignas(128) Counter {
+struct Counter {
   Index value;
+  char padding[120];
 };
 
 // The host zeroes this on the launch's stream. One progress counter for each strip follows it.
