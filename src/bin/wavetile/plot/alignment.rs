@@ -34,14 +34,13 @@ pub fn alignment(
     if !alignment.is_empty() {
         frame.canvas.stroke(polyline(corners.iter().copied()), 2.5, ALIGNED);
     }
-    let gaps = [(Operation::Deletion, DELETION, "target"), (Operation::Insertion, INSERTION, "query")];
+    let gaps = [(Operation::Deletion, DELETION, "query"), (Operation::Insertion, INSERTION, "target")];
     for (line, (operation, colour, side)) in gaps.into_iter().enumerate() {
         let long: Vec<_> = (runs.iter().zip(corners.array_windows()))
             .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
             .map(|(_, &ends)| ends)
             .collect();
-        let label =
-            format!("runs of {}+ letters only in the {side}: {}", grouped(long_gap), grouped(long.len()));
+        let label = format!("gaps of {}+ in the {side}: {}", grouped(long_gap), grouped(long.len()));
         let (left, top) = (frame.xs.start, frame.key_top() + line * LINE_HEIGHT);
         let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
         frame.canvas.stroke(long.into_iter().chain([sample]), 5.0, colour);
