@@ -102,7 +102,8 @@ fn cancelling_leaves_the_solver_usable(backend: Backend) {
     let cancel = Arc::new(AtomicBool::new(false));
     let cancelling = |options: Options| {
         let cancel = Arc::clone(&cancel);
-        options.progress(move |progress: Progress| {
+        // All the solvers share one card, and each keeps its buffers.
+        options.memory(32 << 20).progress(move |progress: Progress| {
             let under_way = progress.done > 0;
             if under_way && cancel.load(Ordering::Relaxed) {
                 ControlFlow::Break(())
@@ -113,8 +114,8 @@ fn cancelling_leaves_the_solver_usable(backend: Backend) {
     };
     let [query, target] = Random::new(4).related(BASES, (400_000, 400_000), 0.1);
     let aligner = Aligner::new(Mode::Local, Scoring::dna(2, -3));
-    let row = Array2::<f32>::ones((1, 8000));
-    let problem = CheapestPath::new(row.broadcast((8000, 8000)).unwrap());
+    let row = Array2::<f32>::ones((1, 3000));
+    let problem = CheapestPath::new(row.broadcast((3000, 3000)).unwrap());
     for (seed, solver) in solvers_with(backend, "", cancelling).iter().enumerate() {
         cancel.store(true, Ordering::Relaxed);
         let errors = [
