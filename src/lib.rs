@@ -30,6 +30,9 @@ pub use problems::align::{
     Aligner, Alignment, Alphabet, Cigar, Gap, KarlinAltschul, Matrix, Mode, Operation, Run, Score, Scoring,
     Strand, Strands, reverse_complement,
 };
-pub use problems::path::{CheapestPath, Route};
+pub use problems::integral::{Integral, Pixel, Sums};
+pub use problems::path::CheapestPath;
 pub use problems::real::Real;
+pub use problems::route::Route;
+pub use problems::warp::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
 pub use solver::{Backend, GpuStats, Options, Problem, Solver, Stats};

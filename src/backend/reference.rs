@@ -27,22 +27,33 @@ pub(crate) fn sweep<R: Recurrence>(
     let rows_at_once = side * 4 * rayon::current_num_threads();
     let mut above = borders.top.clone();
     for first in (0..rect.height()).step_by(rows_at_once) {
-        let mut beside = borders.left[first..rect.height().min(first + rows_at_once)].to_vec();
+        let rows = first..rect.height().min(first + rows_at_once);
+        let in_window = rect.part(rows.clone(), 0..rect.width()).columns_in(rule.window());
+        let start = in_window.start / side * side;
+        let tiles = if in_window.is_empty() { 0 } else { (in_window.end - start).div_ceil(side) };
+        let mut beside = if start == 0 { borders.left[rows].to_vec() } else { vec![rule.wall(); rows.len()] };
         let shape = (beside.len(), if sink.is_some() { rect.width() } else { 0 });
         let mut table = try_array(shape)?;
+        if rule.window().is_some() {
+            table.fill(rule.wall());
+        }
         let mut strips: Vec<_> = (beside.chunks_mut(side).zip(table.axis_chunks_iter_mut(Axis(0), side)))
             .zip((first..).step_by(side))
             .map(|((beside, table), row)| {
-                let corner = row.checked_sub(1).map_or(borders.corner, |i| borders.left[i]);
+                let corner = match start {
+                    0 => row.checked_sub(1).map_or(borders.corner, |i| borders.left[i]),
+                    // A cell is on the same diagonal as its corner.
+                    _ if rule.allows(rect.rows.start + row, rect.columns.start + start) => above[start - 1],
+                    _ => rule.wall(),
+                };
                 Strip { row, corner, beside, table, peak: None }
             })
             .collect();
 
-        let tiles = rect.width().div_ceil(side);
         for diagonal in 0..strips.len() + tiles - 1 {
             // Strip s is at tile `diagonal - s`, so the lowest strip is the furthest to the left.
             let busy = (diagonal + 1).saturating_sub(tiles)..strips.len().min(diagonal + 1);
-            let leftmost = (diagonal + 1 - busy.end) * side;
+            let leftmost = start + (diagonal + 1 - busy.end) * side;
             (strips[busy.clone()]
                 .par_iter_mut()
                 .rev()
@@ -53,7 +64,7 @@ pub(crate) fn sweep<R: Recurrence>(
             for (strip, column) in strips[busy].iter_mut().rev().zip((leftmost..).step_by(side)) {
                 let rows = strip.row..strip.row + strip.beside.len();
                 let columns = column..rect.width().min(column + side);
-                sweep.monitor.advance((rows.len() * columns.len()) as u64)?;
+                sweep.monitor.advance(rule.cells(&rect.part(rows.clone(), columns.clone())))?;
                 if rows.end % spacing == 0 || rows.end == rect.height() {
                     let mut saved = lines.bottoms.slice_mut(s![rows.start / spacing, columns.clone()]);
                     saved.assign(&aview1(&above[columns.clone()]));
@@ -95,8 +106,13 @@ impl<E: Copy> Strip<'_, E> {
         column: usize,
         above: &mut [E],
     ) {
-        let (i0, j0) = (sweep.rect.rows.start + self.row, sweep.rect.columns.start + column);
+        let tile = sweep.rect.part(self.row..self.row + self.beside.len(), column..column + above.len());
+        let (i0, j0) = (tile.rows.start, tile.columns.start);
         let mut corner = std::mem::replace(&mut self.corner, above[above.len() - 1]);
+        if rule.cells(&tile) == 0 {
+            above.fill(rule.wall());
+            return self.beside.fill(rule.wall());
+        }
         for (i, beside) in self.beside.iter_mut().enumerate() {
             let (mut north_west, mut west) = (corner, *beside);
             corner = west;

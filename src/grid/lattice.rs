@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use ndarray::{Array2, s};
 
-use super::{Borders, Rect, Sweep, try_array};
+use super::{Borders, Rect, Sweep, Window, try_array};
 use crate::Result;
 
 /// How many borders a sweep saves.
@@ -88,12 +88,19 @@ pub(crate) struct Lattice<E> {
     lines: Box<dyn Lines<E>>,
     /// The highest [`peak`](super::Recurrence::peak) in each piece, by band and panel.
     peaks: Array2<i32>,
+    /// The window, and what to give for a cell outside it, where a line may hold anything.
+    walls: Option<(Window, E)>,
 }
 
 impl<E: Pod> Lattice<E> {
     pub fn new(rect: &Rect, spacing: usize, lines: impl Lines<E> + 'static) -> Self {
         let peaks = Array2::from_elem(pieces(rect, spacing), i32::MIN);
-        Self { rect: rect.clone(), spacing, lines: Box::new(lines), peaks }
+        Self { rect: rect.clone(), spacing, lines: Box::new(lines), peaks, walls: None }
+    }
+
+    /// Makes each cell outside `window` read as `wall`.
+    pub fn within(self, window: Option<Window>, wall: E) -> Self {
+        Self { walls: window.map(|window| (window, wall)), ..self }
     }
 
     /// Records the peak of some cells within one piece. `row` and `column` count from the rectangle's edges.
@@ -112,18 +119,18 @@ impl<E: Pod> Lattice<E> {
 
     /// The rectangle's last row.
     pub fn bottom(&self) -> Result<Vec<E>> {
-        self.lines.read(Line::BottomOfBand(self.peaks.nrows() - 1), 0..self.rect.width())
+        self.read(Line::BottomOfBand(self.peaks.nrows() - 1), 0..self.rect.width())
     }
 
     /// The rectangle's last column.
     pub fn right(&self) -> Result<Vec<E>> {
-        self.lines.read(Line::RightOfPanel(self.peaks.ncols() - 1), 0..self.rect.height())
+        self.read(Line::RightOfPanel(self.peaks.ncols() - 1), 0..self.rect.height())
     }
 
     /// The rectangle's last cell.
     pub fn last(&self) -> Result<E> {
         let width = self.rect.width();
-        Ok(self.lines.read(Line::BottomOfBand(self.peaks.nrows() - 1), width - 1..width)?[0])
+        Ok(self.read(Line::BottomOfBand(self.peaks.nrows() - 1), width - 1..width)?[0])
     }
 
     pub fn peak(&self) -> i32 {
@@ -158,13 +165,29 @@ impl<E: Pod> Lattice<E> {
         let across = column.saturating_sub(1)..column + piece.width();
         let mut top = match row / self.spacing {
             0 => outer.top[across].to_vec(),
-            band => self.lines.read(Line::BottomOfBand(band - 1), across)?,
+            band => self.read(Line::BottomOfBand(band - 1), across)?,
         };
         let down = row..row + piece.height();
         let (corner, left) = match column / self.spacing {
             0 => (row.checked_sub(1).map_or(outer.corner, |i| outer.left[i]), outer.left[down].to_vec()),
-            panel => (top.remove(0), self.lines.read(Line::RightOfPanel(panel - 1), down)?),
+            panel => (top.remove(0), self.read(Line::RightOfPanel(panel - 1), down)?),
         };
         Ok(Borders { corner, top, left })
+    }
+
+    fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
+        let mut cells = self.lines.read(line, span.clone())?;
+        let Some((window, wall)) = self.walls else { return Ok(cells) };
+        let Rect { rows, columns } = &self.rect;
+        let last_of =
+            |whole: &Range<usize>, cut: usize| whole.end.min(whole.start + (cut + 1) * self.spacing) - 1;
+        for (place, cell) in span.zip(&mut cells) {
+            let inside = match line {
+                Line::BottomOfBand(band) => window.contains(last_of(rows, band), columns.start + place),
+                Line::RightOfPanel(panel) => window.contains(rows.start + place, last_of(columns, panel)),
+            };
+            *cell = if inside { *cell } else { wall };
+        }
+        Ok(cells)
     }
 }

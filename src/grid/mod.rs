@@ -7,15 +7,17 @@
 mod lattice;
 mod monitor;
 pub(crate) mod traceback;
+mod window;
 
 use std::ops::Range;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use ndarray::{Array2, ArrayView2};
 
 pub(crate) use self::lattice::{Cuts, HostLines, Lattice, Line, Lines};
 pub use self::monitor::Progress;
 pub(crate) use self::monitor::{Monitor, ProgressCallback};
+pub(crate) use self::window::Window;
 use crate::{Error, Result};
 
 /// One problem's grid, stated cell by cell. This is the definition that every fast path must equal.
@@ -29,6 +31,26 @@ pub(crate) trait Recurrence: Sync {
     /// A cell's score, in a problem that looks for the highest one anywhere in the grid.
     fn peak(&self, _cell: Self::Edge) -> Option<i32> {
         None
+    }
+
+    /// The diagonals that have cells, if not all do.
+    fn window(&self) -> Option<Window> {
+        None
+    }
+
+    /// What stands for a cell outside the window.
+    fn wall(&self) -> Self::Edge {
+        Zeroable::zeroed()
+    }
+
+    #[inline]
+    fn allows(&self, i: usize, j: usize) -> bool {
+        self.window().is_none_or(|window| window.contains(i, j))
+    }
+
+    /// The cells of `rect` that there are to compute.
+    fn cells(&self, rect: &Rect) -> u64 {
+        rect.cells_in(self.window())
     }
 }
 
@@ -80,6 +102,21 @@ impl Rect {
 
     pub fn cells(&self) -> u64 {
         (self.height() as u64).saturating_mul(self.width() as u64)
+    }
+
+    pub fn cells_in(&self, window: Option<Window>) -> u64 {
+        window.map_or(self.cells(), |window| window.cells(self))
+    }
+
+    /// The columns that hold a cell of `window`, counted from the left edge.
+    pub fn columns_in(&self, window: Option<Window>) -> Range<usize> {
+        window.map_or(0..self.width(), |window| window.columns(self))
+    }
+
+    /// The part at `rows` and `columns`, which count from the edges.
+    pub fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let offset = |range: Range<usize>, by: usize| range.start + by..range.end + by;
+        Self { rows: offset(rows, self.rows.start), columns: offset(columns, self.columns.start) }
     }
 }
 

@@ -2,6 +2,9 @@
 
 pub(crate) mod align;
 mod input;
+pub(crate) mod integral;
 pub(crate) mod path;
 pub(crate) mod real;
+pub(crate) mod route;
 mod table;
+pub(crate) mod warp;

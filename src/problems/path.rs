@@ -1,16 +1,13 @@
 //! The cheapest monotone path through a cost matrix.
 
-use std::iter::repeat_n;
-
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::input::{refuse_empty, refuse_values};
-use super::table::TableOutput;
-use crate::grid::traceback::{Step, Trail};
-use crate::grid::{Around, Borders, Cell, Cuts, Rect, Recurrence, try_collect};
+use super::route::Request;
+use crate::grid::{Around, Cell, Rect, Recurrence, Window};
 use crate::solver::Bands;
 use crate::solver::sealed::Sealed;
-use crate::{Problem, Real, Result, Solver};
+use crate::{Problem, Real, Result, Route, Solver};
 
 /// The cheapest path from a matrix's first cell to its last, moving east, south or south-east:
 ///
@@ -33,36 +30,39 @@ use crate::{Problem, Real, Result, Solver};
 #[must_use]
 pub struct CheapestPath<'a, T> {
     cost: ArrayView2<'a, T>,
-    table: bool,
-    path: bool,
-}
-
-/// The answer to a [`CheapestPath`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Route<T> {
-    /// The path's cost, or infinity if there is no path.
-    pub value: T,
-    /// The cheapest cost of reaching each cell, if it was asked for.
-    pub table: Option<Array2<T>>,
-    /// The path's cells as `(row, column)` from 0, first to last, if it was asked for and there is one.
-    pub path: Option<Vec<(usize, usize)>>,
+    request: Request,
 }
 
 impl<'a, T: Real> CheapestPath<'a, T> {
     /// Asks for the value alone, which takes memory linear in the matrix's sides.
     pub fn new(cost: ArrayView2<'a, T>) -> Self {
-        Self { cost, table: false, path: false }
+        Self { cost, request: Request::default() }
+    }
+
+    /// Keeps the path in a Sakoe-Chiba band, and skips the work outside it. With `n` rows and `m` columns, the band
+    /// is `min(0, m - n) - radius <= j - i <= max(0, m - n) + radius`, so it always holds the last cell.
+    pub fn window(mut self, radius: usize) -> Self {
+        self.request.radius = Some(radius);
+        self
+    }
+
+    /// Lets the path start anywhere in the first row and end anywhere in the last. It ends in the first column that
+    /// attains the least value, and has one cell in the first row. Together with a window, this is refused.
+    pub fn subsequence(mut self) -> Self {
+        self.request.subsequence = true;
+        self
     }
 
     /// Asks for the whole table too.
-    pub fn with_table(self) -> Self {
-        Self { table: true, ..self }
+    pub fn with_table(mut self) -> Self {
+        self.request.table = true;
+        self
     }
 
     /// Asks for the path too.
-    pub fn with_path(self) -> Self {
-        Self { path: true, ..self }
+    pub fn with_path(mut self) -> Self {
+        self.request.path = true;
+        self
     }
 }
 
@@ -76,25 +76,13 @@ impl<T: Real> Problem for CheapestPath<'_, T> {
         const INPUT: &str = "the cost matrix";
         let (height, width) = self.cost.dim();
         refuse_empty(INPUT, self.cost)?;
-        solver.run(Rect::whole(height, width).cells(), |call| {
+        let grid = Rect::whole(height, width);
+        let window = self.request.window(&grid)?;
+        solver.run(grid.cells_in(window), |call| {
             // A sum that reached -inf would make NaN at a forbidden cell. The 2 leaves room for rounding.
             let lowest = T::min_value() / T::from(2 * (height + width)).expect("floats hold any count");
             refuse_values(INPUT, self.cost, |cost| cost >= lowest)?;
-
-            let rule = MinPlus { cost: self.cost.view() };
-            let wall = |length| try_collect(repeat_n(T::infinity(), length));
-            let borders = Borders { corner: T::zero(), top: wall(width)?, left: wall(height)? };
-            let cuts = if self.path { Cuts::ForTraceback } else { Cuts::None };
-            let mut output = TableOutput::new(self.table.then_some((height, width)), bands)?;
-            let swept = output.fill(|sink| call.sweep(&rule, borders, cuts, sink))?;
-
-            let value = swept.lattice.last()?;
-            let mut path = (self.path && value.is_finite()).then(Vec::new);
-            if let Some(cells) = &mut path {
-                swept.trace((height, width), cells)?;
-                cells.reverse();
-            }
-            Ok(Route { value, table: output.into_table(), path })
+            self.request.solve(call, &MinPlus { cost: self.cost.view(), window }, &grid, None, bands)
         })
     }
 }
@@ -102,6 +90,7 @@ impl<T: Real> Problem for CheapestPath<'_, T> {
 /// The recurrence. No cell is NaN or -0, so every processor's `min` agrees on every pair of cells.
 pub(crate) struct MinPlus<'a, T> {
     pub cost: ArrayView2<'a, T>,
+    pub window: Option<Window>,
 }
 
 impl<T: Real> Recurrence for MinPlus<'_, T> {
@@ -109,20 +98,15 @@ impl<T: Real> Recurrence for MinPlus<'_, T> {
 
     #[inline]
     fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
-        Cell::plain(self.cost[[i, j]] + around.north_west.min(around.north).min(around.west))
+        let least = around.north_west.min(around.north).min(around.west);
+        Cell::plain(if self.allows(i, j) { self.cost[[i, j]] + least } else { self.wall() })
     }
-}
 
-impl<T: Real> Trail<MinPlus<'_, T>> for Vec<(usize, usize)> {
-    fn visit(&mut self, _: &MinPlus<'_, T>, i: usize, j: usize, around: Around<T>) -> Option<Step> {
-        self.push((i, j));
-        let Around { north_west, north, west } = around;
-        Some(if north_west <= west && north_west <= north {
-            Step::NorthWest
-        } else if west <= north {
-            Step::West
-        } else {
-            Step::North
-        })
+    fn window(&self) -> Option<Window> {
+        self.window
+    }
+
+    fn wall(&self) -> T {
+        T::infinity()
     }
 }

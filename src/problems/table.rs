@@ -9,13 +9,21 @@ use crate::solver::Bands;
 
 pub(super) struct TableOutput<'a, T> {
     whole: Option<Array2<T>>,
+    /// The rows of `whole` that have arrived.
+    filled: usize,
     bands: Option<Bands<'a, T>>,
+    finish: Option<fn(T) -> T>,
 }
 
 impl<'a, T: Pod + Send + Sync> TableOutput<'a, T> {
     /// `shape` is given if the table is to be kept whole.
     pub fn new(shape: Option<(usize, usize)>, bands: Option<Bands<'a, T>>) -> Result<Self> {
-        Ok(Self { whole: shape.map(try_array).transpose()?, bands })
+        Ok(Self { whole: shape.map(try_array).transpose()?, filled: 0, bands, finish: None })
+    }
+
+    /// Passes each cell through `finish` on its way out.
+    pub fn through(self, finish: Option<fn(T) -> T>) -> Self {
+        Self { finish, ..self }
     }
 
     /// Calls `sweep` with the sink for its rows, if anyone wants them.
@@ -23,14 +31,23 @@ impl<'a, T: Pod + Send + Sync> TableOutput<'a, T> {
         if self.whole.is_none() && self.bands.is_none() {
             return sweep(None);
         }
-        let mut filled = 0;
-        sweep(Some(&mut |rows: ArrayView2<'_, T>| {
-            if let Some(whole) = &mut self.whole {
-                whole.slice_mut(s![filled..filled + rows.nrows(), ..]).assign(&rows);
-                filled += rows.nrows();
-            }
-            Ok(self.bands.as_mut().map_or(Ok(()), |receive| receive(rows))?)
-        }))
+        sweep(Some(&mut |rows: ArrayView2<'_, T>| self.push(rows)))
+    }
+
+    /// Takes the table's next rows.
+    pub fn push(&mut self, rows: ArrayView2<'_, T>) -> Result<()> {
+        let mut finished;
+        let mut rows = rows.view();
+        if let Some(finish) = self.finish {
+            finished = try_array(rows.dim())?;
+            finished.zip_mut_with(&rows, |to, &from| *to = finish(from));
+            rows = finished.view();
+        }
+        if let Some(whole) = &mut self.whole {
+            whole.slice_mut(s![self.filled..self.filled + rows.nrows(), ..]).assign(&rows);
+            self.filled += rows.nrows();
+        }
+        Ok(self.bands.as_mut().map_or(Ok(()), |receive| receive(rows))?)
     }
 
     pub fn into_table(self) -> Option<Array2<T>> {

@@ -1,12 +1,15 @@
 //! One call in progress: picks a back end and a budget for each of its sweeps.
 
+mod pairs;
+
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use ndarray::ArrayView2;
 
 use super::{Solver, open_gpu};
-use crate::backend::gpu::{self, GpuBackend};
+use crate::backend::cpu::Cpu;
+use crate::backend::gpu::{self, GpuBackend, Queue};
 use crate::backend::{Rule, Usage, reference};
 use crate::grid::traceback::{Resweep, Swept};
 use crate::grid::{Borders, Cuts, Lattice, Monitor, Rect, Sweep, TableSink};
@@ -34,6 +37,15 @@ impl<'a> Call<'a> {
         self.usage.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// The bytes of host memory to aim for.
+    pub fn host_budget(&self) -> usize {
+        self.budget(*FREE_HOST_MEMORY)
+    }
+
     /// Sweeps the whole grid that `borders` enclose. The result can be traced back through only if `cuts` say so.
     pub fn sweep<'r, R: Rule>(
         &'r self,
@@ -43,14 +55,24 @@ impl<'a> Call<'a> {
         sink: Option<TableSink<'_, R::Edge>>,
     ) -> Result<Swept<'r, R>> {
         let rect = Rect::whole(borders.left.len(), borders.top.len());
-        let gpu = match self.solver.options.backend {
-            Backend::Auto => self.gpu_if_sooner(rule, &rect, sink.is_some()),
-            _ => self.solver.gpu.get().and_then(Option::as_ref),
-        };
+        self.sweep_rect(rule, &rect, borders, cuts, sink)
+    }
+
+    /// The same for a part of the grid.
+    pub fn sweep_rect<'r, R: Rule>(
+        &'r self,
+        rule: &'r R,
+        rect: &Rect,
+        borders: Borders<R::Edge>,
+        cuts: Cuts,
+        sink: Option<TableSink<'_, R::Edge>>,
+    ) -> Result<Swept<'r, R>> {
+        let gpu =
+            self.choose_gpu(|cpu| rule.seconds_on_cpu(cpu, rect) - rule.seconds_on_gpu(rect, sink.is_some()));
         let mut untimed_sink =
             sink.map(|sink| move |rows: ArrayView2<'_, R::Edge>| self.uncounted(|| sink(rows)));
         let sink = untimed_sink.as_mut().map(|sink| sink as TableSink<'_, R::Edge>);
-        let sweep = Sweep { rect: &rect, borders: &borders, cuts, budget: 0, monitor: &self.monitor };
+        let sweep = Sweep { rect, borders: &borders, cuts, budget: 0, monitor: &self.monitor };
         let lattice = self.sweep_on(gpu, rule, sweep, 0, sink)?;
         Ok(Swept { rule, engine: self, borders, lattice, held: 0 })
     }
@@ -66,39 +88,59 @@ impl<'a> Call<'a> {
     ) -> Result<Lattice<R::Edge>> {
         let options = &self.solver.options;
         // A quarter stays for the finer lattices of a traceback.
-        let share = |whole: usize| options.memory.unwrap_or(whole / 2).saturating_sub(held) / 4 * 3;
+        let share = |free: usize| self.budget(free).saturating_sub(held) / 4 * 3;
+        let walled = |lattice: Lattice<R::Edge>| lattice.within(rule.window(), rule.wall());
         if let Some(gpu) = gpu {
             sweep.budget = share(gpu.free_at_start());
             let sink = sink.as_mut().map(|sink| &mut **sink as TableSink<'_, R::Edge>);
-            let (outcome, usage) = gpu.with_queue(|queue| rule.sweep_on_gpu(queue, &sweep, sink));
-            self.usage().add(usage);
-            match outcome {
-                // Kernels allocate before they compute, so the sink has seen nothing yet.
-                Err(error @ Error::OutOfMemory { .. }) if options.backend == Backend::Auto => {
-                    self.usage().notes.push(format!("{error}; using the CPU"));
-                }
-                outcome => return outcome,
+            if let Some(lattice) = self.try_on_gpu(gpu, |queue| rule.sweep_on_gpu(queue, &sweep, sink))? {
+                return Ok(walled(lattice));
             }
         }
         sweep.budget = share(*FREE_HOST_MEMORY);
-        match options.backend {
-            Backend::Reference => reference::sweep(rule, &sweep, sink),
-            _ => rule.sweep_on_cpu(&self.solver.cpu, &sweep, sink),
+        Ok(walled(match options.backend {
+            Backend::Reference => reference::sweep(rule, &sweep, sink)?,
+            _ => rule.sweep_on_cpu(&self.solver.cpu, &sweep, sink)?,
+        }))
+    }
+
+    fn budget(&self, free: usize) -> usize {
+        self.solver.options.memory.unwrap_or(free / 2)
+    }
+
+    /// `None` if the card lacks the memory and the CPU may take over.
+    fn try_on_gpu<T>(
+        &self,
+        gpu: &GpuBackend,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (outcome, usage) = gpu.with_queue(work);
+        self.usage().add(usage);
+        match outcome {
+            // Kernels allocate before they compute, so a sink has seen nothing yet.
+            Err(error @ Error::OutOfMemory { .. }) if self.solver.options.backend == Backend::Auto => {
+                self.usage().notes.push(format!("{error}; using the CPU"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
         }
     }
 
-    /// The GPU, started if need be, when it should finish `rect` before the CPU would.
-    fn gpu_if_sooner(&self, rule: &impl Rule, rect: &Rect, with_table: bool) -> Option<&'a GpuBackend> {
+    /// The GPU, if it was asked for, or if the seconds that it saves over the CPU pay for starting it.
+    fn choose_gpu(&self, seconds_saved: impl FnOnce(&Cpu) -> f64) -> Option<&'a GpuBackend> {
         let Solver { cpu, gpu, options, .. } = self.solver;
+        if options.backend != Backend::Auto {
+            return gpu.get().and_then(Option::as_ref);
+        }
         let start_up = if gpu.get().is_some() { 0.0 } else { gpu::START_UP_SECONDS };
-        if start_up + rule.seconds_on_gpu(rect, with_table) >= rule.seconds_on_cpu(cpu, rect) {
+        if seconds_saved(cpu) <= start_up {
             return None;
         }
         self.uncounted(|| gpu.get_or_init(|| open_gpu(options).ok())).as_ref()
     }
 
     /// Keeps `work` out of the solving time.
-    fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let result = work();
         self.usage().uncounted += started.elapsed();
@@ -120,7 +162,7 @@ impl<R: Rule> Resweep<R> for Call<'_> {
     ) -> Result<Lattice<R::Edge>> {
         self.monitor.advance(0)?;
         let gpu = self.solver.gpu.get().and_then(Option::as_ref).filter(|_| {
-            piece.cells() >= SMALLEST_PIECE_FOR_GPU
+            rule.cells(piece) >= SMALLEST_PIECE_FOR_GPU
                 && (self.solver.options.backend == Backend::Gpu
                     || rule.seconds_on_gpu(piece, false) < rule.seconds_on_cpu(&self.solver.cpu, piece))
         });

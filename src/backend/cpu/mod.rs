@@ -9,6 +9,7 @@
 mod align;
 mod chain;
 mod diagonal;
+mod integral;
 mod level;
 mod path;
 mod plan;
@@ -16,6 +17,7 @@ mod skewed;
 mod striped;
 mod strips;
 mod sync;
+mod warp;
 
 use self::level::Token;
 pub use self::level::VectorLevel;

@@ -58,6 +58,9 @@ impl<T: Real> CpuRule for MinPlus<'_, T> {
         sweep: &Sweep<'_, T>,
         sink: Option<TableSink<'_, T>>,
     ) -> Result<Lattice<T>> {
+        if self.window.is_some() {
+            return crate::backend::reference::sweep(self, sweep, sink);
+        }
         T::sweep_path(self.cost, cpu, sweep, sink)
     }
 

@@ -11,9 +11,11 @@ mod queue;
 mod table;
 mod tiling;
 mod transfer;
+mod warp;
 mod watch;
 
 pub(crate) use self::queue::{GpuBackend, Queue};
+pub(crate) use self::warp::{LONGEST_SERIES_IN_A_BATCH, seconds_for_pairs, warp_all_pairs};
 use crate::Result;
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
 

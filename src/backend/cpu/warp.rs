@@ -1,0 +1,29 @@
+//! The plain loops serve this rule.
+
+use super::{Cpu, CpuRule};
+use crate::Real;
+use crate::Result;
+use crate::backend::reference;
+use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
+use crate::problems::warp::rule::{Pairs, Warping};
+
+impl<T: Real> CpuRule for Warping<'_, T> {
+    fn sweep_on_cpu(
+        &self,
+        _: &Cpu,
+        sweep: &Sweep<'_, T>,
+        sink: Option<TableSink<'_, T>>,
+    ) -> Result<Lattice<T>> {
+        reference::sweep(self, sweep, sink)
+    }
+
+    fn seconds_on_cpu(&self, _: &Cpu, rect: &Rect) -> f64 {
+        self.cells(rect) as f64 / 1e9
+    }
+}
+
+impl Cpu {
+    pub fn seconds_for_pairs<T: Real>(&self, pairs: &Pairs<'_, T>) -> f64 {
+        pairs.cells() as f64 / 1e9
+    }
+}

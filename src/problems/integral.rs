@@ -1,0 +1,194 @@
+//! The summed-area table of an image.
+
+use bytemuck::Pod;
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use super::input::{refuse_empty, refuse_values};
+use super::table::TableOutput;
+use crate::backend::Rule;
+use crate::grid::{Around, Borders, Cell, Cuts, Rect, Recurrence, try_array, try_zeros};
+use crate::solver::sealed::Sealed;
+use crate::solver::{Bands, Call};
+use crate::{Error, Problem, Result, Solver};
+
+const INPUT: &str = "the image";
+/// The image is widened to 64 bits a band at a time, of at most this size.
+const BAND_BYTES: usize = 64 << 20;
+
+/// The summed-area table: `S[i, j]` is the sum of the image's rows `0..=i` and columns `0..=j`.
+///
+/// Integers are summed exactly in `i64`, and an image whose positive or negative pixels add up to more than that
+/// holds is refused. Floats must be finite, and are summed in `f64`: along each row, and then down the columns.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Integral, Solver};
+///
+/// let image = array![[200_u8, 100], [1, 2]];
+/// let sums = Solver::new(Backend::Auto)?.solve(&Integral::new(image.view()).with_table())?;
+/// assert_eq!(sums.total, 303);
+/// assert_eq!(sums.table, Some(array![[200, 300], [201, 303]]));
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Integral<'a, P> {
+    image: ArrayView2<'a, P>,
+    table: bool,
+}
+
+/// The answer to an [`Integral`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sums<T> {
+    /// The sum of the whole image, which is the table's last cell.
+    pub total: T,
+    /// The table, in the image's shape, if it was asked for.
+    pub table: Option<Array2<T>>,
+}
+
+impl<'a, P: Pixel> Integral<'a, P> {
+    /// Keeps no table, which suits [`Solver::solve_in_bands`].
+    pub fn new(image: ArrayView2<'a, P>) -> Self {
+        Self { image, table: false }
+    }
+
+    /// Asks for the whole table.
+    pub fn with_table(self) -> Self {
+        Self { table: true, ..self }
+    }
+}
+
+impl<P> Sealed for Integral<'_, P> {}
+
+impl<P: Pixel> Problem for Integral<'_, P> {
+    type Cell = P::Sum;
+    type Solution = Sums<P::Sum>;
+
+    fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, P::Sum>>) -> Result<Sums<P::Sum>> {
+        refuse_empty(INPUT, self.image)?;
+        P::integrate(self, solver, bands)
+    }
+}
+
+/// An element of an image: an integer of up to 64 bits, `f32` or `f64`.
+pub trait Pixel: Copy + Sync + Sealed {
+    /// `i64` for integers and `f64` for floats.
+    type Sum;
+
+    #[doc(hidden)]
+    fn integrate(
+        problem: &Integral<'_, Self>,
+        solver: &Solver,
+        bands: Option<Bands<'_, Self::Sum>>,
+    ) -> Result<Sums<Self::Sum>>;
+}
+
+macro_rules! pixels {
+    ($sum:ty, $check:ident: $($pixel:ty),*) => {$(
+        impl Pixel for $pixel {
+            type Sum = $sum;
+
+            fn integrate(
+                problem: &Integral<'_, Self>,
+                solver: &Solver,
+                bands: Option<Bands<'_, $sum>>,
+            ) -> Result<Sums<$sum>> {
+                let Integral { image, table } = *problem;
+                solver.run(Rect::whole(image.nrows(), image.ncols()).cells(), |call| {
+                    $check(image)?;
+                    let output = TableOutput::new(table.then_some(image.dim()), bands)?;
+                    sum_in_bands(call, image, |pixel| pixel as $sum, output)
+                })
+            }
+        }
+    )*};
+}
+pixels!(i64, refuse_overflow: u8, u16, u32, u64, i8, i16, i32, i64);
+pixels!(f64, refuse_non_finite: f32, f64);
+
+macro_rules! seal {
+    ($($integer:ty),*) => {$(impl Sealed for $integer {})*};
+}
+seal!(u8, u16, u32, u64, i8, i16, i32, i64);
+
+/// Every sum of some pixels lies between that of the negative ones and that of the positive ones.
+fn refuse_overflow<P: Copy + Into<i128>>(image: ArrayView2<'_, P>) -> Result<()> {
+    if (image.len() as u128) << (8 * size_of::<P>()) <= i64::MAX as u128 {
+        return Ok(());
+    }
+    let (negative, positive) = image.fold((0, 0), |(negative, positive), &pixel| {
+        (negative + pixel.into().min(0), positive + pixel.into().max(0))
+    });
+    match [negative, positive].into_iter().find(|&sum| i64::try_from(sum).is_err()) {
+        Some(sum) => Err(Error::Invalid(format!(
+            "pixels of {INPUT} add up to {sum}, which 64-bit sums cannot hold: convert it to floats"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Refuses pixels so large that a sum could be infinite, too. The 2 leaves room for rounding.
+fn refuse_non_finite<P: crate::Real>(image: ArrayView2<'_, P>) -> Result<()> {
+    let largest = f64::MAX / 2.0 / image.len() as f64;
+    refuse_values(INPUT, image, |pixel| pixel.abs().into() <= largest)
+}
+
+/// Sweeps band after band, each under the bottom border of the last.
+fn sum_in_bands<P: Copy, T: Summand>(
+    call: &Call<'_>,
+    image: ArrayView2<'_, P>,
+    widen: impl Fn(P) -> T,
+    mut output: TableOutput<'_, T>,
+) -> Result<Sums<T>>
+where
+    for<'a> SummedArea<'a, T>: Rule<Edge = T>,
+{
+    let (height, width) = image.dim();
+    let band_rows = (BAND_BYTES.min(call.host_budget() / 2) / size_of::<T>() / width).clamp(1, height);
+    let mut buffer = try_array((band_rows, width))?;
+    let mut top = try_zeros(width)?;
+    for band in image.axis_chunks_iter(Axis(0), band_rows) {
+        let mut wide = buffer.slice_mut(s![..band.nrows(), ..]);
+        wide.zip_mut_with(&band, |to, &from| *to = widen(from));
+        let rule = SummedArea { image: wide.view() };
+        let borders = Borders { corner: T::zeroed(), top, left: try_zeros(band.nrows())? };
+        top = output.fill(|sink| call.sweep(&rule, borders, Cuts::None, sink))?.lattice.bottom()?;
+    }
+    Ok(Sums { total: top[width - 1], table: output.into_table() })
+}
+
+/// `i64` or `f64`.
+pub(crate) trait Summand: Pod + Send + Sync {
+    fn plus(self, other: Self) -> Self;
+}
+
+impl Summand for i64 {
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+}
+
+impl Summand for f64 {
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+}
+
+/// The recurrence. A cell passes its row's running sum east, and the table's value south. It subtracts nothing, so
+/// floats do not cancel, and it never reads north-west.
+pub(crate) struct SummedArea<'a, T> {
+    pub image: ArrayView2<'a, T>,
+}
+
+impl<T: Summand> Recurrence for SummedArea<'_, T> {
+    type Edge = T;
+
+    #[inline]
+    fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
+        let east = around.west.plus(self.image[[i, j]]);
+        Cell { south: around.north.plus(east), east }
+    }
+}

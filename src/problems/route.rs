@@ -1,0 +1,141 @@
+//! What the cheapest path, time warping and the Fréchet distance share: borders, the answer and its path.
+
+use std::iter::repeat_n;
+
+use ndarray::{Array2, ArrayView2, Axis, aview1};
+
+use super::table::TableOutput;
+use crate::backend::Rule;
+use crate::grid::traceback::{Step, Trail};
+use crate::grid::{Around, Borders, Cuts, Rect, Recurrence, Window, try_collect};
+use crate::solver::{Bands, Call};
+use crate::{Error, Real, Result};
+
+/// The answer to a [`CheapestPath`](crate::CheapestPath), a [`Dtw`](crate::Dtw) or a [`Frechet`](crate::Frechet).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Route<T> {
+    /// The path's cost, or infinity if there is no path.
+    pub value: T,
+    /// The column of the path's first cell, from 0, if there is a path. Only a subsequence starts after column 0.
+    pub start: Option<usize>,
+    /// The column of the path's last cell, if there is a path.
+    pub end: Option<usize>,
+    /// The cheapest cost of reaching each cell, if it was asked for. It is infinite outside a window.
+    pub table: Option<Array2<T>>,
+    /// The path's cells as `(row, column)` from 0, first to last, if it was asked for and there is one.
+    pub path: Option<Vec<(usize, usize)>>,
+}
+
+/// Which paths are allowed, and what the caller wants beside the value.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Request {
+    pub radius: Option<usize>,
+    pub subsequence: bool,
+    pub table: bool,
+    pub path: bool,
+}
+
+impl Request {
+    pub fn window(&self, grid: &Rect) -> Result<Option<Window>> {
+        if self.subsequence && self.radius.is_some() {
+            return Err(Error::Invalid(
+                "a window ties the path to the diagonal and a subsequence frees its ends: choose one".into(),
+            ));
+        }
+        Ok(self.radius.and_then(|radius| Window::sakoe_chiba(radius, grid.height(), grid.width())))
+    }
+
+    /// Solves `rule` on `grid`. The caller sees the value and the table through `finish`, if there is one.
+    pub fn solve<T: Real, R: Rule<Edge = T>>(
+        &self,
+        call: &Call<'_>,
+        rule: &R,
+        grid: &Rect,
+        finish: Option<fn(T) -> T>,
+        bands: Option<Bands<'_, T>>,
+    ) -> Result<Route<T>> {
+        let (height, width) = (grid.height(), grid.width());
+        let mut output = TableOutput::new(self.table.then_some((height, width)), bands)?.through(finish);
+        let (rect, borders) = if self.subsequence {
+            let borders = free_start(rule, grid)?;
+            let first_row: ArrayView2<'_, T> = aview1(&borders.top).insert_axis(Axis(0));
+            call.uncounted(|| output.push(first_row))?;
+            call.monitor().advance(width as u64)?;
+            (Rect { rows: 1..height, columns: 0..width }, borders)
+        } else {
+            (grid.clone(), fixed_start(grid)?)
+        };
+        if rect.rows.is_empty() {
+            let (end, value) = least(&borders.top);
+            return Ok(self.route(value, value.is_finite().then(|| vec![(0, end)]), output));
+        }
+
+        let traced = self.path || self.subsequence;
+        let cuts = if traced { Cuts::ForTraceback } else { Cuts::None };
+        let swept = output.fill(|sink| call.sweep_rect(rule, &rect, borders, cuts, sink))?;
+        let (end, value) = match self.subsequence {
+            true => least(&swept.lattice.bottom()?),
+            false => (width - 1, swept.lattice.last()?),
+        };
+        let mut cells = Vec::new();
+        if !value.is_finite() {
+            return Ok(self.route(value, None, output));
+        } else if traced {
+            let (rows_left, columns_left) = swept.trace((height, end + 1), &mut cells)?;
+            cells.extend((rows_left > 0).then(|| (0, columns_left - 1)));
+            cells.reverse();
+        } else {
+            cells = vec![(0, 0), (height - 1, end)];
+        }
+        Ok(self.route(finish.map_or(value, |finish| finish(value)), Some(cells), output))
+    }
+
+    /// `cells` holds the ends of the path, if there is one, and all of it if it was asked for.
+    fn route<T: Real>(
+        &self,
+        value: T,
+        cells: Option<Vec<(usize, usize)>>,
+        output: TableOutput<'_, T>,
+    ) -> Route<T> {
+        let (start, end) = cells.as_ref().map(|cells| (cells[0].1, cells[cells.len() - 1].1)).unzip();
+        Route { value, start, end, table: output.into_table(), path: cells.filter(|_| self.path) }
+    }
+}
+
+/// The borders that start every path in the first cell.
+pub(super) fn fixed_start<T: Real>(grid: &Rect) -> Result<Borders<T>> {
+    Ok(Borders { corner: T::zero(), top: wall(grid.width())?, left: wall(grid.height())? })
+}
+
+/// The borders of the rows below the first, whose cells each start a path. A top border of zeros would not do:
+/// negative costs would then add up along the first row.
+fn free_start<T: Real>(rule: &impl Recurrence<Edge = T>, grid: &Rect) -> Result<Borders<T>> {
+    let nothing = Around { north_west: T::zero(), north: T::zero(), west: T::zero() };
+    let top = try_collect(grid.columns.clone().map(|j| rule.cell(0, j, nothing).south))?;
+    Ok(Borders { corner: T::infinity(), top, left: wall(grid.height() - 1)? })
+}
+
+fn wall<T: Real>(length: usize) -> Result<Vec<T>> {
+    try_collect(repeat_n(T::infinity(), length))
+}
+
+/// The first place that holds the least value, and that value.
+pub(super) fn least<'a, T: Real>(values: impl IntoIterator<Item = &'a T>) -> (usize, T) {
+    (values.into_iter().enumerate())
+        .fold((0, T::infinity()), |best, (place, &value)| if value < best.1 { (place, value) } else { best })
+}
+
+impl<T: Real, R: Recurrence<Edge = T>> Trail<R> for Vec<(usize, usize)> {
+    fn visit(&mut self, _: &R, i: usize, j: usize, around: Around<T>) -> Option<Step> {
+        self.push((i, j));
+        let Around { north_west, north, west } = around;
+        Some(if north_west <= west && north_west <= north {
+            Step::NorthWest
+        } else if west <= north {
+            Step::West
+        } else {
+            Step::North
+        })
+    }
+}

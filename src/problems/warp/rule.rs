@@ -1,0 +1,89 @@
+//! The recurrence of time warping and of the Fréchet distance.
+
+use ndarray::{ArrayView2, Axis};
+
+use crate::Real;
+use crate::grid::{Around, Cell, Rect, Recurrence, Window};
+
+/// How a cell follows from `q`, the squared distance between its two samples, and the `least` of its neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Measure {
+    /// `q + least`
+    Squared,
+    /// `sqrt(q) + least`
+    Euclidean,
+    /// `max(q, least)`. The root keeps order, so the problem takes it afterwards.
+    Frechet,
+}
+
+impl Measure {
+    /// What turns a cell into the number that the caller sees.
+    pub(super) fn finish<T: Real>(self) -> Option<fn(T) -> T> {
+        (self == Self::Frechet).then_some(T::sqrt)
+    }
+}
+
+/// `x` runs down the rows and `y` along the columns. Each is samples by channels, in standard layout.
+///
+/// `q` is summed from the first channel to the last, and nothing is fused. No cell is NaN or -0.
+pub(crate) struct Warping<'a, T> {
+    pub x: ArrayView2<'a, T>,
+    pub y: ArrayView2<'a, T>,
+    pub measure: Measure,
+    pub window: Option<Window>,
+}
+
+impl<T: Real> Recurrence for Warping<'_, T> {
+    type Edge = T;
+
+    #[inline]
+    fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
+        if !self.allows(i, j) {
+            return Cell::plain(self.wall());
+        }
+        let differences = (0..self.x.ncols()).map(|k| self.x[[i, k]] - self.y[[j, k]]);
+        let q = differences.fold(T::zero(), |q, d| q + d * d);
+        let least = around.north_west.min(around.north).min(around.west);
+        Cell::plain(match self.measure {
+            Measure::Squared => q + least,
+            Measure::Euclidean => q.sqrt() + least,
+            Measure::Frechet => q.max(least),
+        })
+    }
+
+    fn window(&self) -> Option<Window> {
+        self.window
+    }
+
+    fn wall(&self) -> T {
+        T::infinity()
+    }
+}
+
+/// Every row of `x` against every row of `y`. Each row is a series of one channel.
+#[derive(Clone, Copy)]
+pub(crate) struct Pairs<'a, T> {
+    pub x: ArrayView2<'a, T>,
+    pub y: ArrayView2<'a, T>,
+    pub measure: Measure,
+    pub window: Option<Window>,
+}
+
+impl<'a, T: Real> Pairs<'a, T> {
+    /// The rule for one pair.
+    pub fn pair(&self, row_of_x: usize, row_of_y: usize) -> Warping<'a, T> {
+        let series = |all: ArrayView2<'a, T>, row| all.index_axis_move(Axis(0), row).insert_axis(Axis(1));
+        let Self { x, y, measure, window } = *self;
+        Warping { x: series(x, row_of_x), y: series(y, row_of_y), measure, window }
+    }
+
+    /// The grid of each pair.
+    pub fn grid(&self) -> Rect {
+        Rect::whole(self.x.ncols(), self.y.ncols())
+    }
+
+    pub fn cells(&self) -> u64 {
+        let pairs = Rect::whole(self.x.nrows(), self.y.nrows()).cells();
+        pairs.saturating_mul(self.grid().cells_in(self.window))
+    }
+}
