@@ -3,7 +3,8 @@
 use super::level::{Lane, with_simd};
 use super::plan::{Plan, Shape};
 use super::striped::{Striped, TILE_WIDTH, tallest_strip};
-use super::{Cpu, CpuRule, VectorLevel, strips};
+use super::strips::{self, NewWalker};
+use super::{Cpu, CpuRule, VectorLevel};
 use crate::Result;
 use crate::backend::reference;
 use crate::grid::{Lattice, Rect, Sweep, TableSink};
@@ -23,8 +24,8 @@ impl CpuRule for Affine<'_> {
         sink: Option<TableSink<'_, Scores>>,
     ) -> Result<Lattice<Scores>> {
         match (&sink, shape::<i16>(self, cpu), shape::<i32>(self, cpu)) {
-            (None, Some(shape), _) => sweep_in::<i16>(self, cpu, &shape, sweep),
-            (None, _, Some(shape)) => sweep_in::<i32>(self, cpu, &shape, sweep),
+            (None, Some(shape), _) => sweep_in::<i16>(self, cpu, Plan::new(&shape, sweep, false), sweep),
+            (None, _, Some(shape)) => sweep_in::<i32>(self, cpu, Plan::new(&shape, sweep, false), sweep),
             // Scores in the millions, which only short sequences can have; or a table, which lanes never hold.
             _ => reference::sweep(self, sweep, sink),
         }
@@ -41,8 +42,8 @@ fn shape<L: Lane + Into<i32>>(rule: &Affine<'_>, cpu: &Cpu) -> Option<Shape> {
     let tallest = tallest_strip::<L>(rule.scoring).min(TALLEST_STRIP * size_of::<i16>() / size_of::<L>());
     let lanes = cpu.lanes::<L>();
     let vectors_per_second = match cpu.level {
-        VectorLevel::Avx512 => 6e8,
-        VectorLevel::Avx2 | VectorLevel::Neon | VectorLevel::Portable => 9e8,
+        VectorLevel::Avx512 => 5e8,
+        VectorLevel::Avx2 | VectorLevel::Neon | VectorLevel::Portable => 8e8,
     };
     (tallest >= SHORTEST_STRIP).then(|| Shape {
         granule: lanes,
@@ -50,20 +51,17 @@ fn shape<L: Lane + Into<i32>>(rule: &Affine<'_>, cpu: &Cpu) -> Option<Shape> {
         tallest: 1 << tallest.ilog2(),
         tile_width: TILE_WIDTH,
         cells_per_second: vectors_per_second * lanes as f64,
-        column_overhead: 8 * lanes,
+        column_overhead: 10 * lanes,
     })
 }
 
-fn sweep_in<L: Lane + Into<i32>>(
+pub(super) fn sweep_in<L: Lane + Into<i32>>(
     rule: &Affine<'_>,
     cpu: &Cpu,
-    shape: &Shape,
+    plan: Plan,
     sweep: &Sweep<'_, Scores>,
 ) -> Result<Lattice<Scores>> {
-    strips::sweep(
-        Plan::new(shape, sweep, false),
-        sweep,
-        None,
-        &|| with_simd!(cpu.token, simd => Box::new(Striped::<_, L>::new(simd, rule))),
-    )
+    let new_walker: NewWalker<'_, Scores> =
+        &|| with_simd!(cpu.token, simd => Box::new(Striped::<_, L>::new(simd, rule)));
+    strips::sweep(plan, sweep, None, new_walker)
 }

@@ -18,7 +18,7 @@ use std::ops::Range;
 use fearless_simd::{Select, Simd, SimdBase};
 
 use super::level::Lane;
-use super::skewed::Skewed;
+use super::skewed::Block;
 use super::strips::{Tile, Walker};
 use crate::grid::{Around, Rect};
 
@@ -50,7 +50,8 @@ pub(super) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     rows: [T::Vector<S>; DEPTH],
     /// The tile's span, with room for the skew on both sides.
     edge: Vec<T>,
-    table: Skewed<S, T, DEPTH>,
+    /// The cells of the current block, on their way to a table.
+    computed: Block<T::Vector<S>, DEPTH>,
 }
 
 impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagonal<S, T, F, R, DEPTH> {
@@ -60,22 +61,22 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
 
     pub fn new(simd: S, feed: F, rule: R) -> Self {
         let rows = std::array::from_fn(|r| T::Vector::from_fn(simd, |lane| T::of((lane * DEPTH + r) as i32)));
-        Self { simd, feed, rule, west: rows, rows, edge: Vec::new(), table: Skewed::new(simd) }
+        Self { simd, feed, rule, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
     }
 
     #[inline(always)]
-    fn walk_blocks(&mut self, tile: &Rect, corner: T, with_table: bool) {
+    fn walk_blocks(&mut self, tile: &Rect, corner: T, table: &mut [&mut [T]]) {
         let mut front = Front { cells: self.west, north_west: self.west };
         front.north_west[0] = T::Vector::splat(self.simd, corner);
         for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
             self.feed.fetch(first);
             if tile.height() > Self::LAG && first >= Self::LAG && first + Self::LANES <= tile.width() {
-                self.walk_block::<false>(&mut front, tile, first, with_table);
+                self.walk_block::<false>(&mut front, tile, first);
             } else {
-                self.walk_block::<true>(&mut front, tile, first, with_table);
+                self.walk_block::<true>(&mut front, tile, first);
             }
-            if with_table {
-                self.table.store_block(first);
+            if !table.is_empty() {
+                self.computed.store(first, table);
             }
         }
         self.west = front.cells;
@@ -89,7 +90,6 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         Front { cells, north_west }: &mut Front<T::Vector<S>, DEPTH>,
         tile: &Rect,
         first: usize,
-        with_table: bool,
     ) {
         for step in first..first + Self::LANES {
             let mut north = cells[DEPTH - 1].shift_elements_right::<1>(self.edge[step + Self::LAG]);
@@ -106,9 +106,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
                 (north_west[r], north) = (north, west);
             }
             self.edge[step] = cells[DEPTH - 1][Self::LANES - 1];
-            if with_table {
-                *self.table.step_mut(step) = *cells;
-            }
+            self.computed.set(step, *cells);
         }
     }
 }
@@ -133,18 +131,14 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Walker<
         self.edge.resize(columns.end + Self::LAG + Self::LANES, T::zeroed());
         self.edge[columns.clone()].copy_from_slice(span);
         self.feed.begin(&rect);
-        let with_table = table.is_some();
-        if with_table {
-            self.table.make_room(rect.width());
-        }
+        let mut table: Vec<_> = (table.into_iter().flat_map(|table| table.into_outer_iter_mut()))
+            .map(|row| row.into_slice().expect("a table is stored row by row"))
+            .collect();
         self.simd.vectorize(
             #[inline(always)]
-            || self.walk_blocks(&rect, corner, with_table),
+            || self.walk_blocks(&rect, corner, &mut table),
         );
         span.copy_from_slice(&self.edge[columns]);
-        if let Some(mut table) = table {
-            table.assign(&self.table.tile(&rect));
-        }
         None
     }
 

@@ -17,6 +17,8 @@ mod skewed;
 mod striped;
 mod strips;
 mod sync;
+#[cfg(test)]
+mod tests;
 mod warp;
 
 use self::level::Token;

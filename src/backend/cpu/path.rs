@@ -12,7 +12,7 @@ use crate::grid::{Around, Lattice, Rect, Sweep, TableSink};
 use crate::problems::path::MinPlus;
 use crate::{Real, Result};
 
-/// Vectors in a step.
+/// Vectors in a step. More would hide more latency, but each row is one more stream from memory.
 const DEPTH: usize = 2;
 
 struct AddToLeast;

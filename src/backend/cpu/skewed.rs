@@ -1,76 +1,55 @@
 //! Turns a matrix's rows into the anti-diagonals of the [diagonal walker](super::diagonal), and back.
 //!
-//! A tile is staged with each row starting one place later than the row above, so that a step is a column of the
-//! stage. Square blocks of it are then transposed in registers. Staging also makes every layout alike, and keeps
-//! the rows of a matrix whose width is a power of two from competing for one cache set.
+//! In a block of as many steps as there are lanes, a row passes one vector's worth of neighbouring cells, which
+//! start one column earlier than those of the row above. Those runs are loaded whole and transposed in registers.
+//! Reading the matrix in place, all rows at once, lets memory and arithmetic overlap.
 
 use fearless_simd::{Simd, SimdBase};
-use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder, s};
+use ndarray::{ArrayView2, s};
 
 use super::diagonal::Feed;
 use super::level::Lane;
 use crate::grid::Rect;
 
 const MOST_LANES: usize = 16;
+/// How far ahead in each row to ask for memory.
+const PREFETCH_BYTES: usize = 512;
 
-pub(super) struct Skewed<S: Simd, T: Lane, const DEPTH: usize> {
-    simd: S,
-    /// Cell `(i, j)` is at `i * pitch + i + j`.
-    stage: Vec<T>,
-    pitch: usize,
-    /// One block, step by step.
-    block: [[T::Vector<S>; DEPTH]; MOST_LANES],
-}
+/// The vectors of one block, step by step.
+pub(super) struct Block<V, const DEPTH: usize>([[V; DEPTH]; MOST_LANES]);
 
-impl<S: Simd, T: Lane, const DEPTH: usize> Skewed<S, T, DEPTH> {
-    const LANES: usize = T::Vector::<S>::LEN;
-    const HEIGHT: usize = Self::LANES * DEPTH;
-
-    pub fn new(simd: S) -> Self {
-        let block = [[T::Vector::splat(simd, T::zeroed()); DEPTH]; MOST_LANES];
-        Self { simd, stage: Vec::new(), pitch: 0, block }
-    }
-
-    pub fn make_room(&mut self, width: usize) {
-        self.pitch = self.pitch.max((width + Self::HEIGHT).next_multiple_of(Self::LANES));
-        self.stage.resize(Self::HEIGHT * self.pitch, T::zeroed());
-    }
-
-    /// The staged cells, without their skew.
-    pub fn tile(&mut self, tile: &Rect) -> ArrayViewMut2<'_, T> {
-        let shape = (tile.height(), tile.width()).strides((self.pitch + 1, 1));
-        ArrayViewMut2::from_shape(shape, &mut self.stage).expect("room was made")
+impl<V: Copy, const DEPTH: usize> Block<V, DEPTH> {
+    #[inline(always)]
+    pub fn new(filler: V) -> Self {
+        Self([[filler; DEPTH]; MOST_LANES])
     }
 
     #[inline(always)]
-    pub fn step_mut(&mut self, step: usize) -> &mut [T::Vector<S>; DEPTH] {
-        &mut self.block[step % Self::LANES]
+    pub fn set<S: Simd>(&mut self, step: usize, vectors: [V; DEPTH])
+    where
+        V: SimdBase<S>,
+    {
+        self.0[step % V::LEN] = vectors;
     }
 
+    /// Writes those of the block's cells that lie in a tile, given as its `rows`.
     #[inline(always)]
-    fn load_block(&mut self, first_step: usize) {
+    pub fn store<S: Simd>(&self, first_step: usize, rows: &mut [&mut [V::Element]])
+    where
+        V: SimdBase<S>,
+    {
         for r in 0..DEPTH {
-            let mut square = [self.block[0][0]; MOST_LANES];
-            for (lane, row) in square[..Self::LANES].iter_mut().enumerate() {
-                let start = (lane * DEPTH + r) * self.pitch + first_step;
-                *row = T::Vector::from_slice(self.simd, &self.stage[start..start + Self::LANES]);
-            }
-            for (step, &vector) in self.block.iter_mut().zip(&transpose(square)[..Self::LANES]) {
-                step[r] = vector;
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn store_block(&mut self, first_step: usize) {
-        for r in 0..DEPTH {
-            let mut square = [self.block[0][0]; MOST_LANES];
-            for (vector, step) in square[..Self::LANES].iter_mut().zip(&self.block) {
+            let mut square = [self.0[0][0]; MOST_LANES];
+            for (vector, step) in square[..V::LEN].iter_mut().zip(&self.0) {
                 *vector = step[r];
             }
-            for (lane, row) in transpose(square)[..Self::LANES].iter().enumerate() {
-                let start = (lane * DEPTH + r) * self.pitch + first_step;
-                row.store_slice(&mut self.stage[start..start + Self::LANES]);
+            for (lane, &run) in transpose(square)[..V::LEN].iter().enumerate() {
+                let i = lane * DEPTH + r;
+                let (Some(row), start) = (rows.get_mut(i), first_step.wrapping_sub(i)) else { break };
+                match row.get_mut(start..start.wrapping_add(V::LEN)) {
+                    Some(cells) => run.store_slice(cells),
+                    None => scatter(run.to_array().as_ref(), row, start),
+                }
             }
         }
     }
@@ -88,31 +67,89 @@ fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MOST_LANES]) -> [V; MOST_L
     square
 }
 
-/// Gives each cell its element of a matrix.
+/// Writes a run that overhangs its row. A `start` before the row has wrapped around.
+#[cold]
+fn scatter<T: Copy>(run: &[T], row: &mut [T], start: usize) {
+    for (k, &cell) in run.iter().enumerate() {
+        if let Some(place) = row.get_mut(start.wrapping_add(k)) {
+            *place = cell;
+        }
+    }
+}
+
+/// The processor's own prefetcher loses track of this many rows.
+#[inline(always)]
+fn prefetch(_address: *const i8) {
+    // SAFETY: every x86-64 has SSE, and a prefetch of any address is only a hint.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+    }
+}
+
+/// Gives each cell its element of a matrix, of any layout.
 pub(super) struct MatrixFeed<'a, S: Simd, T: Lane, const DEPTH: usize> {
+    simd: S,
     matrix: ArrayView2<'a, T>,
-    skewed: Skewed<S, T, DEPTH>,
+    /// The tile's rows of the matrix, at their full width.
+    strip: ArrayView2<'a, T>,
+    /// The same as slices, or empty where a row is not one.
+    rows: [[&'a [T]; DEPTH]; MOST_LANES],
+    first_column: usize,
+    block: Block<T::Vector<S>, DEPTH>,
 }
 
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixFeed<'a, S, T, DEPTH> {
+    const LANES: usize = T::Vector::<S>::LEN;
+
     pub fn new(simd: S, matrix: ArrayView2<'a, T>) -> Self {
-        Self { matrix, skewed: Skewed::new(simd) }
+        let block = Block::new(T::Vector::splat(simd, T::zeroed()));
+        Self { simd, matrix, strip: matrix, rows: [[&[]; DEPTH]; MOST_LANES], first_column: 0, block }
+    }
+
+    /// Reads a run that overhangs its row, or whose cells are not neighbours in memory.
+    #[inline(never)]
+    fn gather(&self, i: usize, start: usize) -> [T; MOST_LANES] {
+        let mut run = [T::zeroed(); MOST_LANES];
+        for (k, cell) in run[..Self::LANES].iter_mut().enumerate() {
+            *cell = self.strip.get((i, start.wrapping_add(k))).copied().unwrap_or(*cell);
+        }
+        run
     }
 }
 
 impl<S: Simd, T: Lane, const DEPTH: usize> Feed<S, T> for MatrixFeed<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
-        self.skewed.make_room(tile.width());
-        self.skewed.tile(tile).assign(&self.matrix.slice(s![tile.rows.clone(), tile.columns.clone()]));
+        self.strip = self.matrix.slice_move(s![tile.rows.clone(), ..]);
+        self.first_column = tile.columns.start;
+        for (slice, row) in self.rows.as_flattened_mut().iter_mut().zip(self.strip.into_outer_iter()) {
+            *slice = row.to_slice().unwrap_or_default();
+        }
     }
 
     #[inline(always)]
     fn fetch(&mut self, first_step: usize) {
-        self.skewed.load_block(first_step);
+        for r in 0..DEPTH {
+            let mut square = [self.block.0[0][0]; MOST_LANES];
+            for (lane, run) in square[..Self::LANES].iter_mut().enumerate() {
+                let i = lane * DEPTH + r;
+                let start = (self.first_column + first_step).wrapping_sub(i);
+                *run = match self.rows[lane][r].get(start..start.wrapping_add(Self::LANES)) {
+                    Some(cells) => {
+                        prefetch(cells.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES));
+                        T::Vector::from_slice(self.simd, cells)
+                    }
+                    None => T::Vector::from_slice(self.simd, &self.gather(i, start)[..Self::LANES]),
+                };
+            }
+            for (step, &vector) in self.block.0.iter_mut().zip(&transpose(square)[..Self::LANES]) {
+                step[r] = vector;
+            }
+        }
     }
 
     #[inline(always)]
     fn input(&self, step: usize, r: usize) -> T::Vector<S> {
-        self.skewed.block[step % T::Vector::<S>::LEN][r]
+        self.block.0[step % Self::LANES][r]
     }
 }

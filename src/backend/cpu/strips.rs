@@ -108,7 +108,7 @@ impl<E: Pod> Job<'_, E> {
         let Sweep { rect, borders, monitor, .. } = *self.sweep;
         let rows = link.strip * strip_height..rect.height().min((link.strip + 1) * strip_height);
         if self.sink.is_some() && table.is_none() {
-            *table = Some(self.or_abort(try_array((rows.len(), rect.width())))?);
+            *table = Some(self.or_abort(try_array((rows.len(), table_pitch::<E>(rect.width()))))?);
         }
         let grid_rows = offset(&rows, rect.rows.start);
         let mut corner = rows.start.checked_sub(1).map_or(borders.corner, |i| borders.left[i]);
@@ -149,7 +149,7 @@ impl<E: Pod> Job<'_, E> {
 
         if let (Some(sink), Some(table)) = (&self.sink, table) {
             link.await_above(self.spans.len())?;
-            self.or_abort(lock(sink)(table.slice(s![..rows.len(), ..])))?;
+            self.or_abort(lock(sink)(table.slice(s![..rows.len(), ..rect.width()])))?;
             link.publish(self.spans.len());
         }
         Ok(())
@@ -162,6 +162,11 @@ impl<E: Pod> Job<'_, E> {
             Aborted
         })
     }
+}
+
+/// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
+fn table_pitch<E>(width: usize) -> usize {
+    width + if (width * size_of::<E>()).is_multiple_of(1024) { 320 / size_of::<E>() } else { 0 }
 }
 
 fn offset(range: &Range<usize>, by: usize) -> Range<usize> {

@@ -1,0 +1,210 @@
+#!/usr/bin/env python3
+"""Times the CPU back end beside other programs, or on several thread counts, and checks that answers agree.
+
+    compare_cpu.py peers local --files mt-human.fa mt-orang.fa --levels avx512 avx2
+    compare_cpu.py peers path --size 4096
+    compare_cpu.py threads local --size 300000 --threads 1 2 16
+
+wavetile runs as a whole process, and a peer is timed for its call alone. The two take turns, and the best time of
+each is kept. Inputs are seeded unless files are given. It needs NumPy, and a peer only when that peer runs.
+"""
+
+import argparse
+import gzip
+import importlib
+import json
+import math
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+Calls = dict[str, Callable[[], float]]
+
+
+@dataclass
+class Job:
+    arguments: list[str]
+    """wavetile's command line."""
+    answer: str
+    """The JSON field that holds the answer."""
+    peer_calls: Callable[[], Calls]
+    """Imports the peer, and returns each of its functions that could do the job."""
+
+
+@dataclass
+class Request:
+    size: int | None
+    files: list[Path]
+    scratch: Path
+
+
+def first_record(path: Path) -> str:
+    data = path.read_bytes()
+    text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode()
+    return "".join(text.split(">")[1].splitlines()[1:]).upper()
+
+
+def related_pair(length: int) -> list[str]:
+    """Random DNA and a copy with 4% substitutions, 0.5% insertions and 0.5% deletions."""
+    random = np.random.default_rng(1)
+    original = random.integers(4, size=length)
+    copy = np.repeat(original, random.choice(3, size=length, p=[0.005, 0.99, 0.005]))
+    copy = (copy + (random.random(copy.size) < 0.04) * random.integers(1, 4, size=copy.size)) % 4
+    return [np.frombuffer(b"ACGT", np.uint8)[codes].tobytes().decode() for codes in (original, copy)]
+
+
+def alignment(mode: str, prefix: str, request: Request) -> Job:
+    sequences = [first_record(path)[: request.size] for path in request.files]
+    query, target = sequences or related_pair(request.size or 100_000)
+    paths = [request.scratch / "query.fa", request.scratch / "target.fa"]
+    for path, letters in zip(paths, (query, target), strict=True):
+        path.write_text(f">{path.stem}\n{letters}\n")
+
+    def peer_calls() -> Calls:
+        parasail = importlib.import_module("parasail")
+        matrix = parasail.matrix_create("ACGT", 2, -3)
+        for code in range(5):  # Its fifth code is any other letter.
+            matrix.set_value(code, 4, -1)
+            matrix.set_value(4, code, -1)
+
+        def score(name: str) -> float:
+            result = getattr(parasail, name)(query, target, 7, 2, matrix)
+            return math.nan if result.saturated else float(result.score)
+
+        names = [f"{prefix}_{kind}_{bits}" for kind in ("striped", "scan", "diag") for bits in (16, 32)]
+        return {f"parasail {name}": partial(score, name) for name in names}
+
+    return Job(["align", *map(str, paths), "--mode", mode, "--score-only"], "score", peer_calls)
+
+
+def path_table(request: Request) -> Job:
+    side = request.size or 4096
+    cost = np.load(request.files[0]) if request.files else np.random.default_rng(1).random((side, side))
+    source = request.scratch / "cost.npy"
+    np.save(source, cost)
+
+    def peer_calls() -> Calls:
+        dtw = importlib.import_module("librosa.sequence").dtw
+        return {"librosa sequence.dtw": lambda: float(dtw(C=cost, backtrack=False)[-1, -1])}
+
+    return Job(["path", str(source), "-o", str(request.scratch / "table.npy")], "value", peer_calls)
+
+
+JOBS: dict[str, Callable[[Request], Job]] = {
+    "local": partial(alignment, "local", "sw"),
+    "global": partial(alignment, "global", "nw"),
+    "path": path_table,
+}
+
+
+@dataclass
+class Ours:
+    """One setting of wavetile, and its best times so far."""
+
+    command: list[str]
+    device: str = ""
+    cells: int = 0
+    process_seconds: float = math.inf
+    solve_seconds: float = math.inf
+
+    def run(self, job: Job) -> float:
+        flags = ["--backend", "cpu", "--format", "json", "--stats", "--quiet"]
+        command = [self.command[0], *job.arguments, *self.command[1:], *flags]
+        started = time.perf_counter()
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.process_seconds = min(self.process_seconds, time.perf_counter() - started)
+        if done.returncode != 0:
+            sys.exit(done.stderr)
+        stats = json.loads(done.stderr.splitlines()[-1])
+        self.device, self.cells = stats["device"], stats["cells"]
+        self.solve_seconds = min(self.solve_seconds, stats["solve_seconds"])
+        return float(json.loads(done.stdout)[job.answer])
+
+
+def timed(call: Callable[[], float]) -> tuple[float, float]:
+    started = time.perf_counter()
+    answer = call()
+    return answer, time.perf_counter() - started
+
+
+def race(job: Job, settings: list[Ours], calls: Calls, rounds: int) -> dict[str, float]:
+    """Runs everything in turn, and returns the best time of each peer function that gives our answer."""
+    expected = settings[0].run(job)
+    best = dict.fromkeys(calls, math.inf)
+    for _ in range(rounds):
+        for ours in settings:
+            if (answer := ours.run(job)) != expected:
+                sys.exit(f"{ours.device} gives {answer}, but {settings[0].device} gave {expected}")
+        for name in best:
+            answer, seconds = timed(calls[name])
+            if answer == expected:
+                best[name] = min(best[name], seconds)
+            else:
+                print(f"left out: {name} gives {answer}, not {expected}", file=sys.stderr)
+        # Functions that are wrong, or far behind, get no further turns.
+        cut_off = 2 * min(best.values(), default=0)
+        best = {name: seconds for name, seconds in best.items() if seconds < cut_off}
+    if calls and not best:
+        sys.exit(f"no function of the peer gives our answer, {expected}")
+    print(f"{processor()}; {settings[0].cells:,} cells; answer {expected}; best of {rounds}\n")
+    return best
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+def report(settings: list[Ours], peers: dict[str, float]) -> None:
+    """Prints a Markdown table. Speed-ups are over the fastest peer, or else over the first setting."""
+    print("| Program | Solve, s | Gcell/s | Speed-up | Whole process, s | Speed-up |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
+    first = settings[0]
+    solve, process = first.solve_seconds, first.process_seconds
+    if peers:
+        name = min(peers, key=peers.__getitem__)
+        solve = process = peers[name]
+        print(f"| {name} | {solve:.4f} | {first.cells / solve / 1e9:.2f} | | | |")
+    for ours in settings:
+        print(
+            f"| wavetile ({ours.device}) | {ours.solve_seconds:.4f} "
+            f"| {ours.cells / ours.solve_seconds / 1e9:.2f} | {solve / ours.solve_seconds:.2f} "
+            f"| {ours.process_seconds:.4f} | {process / ours.process_seconds:.2f} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("against", choices=["peers", "threads"])
+    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("--binary", default="target/release/wavetile")
+    parser.add_argument("--files", type=Path, nargs="+", default=[], help="two FASTA files, or one .npy")
+    parser.add_argument("--size", type=int, help="letters of each sequence, or the side of a seeded matrix")
+    parser.add_argument("--levels", nargs="+", default=[None], help="vector levels (default: the best)")
+    parser.add_argument("--threads", type=int, nargs="+", help="default: 1 against peers, and otherwise 1 2")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+
+    with_peers = options.against == "peers"
+    settings = [
+        Ours([options.binary, "--threads", str(threads), *(["--vector-level", level] if level else [])])
+        for level in options.levels
+        for threads in options.threads or ([1] if with_peers else [1, 2])
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        job = JOBS[options.job](Request(options.size, options.files, Path(scratch)))
+        report(settings, race(job, settings, job.peer_calls() if with_peers else {}, options.rounds))
+
+
+if __name__ == "__main__":
+    main()
