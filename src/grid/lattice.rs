@@ -86,7 +86,8 @@ pub(crate) struct Lattice<E> {
     rect: Rect,
     spacing: usize,
     lines: Box<dyn Lines<E>>,
-    /// The highest [`peak`](super::Recurrence::peak) in each piece, by band and panel.
+    /// The highest [`peak`](super::Recurrence::peak) in each piece, by band and panel. A piece that falls short
+    /// of the whole rectangle's may be given less.
     peaks: Array2<i32>,
     /// The window, and what to give for a cell outside it, where a line may hold anything.
     walls: Option<(Window, E)>,

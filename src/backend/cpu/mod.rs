@@ -3,7 +3,7 @@
 //! | Layer | Files |
 //! | --- | --- |
 //! | schedule | `plan` sizes strips and tiles, `chain` orders them, `strips` moves their borders |
-//! | tile | `striped` for alignment; `diagonal` for cells of one number, fed by `skewed` from a matrix |
+//! | tile | `striped` for alignment, fed by `profiles`; `diagonal` for cells of one number, fed by `skewed` from a matrix |
 //! | rule | `align`, `path` |
 
 mod align;
@@ -13,6 +13,7 @@ mod integral;
 mod level;
 mod path;
 mod plan;
+mod profiles;
 mod skewed;
 mod striped;
 mod strips;

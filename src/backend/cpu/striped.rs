@@ -21,6 +21,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 
 use super::level::Lane;
+use super::profiles::Profiles;
 use super::strips::{Tile, Walker};
 use crate::problems::align::rule::{Affine, Scores};
 use crate::{Gap, Scoring};
@@ -53,6 +54,8 @@ pub(super) struct Striped<'a, S: Simd, L: Lane> {
     column: Vec<Row<L::Vector<S>>>,
     frame: Frame,
     profiles: Profiles<S, L>,
+    /// The highest peak that this walker has seen.
+    record: i32,
 }
 
 impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
@@ -60,7 +63,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
 
     pub fn new(simd: S, rule: &'a Affine<'a>) -> Self {
         let frame = Frame { gap: rule.scoring.gap_costs(), ground: 0 };
-        Self { simd, rule, height: 0, column: Vec::new(), frame, profiles: Profiles::new() }
+        Self { simd, rule, height: 0, column: Vec::new(), frame, profiles: Profiles::new(), record: i32::MIN }
     }
 
     /// The frame of the tile whose corner is `corner`.
@@ -72,15 +75,44 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
         Frame { ground, ..self.frame }
     }
 
-    /// Computes a column for each of `letters`, replacing `span` by the last row. If `LOCAL`, no cell falls below
-    /// the ground, and the peak is returned.
+    /// What each lane's first row adds to a score, in the column west of a tile.
     #[inline(always)]
-    fn walk_columns<const LOCAL: bool>(
+    fn first_tilt(&self) -> L::Vector<S> {
+        let mut tilts = L::Vector::splat(self.simd, L::zeroed());
+        for (lane, tilt) in tilts.as_mut_slice().iter_mut().enumerate() {
+            *tilt = L::of(self.frame.gap.extend * (lane * self.column.len() + 1) as i32);
+        }
+        tilts
+    }
+
+    /// Whether a local tile could reach the floor of 0, and whether it could equal the record. Each of the two
+    /// costs a quarter more than a plain tile, and in related sequences most tiles need one at most.
+    #[inline(always)]
+    fn local_needs(&self, corner: Scores, span: &[Scores]) -> (bool, bool) {
+        let Frame { gap: Gap { open, extend }, ground } = self.frame;
+        let mut tilt = self.first_tilt();
+        let (mut lowest, mut highest) = (self.column[0].best - tilt, self.column[0].best - tilt);
+        for row in &self.column {
+            (lowest, highest) = (lowest.min(row.best - tilt), highest.max(row.best - tilt));
+            tilt += L::of(extend);
+        }
+        let lowest = ground + lowest.reduce_min().into();
+        let highest = ground + highest.reduce_max().into();
+        let highest = span.iter().fold(highest.max(corner.best), |highest, top| highest.max(top.best));
+        let width = span.len() as i32;
+        let rise = width * self.rule.scoring.best_pair().max(0);
+        (lowest < open + width * extend, highest.saturating_add(rise) >= self.record)
+    }
+
+    /// Computes a column for each of `letters`, replacing `span` by the last row. With `FLOOR`, no cell falls
+    /// below the ground. With `PEAK`, the highest cell is returned.
+    #[inline(always)]
+    fn walk_columns<const FLOOR: bool, const PEAK: bool>(
         &mut self,
         letters: &[u8],
         corner: Scores,
         span: &mut [Scores],
-    ) -> i32 {
+    ) -> Option<i32> {
         let (simd, frame, depth) = (self.simd, self.frame, self.column.len());
         let Gap { open, extend } = frame.gap;
         let (last_lane, last_row) = ((self.height - 1) / depth, (self.height - 1) % depth);
@@ -91,10 +123,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
         }
 
         let nothing = L::Vector::splat(simd, L::LOWEST);
-        let mut ground = nothing;
-        for (lane, ground) in ground.as_mut_slice().iter_mut().enumerate() {
-            *ground = L::of(extend * (lane * depth + 1) as i32);
-        }
+        let mut ground = self.first_tilt();
         let mut descent = Descent {
             open: L::Vector::splat(simd, L::of(open)),
             extend: L::Vector::splat(simd, L::of(extend)),
@@ -116,9 +145,9 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
             // The descent pauses at the strip's last row, to note its F.
             let (upper, lower) = column.split_at_mut(last_row + 1);
             let (upper_pairs, lower_pairs) = self.profiles.of(letter, depth).split_at(last_row + 1);
-            descent.descend::<S, LOCAL>(upper, upper_pairs);
+            descent.descend::<S, FLOOR, PEAK>(upper, upper_pairs);
             let last_insertion = descent.insertion;
-            descent.descend::<S, LOCAL>(lower, lower_pairs);
+            descent.descend::<S, FLOOR, PEAK>(lower, lower_pairs);
 
             let carry = running_max::<S, L>(descent.insertion.shift_elements_right::<1>(insertion));
             *edge = (upper[last_row].best.max(carry)[last_lane], last_insertion.max(carry)[last_lane]);
@@ -133,7 +162,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
             *row = Row { best: row.best.max(descent.carry) - shift, deletion: row.deletion - shift };
         }
         self.frame = next_frame;
-        frame.ground.wrapping_add(descent.peak.reduce_max().into())
+        PEAK.then_some(frame.ground.wrapping_add(descent.peak.reduce_max().into()))
     }
 }
 
@@ -156,16 +185,17 @@ impl<S: Simd, L: Lane + Into<i32>> Walker<Scores> for Striped<'_, S, L> {
     fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores>) -> Option<i32> {
         let letters = &self.rule.target[rect.columns];
         self.profiles.prepare(self.simd, letters, self.rule.scoring);
-        self.simd.vectorize(
+        let peak = self.simd.vectorize(
             #[inline(always)]
-            || {
-                if self.rule.is_local() {
-                    return Some(self.walk_columns::<true>(letters, corner, span));
-                }
-                self.walk_columns::<false>(letters, corner, span);
-                None
+            || match if self.rule.is_local() { self.local_needs(corner, span) } else { (false, false) } {
+                (false, false) => self.walk_columns::<false, false>(letters, corner, span),
+                (false, true) => self.walk_columns::<false, true>(letters, corner, span),
+                (true, false) => self.walk_columns::<true, false>(letters, corner, span),
+                (true, true) => self.walk_columns::<true, true>(letters, corner, span),
             },
-        )
+        );
+        self.record = self.record.max(peak?);
+        peak
     }
 
     fn right(&self, border: &mut [Scores]) {
@@ -194,7 +224,7 @@ struct Descent<V> {
 
 impl<V> Descent<V> {
     #[inline(always)]
-    fn descend<S: Simd, const LOCAL: bool>(&mut self, rows: &mut [Row<V>], pairs: &[V])
+    fn descend<S: Simd, const FLOOR: bool, const PEAK: bool>(&mut self, rows: &mut [Row<V>], pairs: &[V])
     where
         V: SimdBase<S>,
     {
@@ -202,11 +232,13 @@ impl<V> Descent<V> {
             let west = row.best.max(self.carry);
             row.deletion = row.deletion.max(west - self.open);
             let mut best = (self.north_west + pair).max(row.deletion);
-            if LOCAL {
+            if FLOOR {
                 best = best.max(self.ground);
-                self.peak = self.peak.max(best - self.ground);
-                self.ground += self.extend;
             }
+            if PEAK {
+                self.peak = self.peak.max(best - self.ground);
+            }
+            self.ground += self.extend;
             // F gains nothing by opening from itself, so each row waits for the last by one instruction.
             self.insertion = self.insertion.max(best - self.open);
             row.best = best.max(self.insertion);
@@ -254,71 +286,5 @@ impl Frame {
     fn leave<L: Into<i32>>(self, (best, gap): (L, L), distance: usize) -> Scores {
         let zero = self.zero_at(distance);
         Scores { best: zero.wrapping_add(best.into()), gap: zero.wrapping_add(gap.into()) }
-    }
-}
-
-/// A strip's tilted pair scores against each target letter, striped like its column. A letter's are made when it
-/// first appears, so the rare letters of a large alphabet cost nothing.
-struct Profiles<S: Simd, L: Lane> {
-    /// The strip's codes in striped order, with one past the last code in the rows that are not there.
-    query: Vec<u16>,
-    /// Where each code's profile starts in `pairs`.
-    starts: [Option<u32>; 256],
-    pairs: Vec<L::Vector<S>>,
-}
-
-impl<S: Simd, L: Lane> Profiles<S, L> {
-    const LANES: usize = L::Vector::<S>::LEN;
-
-    fn new() -> Self {
-        Self { query: Vec::new(), starts: [None; 256], pairs: Vec::new() }
-    }
-
-    fn begin(&mut self, query: &[u8], scoring: &Scoring) {
-        let depth = query.len().div_ceil(Self::LANES);
-        self.starts[..scoring.codes()].fill(None);
-        self.pairs.clear();
-        self.query.clear();
-        self.query.resize(depth * Self::LANES, scoring.codes() as u16);
-        for (lane, codes) in query.chunks(depth).enumerate() {
-            for (row, &code) in self.query.chunks_exact_mut(Self::LANES).zip(codes) {
-                row[lane] = code.into();
-            }
-        }
-    }
-
-    fn prepare(&mut self, simd: S, letters: &[u8], scoring: &Scoring) {
-        for &letter in letters {
-            if self.starts[usize::from(letter)].is_none() {
-                self.add(simd, letter, scoring);
-            }
-        }
-    }
-
-    #[cold]
-    fn add(&mut self, simd: S, letter: u8, scoring: &Scoring) {
-        let Gap { open, extend } = scoring.gap_costs();
-        // Two gaps lead round any pair, so no pair need score less than they do.
-        let detour = -2 * open;
-        let mut by_code = [L::of(detour); 257];
-        for (code, pair) in by_code[..scoring.codes()].iter_mut().enumerate() {
-            *pair = L::of(detour.max(scoring.pair(code as u8, letter) + 2 * extend));
-        }
-        let start = self.pairs.len();
-        self.starts[usize::from(letter)] = Some(start as u32);
-        self.pairs.resize(start + self.query.len() / Self::LANES, L::Vector::splat(simd, L::zeroed()));
-        for (pairs, codes) in self.pairs[start..].iter_mut().zip(self.query.chunks_exact(Self::LANES)) {
-            pairs
-                .as_mut_slice()
-                .iter_mut()
-                .zip(codes)
-                .for_each(|(pair, &code)| *pair = by_code[usize::from(code)]);
-        }
-    }
-
-    #[inline(always)]
-    fn of(&self, letter: u8, depth: usize) -> &[L::Vector<S>] {
-        &self.pairs[self.starts[usize::from(letter)].expect("the tile's letters were prepared") as usize..]
-            [..depth]
     }
 }

@@ -20,7 +20,7 @@ pub(super) trait Walker<E> {
     /// Starts a strip on `rows` of the grid, whose left border is `left`, with `corner` above that.
     fn begin(&mut self, rows: Range<usize>, corner: E, left: &[E]);
 
-    /// Computes the strip's next tile, and returns its peak if the rule has one.
+    /// Computes the strip's next tile, and returns its peak if the rule has one and it could be the highest.
     fn walk(&mut self, tile: Tile<'_, E>) -> Option<i32>;
 
     /// Copies out the last column of the last tile.

@@ -119,7 +119,7 @@ fn sweep_matrix(cost: &Array2<f64>, cpu: Option<&Cpu>, sink: TableSink<'_, f64>)
     with_sweep(&borders, Cuts::None, |sweep| {
         match cpu {
             Some(cpu) => f64::sweep_path(cost.view(), cpu, sweep, Some(sink)),
-            None => reference::sweep(&MinPlus { cost: cost.view() }, sweep, Some(sink)),
+            None => reference::sweep(&MinPlus { cost: cost.view(), window: None }, sweep, Some(sink)),
         }
         .map(drop)
     })
