@@ -21,6 +21,18 @@ pub enum Error {
         letter: u8,
     },
 
+    /// One record, or one pair, among the many of a call is at fault.
+    #[error("{}: {fault}", records(*query, *target))]
+    #[non_exhaustive]
+    Record {
+        /// The query's index, from 0, unless the target alone is at fault.
+        query: Option<usize>,
+        /// The target's index, from 0, unless the query alone is at fault.
+        target: Option<usize>,
+        /// What a call for that pair alone would have said.
+        fault: Box<Error>,
+    },
+
     /// An array holds a number that the problem refuses, such as NaN.
     #[error("{input} holds {value} at row {row}, column {column} (counted from 0)")]
     #[non_exhaustive]
@@ -80,6 +92,19 @@ pub enum Error {
     /// The caller's receiver of table rows failed.
     #[error(transparent)]
     Output(#[from] std::io::Error),
+}
+
+impl Error {
+    /// Says which of many records this is about.
+    pub(crate) fn among(self, query: Option<usize>, target: Option<usize>) -> Self {
+        Self::Record { query, target, fault: Box::new(self) }
+    }
+}
+
+fn records(query: Option<usize>, target: Option<usize>) -> String {
+    let named =
+        [("queries", query), ("targets", target)].map(|(side, index)| Some(format!("{side}[{}]", index?)));
+    named.into_iter().flatten().collect::<Vec<_>>().join(" against ")
 }
 
 fn shortfall(bytes: usize) -> String {

@@ -27,8 +27,8 @@ pub use backend::gpu::{Gpu, Schedule, gpus};
 pub use error::{Error, Result, Side};
 pub use grid::Progress;
 pub use problems::align::{
-    Aligner, Alignment, Alphabet, Cigar, Gap, KarlinAltschul, Matrix, Mode, Operation, Run, Score, Scoring,
-    Strand, Strands, reverse_complement,
+    Aligner, Alignment, Alphabet, Cigar, Gap, Hit, HitScore, KarlinAltschul, Matrix, Mode, Operation, Run,
+    Score, Scoring, Search, Strand, Strands, reverse_complement,
 };
 pub use problems::integral::{Integral, Pixel, Sums};
 pub use problems::path::CheapestPath;

@@ -4,6 +4,7 @@
 //! its top and left [`Borders`] go in, and its bottom and right borders come out. A [`Sweep`] may also save
 //! a [`Lattice`] of inner borders, from which any piece can be computed again.
 
+pub(crate) mod batch;
 mod lattice;
 mod monitor;
 pub(crate) mod traceback;
@@ -142,10 +143,16 @@ pub(crate) struct Sweep<'a, E> {
 
 /// Collects `items`, reporting a lack of memory as an error.
 pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-    let mut collected = Vec::new();
-    collected.try_reserve_exact(items.len()).map_err(|_| out_of_memory::<T>(items.len()))?;
+    let mut collected = try_reserve(items.len())?;
     collected.extend(items);
     Ok(collected)
+}
+
+/// An empty vector with room for `count` items, reporting a lack of memory as an error.
+pub(crate) fn try_reserve<T>(count: usize) -> Result<Vec<T>> {
+    let mut room = Vec::new();
+    room.try_reserve_exact(count).map_err(|_| out_of_memory::<T>(count))?;
+    Ok(room)
 }
 
 /// Allocates `count` zeros without touching them, reporting a lack of memory as an error.

@@ -20,6 +20,7 @@ pub struct Progress {
 pub(crate) type ProgressCallback = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>;
 
 /// Counts one call's cells for the user's callback.
+#[derive(Clone)]
 pub(crate) struct Monitor {
     /// `None` if there is no callback.
     tally: Option<Arc<Tally>>,

@@ -2,7 +2,7 @@
 
 mod pairs;
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use ndarray::ArrayView2;
@@ -18,10 +18,14 @@ use crate::{Backend, Error, Result};
 /// Below this, a piece of a traceback costs less on one CPU thread than a launch and its copies do.
 const SMALLEST_PIECE_FOR_GPU: u64 = 1 << 21;
 
+#[derive(Clone)]
 pub(crate) struct Call<'a> {
     solver: &'a Solver,
     monitor: Monitor,
-    usage: Mutex<Usage>,
+    usage: Arc<Mutex<Usage>>,
+    host_only: bool,
+    /// How many pieces of work are drawing on the budget at once.
+    sharers: usize,
 }
 
 impl<'a> Call<'a> {
@@ -29,12 +33,37 @@ impl<'a> Call<'a> {
         Self {
             solver,
             monitor: Monitor::new(solver.options.progress.clone(), cells),
-            usage: Mutex::default(),
+            usage: Arc::default(),
+            host_only: false,
+            sharers: 1,
         }
     }
 
     pub(super) fn into_usage(self) -> Usage {
-        self.usage.into_inner().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut self.usage())
+    }
+
+    /// The same call, for cells that were counted once already.
+    pub fn without_counting(&self) -> Self {
+        Self { monitor: self.monitor.without_counting(), ..self.clone() }
+    }
+
+    /// The same call, kept off the GPU.
+    pub fn on_host(&self) -> Self {
+        Self { host_only: true, ..self.clone() }
+    }
+
+    /// The same call, for each of `sharers` pieces of work that run side by side.
+    pub fn shared_by(&self, sharers: usize) -> Self {
+        Self { sharers: self.sharers * sharers.max(1), ..self.clone() }
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.solver.options.backend
+    }
+
+    pub fn cpu(&self) -> &'a Cpu {
+        &self.solver.cpu
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -104,12 +133,13 @@ impl<'a> Call<'a> {
         }))
     }
 
-    fn budget(&self, free: usize) -> usize {
-        self.solver.options.memory.unwrap_or(free / 2)
+    /// The bytes to aim for on a device that had `free` bytes.
+    pub fn budget(&self, free: usize) -> usize {
+        self.solver.options.memory.unwrap_or(free / 2) / self.sharers
     }
 
     /// `None` if the card lacks the memory and the CPU may take over.
-    fn try_on_gpu<T>(
+    pub fn try_on_gpu<T>(
         &self,
         gpu: &GpuBackend,
         work: impl FnOnce(&mut Queue) -> Result<T>,
@@ -127,16 +157,27 @@ impl<'a> Call<'a> {
     }
 
     /// The GPU, if it was asked for, or if the seconds that it saves over the CPU pay for starting it.
-    fn choose_gpu(&self, seconds_saved: impl FnOnce(&Cpu) -> f64) -> Option<&'a GpuBackend> {
-        let Solver { cpu, gpu, options, .. } = self.solver;
-        if options.backend != Backend::Auto {
-            return gpu.get().and_then(Option::as_ref);
+    ///
+    /// A stream of calls does not say how long it is. So the savings that were passed up count too, which loses
+    /// one start-up's time at most.
+    pub fn choose_gpu(&self, seconds_saved: impl FnOnce(&Cpu) -> f64) -> Option<&'a GpuBackend> {
+        let Solver { cpu, gpu, options, forgone, .. } = self.solver;
+        if options.backend != Backend::Auto || self.host_only {
+            return self.running_gpu();
         }
-        let start_up = if gpu.get().is_some() { 0.0 } else { gpu::START_UP_SECONDS };
-        if seconds_saved(cpu) <= start_up {
-            return None;
+        let saving = Some(seconds_saved(cpu)).filter(|&seconds| seconds > 0.0)?;
+        if gpu.get().is_none() {
+            let mut forgone = forgone.lock().unwrap_or_else(PoisonError::into_inner);
+            *forgone += saving;
+            if *forgone <= gpu::START_UP_SECONDS {
+                return None;
+            }
         }
         self.uncounted(|| gpu.get_or_init(|| open_gpu(options).ok())).as_ref()
+    }
+
+    fn running_gpu(&self) -> Option<&'a GpuBackend> {
+        self.solver.gpu.get().and_then(Option::as_ref).filter(|_| !self.host_only)
     }
 
     /// Keeps `work` out of the solving time.
@@ -161,7 +202,7 @@ impl<R: Rule> Resweep<R> for Call<'_> {
         held: usize,
     ) -> Result<Lattice<R::Edge>> {
         self.monitor.advance(0)?;
-        let gpu = self.solver.gpu.get().and_then(Option::as_ref).filter(|_| {
+        let gpu = self.running_gpu().filter(|_| {
             rule.cells(piece) >= SMALLEST_PIECE_FOR_GPU
                 && (self.solver.options.backend == Backend::Gpu
                     || rule.seconds_on_gpu(piece, false) < rule.seconds_on_cpu(&self.solver.cpu, piece))

@@ -44,6 +44,8 @@ pub struct Solver {
     cpu: Cpu,
     /// Started on first need, so that small jobs never pay for it. `None` if it cannot be.
     gpu: OnceLock<Option<GpuBackend>>,
+    /// The seconds that a running GPU would have saved on the calls so far.
+    forgone: Mutex<f64>,
     stats: Mutex<Stats>,
 }
 
@@ -74,7 +76,14 @@ impl Solver {
             Backend::Cpu | Backend::Reference => None.into(),
         };
         let cpu = Cpu::new(options.vector_level)?;
-        Ok(Self { pool: pool.transpose()?, cpu, gpu, stats: Mutex::default(), options })
+        Ok(Self {
+            pool: pool.transpose()?,
+            cpu,
+            gpu,
+            forgone: Mutex::default(),
+            stats: Mutex::default(),
+            options,
+        })
     }
 
     /// Solves a grid problem.

@@ -7,6 +7,7 @@
 //! | rule | `align`, `path` |
 
 mod align;
+mod batch;
 mod chain;
 mod diagonal;
 mod integral;

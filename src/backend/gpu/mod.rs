@@ -1,6 +1,7 @@
 //! The chain on an NVIDIA GPU. The kernels are in `kernels/`; this is their host side.
 
 mod align;
+mod batch;
 mod borders;
 mod driver;
 mod job;
@@ -14,6 +15,7 @@ mod transfer;
 mod warp;
 mod watch;
 
+pub(crate) use self::batch::{score_batch, trace_batch};
 pub(crate) use self::queue::{GpuBackend, Queue};
 pub(crate) use self::warp::{LONGEST_SERIES_IN_A_BATCH, seconds_for_pairs, warp_all_pairs};
 use crate::Result;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::Scoring;
+use super::{Scoring, Strand};
+use crate::Result;
 
 /// Which ends of the sequences may stay unaligned at no cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +40,17 @@ pub enum Strands {
     Reverse,
     /// The better of the two, forward on a tie.
     Both,
+}
+
+impl Strands {
+    /// The strands to try, forward first.
+    pub(super) fn each(self) -> &'static [Strand] {
+        match self {
+            Self::Forward => &[Strand::Forward],
+            Self::Reverse => &[Strand::Reverse],
+            Self::Both => &[Strand::Forward, Strand::Reverse],
+        }
+    }
 }
 
 /// A mode, a scoring and the strands to try: all that defines an alignment except the sequences.
@@ -81,5 +93,13 @@ impl Aligner {
     /// The strands of the query that are tried.
     pub fn tried_strands(&self) -> Strands {
         self.strands
+    }
+
+    /// Refuses what is wrong whatever the sequences are.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.strands != Strands::Forward {
+            self.scoring.reverse_complement_codes(&[])?;
+        }
+        self.scoring.check_range(0, 0, self.mode)
     }
 }

@@ -4,6 +4,7 @@
 mod aligner;
 mod alignment;
 mod alphabet;
+pub(crate) mod batch;
 mod cigar;
 mod matrix;
 pub(crate) mod rule;
@@ -14,6 +15,7 @@ mod statistics;
 pub use aligner::{Aligner, Mode, Strands};
 pub use alignment::{Alignment, Score, Strand};
 pub use alphabet::{Alphabet, reverse_complement};
+pub use batch::{Hit, HitScore, Search};
 pub use cigar::{Cigar, Operation, Run};
 pub use matrix::Matrix;
 pub use scoring::{Gap, Scoring};

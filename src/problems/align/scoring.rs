@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::alphabet::{Alphabet, COMPLEMENTS};
 use super::{KarlinAltschul, Matrix, Mode};
+use crate::grid::try_zeros;
 use crate::{Error, Result, Side};
 
 /// A gap of `k` letters costs `open + k * extend`, as in BLAST and minimap2. Neither may be negative.
@@ -91,6 +92,10 @@ impl Scoring {
 
     /// The offset of the first byte that this scoring has no scores for.
     pub fn first_invalid(&self, letters: &[u8]) -> Option<usize> {
+        // Valid input is the rule, and a loop with no early exit is quicker.
+        if letters.iter().fold(0, |bits, &letter| bits | self.code(letter)) != u8::MAX {
+            return None;
+        }
         letters.iter().position(|&letter| !self.is_code(self.code(letter)))
     }
 
@@ -164,10 +169,18 @@ impl Scoring {
 
     /// The codes of `letters`. Two letters share a code exactly when a CIGAR calls them equal.
     pub(crate) fn encode(&self, letters: &[u8], side: Side) -> Result<Vec<u8>> {
-        let codes: Vec<u8> = letters.iter().map(|&letter| self.code(letter)).collect();
-        match self.first_non_code(&codes) {
+        let mut codes = try_zeros(letters.len())?;
+        self.encode_into(letters, side, &mut codes)?;
+        Ok(codes)
+    }
+
+    /// [`encode`](Self::encode) into a slice of the same length.
+    pub(crate) fn encode_into(&self, letters: &[u8], side: Side, codes: &mut [u8]) -> Result<()> {
+        let code_of = &*self.code_of;
+        codes.iter_mut().zip(letters).for_each(|(code, &letter)| *code = code_of[usize::from(letter)]);
+        match self.first_non_code(codes) {
             Some(position) => Err(Error::Letter { side, position, letter: letters[position] }),
-            None => Ok(codes),
+            None => Ok(()),
         }
     }
 
@@ -202,15 +215,9 @@ impl Scoring {
         codes.iter().position(|&code| !self.is_code(code))
     }
 
-    /// Refuses negative gap costs, and a grid in which 32 bits might not hold some cell less two gaps of
-    /// one letter, plus or minus a pair's score. So the engine's arithmetic needs no checks.
-    pub(crate) fn check_range(&self, query_len: usize, target_len: usize, mode: Mode) -> Result<()> {
+    /// Bounds on the cells of a grid, lowest first. They only widen as either length grows.
+    pub(crate) fn score_range(&self, query_len: usize, target_len: usize, mode: Mode) -> [i128; 2] {
         let (open, extend) = (i128::from(self.gap.open), i128::from(self.gap.extend));
-        if open < 0 || extend < 0 {
-            return Err(Error::Invalid(format!(
-                "gap costs are subtracted, so they cannot be negative: open is {open} and extend is {extend}"
-            )));
-        }
         let (gain, loss) = (i128::from(self.best_pair).max(0), (-i128::from(self.worst_pair)).max(0));
         let (rows, columns) = (query_len as i128, target_len as i128);
         let (short, long) = (rows.min(columns), rows.max(columns));
@@ -225,8 +232,21 @@ impl Scoring {
                 by_gaps.min(open + (long - short) * extend + short * loss.max(extend))
             }
         };
-        let pair = gain.max(loss);
-        let extremes = [short * gain + pair, -(deepest + 2 * (open + extend) + pair)];
+        [-deepest, short * gain]
+    }
+
+    /// Refuses negative gap costs, and a grid in which 32 bits might not hold some cell less two gaps of
+    /// one letter, plus or minus a pair's score. So the engine's arithmetic needs no checks.
+    pub(crate) fn check_range(&self, query_len: usize, target_len: usize, mode: Mode) -> Result<()> {
+        let (open, extend) = (i128::from(self.gap.open), i128::from(self.gap.extend));
+        if open < 0 || extend < 0 {
+            return Err(Error::Invalid(format!(
+                "gap costs are subtracted, so they cannot be negative: open is {open} and extend is {extend}"
+            )));
+        }
+        let [lowest, highest] = self.score_range(query_len, target_len, mode);
+        let pair = i128::from(self.best_pair).max(-i128::from(self.worst_pair));
+        let extremes = [highest + pair, lowest - 2 * (open + extend) - pair];
         match extremes.into_iter().find(|&extreme| i32::try_from(extreme).is_err()) {
             Some(extreme) => Err(Error::Invalid(format!(
                 "a {mode} alignment of {query_len} letters with {target_len} could reach a score of {extreme}, \

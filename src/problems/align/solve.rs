@@ -1,7 +1,7 @@
 //! Aligns one pair: sweeps each strand, finds where the alignment ends, and traces it back.
 
 use super::rule::{Affine, CigarTrail};
-use super::{Aligner, Alignment, Mode, Operation, Score, Strand, Strands};
+use super::{Aligner, Alignment, Cigar, Mode, Operation, Score, Strand, Strands};
 use crate::grid::traceback::{Point, Swept};
 use crate::grid::{Cuts, Rect};
 use crate::solver::Call;
@@ -46,15 +46,16 @@ impl Solver {
     pub fn align(&self, aligner: &Aligner, query: &[u8], target: &[u8]) -> Result<Alignment> {
         self.run(aligner.cells(query, target), |call| {
             let pair = Pair::encode(aligner, query, target)?;
-            pair.better_strand(call, Cuts::ForTraceback, |grid, strand| grid.trace(strand))
+            pair.better_strand(call, Cuts::ForTraceback, |grid, strand| {
+                Ok(grid.trace()?.on_strand(strand, query.len()))
+            })
         })
     }
 }
 
 impl Aligner {
     fn cells(&self, query: &[u8], target: &[u8]) -> u64 {
-        let strands = if self.strands == Strands::Both { 2 } else { 1 };
-        Rect::whole(query.len(), target.len()).cells().saturating_mul(strands)
+        Rect::whole(query.len(), target.len()).cells().saturating_mul(self.strands.each().len() as u64)
     }
 }
 
@@ -106,6 +107,16 @@ impl<'a> Pair<'a> {
     }
 }
 
+impl Affine<'_> {
+    pub(super) fn score(&self, call: &Call<'_>) -> Result<i32> {
+        Ok(Grid::sweep(call, self, Cuts::None)?.score)
+    }
+
+    pub(super) fn trace(&self, call: &Call<'_>) -> Result<Traced> {
+        Grid::sweep(call, self, Cuts::ForTraceback)?.trace()
+    }
+}
+
 /// One strand's grid, swept.
 struct Grid<'a> {
     rule: &'a Affine<'a>,
@@ -147,7 +158,7 @@ impl<'a> Grid<'a> {
         Ok(Self { rule, swept: Some(swept), score, end })
     }
 
-    fn trace(&self, strand: Strand) -> Result<Alignment> {
+    fn trace(&self) -> Result<Traced> {
         let mut trail = CigarTrail::default();
         let end = match (self.end, &self.swept) {
             (Some(end), _) => end,
@@ -168,13 +179,28 @@ impl<'a> Grid<'a> {
             cigar.push(Operation::Deletion, std::mem::take(&mut start.1));
         }
         cigar.reverse();
+        Ok(Traced { score: self.score, start, end, cigar })
+    }
+}
 
-        let length = self.rule.query.len();
+/// An alignment in the coordinates of its grid.
+pub(crate) struct Traced {
+    pub score: i32,
+    pub start: Point,
+    pub end: Point,
+    /// From `start` to `end`, with any letters that stand alone along a border.
+    pub cigar: Cigar,
+}
+
+impl Traced {
+    /// The alignment of a query of `length` letters, whose `strand` the grid's rows were.
+    pub(super) fn on_strand(self, strand: Strand, length: usize) -> Alignment {
+        let Self { score, start, end, cigar } = self;
         let (query, target) = match strand {
             _ if start == end => (0..0, 0..0),
             Strand::Forward => (start.0..end.0, start.1..end.1),
             Strand::Reverse => (length - end.0..length - start.0, start.1..end.1),
         };
-        Ok(Alignment { score: self.score, strand, query, target, cigar })
+        Alignment { score, strand, query, target, cigar }
     }
 }

@@ -1,0 +1,217 @@
+//! All the pairs of one call: their checks, their back end, and the parts in which they are solved.
+
+use std::ops::Range;
+
+use super::engine::{Engine, Lanes, in_turn};
+use super::part::Part;
+use crate::grid::batch::cut;
+use crate::problems::align::{Aligner, Strand};
+use crate::solver::Call;
+use crate::{Backend, Error, Result};
+
+/// The most letters in a part. Two parts of this size keep a GPU's copies and kernels overlapped.
+const PART_LETTERS: usize = 128 << 20;
+/// The most bytes of answers and bookkeeping in a part.
+const PART_BYTES: usize = 512 << 20;
+/// A part may take this many bytes for letters, and as many for answers, whatever the budget.
+const SMALLEST_PART: usize = 1 << 13;
+/// While a GPU runs one part, the host encodes or decodes another.
+const PARTS_ON_GPU: usize = 2;
+
+/// Sequences as the caller holds them. Behind this trait, the engine is compiled once for all their types.
+pub(super) trait Records: Sync {
+    fn count(&self) -> usize;
+    fn letters(&self, index: usize) -> &[u8];
+}
+
+impl<T: AsRef<[u8]> + Sync> Records for &[T] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn letters(&self, index: usize) -> &[u8] {
+        self[index].as_ref()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Layout<'a> {
+    /// Every query against every target, query by query.
+    Cross,
+    /// The i-th query against the i-th target.
+    Paired,
+    /// The same, each on a strand that is known.
+    Stranded(&'a [Strand]),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Scores,
+    Alignments,
+}
+
+pub(super) struct Job<'a> {
+    pub aligner: &'a Aligner,
+    pub queries: &'a dyn Records,
+    pub targets: &'a dyn Records,
+    pub layout: Layout<'a>,
+    /// What errors call the first target, since a streamed database goes on counting.
+    pub first_target: usize,
+    /// Over all strands.
+    pub cells: u64,
+    letters: [usize; 2],
+}
+
+/// The queries and targets of one part.
+pub(super) struct Share {
+    pub queries: Range<usize>,
+    pub targets: Range<usize>,
+}
+
+impl<'a> Job<'a> {
+    /// Refuses all that can be told from the lengths. Letters are checked as they are encoded.
+    pub fn new(
+        aligner: &'a Aligner,
+        [queries, targets]: [&'a dyn Records; 2],
+        layout: Layout<'a>,
+        first_target: usize,
+    ) -> Result<Self> {
+        aligner.check()?;
+        let mut job = Self { aligner, queries, targets, layout, first_target, cells: 0, letters: [0; 2] };
+        let (rows, columns) = (Lengths::of(queries), Lengths::of(targets));
+        job.letters = [rows.total, columns.total];
+        let longest_pair = rows.longest.zip(columns.longest).map_or(Ok(()), |pair| job.check_range(pair));
+        let cells = match layout {
+            Layout::Cross => {
+                longest_pair.map(|()| (rows.total as u64).saturating_mul(columns.total as u64))?
+            }
+            Layout::Paired | Layout::Stranded(_) => job.check_pairs(longest_pair.is_ok())?,
+        };
+        job.cells = cells.saturating_mul(job.strands() as u64);
+        Ok(job)
+    }
+
+    /// Returns the cells of one strand.
+    fn check_pairs(&self, all_in_range: bool) -> Result<u64> {
+        let (queries, targets) = (self.queries.count(), self.targets.count());
+        if queries != targets {
+            return Err(Error::Invalid(format!(
+                "pairs need as many queries as targets, not {queries} and {targets}"
+            )));
+        }
+        if !all_in_range {
+            (0..queries).try_for_each(|index| self.check_range((index, index)))?;
+        }
+        let cells = |index| {
+            (self.queries.letters(index).len() as u64)
+                .saturating_mul(self.targets.letters(index).len() as u64)
+        };
+        Ok((0..queries).map(cells).fold(0, u64::saturating_add))
+    }
+
+    fn check_range(&self, (query, target): (usize, usize)) -> Result<()> {
+        let (rows, columns) = (self.queries.letters(query).len(), self.targets.letters(target).len());
+        (self.aligner.scoring.check_range(rows, columns, self.aligner.mode))
+            .map_err(|error| error.among(Some(query), Some(self.first_target + target)))
+    }
+
+    /// How many strands each pair is tried on.
+    pub fn strands(&self) -> usize {
+        match self.layout {
+            Layout::Cross | Layout::Paired => self.aligner.strands.each().len(),
+            Layout::Stranded(_) => 1,
+        }
+    }
+
+    pub fn pairs(&self) -> usize {
+        match self.layout {
+            Layout::Cross => self.queries.count().saturating_mul(self.targets.count()),
+            Layout::Paired | Layout::Stranded(_) => self.queries.count(),
+        }
+    }
+
+    /// Encodes each part and hands it to `solve`. Parts come by their queries, and then by their targets.
+    pub fn in_parts<T: Send>(
+        &self,
+        call: &Call<'_>,
+        wanted: Wanted,
+        solve: impl Fn(&Part<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let lanes = self.choose_lanes(call, wanted);
+        let workers = if matches!(lanes, Lanes::Gpu(_)) { PARTS_ON_GPU } else { 1 };
+        let mut budget = call.host_budget();
+        if let Lanes::Gpu(gpu) = lanes {
+            budget = budget.min(call.budget(gpu.free_at_start()));
+        }
+        let shares = self.shares(budget / workers, wanted);
+        let engine = Engine { call: call.shared_by(workers.min(shares.len())), lanes };
+        in_turn(workers, &shares, |share| {
+            call.monitor().advance(0)?;
+            solve(&Part::encode(self, &engine, share)?)
+        })
+    }
+
+    fn choose_lanes<'c>(&self, call: &Call<'c>, wanted: Wanted) -> Lanes<'c> {
+        if self.pairs() <= 1 {
+            return Lanes::Lone;
+        }
+        let (cells, [rows, columns]) = (self.cells as f64, self.letters.map(|letters| letters as f64));
+        // A traceback is as long as the shorter sequence, or so.
+        let steps = match (wanted, self.layout) {
+            (Wanted::Scores, _) => 0.0,
+            (_, Layout::Cross) => {
+                (rows * self.targets.count() as f64).min(columns * self.queries.count() as f64)
+            }
+            _ => rows.min(columns),
+        };
+        let on_gpu = 5e-4 + cells / 4e12 + (rows + columns) / 5e9 + steps / 1e9;
+        match call.choose_gpu(|cpu| cpu.seconds_for_batch(cells, rows + columns, steps) - on_gpu) {
+            Some(gpu) => Lanes::Gpu(gpu),
+            None if call.backend() == Backend::Reference => Lanes::Reference,
+            None => Lanes::Cpu,
+        }
+    }
+
+    fn shares(&self, budget: usize, wanted: Wanted) -> Vec<Share> {
+        let room = (budget / 4).max(SMALLEST_PART);
+        let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
+        let (pairs, letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
+        let rows = |index| self.strands() * self.queries.letters(index).len();
+        let columns = |index| self.targets.letters(index).len();
+        let Layout::Cross = self.layout else {
+            let ranges = cut(self.queries.count(), pairs, letters, |index| rows(index) + columns(index));
+            return ranges
+                .into_iter()
+                .map(|range| Share { queries: range.clone(), targets: range })
+                .collect();
+        };
+        // Room for several queries, so that encoding the targets is a small share of a part's time.
+        let targets = cut(self.targets.count(), pairs / self.queries.count().clamp(1, 8), letters, columns);
+        let widest = targets.iter().map(Range::len).max().unwrap_or(1);
+        (cut(self.queries.count(), pairs / widest, letters, rows).into_iter())
+            .flat_map(|queries| {
+                targets
+                    .iter()
+                    .map(move |targets| Share { queries: queries.clone(), targets: targets.clone() })
+            })
+            .collect()
+    }
+}
+
+struct Lengths {
+    total: usize,
+    /// The index of the first of the longest.
+    longest: Option<usize>,
+}
+
+impl Lengths {
+    fn of(records: &dyn Records) -> Self {
+        let mut total = 0;
+        let longest = (0..records.count()).rev().max_by_key(|&index| {
+            let length = records.letters(index).len();
+            total = length.saturating_add(total);
+            length
+        });
+        Self { total, longest }
+    }
+}
