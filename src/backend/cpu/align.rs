@@ -42,8 +42,8 @@ fn shape<L: Lane + Into<i32>>(rule: &Affine<'_>, cpu: &Cpu) -> Option<Shape> {
     let tallest = tallest_strip::<L>(rule.scoring).min(TALLEST_STRIP * size_of::<i16>() / size_of::<L>());
     let lanes = cpu.lanes::<L>();
     let vectors_per_second = match cpu.level {
-        VectorLevel::Avx512 => 5e8,
-        VectorLevel::Avx2 | VectorLevel::Neon | VectorLevel::Portable => 8e8,
+        VectorLevel::Avx512 => 6e8,
+        VectorLevel::Avx2 | VectorLevel::Neon | VectorLevel::Portable => 1.1e9,
     };
     (tallest >= SHORTEST_STRIP).then(|| Shape {
         granule: lanes,
