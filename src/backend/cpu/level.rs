@@ -119,4 +119,4 @@ macro_rules! lanes {
         }
     )*};
 }
-lanes!(i16 => i16s, i32 => i32s, f32 => f32s, f64 => f64s);
+lanes!(i8 => i8s, i16 => i16s, i32 => i32s, f32 => f32s, f64 => f64s);

@@ -50,7 +50,8 @@ impl Engine<'_> {
         }
         let mut scores = match (scores, self.lanes) {
             (Some(scores), _) => scores,
-            (None, _) => vec![REDO; batch.len()],
+            (None, Lanes::Gpu(_) | Lanes::Cpu) => call.cpu().score_batch(batch, call.monitor())?,
+            (None, Lanes::Reference | Lanes::Lone) => vec![REDO; batch.len()],
         };
         self.finish(batch, &mut scores, |&score| score == REDO, |call, rule| rule.score(call))?;
         Ok(scores)

@@ -1,0 +1,207 @@
+//! Walks a different grid in each lane, a few columns at a time (Rognes, 2011).
+//!
+//! The grids share their north-west corner, and a lane computes rubbish beyond its own. So the walk pauses at
+//! each lane's last row and last column, to read its answer while that is still there.
+//!
+//! All arithmetic saturates. A local lane holds `score + LOWEST`, so the floor at 0 costs no instruction, and a
+//! score that does not fit shows as `HIGHEST`.
+
+use fearless_simd::{Select, Simd, SimdInt, SimdIntElement};
+
+use crate::backend::cpu::level::Lane;
+use crate::problems::align::batch::{Batch, REDO};
+use crate::problems::align::rule::Affine;
+use crate::{Gap, Mode, Scoring};
+
+/// Columns that go down the rows together. Their H and F just fit in AVX2's sixteen registers.
+pub(super) const BLOCK: usize = 4;
+
+/// A lane that saturates.
+pub(super) trait Narrow: Lane + Into<i32> + SimdIntElement {
+    const HIGHEST: i32 = (1 << (8 * size_of::<Self>() - 1)) - 1;
+
+    fn holds_gaps(scoring: &Scoring) -> bool {
+        let Gap { open, extend } = scoring.gap_costs();
+        open + extend <= Self::HIGHEST
+    }
+}
+
+impl Narrow for i8 {}
+impl Narrow for i16 {}
+
+/// Where pair scores come from. Every method must be `#[inline(always)]`.
+pub(super) trait Feed<V> {
+    /// The letters of one row.
+    type Row;
+
+    fn rows(&self) -> &[Self::Row];
+
+    /// Turns to the `N` columns from `first` on.
+    fn turn_to<const N: usize>(&mut self, first: usize);
+
+    /// The scores of a row in those columns. Below a lane's last row, none is positive.
+    fn pairs(&self, row: &Self::Row) -> [V; BLOCK];
+}
+
+/// H in the column last computed, and E in the next.
+#[derive(Clone, Copy)]
+struct Row<V> {
+    best: V,
+    deletion: V,
+}
+
+pub(super) struct Walker<'a, S: Simd, V> {
+    simd: S,
+    /// It gives the borders alone, so its sequences are empty.
+    rule: Affine<'a>,
+    column: Vec<Row<V>>,
+    /// Each lane's rows and columns.
+    shapes: Vec<(usize, usize)>,
+    /// The rows after which the descent pauses, in order.
+    pauses: Vec<usize>,
+    /// The lanes, from the narrowest.
+    by_width: Vec<usize>,
+    scores: Vec<i32>,
+}
+
+impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
+    pub fn new(simd: S, batch: &Batch<'a>) -> Self {
+        Self {
+            simd,
+            rule: Affine { query: &[], target: &[], scoring: batch.scoring, mode: batch.mode },
+            column: Vec::new(),
+            shapes: Vec::new(),
+            pauses: Vec::new(),
+            by_width: Vec::new(),
+            scores: vec![REDO; V::LEN],
+        }
+    }
+
+    /// Each lane's score, or [`REDO`] where a local one overflowed. `shapes` are rows and columns, never 0.
+    pub fn walk(&mut self, feed: &mut impl Feed<V>, shapes: impl Iterator<Item = (usize, usize)>) -> &[i32] {
+        self.shapes.clear();
+        self.shapes.extend(shapes);
+        self.by_width.clear();
+        self.by_width.extend(0..self.shapes.len());
+        self.by_width.sort_unstable_by_key(|&lane| self.shapes[lane].1);
+        self.pauses.clear();
+        self.pauses.extend(self.shapes.iter().map(|&(rows, _)| rows));
+        self.pauses.sort_unstable();
+        self.pauses.dedup();
+        self.simd.vectorize(
+            #[inline(always)]
+            || match self.rule.is_local() {
+                true => self.walk_columns::<true>(feed),
+                false => self.walk_columns::<false>(feed),
+            },
+        );
+        &self.scores
+    }
+
+    #[inline(always)]
+    fn walk_columns<const LOCAL: bool>(&mut self, feed: &mut impl Feed<V>) {
+        let (query_anchored, _) = self.rule.mode.anchors();
+        let (first_cost, _) = self.gap_costs();
+        let rows = feed.rows().len();
+        self.column.clear();
+        for i in 1..=rows {
+            let best = self.border::<LOCAL>(query_anchored, i);
+            self.column.push(Row { best, deletion: best.saturating_sub(first_cost) });
+        }
+        let mut heights = V::splat(self.simd, L::of(0));
+        for (height, &(rows, _)) in heights.as_mut_slice().iter_mut().zip(&self.shapes) {
+            *height = L::of(rows as i32);
+        }
+
+        // The highest H anywhere if local, and otherwise in each lane's last row.
+        let mut peak = V::splat(self.simd, L::LOWEST);
+        let mut done = 0;
+        for place in 0..self.by_width.len() {
+            let lane = self.by_width[place];
+            let (rows, columns) = self.shapes[lane];
+            while done + BLOCK <= columns {
+                peak = self.descend::<BLOCK, LOCAL>(feed, done, heights, peak);
+                done += BLOCK;
+            }
+            while done < columns {
+                peak = self.descend::<1, LOCAL>(feed, done, heights, peak);
+                done += 1;
+            }
+            self.scores[lane] = self.score(lane, rows, peak[lane].into());
+        }
+    }
+
+    /// Computes the `N` columns from `first` on, and returns the new peak.
+    #[inline(always)]
+    fn descend<const N: usize, const LOCAL: bool>(
+        &mut self,
+        feed: &mut impl Feed<V>,
+        first: usize,
+        heights: V,
+        mut peak: V,
+    ) -> V {
+        let (_, target_anchored) = self.rule.mode.anchors();
+        let (first_cost, extend) = self.gap_costs();
+        let mut corner = self.border::<LOCAL>(target_anchored, first);
+        let (mut north, mut insertion) = ([corner; N], [corner; N]);
+        for k in 0..N {
+            north[k] = self.border::<LOCAL>(target_anchored, first + k + 1);
+            insertion[k] = north[k].saturating_sub(first_cost);
+        }
+        feed.turn_to::<N>(first);
+
+        let mut start = 0;
+        for &end in &self.pauses[if LOCAL { self.pauses.len() - 1 } else { 0 }..] {
+            for (row, letters) in self.column[start..end].iter_mut().zip(&feed.rows()[start..end]) {
+                let pairs = feed.pairs(letters);
+                let (mut north_west, mut deletion) = (corner, row.deletion);
+                corner = row.best;
+                for k in 0..N {
+                    let best = north_west.saturating_add(pairs[k]).max(insertion[k]).max(deletion);
+                    (north_west, north[k]) = (north[k], best);
+                    if LOCAL {
+                        peak = peak.max(best);
+                    }
+                    let opened = best.saturating_sub(first_cost);
+                    deletion = deletion.saturating_sub(extend).max(opened);
+                    insertion[k] = insertion[k].saturating_sub(extend).max(opened);
+                }
+                *row = Row { best: north[N - 1], deletion };
+            }
+            if !LOCAL {
+                let ends_here = heights.simd_eq(L::of(end as i32));
+                for best in north {
+                    peak = ends_here.select(peak.max(best), peak);
+                }
+            }
+            start = end;
+        }
+        peak
+    }
+
+    /// The score of a lane whose last column has just been computed.
+    #[inline(always)]
+    fn score(&self, lane: usize, rows: usize, peak: i32) -> i32 {
+        let right = |row: &Row<V>| -> i32 { row.best[lane].into() };
+        match self.rule.mode {
+            Mode::Local if peak == L::HIGHEST => REDO,
+            Mode::Local => peak - L::LOWEST.into(),
+            Mode::Global => right(&self.column[rows - 1]),
+            Mode::Infix => peak.max(self.rule.skip_score(true, rows)),
+            Mode::Overlap => self.column[..rows].iter().map(right).fold(peak.max(0), i32::max),
+        }
+    }
+
+    /// H after so many letters of one sequence and none of the other.
+    #[inline(always)]
+    fn border<const LOCAL: bool>(&self, anchored: bool, letters: usize) -> V {
+        V::splat(self.simd, if LOCAL { L::LOWEST } else { L::of(self.rule.skip_score(anchored, letters)) })
+    }
+
+    /// Of a gap's first letter, and of each further one.
+    #[inline(always)]
+    fn gap_costs(&self) -> (V, V) {
+        let Gap { open, extend } = self.rule.scoring.gap_costs();
+        (V::splat(self.simd, L::of(open + extend)), V::splat(self.simd, L::of(extend)))
+    }
+}
