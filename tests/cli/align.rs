@@ -66,9 +66,10 @@ fn many_records_go_query_by_query_or_in_pairs() {
 
 #[test]
 fn pairs_stay_in_step_across_batches_of_queries() {
-    let records = |count: usize| (0..count).map(|n| format!(">{n:x<60000}\nA\n")).collect::<String>();
+    let records = |count: usize| (0..count).map(|n| format!(">{n:x<600}\nA\n")).collect::<String>();
     let targets: String = (0..1200).map(|n| format!(">{n}\nA\n")).collect();
-    let hits = Sandbox::with_sequences(records(1200), targets).json("align q.fa t.fa --paired --score-only");
+    let hits = Sandbox::with_sequences(records(1200), targets)
+        .json("align q.fa t.fa --paired --score-only --memory 4M");
     assert_eq!(hits.len(), 1200);
     for hit in hits {
         assert_eq!(hit["query"].as_str().unwrap().split('x').next(), hit["target"].as_str());

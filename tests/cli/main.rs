@@ -7,6 +7,7 @@ mod outputs;
 mod path;
 mod plots;
 mod sandbox;
+mod search;
 mod sequence_files;
 mod session;
 #[cfg(unix)]

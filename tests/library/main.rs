@@ -18,6 +18,7 @@ mod support {
 mod align;
 mod align_examples;
 mod align_limits;
+mod batches;
 mod large;
 mod path;
 mod samples;

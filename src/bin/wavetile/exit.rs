@@ -41,6 +41,11 @@ pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
     })
 }
 
+/// Tells the user something that is no error.
+pub fn note(note: impl Display) {
+    tell(format_args!("note: {note}"));
+}
+
 /// Writes a line to standard error. Where that is closed there is nobody to tell, and `eprintln!` would panic.
 pub fn tell(line: impl Display) {
     // Messages quote what files hold, which must not steer the terminal.

@@ -20,6 +20,7 @@ use clap::Parser;
 const EXAMPLES: &str = "\
 Examples:
   wavetile align reads.fq.gz genome.fa --mode local --strand both -o reads.sam
+  wavetile search queries.faa uniprot.faa.gz --top 5
   wavetile path cost.npy --path path.csv
   wavetile devices
 

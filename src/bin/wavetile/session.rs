@@ -63,14 +63,24 @@ impl Session {
         part: impl Fn(&Solver) -> wavetile::Result<T>,
         difference: impl FnOnce(&T, &T) -> Option<String>,
     ) -> Result<T> {
-        interrupt::check()?;
-        let answer = self.meter.measure(cells, || part(&self.solver))?;
+        let answer = self.measure(cells, || part(&self.solver))?;
         if let Some(reference) = &self.reference
-            && let Some(difference) = difference(&answer, &self.meter.measure(cells, || part(reference))?)
+            && let Some(difference) = difference(&answer, &self.measure(cells, || part(reference))?)
         {
             bail!(CheckFailed(difference));
         }
         Ok(answer)
+    }
+
+    /// Runs that many of the planned cells, on one of the [`solvers`](Self::solvers).
+    pub fn measure<T>(&self, cells: u64, call: impl FnOnce() -> wavetile::Result<T>) -> Result<T> {
+        interrupt::check()?;
+        Ok(self.meter.measure(cells, call)?)
+    }
+
+    /// Our solver, and after it the reference under `--check`.
+    pub fn solvers(&self) -> impl Iterator<Item = &Solver> {
+        std::iter::once(&self.solver).chain(&self.reference)
     }
 
     /// The solver to compare with, under `--check`.
@@ -87,7 +97,7 @@ impl Session {
     pub fn note(&self, note: impl Display) {
         if !self.quiet {
             self.meter.hide();
-            exit::tell(format_args!("note: {note}"));
+            exit::note(note);
         }
     }
 

@@ -1,23 +1,20 @@
-//! `wavetile align`: queries against targets. The targets are held, and the queries stream past them.
+//! `wavetile align`: queries against targets, query by query. Either side streams when it is large.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-use wavetile::{Aligner, Mode, Solver, Strands};
+use anyhow::{Result, bail, ensure};
+use wavetile::{Aligner, Mode, Solver};
 
+use super::sequence_job::{Job, JobArgs, letters, name_records};
 use crate::choice::one_of;
 use crate::files::OutputFile;
-use crate::hits::{Answer, Hit, HitFormat, HitWriter};
+use crate::hits::{Answer, Hit, HitFormat};
 use crate::plot::{self, Axis};
-use crate::sequences::{Batch, Input, MODES, Record, ScoringArgs};
-use crate::session::{Session, SolveArgs, UsageError};
+use crate::sequences::{MODES, Record, Source};
+use crate::session::UsageError;
 
-/// Queries are read and checked this much at a time, so a fault in a smaller file is found before any work.
-const BATCH_BYTES: usize = 64 << 20;
-/// Results are written once whole queries amount to this many pairs or cells.
-const ROUND_PAIRS: usize = 1 << 14;
-const ROUND_CELLS: u64 = 1 << 30;
+/// Results are written at least once for this many cells, which a GPU takes about 0.1 s for.
+const ROUND_CELLS: u64 = 1 << 39;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,170 +42,179 @@ pub struct Args {
     #[arg(long)]
     paired: bool,
 
-    /// Find no positions or CIGAR, which is faster
-    #[arg(long)]
-    score_only: bool,
-
-    /// The form of the results [default: as the extension of -o says, or text]
-    #[arg(long, value_enum)]
-    format: Option<HitFormat>,
-
-    /// Write the results to this file
-    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
-
     /// Draw the alignment's path through the grid; for a single pair
-    #[arg(long, value_name = "FILE.png", value_parser = plot::png_path(), conflicts_with = "score_only")]
+    #[arg(long, value_name = "FILE.png", value_parser = plot::png_path())]
+    #[arg(conflicts_with_all = ["score_only", "shard"])]
     plot: Option<PathBuf>,
 
     #[command(flatten)]
-    scoring: ScoringArgs,
-
-    #[command(flatten)]
-    solve: SolveArgs,
+    job: JobArgs,
 }
-
-type Pair<'a> = (&'a Record, &'a Record);
 
 pub fn run(args: &Args) -> Result<()> {
-    let format = args.checked_format()?;
-    let out = OutputFile::create(&args.output)?;
+    ensure!(
+        args.plot.as_ref() != Some(&args.job.output),
+        UsageError("--plot and the results need a file each".into())
+    );
     let plot = args.plot.as_deref().map(OutputFile::create).transpose()?;
-    let (mut queries, mut targets) = (Input::open(&args.query)?, Input::open(&args.target)?);
-    let session = Session::start(&args.solve)?;
-    let aligner = args.scoring.aligner(args.mode, [&mut queries, &mut targets], &session)?;
-    let writer = format.writer(&aligner, out.is_terminal())?;
-    if format == HitFormat::Blast6 && args.mode != Mode::Local {
-        session.note("e-values and bit scores assume --mode local");
+    let (mut job, mut queries, mut targets) =
+        Job::start(&args.job, args.mode, [&args.query, &args.target], args.paired)?;
+    queries.fetch()?;
+    targets.fetch()?;
+    ensure!(
+        plot.is_none() || (queries.seen(), targets.seen()) == (1, 1),
+        UsageError("--plot draws one alignment, so each input must hold one record".into())
+    );
+    // SAM names every target before the first hit, and marks the best of all a query's hits.
+    if args.job.format() == HitFormat::Sam {
+        targets.fetch_up_to(usize::MAX)?;
+        job.report.declare(targets.held())?;
     }
 
-    let all_targets = targets.read_batch(aligner.scoring(), usize::MAX)?.records;
-    let mut job = Job { args, session: &session, aligner: &aligner, writer, out, plot };
-    loop {
-        let first = queries.count();
-        let Batch { records, is_last } = queries.read_batch(aligner.scoring(), BATCH_BYTES)?;
-        job.check_counts(&mut queries, &targets, is_last)?;
-        if first == 0 {
-            job.writer.write_header(&mut job.out, &all_targets)?;
-        }
-        let targets_of =
-            |index| if args.paired { &all_targets[first + index..][..1] } else { &all_targets[..] };
-        job.align_batch(&records, targets_of)?;
-        if is_last {
-            break;
-        }
+    let mut run = Run { args, job, plot };
+    if args.paired {
+        run.align_paired(&mut queries, &mut targets)?;
+    } else {
+        run.align_all(&mut queries, &mut targets)?;
     }
-    job.out.commit()?;
-    session.finish();
-    Ok(())
+    // A shard with no queries still has a header.
+    run.job.report.write(&run.job.session, [])?;
+    run.job.finish()
 }
 
-impl Args {
-    fn checked_format(&self) -> Result<HitFormat> {
-        let format = self.format.or(HitFormat::of_file(&self.output)).unwrap_or(HitFormat::Text);
-        ensure!(
-            !(self.score_only && format.needs_positions()),
-            UsageError(
-                "PAF, SAM and blast6 need positions; with --score-only, use --format text or json".into()
-            )
-        );
-        if let Some(plot) = &self.plot {
-            ensure!(*plot != self.output, UsageError("--plot and the results need a file each".into()));
-        }
-        Ok(format)
-    }
-}
-
-struct Job<'a> {
+struct Run<'a> {
     args: &'a Args,
-    session: &'a Session,
-    aligner: &'a Aligner,
-    writer: Box<dyn HitWriter>,
-    out: OutputFile,
+    job: Job,
     plot: Option<OutputFile>,
 }
 
-impl Job<'_> {
-    /// Refuses numbers of records that `--paired` or `--plot` cannot use, as soon as that is certain.
-    fn check_counts(&self, queries: &mut Input, targets: &Input, is_last: bool) -> Result<()> {
-        ensure!(
-            self.plot.is_none() || (queries.count(), targets.count()) == (1, 1),
-            UsageError("--plot draws one alignment, so each input must hold one record".into())
-        );
-        if self.args.paired
-            && (queries.count() > targets.count() || is_last && queries.count() < targets.count())
-        {
-            while queries.read(self.aligner.scoring(), &mut Record::default())? {}
-            let [queries, targets] =
-                [queries, targets].map(|input| format!("{} has {}", input.name(), input.count()));
-            bail!("--paired needs as many queries as targets, but {queries} and {targets}");
+impl Run<'_> {
+    /// Both sides stream, in step.
+    fn align_paired(&mut self, queries: &mut Source, targets: &mut Source) -> Result<()> {
+        loop {
+            check_counts(queries, targets)?;
+            let count = queries.held().len().min(targets.held().len());
+            self.align_in_rounds(&queries.held()[..count], &targets.held()[..count])?;
+            queries.release(count);
+            targets.release(count);
+            if queries.has_ended() && targets.has_ended() {
+                return Ok(());
+            }
+            // A side that has records left over is topped up too, unless it is well ahead.
+            for side in [&mut *queries, &mut *targets] {
+                if side.held().len() <= count {
+                    side.fetch()?;
+                }
+            }
         }
-        Ok(())
     }
 
-    /// Aligns each query with the targets for its index, and writes the results in rounds.
-    fn align_batch<'r>(
-        &mut self,
-        queries: &'r [Record],
-        targets_of: impl Fn(usize) -> &'r [Record],
-    ) -> Result<()> {
-        let pairs_of = |index| targets_of(index).iter().map(move |target| (&queries[index], target));
-        self.session.plan((0..queries.len()).flat_map(pairs_of).map(|pair| self.cells(pair)).sum());
+    /// The queries stream. Targets that are too many to hold stream too, once for each query.
+    fn align_all(&mut self, queries: &mut Source, targets: &mut Source) -> Result<()> {
+        if !queries.is_whole() || queries.held().len() > 1 {
+            targets.fetch_up_to(self.job.limits.target_bytes)?;
+            if !targets.can_repeat() {
+                self.job
+                    .session
+                    .note(format_args!("{} can be read only once, so it is held", targets.name()));
+                targets.fetch_up_to(usize::MAX)?;
+            }
+        }
+        queries.pass(|chunk| {
+            let together = if targets.is_whole() { usize::MAX } else { 1 };
+            (chunk.chunks(together))
+                .try_for_each(|queries| targets.pass(|targets| self.align_in_rounds(queries, targets)))
+        })
+    }
 
-        let (mut round, mut cells) = (Vec::new(), 0);
-        for index in 0..queries.len() {
-            round.extend(pairs_of(index).inspect(|&pair| cells += self.cells(pair)));
-            if round.len() >= ROUND_PAIRS || cells >= ROUND_CELLS || index + 1 == queries.len() {
-                let answers = self.answer_all(&round)?;
-                self.write(&round, answers)?;
-                round.clear();
-                cells = 0;
+    fn align_in_rounds(&mut self, queries: &[Record], targets: &[Record]) -> Result<()> {
+        let paired = self.args.paired;
+        let (width, all_columns) = (if paired { 1 } else { targets.len() }, letters(targets));
+        let cells_of = |(index, query): (usize, &Record)| {
+            let columns = if paired { targets[index].letters.len() as u64 } else { all_columns };
+            Job::cells(&self.job.aligner, query.letters.len() as u64, columns)
+        };
+        let cells_by_query: Vec<u64> = queries.iter().enumerate().map(cells_of).collect();
+        self.job.session.plan(cells_by_query.iter().copied().fold(0, u64::saturating_add));
+
+        let (mut start, mut cells) = (0, 0_u64);
+        for (end, more) in (1..).zip(cells_by_query) {
+            cells = cells.saturating_add(more);
+            if (end - start) * width >= self.job.limits.results
+                || cells >= ROUND_CELLS
+                || end == queries.len()
+            {
+                let targets = if paired { &targets[start..end] } else { targets };
+                self.align(Round { queries: &queries[start..end], targets, paired }, cells)?;
+                (start, cells) = (end, 0);
             }
         }
         Ok(())
     }
 
-    fn cells(&self, (query, target): Pair) -> u64 {
-        let strands = if self.aligner.tried_strands() == Strands::Both { 2 } else { 1 };
-        strands * query.letters.len() as u64 * target.letters.len() as u64
-    }
+    fn align(&mut self, round: Round<'_>, cells: u64) -> Result<()> {
+        let Job { session, aligner, report, .. } = &mut self.job;
+        let solve = |solver: &Solver| round.answers(solver, aligner, self.args.job.score_only);
+        let answers = (session.solve_part(cells, solve, |ours, theirs| round.first_difference(ours, theirs)))
+            .map_err(|error| name_records(error, round.queries, round.targets, 0))?;
 
-    /// The answer for each pair, in order.
-    fn answer_all(&self, pairs: &[Pair]) -> Result<Vec<Answer>> {
-        let answer = |&pair: &Pair| {
-            self.session
-                .solve_part(self.cells(pair), |solver| self.answer(solver, pair), Answer::first_difference)
-                .with_context(|| format!("{} against {}", pair.0.name, pair.1.name))
-        };
-        pairs.iter().map(answer).collect()
-    }
-
-    fn answer(&self, solver: &Solver, (query, target): Pair) -> wavetile::Result<Answer> {
-        if self.args.score_only {
-            solver.score(self.aligner, &query.letters, &target.letters).map(Answer::Score)
-        } else {
-            solver.align(self.aligner, &query.letters, &target.letters).map(Answer::Alignment)
-        }
-    }
-
-    fn write(&mut self, pairs: &[Pair], answers: Vec<Answer>) -> Result<()> {
         // The plot goes first, so that it is kept even if the results meet a closed pipe.
         if let (Some(mut out), Some(alignment)) = (self.plot.take(), answers[0].alignment()) {
-            let (query, target) = pairs[0];
-            plot::alignment(alignment, axis(query), axis(target), &mut out)?;
+            plot::alignment(alignment, axis(&round.queries[0]), axis(&round.targets[0]), &mut out)?;
             out.commit()?;
         }
-        if self.out.is_terminal() {
-            self.session.hide_progress();
-        }
         let mut answers = answers.into_iter();
-        for pairs in pairs.chunk_by(|one, next| std::ptr::eq(one.0, next.0)) {
-            let hit = |(&(_, target), answer)| Hit { target, rank: None, answer };
-            let hits: Vec<Hit> = pairs.iter().zip(&mut answers).map(hit).collect();
-            self.writer.write(&mut self.out, pairs[0].0, &hits)?;
-        }
-        Ok(self.out.flush()?)
+        let hit = |(target, answer)| Hit { target, rank: None, answer };
+        let hits = |(query, targets)| (query, <[_]>::iter(targets).zip(&mut answers).map(hit).collect());
+        report.write(session, round.rows().map(hits))
     }
+}
+
+/// The pairs of one call into the solver.
+#[derive(Clone, Copy)]
+struct Round<'a> {
+    queries: &'a [Record],
+    targets: &'a [Record],
+    paired: bool,
+}
+
+impl<'a> Round<'a> {
+    /// Each query with its targets.
+    fn rows(self) -> impl Iterator<Item = (&'a Record, &'a [Record])> {
+        let targets = move |index| if self.paired { &self.targets[index..=index] } else { self.targets };
+        self.queries.iter().zip((0..).map(targets))
+    }
+
+    fn answers(self, solver: &Solver, aligner: &Aligner, score_only: bool) -> wavetile::Result<Vec<Answer>> {
+        let Self { queries, targets, paired } = self;
+        Ok(if score_only {
+            let score = if paired { Solver::score_paired } else { Solver::score_all };
+            score(solver, aligner, queries, targets)?.into_iter().map(Answer::Score).collect()
+        } else {
+            let align = if paired { Solver::align_paired } else { Solver::align_all };
+            align(solver, aligner, queries, targets)?.into_iter().map(Answer::Alignment).collect()
+        })
+    }
+
+    fn first_difference(self, ours: &[Answer], reference: &[Answer]) -> Option<String> {
+        let pairs =
+            self.rows().flat_map(|(query, targets)| targets.iter().map(move |target| (query, target)));
+        pairs.zip(ours.iter().zip(reference)).find_map(|((query, target), (ours, theirs))| {
+            let difference = ours.first_difference(theirs)?;
+            Some(format!("{} against {}: {difference}", query.name, target.name))
+        })
+    }
+}
+
+/// Refuses unequal numbers of records, as soon as that is certain.
+fn check_counts(queries: &mut Source, targets: &mut Source) -> Result<()> {
+    let falls_short = |one: &Source, other: &Source| one.has_ended() && one.seen() < other.seen();
+    if falls_short(queries, targets) || falls_short(targets, queries) {
+        let count =
+            |side: &mut Source| side.skip_rest().map(|()| format!("{} has {}", side.name(), side.seen()));
+        bail!("--paired needs as many queries as targets, but {} and {}", count(queries)?, count(targets)?);
+    }
+    Ok(())
 }
 
 fn axis(record: &Record) -> Axis<'_> {

@@ -3,12 +3,16 @@
 mod align;
 mod devices;
 mod path;
+mod search;
+mod sequence_job;
 mod tables;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Align DNA, protein or text sequences exactly, at any length
     Align(align::Args),
+    /// Find the best targets of each query in a database, exactly
+    Search(search::Args),
     /// Find the cheapest monotone path through a cost matrix
     Path(path::Args),
     /// List the GPUs, or why there is none, and the CPU's vector level
@@ -19,6 +23,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Align(args) => align::run(&args),
+            Self::Search(args) => search::run(&args),
             Self::Path(args) => path::run(&args),
             Self::Devices(args) => devices::run(&args),
         }

@@ -10,15 +10,22 @@ use crate::sequences::Record;
 
 pub struct Blast6 {
     statistics: KarlinAltschul,
+    /// The letters of the database that was searched. Without one, each target stands alone.
+    database: Option<usize>,
 }
 
 impl Blast6 {
     pub fn new(scoring: &Scoring) -> Result<Self> {
-        Ok(Self { statistics: scoring.statistics().context("cannot write blast6")? })
+        Ok(Self { statistics: scoring.statistics().context("cannot write blast6")?, database: None })
     }
 }
 
 impl HitWriter for Blast6 {
+    fn declare(&mut self, targets: &[Record]) -> Result<()> {
+        *self.database.get_or_insert(0) += targets.iter().map(|target| target.letters.len()).sum::<usize>();
+        Ok(())
+    }
+
     fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
         for (target, alignment) in placed(hits) {
             let cigar = &alignment.cigar;
@@ -29,7 +36,8 @@ impl HitWriter for Blast6 {
                 Strand::Forward => (alignment.target.start + 1, alignment.target.end),
                 Strand::Reverse => (alignment.target.end, alignment.target.start + 1),
             };
-            let chance = self.statistics.e_value(alignment.score, query.letters.len(), target.letters.len());
+            let searched = self.database.unwrap_or(target.letters.len());
+            let chance = self.statistics.e_value(alignment.score, query.letters.len(), searched);
             write!(out, "{}\t{}\t{:.3}\t", query.name, target.name, 100.0 * alignment.identity())?;
             write!(out, "{}\t{}\t{gaps}\t", cigar.columns(), cigar.count(Operation::Unequal))?;
             write!(

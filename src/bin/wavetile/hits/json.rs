@@ -1,9 +1,11 @@
 //! One object for each hit. Ranges are 0-based and half-open.
+//!
+//! There may be millions, so they are spelt out directly. Only names can need escapes.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anyhow::Result;
-use serde_json::json;
+use wavetile::Alignment;
 
 use super::{Hit, HitWriter};
 use crate::sequences::Record;
@@ -13,23 +15,20 @@ pub struct Json;
 impl HitWriter for Json {
     fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
         for Hit { target, rank, answer } in hits {
-            let mut object = json!({
-                "query": query.name,
-                "target": target.name,
-                "strand": answer.strand().to_string(),
-                "score": answer.score(),
-            });
-            if let Some(alignment) = answer.alignment() {
-                object["query_start"] = alignment.query.start.into();
-                object["query_end"] = alignment.query.end.into();
-                object["target_start"] = alignment.target.start.into();
-                object["target_end"] = alignment.target.end.into();
-                object["cigar"] = alignment.cigar.to_string().into();
+            out.write_all(br#"{"query":"#)?;
+            serde_json::to_writer(&mut *out, &query.name).map_err(io::Error::from)?;
+            out.write_all(br#","target":"#)?;
+            serde_json::to_writer(&mut *out, &target.name).map_err(io::Error::from)?;
+            write!(out, r#","strand":"{}","score":{}"#, answer.strand(), answer.score())?;
+            if let Some(Alignment { query, target, cigar, .. }) = answer.alignment() {
+                write!(out, r#","query_start":{},"query_end":{}"#, query.start, query.end)?;
+                write!(out, r#","target_start":{},"target_end":{}"#, target.start, target.end)?;
+                write!(out, r#","cigar":"{cigar}""#)?;
             }
-            if let Some(rank) = *rank {
-                object["rank"] = rank.into();
+            if let Some(rank) = rank {
+                write!(out, r#","rank":{rank}"#)?;
             }
-            crate::json::write_line(out, &object)?;
+            out.write_all(b"}\n")?;
         }
         Ok(())
     }

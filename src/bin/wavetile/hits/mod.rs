@@ -27,12 +27,17 @@ pub struct Hit<'a> {
 
 /// One output format.
 pub trait HitWriter {
-    /// Whatever comes before the first hit.
-    fn write_header(&mut self, _out: &mut dyn Write, _targets: &[Record]) -> Result<()> {
+    /// Takes note of the next targets. SAM, and ranked hits in any format, need all of them before the header.
+    fn declare(&mut self, _targets: &[Record]) -> Result<()> {
         Ok(())
     }
 
-    /// All the hits of one query.
+    /// Whatever comes before the first hit.
+    fn write_header(&mut self, _out: &mut dyn Write) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hits of one query. SAM needs all of them at once.
     fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()>;
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
@@ -22,7 +23,14 @@ const MAX_LETTERS: usize = i32::MAX as usize;
 /// BAM keeps the length of a run in 28 bits.
 const MAX_RUN: usize = (1 << 28) - 1;
 
-pub struct Sam;
+#[derive(Default)]
+pub struct Sam {
+    /// The header's `@SQ` lines, held back until every target has proved fit for SAM.
+    references: Vec<u8>,
+    /// For each name, the number of the first target to have it, and a digest of that one's letters.
+    first_with_name: HashMap<String, (usize, u64)>,
+    declared: usize,
+}
 
 impl Sam {
     pub fn new(scoring: &Scoring) -> Result<Self> {
@@ -33,32 +41,37 @@ impl Sam {
                 "SAM holds only DNA, and the sequences are read as {alphabet}; try --format paf"
             ))
         );
-        Ok(Self)
+        Ok(Self::default())
     }
 }
 
 impl HitWriter for Sam {
-    fn write_header(&mut self, out: &mut dyn Write, targets: &[Record]) -> Result<()> {
-        let mut header = b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n".to_vec();
-        let mut first_with_name = HashMap::new();
+    fn declare(&mut self, targets: &[Record]) -> Result<()> {
         // SAM has no empty reference, and no hit is placed on one.
-        for (number, target) in (1..).zip(targets).filter(|(_, target)| !target.letters.is_empty()) {
+        for (number, target) in
+            (self.declared + 1..).zip(targets).filter(|(_, target)| !target.letters.is_empty())
+        {
             check_length(target)?;
-            let name = target_name(target);
-            let &mut (first, letters) =
-                first_with_name.entry(name.clone()).or_insert((number, &target.letters));
+            let (name, letters) = (target_name(target), digest(&target.letters));
+            let &mut (first, first_letters) =
+                self.first_with_name.entry(name.to_string()).or_insert((number, letters));
             if first == number {
-                writeln!(header, "@SQ\tSN:{name}\tLN:{}", letters.len())?;
-            } else {
-                ensure!(
-                    letters.eq_ignore_ascii_case(&target.letters),
-                    "targets {first} and {number} differ but are both called {name}, which SAM cannot hold; \
-                     rename one, or try --format paf"
-                );
+                writeln!(self.references, "@SQ\tSN:{name}\tLN:{}", target.letters.len())?;
             }
+            ensure!(
+                letters == first_letters,
+                "targets {first} and {number} differ but are both called {name}, which SAM cannot hold; \
+                 rename one, or try --format paf"
+            );
         }
-        writeln!(header, "@PG\tID:wavetile\tPN:wavetile\tVN:{}", env!("CARGO_PKG_VERSION"))?;
-        Ok(out.write_all(&header)?)
+        self.declared += targets.len();
+        Ok(())
+    }
+
+    fn write_header(&mut self, out: &mut dyn Write) -> Result<()> {
+        out.write_all(b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n")?;
+        out.write_all(&std::mem::take(self).references)?;
+        Ok(writeln!(out, "@PG\tID:wavetile\tPN:wavetile\tVN:{}", env!("CARGO_PKG_VERSION"))?)
     }
 
     fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
@@ -140,6 +153,13 @@ fn ambiguous_matches(alignment: &Alignment, mut bases: &[u8]) -> usize {
         bases = rest;
     }
     count
+}
+
+/// Case makes no difference to it.
+fn digest(letters: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    letters.chunks(1 << 12).for_each(|piece| hasher.write(&piece.to_ascii_uppercase()));
+    hasher.finish()
 }
 
 fn check_length(record: &Record) -> Result<()> {

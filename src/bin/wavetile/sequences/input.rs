@@ -70,22 +70,6 @@ impl Input {
         }
         Ok(true)
     }
-
-    /// The next records, until they fill about `bytes` of memory. Less means that the input has ended.
-    pub fn read_batch(&mut self, scoring: &Scoring, bytes: usize) -> Result<Batch> {
-        let (mut records, mut record, mut held) = (Vec::new(), Record::default(), 0);
-        while held < bytes && self.read(scoring, &mut record)? {
-            held += size_of::<Record>() + record.name.len() + record.letters.len() + record.qualities.len();
-            records.try_reserve(1).with_context(|| format!("{} does not fit in memory", self.name))?;
-            records.push(std::mem::take(&mut record));
-        }
-        Ok(Batch { records, is_last: held < bytes })
-    }
-}
-
-pub struct Batch {
-    pub records: Vec<Record>,
-    pub is_last: bool,
 }
 
 /// What is wrong with a letter, and the likely remedy.

@@ -4,9 +4,13 @@ mod input;
 mod lines;
 mod reader;
 mod scoring;
+mod shard;
+mod source;
 
-pub use input::{Batch, Input};
+pub use input::Input;
 pub use scoring::{MODES, ScoringArgs};
+pub use shard::Shard;
+pub use source::{Reading, Source};
 
 /// One named sequence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,4 +21,17 @@ pub struct Record {
     pub letters: Vec<u8>,
     /// FASTQ's one byte for each letter; otherwise empty.
     pub qualities: Vec<u8>,
+}
+
+impl Record {
+    /// About what it takes in memory, with the allocator's share.
+    fn bytes(&self) -> usize {
+        2 * size_of::<Self>() + self.name.len() + self.letters.len() + self.qualities.len()
+    }
+}
+
+impl AsRef<[u8]> for Record {
+    fn as_ref(&self) -> &[u8] {
+        &self.letters
+    }
 }

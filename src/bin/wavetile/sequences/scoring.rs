@@ -9,7 +9,7 @@ use wavetile::{Aligner, Alphabet, Gap, Matrix, Mode, Scoring, Strands};
 use super::Input;
 use crate::choice::{Choice, one_of};
 use crate::files::{display_name, is_standard_stream, open_text};
-use crate::session::{Session, UsageError};
+use crate::session::{SolveArgs, UsageError};
 
 /// Far more than a matrix of all 256 bytes needs.
 const MAX_MATRIX_BYTES: usize = 4 << 20;
@@ -74,11 +74,11 @@ pub struct ScoringArgs {
 
 impl ScoringArgs {
     /// The aligner for these inputs, which are sampled if no option names the alphabet.
-    pub fn aligner(&self, mode: Mode, inputs: [&mut Input; 2], session: &Session) -> Result<Aligner> {
+    pub fn aligner(&self, mode: Mode, inputs: [&mut Input; 2], solve: &SolveArgs) -> Result<Aligner> {
         let scoring = match (&self.matrix, self.alphabet) {
             (Some(matrix), _) => Scoring::matrix(load_matrix(matrix)?),
             (None, Some(alphabet)) => self.scoring_without_matrix(alphabet)?,
-            (None, None) => self.scoring_without_matrix(detect_alphabet(inputs, session)?)?,
+            (None, None) => self.scoring_without_matrix(detect_alphabet(inputs, solve)?)?,
         };
         let alphabet = scoring.alphabet();
         ensure!(
@@ -92,7 +92,7 @@ impl ScoringArgs {
             ))
         );
         if let Some(reward @ 1..) = self.mismatched {
-            session.note(format_args!("--mismatch {reward} rewards unequal letters; a penalty is -{reward}"));
+            solve.note(format_args!("--mismatch {reward} rewards unequal letters; a penalty is -{reward}"));
         }
         let default = scoring.gap_costs();
         let gap = Gap {
@@ -112,10 +112,10 @@ impl ScoringArgs {
     }
 }
 
-fn detect_alphabet([first, second]: [&mut Input; 2], session: &Session) -> Result<Alphabet> {
+fn detect_alphabet([first, second]: [&mut Input; 2], solve: &SolveArgs) -> Result<Alphabet> {
     Ok(match (first.detect_alphabet()?, second.detect_alphabet()?) {
         (Some(one), Some(other)) if one != other => {
-            session.note(format_args!(
+            solve.note(format_args!(
                 "{} looks like {one} and {} like {other}, so both are read as protein; see --alphabet",
                 first.name(),
                 second.name()

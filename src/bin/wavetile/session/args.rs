@@ -1,10 +1,12 @@
 //! The options of every solving command.
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 
 use wavetile::{Backend, Options, Schedule, VectorLevel};
 
 use crate::choice::{Choice, one_of};
+use crate::exit;
 
 const BACKENDS: &[Choice<Backend>] = &[
     ("auto", Backend::Auto, "Whichever finishes first, counting GPU start-up and transfers"),
@@ -59,7 +61,7 @@ pub struct SolveArgs {
 
     /// Working-memory budget, such as 200M or 2G [default: a share of what is free]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    memory: Option<usize>,
+    pub memory: Option<usize>,
 
     /// End standard error with a JSON line: back end, device, cells and times
     #[arg(long)]
@@ -71,6 +73,13 @@ pub struct SolveArgs {
 }
 
 impl SolveArgs {
+    /// A note from before the session starts.
+    pub fn note(&self, note: impl Display) {
+        if !self.quiet {
+            exit::note(note);
+        }
+    }
+
     /// The limits on the host's resources, which bind the reference too.
     pub(super) fn host_options(&self) -> Options {
         let mut options = Options::default();

@@ -9,8 +9,10 @@ use crate::problems::align::{Aligner, Strand};
 use crate::solver::Call;
 use crate::{Backend, Error, Result};
 
-/// The most letters in a part. Two parts of this size keep a GPU's copies and kernels overlapped.
+/// The most letters in a part.
 const PART_LETTERS: usize = 128 << 20;
+/// A job is cut this finely, but no more, just so that its copies and kernels overlap.
+const FEWEST_PART_LETTERS: usize = 16 << 20;
 /// The most bytes of answers and bookkeeping in a part.
 const PART_BYTES: usize = 512 << 20;
 /// A part may take this many bytes for letters, and as many for answers, whatever the budget.
@@ -143,7 +145,7 @@ impl<'a> Job<'a> {
         if let Lanes::Gpu(gpu) = lanes {
             budget = budget.min(call.budget(gpu.free_at_start()));
         }
-        let shares = self.shares(budget / workers, wanted);
+        let shares = self.shares(budget, workers, wanted);
         let engine = Engine { call: call.shared_by(workers.min(shares.len())), lanes };
         in_turn(workers, &shares, |share| {
             call.monitor().advance(0)?;
@@ -172,10 +174,14 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn shares(&self, budget: usize, wanted: Wanted) -> Vec<Share> {
-        let room = (budget / 4).max(SMALLEST_PART);
+    fn shares(&self, budget: usize, workers: usize, wanted: Wanted) -> Vec<Share> {
+        let room = (budget / workers / 4).max(SMALLEST_PART);
         let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
-        let (pairs, letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
+        let (pairs, mut letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
+        if workers > 1 {
+            letters =
+                letters.min(FEWEST_PART_LETTERS.max(self.letters.iter().sum::<usize>() / (2 * workers - 1)));
+        }
         let rows = |index| self.strands() * self.queries.letters(index).len();
         let columns = |index| self.targets.letters(index).len();
         let Layout::Cross = self.layout else {

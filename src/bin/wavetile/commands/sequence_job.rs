@@ -1,0 +1,175 @@
+//! What `align` and `search` share: their options, how they start, and where their results go.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use wavetile::{Aligner, Mode, Strands};
+
+use crate::files::OutputFile;
+use crate::hits::{Hit, HitFormat, HitWriter};
+use crate::sequences::{Input, Reading, Record, ScoringArgs, Shard, Source};
+use crate::session::{Session, SolveArgs, UsageError};
+
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// Find no positions or CIGAR, which is faster
+    #[arg(long)]
+    pub score_only: bool,
+
+    /// Take every N-th query from the I-th on, with I from 1 to N; the N shards together are the whole job
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// The form of the results [default: as the extension of -o says, or text]
+    #[arg(long, value_enum)]
+    format: Option<HitFormat>,
+
+    /// Write the results to this file
+    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    pub output: PathBuf,
+
+    #[command(flatten)]
+    scoring: ScoringArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+}
+
+impl JobArgs {
+    pub fn format(&self) -> HitFormat {
+        self.format.or(HitFormat::of_file(&self.output)).unwrap_or(HitFormat::Text)
+    }
+}
+
+/// How `--memory` is spent on what the solver does not hold.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Each input has up to four chunks about. A fault within a file's first is found before any work.
+    chunk_bytes: usize,
+    /// Targets that are needed several times are held up to this size, and beyond it read again.
+    pub target_bytes: usize,
+    /// The results that are computed before they are written.
+    pub results: usize,
+}
+
+impl Limits {
+    fn new(memory: Option<usize>) -> Self {
+        let memory = memory.unwrap_or(4 << 30);
+        Self {
+            chunk_bytes: (memory / 16).clamp(1 << 12, 64 << 20),
+            target_bytes: memory / 2,
+            results: (memory / 2048).clamp(64, 1 << 20),
+        }
+    }
+}
+
+pub struct Job {
+    pub session: Session,
+    pub aligner: Aligner,
+    pub limits: Limits,
+    pub report: Report,
+}
+
+impl Job {
+    /// The job, its queries and its targets. `paired` targets are sharded along with their queries.
+    pub fn start(
+        args: &JobArgs,
+        mode: Mode,
+        paths: [&Path; 2],
+        paired: bool,
+    ) -> Result<(Self, Source, Source)> {
+        let format = args.format();
+        ensure!(
+            !(args.score_only && format.needs_positions()),
+            UsageError(
+                "PAF, SAM and blast6 need positions; with --score-only, use --format text or json".into()
+            )
+        );
+        let out = OutputFile::create(&args.output)?;
+        let (mut queries, mut targets) = (Input::open(paths[0])?, Input::open(paths[1])?);
+        let aligner = args.scoring.aligner(mode, [&mut queries, &mut targets], &args.solve)?;
+        let writer = format.writer(&aligner, out.is_terminal())?;
+        if format == HitFormat::Blast6 && mode != Mode::Local {
+            args.solve.note("e-values and bit scores assume --mode local");
+        }
+
+        // Parsing begins first, so that it overlaps the start of a GPU.
+        let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));
+        let reading =
+            |shard| Reading { scoring: aligner.scoring().clone(), shard, chunk_bytes: limits.chunk_bytes };
+        let queries = Source::start(paths[0], queries, reading(shard))?;
+        let targets = Source::start(paths[1], targets, reading(if paired { shard } else { Shard::WHOLE }))?;
+        let session = Session::start(&args.solve)?;
+        let report = Report { writer, out, has_begun: false };
+        Ok((Self { session, aligner, limits, report }, queries, targets))
+    }
+
+    /// The cells of so many letters of queries against so many of targets.
+    pub fn cells(aligner: &Aligner, rows: u64, columns: u64) -> u64 {
+        rows.saturating_mul(columns).saturating_mul(if aligner.tried_strands() == Strands::Both {
+            2
+        } else {
+            1
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.report.out.commit()?;
+        self.session.finish();
+        Ok(())
+    }
+}
+
+/// The results on their way out.
+pub struct Report {
+    writer: Box<dyn HitWriter>,
+    out: OutputFile,
+    has_begun: bool,
+}
+
+impl Report {
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    /// Tells the format about the next targets, unless the header is out already.
+    pub fn declare(&mut self, targets: &[Record]) -> Result<()> {
+        if self.has_begun { Ok(()) } else { self.writer.declare(targets) }
+    }
+
+    /// Writes each query's hits, after the header if they are the first.
+    pub fn write<'a>(
+        &mut self,
+        session: &Session,
+        results: impl IntoIterator<Item = (&'a Record, Vec<Hit<'a>>)>,
+    ) -> Result<()> {
+        if self.out.is_terminal() {
+            session.hide_progress();
+        }
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.writer.write_header(&mut self.out)?;
+        }
+        results.into_iter().try_for_each(|(query, hits)| self.writer.write(&mut self.out, query, &hits))?;
+        Ok(self.out.flush()?)
+    }
+}
+
+pub fn letters(records: &[Record]) -> u64 {
+    records.iter().map(|record| record.letters.len() as u64).sum()
+}
+
+/// Puts names in place of the library's indices, which count the targets from `first_target`.
+pub fn name_records(
+    error: anyhow::Error,
+    queries: &[Record],
+    targets: &[Record],
+    first_target: usize,
+) -> anyhow::Error {
+    let Some(wavetile::Error::Record { query, target, fault, .. }) = error.downcast_ref() else {
+        return error;
+    };
+    let records = [query.map(|query| &queries[query]), target.map(|target| &targets[target - first_target])];
+    let names: Vec<_> = records.into_iter().flatten().map(|record| record.name.as_str()).collect();
+    anyhow!("{}: {fault}", names.join(" against "))
+}
