@@ -21,15 +21,38 @@ DEVICE Index add(Counter& counter, Index amount) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(&counter.value), (unsigned long long)amount);
 }
 
-DEVICE Index draw_ticket(const Plan& plan) { return add(plan.counters->tickets, 1); }
-DEVICE bool is_aborted(const Plan& plan) { return read(plan.counters->aborted) != 0; }
+DEVICE bool is_leader() { return threadIdx.x % 32 == 0; }
+DEVICE Index draw_ticket(const Control& control) { return add(control.counters->tickets, 1); }
+DEVICE bool is_aborted(const Control& control) { return read(control.counters->aborted) != 0; }
+
+// Reading host memory takes microseconds, so it is rationed, and whoever hears of an abort tells the others.
+constexpr Index CELLS_PER_SIGNAL = 1 << 21;
+constexpr unsigned POLLS_PER_SIGNAL = 1 << 12;
+
+DEVICE void relay_abort(const Control& control) {
+  if (static_cast<volatile Signals*>(control.signals)->abort) write(control.counters->aborted, 1);
+}
+
+// Counts a warp's finished cells towards the host's progress report, and says whether to go on.
+DEVICE bool report(const Control& control, Index cells) {
+  bool aborted = false;
+  if (is_leader()) {
+    const Index before = add(control.counters->cells_done, cells), after = before + cells;
+    if (before / CELLS_PER_SIGNAL != after / CELLS_PER_SIGNAL) {
+      static_cast<volatile Signals*>(control.signals)->cells_done = after;
+      relay_abort(control);
+    }
+    aborted = is_aborted(control);
+  }
+  return !__any_sync(WHOLE_WARP, aborted);
+}
 
 // One strip's place in the chain. A whole warp calls `await_*` and `publish` together.
 class Link {
  public:
   DEVICE Link(const Plan& plan, Index strip)
       : plan_(plan),
-        own_(reinterpret_cast<Counter*>(plan.counters + 1) + strip),
+        own_(reinterpret_cast<Counter*>(plan.control.counters + 1) + strip),
         seen_(plan.schedule == Schedule::CHAIN && strip > 0 ? 0 : EVERYTHING) {}
 
   // Waits until this strip's earlier spans are finished.
@@ -52,32 +75,8 @@ class Link {
     }
   }
 
-  // Counts finished cells towards the host's progress report, and says whether to go on.
-  DEVICE bool report(Index cells) {
-    bool aborted = false;
-    if (is_leader()) {
-      const Index before = add(plan_.counters->cells_done, cells), after = before + cells;
-      if (before / CELLS_PER_SIGNAL != after / CELLS_PER_SIGNAL) {
-        signals().cells_done = after;
-        relay_abort();
-      }
-      aborted = is_aborted(plan_);
-    }
-    return !__any_sync(WHOLE_WARP, aborted);
-  }
-
  private:
   static constexpr Index EVERYTHING = ~0ull >> 1;
-  // Reading host memory takes microseconds, so it is rationed.
-  static constexpr Index CELLS_PER_SIGNAL = 1 << 23;
-  static constexpr unsigned POLLS_PER_SIGNAL = 1 << 12;
-
-  static DEVICE bool is_leader() { return threadIdx.x % 32 == 0; }
-  DEVICE volatile Signals& signals() const { return *plan_.signals; }
-
-  DEVICE void relay_abort() const {
-    if (signals().abort) write(plan_.counters->aborted, 1);
-  }
 
   // After an abort nothing is waited for. What is then computed is never used.
   DEVICE Index await(const Counter& counter, Index columns) const {
@@ -86,8 +85,8 @@ class Link {
       for (unsigned polls = 1; (seen = read(counter)) < columns; polls++) {
         back_off(32);
         if (polls % POLLS_PER_SIGNAL != 0) continue;
-        relay_abort();
-        if (is_aborted(plan_)) {
+        relay_abort(plan_.control);
+        if (is_aborted(plan_.control)) {
           seen = EVERYTHING;
           break;
         }

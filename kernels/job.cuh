@@ -22,8 +22,14 @@ struct Counters {
 
 // Host memory, mapped.
 struct Signals {
-  unsigned long long cells_done, heartbeat;
+  unsigned long long cells_done;
   unsigned abort, padding;
+};
+
+// How the blocks of a launch reach each other, and the host.
+struct Control {
+  Counters* counters;
+  Signals* signals;
 };
 
 enum class Schedule : int { CHAIN, GRID_SYNC, LAUNCHES };
@@ -34,10 +40,10 @@ struct Plan {
   Index height, width;
   Index first_row, end_row;
   Index strips, span;
-  Index spacing;   // between saved borders; a multiple of a strip's height
-  Index diagonal;  // the anti-diagonal of tasks that this launch runs, under LAUNCHES
-  Counters* counters;
-  Signals* signals;
+  Index spacing;          // between saved borders; a multiple of a strip's height
+  Index diagonal;         // the anti-diagonal of tasks that this launch runs, under LAUNCHES
+  Index lowest, highest;  // the window: cells whose column less row is outside this range are never read
+  Control control;
   Schedule schedule;
   int padding;
 };

@@ -1,9 +1,42 @@
-// Integer scores in a register: one of 32 bits, or two of 16. Rules are written once over both.
+// What a lane holds. Integer scores come one or two to a register, and rules are written once over both.
 #pragma once
 #include "job.cuh"
 
+// Values that move together, in as few instructions as may be.
+template <class T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) Several {
+  T at[COUNT];
+};
+
+using RowBits = unsigned long long;
+
+// Which of a lane's cells in one column are real. In full tiles these are constants, and cost nothing.
+template <int PARTS> struct Mask {
+  bool inside[PARTS];  // a part that is left or right of its piece holds still
+  RowBits rows_in_window = ~RowBits(0);
+};
+
+// Bits `first` to `last`, as far as a word has them.
+DEVICE RowBits bits_between(int first, int last) {
+  const auto below = [](int count) {
+    return count <= 0 ? 0 : count >= 64 ? ~RowBits(0) : (RowBits(1) << count) - 1;
+  };
+  return below(last + 1) & ~below(first);
+}
+
 // The value that the lane above holds. Lane 0 gets lane 31's.
 template <class T> DEVICE T rotate_down(T value) { return __shfl_sync(WHOLE_WARP, value, threadIdx.x + 31); }
+
+// The greatest `value` among each LANES neighbouring lanes, in all of them.
+template <int LANES, class T> DEVICE T greatest_among(T value) {
+#pragma unroll
+  for (int by = LANES / 2; by > 0; by /= 2) value = greatest(value, __shfl_xor_sync(WHOLE_WARP, value, by));
+  return value;
+}
+
+// The first of the N rows that a lane holds in `part`. A place below its strip's end repeats the last one.
+template <int N> DEVICE int first_row_of(int part, int places) {
+  return least<int>(32 * part + threadIdx.x, places - 1) * N;
+}
 
 struct Wide {
   static constexpr int PARTS = 1;

@@ -11,8 +11,10 @@
 // rows are moved that much later. Global memory thus sees only whole, aligned 128-byte lines, and a group's
 // lanes meet eight different sets of banks.
 //
-// A rule provides Edge, the cell's type, and cell(input, north_west, north, west).
+// A rule provides Edge, the cell's type, HAS_WINDOW, and cell(input, north_west, north, west), which
+// returns the table's cell and turns `west` into what passes east.
 #pragma once
+#include "lanes.cuh"
 #include "piece.cuh"
 
 // The launch's rows, `pitch` cells apart, which is a multiple of a tile.
@@ -29,27 +31,29 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
                        RING = 4 * STEPS;
   static_assert(sizeof(T) * STEP == 16 && STEPS == 8);
 
-  struct alignas(16) Chunk {
-    T at[STEP];
-  };
+  using Chunk = Several<T, STEP>;
 
   struct Staging {
     Chunk ring[ROWS][32][RING];  // by row within a lane, lane, and chunk of the piece modulo RING
     Chunk above[2][STEPS];
   };
 
-  static DEVICE void walk(const Job<Rule>& job, const Task& task, Link& link) {
-    const Index row = job.plan.first_row + task.strip * STRIP;
+  static DEVICE void walk(const Job<Rule>& job, const Task& whole, Link& link) {
+    const Index row = job.plan.first_row + whole.strip * STRIP;
     const int height = int(least<Index>(STRIP, job.plan.end_row - row));
+    const Task task = clip_to_window<Rule, TILE>(job.plan, whole, row, height);
     for (Index column = task.first_column; column < task.end_column;) {
-      const Piece<T> piece(job.plan, job.borders, task, row, column);
+      const Piece<Rule> piece(job.plan, job.borders, task, row, column);
       const Index offset = task.strip * STRIP * job.inputs.pitch + column;
       Walk{shared_memory<Shared<MatrixWalker>>().staging, piece, height}.run(job.inputs, offset, link);
       column = piece.end_column();
       __syncthreads();
-      if (warp() == PUBLISHER) link.publish(column);
+      if (warp() == PUBLISHER && column < task.end_column) link.publish(column);
     }
-    if (warp() == PUBLISHER) link.report(height * (task.end_column - task.first_column));
+    if (warp() == PUBLISHER) {
+      link.publish(whole.end_column);
+      report(job.plan.control, height * greatest<Index>(0, task.end_column - task.first_column));
+    }
   }
 
  private:
@@ -64,7 +68,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 
   struct Walk {
     Staging& staging;
-    const Piece<T>& piece;
+    const Piece<Rule>& piece;
     const int height;
     const int last_lane = (height - 1) / ROWS, tiles = divide_up(piece.width, TILE);
 
@@ -81,7 +85,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
           const int finished = t * TILE - last_lane * STEP;
           if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
         } else if (t >= 0 && t < solving_rounds) {
-          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width;
+          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width &&
+                                  piece.window_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
           all_inside ? solve<false>(front, t) : solve<true>(front, t);
           deliver(t);
         }
@@ -97,8 +102,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     // Rows below the strip's end are computed from whatever is staged, and never stored.
     DEVICE void enter(Front& front) const {
 #pragma unroll
-      for (int r = 0; r < ROWS; r++) front.west[r] = piece.left[least(lane() * ROWS + r, height - 1)];
-      front.corner = lane() == 0 ? piece.corner : piece.left[least(lane() * ROWS, height) - 1];
+      for (int r = 0; r < ROWS; r++) front.west[r] = piece.left_at(least(lane() * ROWS + r, height - 1));
+      front.corner = piece.left_at(least(lane() * ROWS, height) - 1);
       front.carried = {};
     }
 
@@ -140,9 +145,14 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
           corner = front.west[r];
 #pragma unroll
           for (int c = 0; c < STEP; c++) {
-            cells[r].at[c] = Rule::cell(cells[r].at[c], north_west, north.at[c], front.west[r]);
+            T east = front.west[r], cell = Rule::cell(cells[r].at[c], north_west, north.at[c], east);
+            if constexpr (MASKED && Rule::HAS_WINDOW) {
+              const int column = (first + q) * STEP + c;
+              if (!piece.in_window(lane() * ROWS + r, column)) cell = east = Rule::outside();
+            }
+            cells[r].at[c] = cell;
             north_west = north.at[c];
-            if (c < columns) front.west[r] = cells[r].at[c];
+            if (c < columns) front.west[r] = east;
           }
           staged(r, lane(), first + q) = north = cells[r];
         }
@@ -163,7 +173,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
       link.await_above(piece.first_column + least((t + 1) * TILE, piece.width));
       const int column = t * TILE + lane();
       if (lane() >= TILE || column >= piece.width) return;
-      const T edge = piece.top[column];
+      const T edge = piece.top_at(column);
       staging.above[t % 2][lane() / STEP].at[lane() % STEP] = edge;
       if (column == piece.width - 1) *piece.next_corner = edge;
     }

@@ -42,7 +42,7 @@ class Tasks {
   static constexpr Index ABORTED = -1;
 
   DEVICE bool by_ticket(Index& strip, Index& span) {
-    const Index ticket = agree([&] { return draw_ticket(plan_); });
+    const Index ticket = agree([&] { return draw_ticket(plan_.control); });
     strip = ticket % plan_.strips;
     span = ticket / plan_.strips;
     return ticket != ABORTED && span < spans_;
@@ -66,7 +66,7 @@ class Tasks {
     __syncthreads();
     if (threadIdx.x == 0) {
       const Index ticket = draw();
-      shared_ticket_ = is_aborted(plan_) ? ABORTED : ticket;
+      shared_ticket_ = is_aborted(plan_.control) ? ABORTED : ticket;
     }
     __syncthreads();
     return shared_ticket_;

@@ -13,8 +13,9 @@
 // still.
 //
 // A rule provides Edge (a border cell in memory), Carry (the same in registers), Column (a staged symbol),
-// Inputs, PARTS (cells to a register), HAS_PEAK, stage() and the class Rows<N>: see rules/affine.cuh.
+// Inputs, PARTS (cells to a register), HAS_PEAK, HAS_WINDOW, stage() and the class Rows<N>: see align.cu.
 #pragma once
+#include "lanes.cuh"
 #include "piece.cuh"
 
 template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
@@ -24,18 +25,17 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
 
   static constexpr int THREADS = 32, PARTS = Rule::PARTS, PLACES = 32 * PARTS, STRIP = PLACES * ROWS;
   static constexpr int SKEW = (PLACES - 1) * STEP;
-  static_assert(TILE % 32 == 0 && TILE % STEP == 0 && ROWS <= PLACES);
+  static_assert(TILE % 32 == 0 && TILE % STEP == 0);
 
-  // One step's worth, so that it moves in as few instructions as may be.
-  template <class T> struct alignas(sizeof(T) * STEP < 16 ? sizeof(T) * STEP : 16) Step { T at[STEP]; };
+  template <class T> using Step = Several<T, STEP>;
 
   struct Staging {
     Step<Carry> above[TILE / STEP], below[TILE / STEP];
     Step<Column> columns[TILE / STEP + PLACES];  // from SKEW before the tile to one step after it
   };
 
-  // The rows left over after the last whole place form a strip of their own, with one row to a place. So
-  // the bottom border is always some place's last row, and no inner loop has to look for it.
+  // The rows left over after the last whole place form strips of their own, with one row to a place. So the
+  // bottom border is always some place's last row, and no inner loop has to look for it.
   static DEVICE void walk(const Job<Rule>& job, const Task& task, Link& link) {
     const Plan& plan = job.plan;
     const Index row = plan.first_row + task.strip * STRIP;
@@ -44,7 +44,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     if (rows_in_whole_places > 0) {
       Strip<ROWS>(job, link, row, int(least<Index>(rows_in_whole_places / ROWS, PLACES))).walk(task);
     } else {
-      Strip<1>(job, link, plan.end_row - left_over, left_over).walk(task);
+      const int done = int(-rows_in_whole_places / STRIP) * PLACES;
+      Strip<1>(job, link, plan.end_row - left_over + done, least(left_over - done, PLACES)).walk(task);
     }
   }
 
@@ -59,18 +60,20 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
           places_(places),
           rows_(job.inputs, &shared_memory<Shared<SequenceWalker>>() + 1, row, places) {}
 
-    DEVICE void walk(const Task& task) {
+    DEVICE void walk(const Task& whole) {
+      const Task task = clip_to_window<Rule, TILE>(job_.plan, whole, row_, places_ * N);
       for (Index column = task.first_column; column < task.end_column;) {
-        const Piece<Edge> piece(job_.plan, job_.borders, task, row_, column);
+        const Piece<Rule> piece(job_.plan, job_.borders, task, row_, column);
         if (!walk_piece(piece)) return;
         if constexpr (Rule::HAS_PEAK) {
           const int peak = rows_.peak();
           if (lane() == 0) record_peak(job_.plan, job_.borders, task.strip, column, peak);
         }
         column = piece.end_column();
-        link_.publish(column);
+        if (column < task.end_column) link_.publish(column);
       }
-      link_.report(unreported_ * Index(places_ * N));
+      link_.publish(whole.end_column);
+      report(job_.plan.control, unreported_ * Index(places_ * N));
     }
 
    private:
@@ -78,25 +81,25 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     static DEVICE int lane() { return threadIdx.x; }
 
     // Returns false if the launch was aborted.
-    DEVICE bool walk_piece(const Piece<Edge>& piece) {
+    DEVICE bool walk_piece(const Piece<Rule>& piece) {
       const int skew = (places_ - 1) * STEP;
-      rows_.enter(piece.left, piece.corner);
+      rows_.enter(piece);
       Step<Carry> carried = {};
       for (int left = 0; left < piece.width + skew; left += TILE) {
         rows_.begin_tile(carried.at);
         fetch(piece, left);
-        if (left >= skew && left + TILE <= piece.width) {
-          walk_tile<false>(carried, left, TILE / STEP, piece.width);
+        if (left >= skew && left + TILE <= piece.width &&
+            piece.window_covers(places_ * N, left - skew, left + TILE)) {
+          walk_tile<false>(piece, carried, left, TILE / STEP);
         } else {
-          walk_tile<true>(carried, left, divide_up(least(TILE, piece.width + skew - left), STEP),
-                          piece.width);
+          walk_tile<true>(piece, carried, left, divide_up(least(TILE, piece.width + skew - left), STEP));
         }
         rows_.end_tile();
         deliver(piece, left - skew);
 
         unreported_ += greatest(0, least(TILE, piece.width - left));
         if (unreported_ >= COLUMNS_PER_REPORT) {
-          if (!link_.report(unreported_ * Index(places_ * N))) return false;
+          if (!report(job_.plan.control, unreported_ * Index(places_ * N))) return false;
           unreported_ = 0;
         }
       }
@@ -105,7 +108,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     }
 
     // Stages the tile's symbols and top border. The symbols are asked for first, to arrive during the wait.
-    DEVICE void fetch(const Piece<Edge>& piece, int left) {
+    DEVICE void fetch(const Piece<Rule>& piece, int left) {
       constexpr int SYMBOLS = (TILE + PLACES * STEP) / 32;
       Column symbols[SYMBOLS];
 #pragma unroll
@@ -117,7 +120,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
       Edge edges[TILE / 32] = {};
 #pragma unroll
       for (int k = 0; k < TILE / 32; k++) {
-        if (left + 32 * k + lane() < piece.width) edges[k] = piece.top[left + 32 * k + lane()];
+        if (left + 32 * k + lane() < piece.width) edges[k] = piece.top_at(left + 32 * k + lane());
       }
 #pragma unroll
       for (int k = 0; k < SYMBOLS; k++) item(staging_.columns, 32 * k + lane()) = symbols[k];
@@ -130,7 +133,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
       __syncwarp();
     }
 
-    template <bool MASKED> DEVICE void walk_tile(Step<Carry>& carried, int left, int steps, int width) {
+    template <bool MASKED>
+    DEVICE void walk_tile(const Piece<Rule>& piece, Step<Carry>& carried, int left, int steps) {
       const bool holds_last_place = lane() == (places_ - 1) % 32;
       const Step<Column>* symbols = staging_.columns + PLACES - 1 - lane();
       Step<Column> next[PARTS];
@@ -151,14 +155,16 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
         for (int c = 0; c < STEP; c++) carried.at[c] = Rule::hand_down(carried.at[c], above.at[c]);
 #pragma unroll
         for (int c = 0; c < STEP; c++) {
+          const int column = left + (k - lane()) * STEP + c;
           Column columns[PARTS];
-          bool inside[PARTS];
+          Mask<PARTS> mask;
 #pragma unroll
           for (int part = 0; part < PARTS; part++) {
             columns[part] = now[part].at[c];
-            inside[part] = !MASKED || unsigned(left + (k - lane() - 32 * part) * STEP + c) < unsigned(width);
+            mask.inside[part] = !MASKED || unsigned(column - 32 * STEP * part) < unsigned(piece.width);
           }
-          carried.at[c] = rows_.advance(carried.at[c], columns, inside);
+          if (MASKED && Rule::HAS_WINDOW) mask.rows_in_window = piece.window_bits(lane() * N, column);
+          carried.at[c] = rows_.advance(carried.at[c], columns, mask);
         }
         if (holds_last_place) staging_.below[k] = carried;
       }
@@ -167,7 +173,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
 
     // Writes the bottom border from column `first`. The piece's last columns are published with its right
     // border.
-    DEVICE void deliver(const Piece<Edge>& piece, int first) {
+    DEVICE void deliver(const Piece<Rule>& piece, int first) {
 #pragma unroll
       for (int k = lane(); k < TILE + lane(); k += 32) {
         if (unsigned(first + k) < unsigned(piece.width)) {

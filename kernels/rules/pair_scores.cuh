@@ -1,90 +1,95 @@
 // Where an alignment finds the score of a pair of letters. Every score has a gap's first cost added to it.
+// Each source is built from `letter(part, r)`, the query letter of a lane's row r.
 #pragma once
 #include "../lanes.cuh"
 
-struct AlignInputs {
-  const unsigned char *query, *target;
+struct Scoring {
   const int* scores;  // one row for each target letter, one column for each query letter
   int query_letters, target_letters;
   int first_cost, extend_cost;  // of a gap's first letter, and of each further one
-  int headroom, padding;        // see Affine
 };
 
-// Which rows of a strip a lane holds. A place below the strip's end repeats the last one, and is ignored.
-template <int N> DEVICE int first_row_of(int part, int places) {
-  return least<int>(32 * part + threadIdx.x, places - 1) * N;
-}
-
-// For each target letter, a byte for each of the strip's rows, in shared memory. A lane reads only its own
-// banks, so DNA, an N and a protein all cost the same: one load for up to 16 rows.
-template <class Lanes, int N> class ByteProfile {
-  static constexpr int PARTS = Lanes::PARTS, WORDS = (N + 3) / 4;
-  static constexpr int CHUNK = WORDS % 4 == 0 ? 4 : WORDS % 2 == 0 ? 2 : 1;
-  struct alignas(4 * CHUNK) Chunk {
-    unsigned words[CHUNK];
-  };
-  using Letter = Chunk[PARTS][WORDS / CHUNK][32];
+// For each target letter, a byte for each row, in shared memory. Lanes that load together meet different
+// banks whatever their letters, so DNA, an N and a protein all cost the same: one load for up to 16 rows.
+//
+// If COMMON, all parts and all groups of eight lanes hold the same rows, and share one copy.
+template <class Lanes, int N, bool COMMON> class Profile {
+  static constexpr int PARTS = Lanes::PARTS, COPIES = COMMON ? 1 : PARTS, OWNERS = COMMON ? 8 : 32;
+  static constexpr int WORDS = (N + 3) / 4, CHUNK = COMMON || WORDS % 4 == 0 ? 4 : WORDS % 2 == 0 ? 2 : 1;
+  static constexpr int CHUNKS = (WORDS + CHUNK - 1) / CHUNK;
+  using Chunk = Several<unsigned, CHUNK>;
+  using Letter = Chunk[COPIES][CHUNKS][OWNERS];
 
  public:
-  static DEVICE unsigned stage(const AlignInputs&, unsigned letter) { return letter * sizeof(Letter); }
+  static DEVICE unsigned stage(const Scoring&, unsigned letter) { return letter * unsigned(sizeof(Letter)); }
 
-  DEVICE ByteProfile(const AlignInputs& in, void* shared, Index row, int places)
-      : own_(static_cast<char*>(shared) + threadIdx.x * sizeof(Chunk)) {
+  template <class Letters> DEVICE Profile(const Scoring& scoring, void* shared, Letters letter)
+      : own_(static_cast<char*>(shared) + threadIdx.x % OWNERS * sizeof(Chunk)) {
+    __syncwarp();
 #pragma unroll 1
-    for (int item = 0; item < PARTS * WORDS; item++) {
-      const int part = item / WORDS, word = item % WORDS;
-      const unsigned char* query = in.query + row + first_row_of<N>(part, places);
-      const int* scores[4];
+    for (int word = 0; word < WORDS; word++) {
 #pragma unroll
-      for (int k = 0; k < 4; k++) scores[k] = in.scores + __ldg(query + least(4 * word + k, N - 1));
-#pragma unroll 4
-      for (int letter = 0; letter < in.target_letters; letter++) {
-        unsigned bytes = 0;
+      for (int part = 0; part < COPIES; part++) {
+        const int* scores[4];
 #pragma unroll
-        for (int k = 0; k < 4; k++)
-          bytes |= Lanes::to_byte(__ldg(scores[k] + letter * in.query_letters), part) << 8 * k;
-        chunk(stage(in, letter), part, word / CHUNK).words[word % CHUNK] = bytes;
+        for (int k = 0; k < 4; k++) scores[k] = scoring.scores + letter(part, least(4 * word + k, N - 1));
+#pragma unroll 2
+        for (int target = threadIdx.x / OWNERS; target < scoring.target_letters; target += 32 / OWNERS) {
+          unsigned bytes = 0;
+#pragma unroll
+          for (int k = 0; k < 4; k++) {
+            bytes |= Lanes::to_byte(__ldg(scores[k] + target * scoring.query_letters), part) << 8 * k;
+          }
+          chunk(stage(scoring, target), part, word / CHUNK).at[word % CHUNK] = bytes;
+        }
       }
     }
+    __syncwarp();
   }
 
   class Column {
    public:
-    DEVICE Column(const ByteProfile& profile, const unsigned (&staged)[PARTS]) {
+    DEVICE Column(const Profile& profile, const unsigned (&staged)[PARTS]) {
 #pragma unroll
-      for (int word = 0; word < WORDS; word += CHUNK) {
+      for (int index = 0; index < CHUNKS; index++) {
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
-          const Chunk loaded = profile.chunk(staged[part], part, word / CHUNK);
+          const Chunk loaded = profile.chunk(staged[part], part % COPIES, index);
 #pragma unroll
-          for (int k = 0; k < CHUNK; k++) words_[word + k][part] = loaded.words[k];
+          for (int k = 0; k < CHUNK; k++) words_[index * CHUNK + k][part] = loaded.at[k];
         }
       }
     }
     DEVICE unsigned add(unsigned to, int row) const { return Lanes::add_byte(to, words_[row / 4], row % 4); }
 
    private:
-    unsigned words_[WORDS][PARTS];
+    unsigned words_[CHUNKS * CHUNK][PARTS];
   };
 
  private:
-  DEVICE Chunk& chunk(unsigned staged, int part, int index) const {
-    return (*reinterpret_cast<Letter*>(own_ + staged))[part][index][0];
+  DEVICE Chunk& chunk(unsigned staged, int copy, int index) const {
+    return (*reinterpret_cast<Letter*>(own_ + staged))[copy][index][0];
   }
 
   char* own_;
 };
+
+template <class Lanes, int N> using OwnProfile = Profile<Lanes, N, false>;
+template <class Lanes, int N> using CommonProfile = Profile<Lanes, N, true>;
 
 // A load for each cell, which serves scores of any size and alphabets too large for a profile.
 template <class Lanes, int N> class ScoreTable {
   static_assert(Lanes::PARTS == 1);
 
  public:
-  static DEVICE unsigned stage(const AlignInputs& in, unsigned letter) { return letter * in.query_letters; }
+  static DEVICE unsigned stage(const Scoring& scoring, unsigned letter) {
+    return letter * scoring.query_letters;
+  }
 
-  DEVICE ScoreTable(const AlignInputs& in, void*, Index row, int places) : scores_(in.scores) {
+  template <class Letters> DEVICE ScoreTable(const Scoring& scoring, void*, Letters letter)
+      : scores_(scoring.scores) {
 #pragma unroll
-    for (int r = 0; r < N; r++) letters_[r] = __ldg(in.query + row + first_row_of<N>(0, places) + r);
+    for (int r = 0; r < N; r++) letters_[r] = letter(0, r);
   }
 
   class Column {

@@ -52,7 +52,7 @@ pub(crate) enum Line {
 }
 
 /// Where saved borders lie: in host memory, or on a GPU.
-pub(crate) trait Lines<E> {
+pub(crate) trait Lines<E>: Send + Sync {
     /// Reads part of a line. `span` counts from the rectangle's edge.
     fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>>;
 }
@@ -72,7 +72,7 @@ impl<E: Pod> HostLines<E> {
     }
 }
 
-impl<E: Pod> Lines<E> for HostLines<E> {
+impl<E: Pod + Send + Sync> Lines<E> for HostLines<E> {
     fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
         Ok(match line {
             Line::BottomOfBand(band) => self.bottoms.slice(s![band, span]).to_vec(),
@@ -157,6 +157,14 @@ impl<E: Pod> Lattice<E> {
     pub fn piece_before(&self, row: usize, column: usize) -> Rect {
         let cut = |start: usize, end: usize| end - 1 - (end - 1 - start) % self.spacing..end;
         Rect { rows: cut(self.rect.rows.start, row), columns: cut(self.rect.columns.start, column) }
+    }
+
+    /// A little more of the piece of which `part` is the beginning.
+    pub fn with_margin(&self, part: &Rect) -> Rect {
+        let grow = |part: &Range<usize>, whole: &Range<usize>| {
+            part.start..(part.end + self.spacing / 8).min(part.start + self.spacing).min(whole.end)
+        };
+        Rect { rows: grow(&part.rows, &self.rect.rows), columns: grow(&part.columns, &self.rect.columns) }
     }
 
     /// The borders of `piece`, given those of the whole rectangle.

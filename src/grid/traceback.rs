@@ -4,15 +4,21 @@
 //! as a table. Every step is then decided from the true values of a cell's neighbours, so the path is that
 //! of the full table, whatever the back end or the budget. Hirschberg's split does not promise that.
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::{Around, Borders, Cell, Lattice, Rect, Recurrence};
 use crate::Result;
 
 /// A piece with no longer side than this is computed as a full table.
 pub(crate) const LEAF_SIDE: usize = 64;
+
+/// From this size on, a rectangle's pieces are worth other threads.
+const LOOK_AHEAD_FROM: usize = 4096;
+const MOST_PIECES_AHEAD: usize = 8;
 
 /// A place between cells: the numbers of rows and of columns before it.
 pub(crate) type Point = (usize, usize);
@@ -32,14 +38,32 @@ pub(crate) trait Trail<R: Recurrence> {
 }
 
 /// Sweeps a piece again, on whichever back end suits its size.
-pub(crate) trait Resweep<R: Recurrence> {
+pub(crate) trait Resweep<R: Recurrence>: Sync {
     fn resweep(
         &self,
         rule: &R,
         piece: &Rect,
         borders: &Borders<R::Edge>,
-        held: usize,
+        share: Share,
     ) -> Result<Lattice<R::Edge>>;
+}
+
+/// The part of the memory budget that one sweep may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    /// Bytes in the lattices of enclosing rectangles.
+    held: usize,
+    /// The sweeps that divide the rest.
+    ways: usize,
+}
+
+impl Share {
+    pub const WHOLE: Self = Self { held: 0, ways: 1 };
+
+    /// A quarter stays for the finer lattices of a traceback.
+    pub fn of(self, budget: usize) -> usize {
+        budget.saturating_sub(self.held) / self.ways / 4 * 3
+    }
 }
 
 /// A swept rectangle, ready to be looked into.
@@ -48,8 +72,7 @@ pub(crate) struct Swept<'a, R: Recurrence> {
     pub engine: &'a dyn Resweep<R>,
     pub borders: Borders<R::Edge>,
     pub lattice: Lattice<R::Edge>,
-    /// Bytes held by the lattices of enclosing rectangles.
-    pub held: usize,
+    pub share: Share,
 }
 
 /// A piece, computed again.
@@ -72,7 +95,7 @@ impl<'a, R: Recurrence> Swept<'a, R> {
             if found.is_some_and(|(_, column)| column <= piece.columns.start) {
                 break;
             }
-            let here = match self.open(&piece)? {
+            let here = match self.open(&piece, 1)? {
                 Opened::Leaf(leaf) => leaf.locate(self.rule, score),
                 Opened::Swept(swept) => swept.locate(score)?,
             };
@@ -83,8 +106,16 @@ impl<'a, R: Recurrence> Swept<'a, R> {
 
     /// Continues with the point at which the path leaves this rectangle, or breaks where it stops.
     fn follow(&self, mut at: Point, trail: &mut impl Trail<R>) -> Result<ControlFlow<Point, Point>> {
+        let mut ahead = VecDeque::new();
         while has_cell_before(self.lattice.rect(), at) {
-            let outcome = match self.open(&self.lattice.piece_before(at.0, at.1))? {
+            let opened = loop {
+                match ahead.pop_front() {
+                    Some(opened) if Opened::holds_cell_before(&opened, at) => break opened,
+                    Some(_) => {}
+                    None => ahead = self.open_ahead(at)?,
+                }
+            };
+            let outcome = match opened {
                 Opened::Leaf(leaf) => leaf.follow(self.rule, at, trail),
                 Opened::Swept(swept) => swept.follow(at, trail)?,
             };
@@ -94,14 +125,48 @@ impl<'a, R: Recurrence> Swept<'a, R> {
         Ok(ControlFlow::Continue(at))
     }
 
-    fn open(&self, piece: &Rect) -> Result<Opened<'a, R>> {
+    /// Opens the piece before `at` and, on spare threads, those that the path will enter if it keeps near its
+    /// diagonal. A wrong guess costs only time that those threads would have spent idle.
+    fn open_ahead(&self, mut at: Point) -> Result<VecDeque<Opened<'a, R>>> {
+        let rect = self.lattice.rect();
+        let mut piece = self.lattice.piece_before(at.0, at.1);
+        if rect.longer_side() < LOOK_AHEAD_FROM {
+            return Ok([self.open(&piece, 1)?].into());
+        }
+        let mut pieces = vec![piece.clone()];
+        while pieces.len() < rayon::current_num_threads().min(MOST_PIECES_AHEAD) {
+            let steps = piece.height().min(piece.width());
+            at = (at.0 - steps, at.1 - steps);
+            if !has_cell_before(rect, at) {
+                break;
+            }
+            piece = self.lattice.piece_before(at.0, at.1);
+            pieces.push(self.lattice.with_margin(&piece));
+        }
+        pieces.par_iter().map(|piece| self.open(piece, pieces.len())).collect()
+    }
+
+    fn open(&self, piece: &Rect, ways: usize) -> Result<Opened<'a, R>> {
         let borders = self.lattice.borders_of(piece, &self.borders)?;
         if piece.longer_side() <= LEAF_SIDE {
             return Ok(Opened::Leaf(Leaf::fill(self.rule, piece, &borders)));
         }
-        let held = self.held + self.lattice.bytes();
-        let lattice = self.engine.resweep(self.rule, piece, &borders, held)?;
-        Ok(Opened::Swept(Swept { rule: self.rule, engine: self.engine, borders, lattice, held }))
+        let share = Share {
+            held: self.share.held + self.share.ways * self.lattice.bytes(),
+            ways: self.share.ways * ways,
+        };
+        let lattice = self.engine.resweep(self.rule, piece, &borders, share)?;
+        Ok(Opened::Swept(Swept { rule: self.rule, engine: self.engine, borders, lattice, share }))
+    }
+}
+
+impl<R: Recurrence> Opened<'_, R> {
+    fn holds_cell_before(&self, at: Point) -> bool {
+        let rect = match self {
+            Self::Leaf(leaf) => &leaf.rect,
+            Self::Swept(swept) => swept.lattice.rect(),
+        };
+        has_cell_before(rect, at) && at.0 <= rect.rows.end && at.1 <= rect.columns.end
     }
 }
 

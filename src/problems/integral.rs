@@ -160,10 +160,14 @@ where
 
 /// `i64` or `f64`.
 pub(crate) trait Summand: Pod + Send + Sync {
+    const IS_INTEGER: bool;
+
     fn plus(self, other: Self) -> Self;
 }
 
 impl Summand for i64 {
+    const IS_INTEGER: bool = true;
+
     #[inline]
     fn plus(self, other: Self) -> Self {
         self.wrapping_add(other)
@@ -171,6 +175,8 @@ impl Summand for i64 {
 }
 
 impl Summand for f64 {
+    const IS_INTEGER: bool = false;
+
     #[inline]
     fn plus(self, other: Self) -> Self {
         self + other

@@ -11,7 +11,7 @@ use super::{Solver, open_gpu};
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{self, GpuBackend, Queue};
 use crate::backend::{Rule, Usage, reference};
-use crate::grid::traceback::{Resweep, Swept};
+use crate::grid::traceback::{Resweep, Share, Swept};
 use crate::grid::{Borders, Cuts, Lattice, Monitor, Rect, Sweep, TableSink};
 use crate::{Backend, Error, Result};
 
@@ -102,31 +102,30 @@ impl<'a> Call<'a> {
             sink.map(|sink| move |rows: ArrayView2<'_, R::Edge>| self.uncounted(|| sink(rows)));
         let sink = untimed_sink.as_mut().map(|sink| sink as TableSink<'_, R::Edge>);
         let sweep = Sweep { rect, borders: &borders, cuts, budget: 0, monitor: &self.monitor };
-        let lattice = self.sweep_on(gpu, rule, sweep, 0, sink)?;
-        Ok(Swept { rule, engine: self, borders, lattice, held: 0 })
+        let lattice = self.sweep_on(gpu, rule, sweep, Share::WHOLE, sink)?;
+        Ok(Swept { rule, engine: self, borders, lattice, share: Share::WHOLE })
     }
 
-    /// Sweeps on `gpu`, or else on the host, with what is left of the budget beside `held` bytes.
+    /// Sweeps on `gpu`, or else on the host, within a `share` of the budget.
     fn sweep_on<R: Rule>(
         &self,
         gpu: Option<&GpuBackend>,
         rule: &R,
         mut sweep: Sweep<'_, R::Edge>,
-        held: usize,
+        share: Share,
         mut sink: Option<TableSink<'_, R::Edge>>,
     ) -> Result<Lattice<R::Edge>> {
         let options = &self.solver.options;
-        // A quarter stays for the finer lattices of a traceback.
-        let share = |free: usize| self.budget(free).saturating_sub(held) / 4 * 3;
+        let budget = |free: usize| share.of(self.budget(free));
         let walled = |lattice: Lattice<R::Edge>| lattice.within(rule.window(), rule.wall());
         if let Some(gpu) = gpu {
-            sweep.budget = share(gpu.free_at_start());
+            sweep.budget = budget(gpu.free_at_start());
             let sink = sink.as_mut().map(|sink| &mut **sink as TableSink<'_, R::Edge>);
             if let Some(lattice) = self.try_on_gpu(gpu, |queue| rule.sweep_on_gpu(queue, &sweep, sink))? {
                 return Ok(walled(lattice));
             }
         }
-        sweep.budget = share(*FREE_HOST_MEMORY);
+        sweep.budget = budget(*FREE_HOST_MEMORY);
         Ok(walled(match options.backend {
             Backend::Reference => reference::sweep(rule, &sweep, sink)?,
             _ => rule.sweep_on_cpu(&self.solver.cpu, &sweep, sink)?,
@@ -184,7 +183,7 @@ impl<'a> Call<'a> {
     pub fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let result = work();
-        self.usage().uncounted += started.elapsed();
+        self.usage().uncounted.add(started..Instant::now());
         result
     }
 
@@ -199,7 +198,7 @@ impl<R: Rule> Resweep<R> for Call<'_> {
         rule: &R,
         piece: &Rect,
         borders: &Borders<R::Edge>,
-        held: usize,
+        share: Share,
     ) -> Result<Lattice<R::Edge>> {
         self.monitor.advance(0)?;
         let gpu = self.running_gpu().filter(|_| {
@@ -212,7 +211,7 @@ impl<R: Rule> Resweep<R> for Call<'_> {
             gpu,
             rule,
             Sweep { rect: piece, borders, cuts: Cuts::ForTraceback, budget: 0, monitor },
-            held,
+            share,
             None,
         )
     }

@@ -132,9 +132,10 @@ impl Solver {
         let usage = call.into_usage();
         let mut stats = self.stats();
         stats.cells += if answer.is_ok() { cells } else { 0 };
-        let kernel_time = usage.gpu.unwrap_or_default().kernel_time;
-        stats.solve_time += started.elapsed().saturating_sub(usage.uncounted).max(kernel_time);
-        if let Some(gpu) = usage.gpu {
+        let kernel_time = usage.kernels.covered();
+        stats.solve_time += started.elapsed().saturating_sub(usage.uncounted.covered()).max(kernel_time);
+        if let Some((blocks, resident_blocks)) = usage.largest_launch {
+            let gpu = GpuStats { kernel_time, blocks, resident_blocks };
             stats.gpu.get_or_insert_default().add(gpu);
         }
         usage.notes.into_iter().for_each(|note| stats.note(note));

@@ -43,7 +43,7 @@ impl Stats {
 }
 
 impl GpuStats {
-    pub(crate) fn add(&mut self, more: Self) {
+    pub(super) fn add(&mut self, more: Self) {
         self.kernel_time += more.kernel_time;
         if more.blocks > self.blocks {
             (self.blocks, self.resident_blocks) = (more.blocks, more.resident_blocks);

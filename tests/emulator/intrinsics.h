@@ -178,6 +178,7 @@ inline unsigned __vimax3_s16x2_relu(unsigned a, unsigned b, unsigned c) {
   return __vmaxs2(__vimax3_s16x2(a, b, c), 0);
 }
 inline int __dp4a(int a, int b, int c) { return c + emulator::dot<signed char>(a, b); }
+inline int __vimin3_s32(int a, int b, int c) { return std::min({a, b, c}); }
 inline int __dp2a_lo(int a, int b, int c) {
   return unsigned(c) + short(a) * static_cast<signed char>(b) + short(a >> 16) * static_cast<signed char>(b >> 8);
 }

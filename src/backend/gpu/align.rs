@@ -1,17 +1,17 @@
 //! Alignment of one pair: picks the narrowest lanes that are exact for the scoring, and feeds them.
 
 use super::driver::Device;
-use super::job::AlignInputs;
-use super::launch::{Walk, spacing};
+use super::job::{self, AlignInputs};
+use super::launch::{Walk, extent};
 use super::table::{ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, Family, Shape};
-use super::tiling::{Extent, Tiling, Variant};
+use super::tiling::{Tiling, Variant, no_kernel_fits};
 use super::{GpuRule, Queue};
 use crate::grid::{Lattice, Rect, Sweep, TableSink, try_collect};
 use crate::problems::align::rule::{Affine, Scores};
-use crate::{Error, Gap, Result};
+use crate::{Gap, Result, Scoring};
 
 /// Two 16-bit maxima are one instruction from this compute capability on.
-const PACKED_FROM: (u32, u32) = (9, 0);
+pub(super) const PACKED_FROM: (u32, u32) = (9, 0);
 
 impl GpuRule for Affine<'_> {
     fn sweep_on_gpu(
@@ -20,21 +20,16 @@ impl GpuRule for Affine<'_> {
         sweep: &Sweep<'_, Scores>,
         _: Option<TableSink<'_, Scores>>,
     ) -> Result<Lattice<Scores>> {
-        let Gap { open, extend } = self.scoring.gap_costs();
         let columns = Columns::new(self, &self.target[sweep.rect.columns.clone()])?;
         let (tiling, headroom) = self.choose_kernel(queue, sweep, &columns)?;
         let inputs = AlignInputs {
             query: queue.upload(&self.query[sweep.rect.rows.clone()])?,
             target: queue.upload(&columns.codes)?,
-            scores: queue.upload(&columns.scores)?,
-            query_letters: self.scoring.codes() as i32,
-            target_letters: columns.letters as i32,
-            first_cost: open + extend,
-            extend_cost: extend,
+            scoring: columns.scores.upload(queue)?,
             headroom,
             padding: 0,
         };
-        let walk = Walk::prepare(queue, sweep, tiling, self.is_local())?;
+        let walk = Walk::prepare(queue, sweep, None, tiling, self.is_local())?;
         // SAFETY: every alignment kernel takes these inputs, which the queue holds until the sweep ends.
         unsafe { walk.run(queue, 0..sweep.rect.height(), inputs) }?;
         walk.finish(queue)
@@ -53,18 +48,16 @@ impl Affine<'_> {
         sweep: &Sweep<'_, Scores>,
         columns: &Columns,
     ) -> Result<(Tiling, i32)> {
-        let extent =
-            Extent { height: sweep.rect.height(), width: sweep.rect.width(), spacing: spacing(sweep) };
+        let (extent, letters) = (extent(sweep, None), columns.scores.target_letters);
         let [packed, wide, general] =
             [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL].map(|pair| pair[usize::from(self.is_local())]);
-        let scores_within = |limit: i32| columns.scores.iter().all(|score| score.abs() <= limit);
+        let scores_within = |limit| columns.scores.within(limit);
 
         // Without the floor, half of the bytes hold doubled scores.
         if queue.gpu.device().card().capability >= PACKED_FROM
             && scores_within(if self.is_local() { 127 } else { 63 })
         {
-            let bytes =
-                |shape| self.headroom(packed, shape).map(|_| profile_bytes(packed, shape, columns.letters));
+            let bytes = |shape| self.headroom(packed, shape).map(|_| profile_bytes(packed, shape, letters));
             if let Some(tiling) = Tiling::choose(queue, packed, extent, bytes)? {
                 let headroom =
                     self.headroom(packed, tiling.variant.shape).expect("only such shapes were offered");
@@ -72,9 +65,8 @@ impl Affine<'_> {
             }
         }
         if scores_within(127)
-            && let Some(tiling) = Tiling::choose(queue, wide, extent, |shape| {
-                Some(profile_bytes(wide, shape, columns.letters))
-            })?
+            && let Some(tiling) =
+                Tiling::choose(queue, wide, extent, |shape| Some(profile_bytes(wide, shape, letters)))?
         {
             return Ok((tiling, 0));
         }
@@ -88,7 +80,7 @@ impl Affine<'_> {
     fn headroom(&self, family: Family, shape: Shape) -> Option<i32> {
         let Gap { open, extend } = self.scoring.gap_costs();
         let (open, fall) = (i64::from(open), i64::from(extend));
-        let rise = fall + i64::from(self.scoring.table().iter().fold(0, |best, &pair| best.max(pair)));
+        let rise = fall + i64::from(self.scoring.best_pair().max(0));
         let ahead = (family.strip_rows(shape) + shape.tile + 1) as i64;
         let behind = ((family.places() + 1) * shape.step + 1) as i64;
         // Two legs to reach a cell, then a new gap and a byte of the profile on top of it.
@@ -103,9 +95,7 @@ impl Affine<'_> {
 /// A stretch of the target, renumbered so that a profile has room only for the letters in it.
 struct Columns {
     codes: Vec<u8>,
-    letters: usize,
-    /// The kernels' `scores`.
-    scores: Vec<i32>,
+    scores: PairScores,
 }
 
 impl Columns {
@@ -116,24 +106,45 @@ impl Columns {
         let mut renumbered = [0; 256];
         letters.iter().enumerate().for_each(|(index, &code)| renumbered[usize::from(code)] = index as u8);
 
-        let Gap { open, extend } = rule.scoring.gap_costs();
-        let row = |&letter| {
-            (0..rule.scoring.codes()).map(move |code| rule.scoring.pair(code as u8, letter) + open + extend)
-        };
-        Ok(Self {
-            codes: try_collect(target.iter().map(|&code| renumbered[usize::from(code)]))?,
-            scores: letters.iter().flat_map(row).collect(),
-            letters: letters.len(),
+        let codes = try_collect(target.iter().map(|&code| renumbered[usize::from(code)]))?;
+        Ok(Self { codes, scores: PairScores::new(rule.scoring, &letters, None) })
+    }
+}
+
+/// A scoring as kernels take it: by target letter, and with a gap's first cost added to each score.
+pub(super) struct PairScores {
+    table: Vec<i32>,
+    pub target_letters: usize,
+    gap: Gap,
+}
+
+impl PairScores {
+    /// `padding` is the score of one further query letter, against any target letter.
+    pub fn new(scoring: &Scoring, target_codes: &[u8], padding: Option<i32>) -> Self {
+        let gap = scoring.gap_costs();
+        let row =
+            |&target| (0..scoring.codes()).map(move |query| scoring.pair(query as u8, target)).chain(padding);
+        let table = target_codes.iter().flat_map(row).map(|score| score + gap.open + gap.extend).collect();
+        Self { table, target_letters: target_codes.len(), gap }
+    }
+
+    pub fn within(&self, limit: i32) -> bool {
+        self.table.iter().all(|score| score.abs() <= limit)
+    }
+
+    pub fn upload(&self, queue: &mut Queue) -> Result<job::Scoring> {
+        Ok(job::Scoring {
+            scores: queue.upload(&self.table)?,
+            query_letters: (self.table.len() / self.target_letters) as i32,
+            target_letters: self.target_letters as i32,
+            first_cost: self.gap.open + self.gap.extend,
+            extend_cost: self.gap.extend,
         })
     }
 }
 
 fn profile_bytes(family: Family, shape: Shape, letters: usize) -> usize {
     letters * family.strip_rows(shape)
-}
-
-pub(super) fn no_kernel_fits() -> Error {
-    Error::NoGpu("the card has too little shared memory for any kernel of this problem".into())
 }
 
 /// The residency of the kernel that long local DNA pairs get.

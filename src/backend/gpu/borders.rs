@@ -70,7 +70,7 @@ impl<E: Pod> DeviceLines<E> {
     }
 }
 
-impl<E: Pod> Lines<E> for DeviceLines<E> {
+impl<E: Pod + Send + Sync> Lines<E> for DeviceLines<E> {
     fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
         let first = span.start
             + match line {

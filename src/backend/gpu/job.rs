@@ -1,4 +1,4 @@
-//! What a kernel is passed: the mirror of `kernels/job.cuh` and of each rule's inputs.
+//! What a kernel is passed: the mirror of `kernels/job.cuh` and `kernels/batch_walker.cuh`, and of each rule's inputs.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -11,6 +11,13 @@ pub(super) const SHARED_COUNTERS: usize = 3;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(super) struct Control {
+    pub counters: Address,
+    pub signals: Address,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Plan {
     pub height: i64,
     pub width: i64,
@@ -20,8 +27,9 @@ pub(super) struct Plan {
     pub span: i64,
     pub spacing: i64,
     pub diagonal: i64,
-    pub counters: Address,
-    pub signals: Address,
+    pub lowest: i64,
+    pub highest: i64,
+    pub control: Control,
     pub schedule: i32,
     pub padding: i32,
 }
@@ -49,11 +57,7 @@ pub(super) struct Job<I> {
 pub(super) struct AlignInputs {
     pub query: Address,
     pub target: Address,
-    pub scores: Address,
-    pub query_letters: i32,
-    pub target_letters: i32,
-    pub first_cost: i32,
-    pub extend_cost: i32,
+    pub scoring: Scoring,
     pub headroom: i32,
     pub padding: i32,
 }
@@ -64,4 +68,91 @@ pub(super) struct MatrixInputs {
     pub matrix: Address,
     pub table: Address,
     pub pitch: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Scoring {
+    pub scores: Address,
+    pub query_letters: i32,
+    pub target_letters: i32,
+    pub first_cost: i32,
+    pub extend_cost: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct WarpInputs {
+    pub x: Address,
+    pub y: Address,
+    pub pitch: i64,
+    pub table: Address,
+    pub table_pitch: i64,
+    pub channels: i32,
+    pub measure: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct BatchPlan {
+    pub tasks: i64,
+    pub queries: i64,
+    pub targets: i64,
+    pub query_list: Address,
+    pub target_list: Address,
+    pub scratch: Address,
+    pub scratch_bytes: i64,
+    pub line_steps: i64,
+    pub control: Control,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct BatchJob<I> {
+    pub plan: BatchPlan,
+    pub inputs: I,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Sequences {
+    pub codes: Address,
+    pub offsets: Address,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct AlignBatchInputs {
+    pub queries: Sequences,
+    pub targets: Sequences,
+    pub scoring: Scoring,
+    pub scores: Address,
+    pub traces: Address,
+    pub operations: Address,
+    pub operation_words: i32,
+    pub mode: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Trace {
+    pub query_start: i32,
+    pub target_start: i32,
+    pub query_end: i32,
+    pub target_end: i32,
+    pub operations: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct WarpBatchInputs {
+    pub x: Address,
+    pub y: Address,
+    pub results: Address,
+    pub height: i32,
+    pub width: i32,
+    pub lowest: i32,
+    pub highest: i32,
+    pub measure: i32,
+    pub has_window: i32,
 }

@@ -1,43 +1,58 @@
 //! Launches a walker over a rectangle, under any of the three schedules.
 
-use std::cell::Cell;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::borders::DeviceLines;
-use super::driver::{Buffer, Launch};
-use super::job::{self, COUNTER_BYTES, Job, Plan, SHARED_COUNTERS};
-use super::queue::Lane;
-use super::tiling::Tiling;
+use super::driver::Buffer;
+use super::job::{self, Control, Job, Plan};
+use super::queue::Kernels;
+use super::tiling::{Extent, Tiling};
 use super::{Queue, Schedule};
-use crate::grid::{Lattice, Sweep};
-use crate::{GpuStats, Result};
+use crate::Result;
+use crate::grid::{Lattice, Sweep, Window};
 
 /// Cuts across the longer side of a traceback's lattice. With more, a megabase pair would pass 4 GiB.
 const FAN_OUT: usize = 128;
 /// Every family has a strip whose height divides this.
 const FINEST_SPACING: usize = 256;
 
-pub(super) fn spacing<E>(sweep: &Sweep<'_, E>) -> usize {
+/// A window that no grid reaches.
+const EVERY_DIAGONAL: Window = Window { lowest: i64::MIN / 4, highest: i64::MAX / 4 };
+
+fn spacing<E>(sweep: &Sweep<'_, E>) -> usize {
     sweep.spacing(FAN_OUT, FINEST_SPACING)
+}
+
+pub(super) fn extent<E>(sweep: &Sweep<'_, E>, window: Option<Window>) -> Extent {
+    let (height, width) = (sweep.rect.height(), sweep.rect.width());
+    let diagonals = window.map(|window| (window.highest - window.lowest + 1) as usize);
+    Extent {
+        height,
+        width,
+        spacing: spacing(sweep),
+        narrow_window: diagonals.filter(|&diagonals| diagonals < width / 2),
+    }
 }
 
 /// A rectangle's borders and counters on the device.
 pub(super) struct Walk<'a, E> {
     sweep: &'a Sweep<'a, E>,
+    window: Option<Window>,
     tiling: Tiling,
     lines: DeviceLines<E>,
-    counters: Arc<Buffer>,
+    counters: (Arc<Buffer>, Control),
     corners: Arc<Buffer>,
     peaks: Option<Arc<Buffer>>,
 }
 
-impl<'a, E: Pod> Walk<'a, E> {
+impl<'a, E: Pod + Send + Sync> Walk<'a, E> {
     pub fn prepare(
         queue: &mut Queue,
         sweep: &'a Sweep<'a, E>,
+        window: Option<Window>,
         tiling: Tiling,
         with_peaks: bool,
     ) -> Result<Self> {
@@ -45,10 +60,11 @@ impl<'a, E: Pod> Walk<'a, E> {
         let panels = sweep.rect.width().div_ceil(spacing(sweep));
         Ok(Self {
             lines: DeviceLines::upload(queue, sweep, spacing(sweep))?,
-            counters: queue.allocate::<[u8; COUNTER_BYTES]>(SHARED_COUNTERS + strips)?,
+            counters: queue.counters(strips)?,
             corners: queue.allocate::<E>(strips)?,
             peaks: with_peaks.then(|| queue.allocate::<i32>(strips * panels)).transpose()?,
             sweep,
+            window,
             tiling,
         })
     }
@@ -60,7 +76,8 @@ impl<'a, E: Pod> Walk<'a, E> {
     pub unsafe fn run(&self, queue: &mut Queue, rows: Range<usize>, inputs: impl Pod) -> Result<()> {
         let Tiling { variant, blocks, span } = &self.tiling;
         let (rect, schedule) = (self.sweep.rect, queue.gpu.options().schedule);
-        let Lane { stream, watch, .. } = &mut queue.lane;
+        let (window, shift) =
+            (self.window.unwrap_or(EVERY_DIAGONAL), rect.rows.start as i64 - rect.columns.start as i64);
         let (strips, spans) = (variant.strips(rows.len()), rect.width().div_ceil(*span));
         let plan = Plan {
             height: rect.height() as i64,
@@ -71,8 +88,9 @@ impl<'a, E: Pod> Walk<'a, E> {
             span: *span as i64,
             spacing: spacing(self.sweep) as i64,
             diagonal: 0,
-            counters: self.counters.address(),
-            signals: watch.signals(),
+            lowest: window.lowest + shift,
+            highest: window.highest + shift,
+            control: self.counters.1,
             schedule: schedule as i32,
             padding: 0,
         };
@@ -82,35 +100,19 @@ impl<'a, E: Pod> Walk<'a, E> {
 
         let blocks =
             if schedule == Schedule::Chain { strips.min(*blocks) } else { strips.min(spans).min(*blocks) };
-        let shape = Launch {
+        let kernels = Kernels {
+            variant,
             blocks,
-            threads: variant.family.threads(),
-            shared_bytes: variant.shared_bytes,
             cooperative: schedule == Schedule::GridSync,
+            counters: &self.counters.0,
+            cells: rect.part(rows, 0..rect.width()).cells_in(self.window),
+            monitor: self.sweep.monitor,
         };
         let launches = if schedule == Schedule::Launches { strips + spans - 1 } else { 1 };
-        let enqueue = || {
-            (0..launches as i64).try_for_each(|diagonal| {
-                self.sweep.monitor.advance(0)?;
-                let job = Job { plan: Plan { diagonal, ..plan }, borders, inputs };
-                // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
-                unsafe { stream.launch(&variant.kernel, shape, &job) }
-            })
-        };
-        let reported = Cell::new(0);
-        let report = |done: u64| match self.sweep.monitor.advance(done - reported.replace(done)) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
-        };
-
-        stream.zero(&self.counters, 0..(SHARED_COUNTERS + strips) * COUNTER_BYTES)?;
-        let kernel_time = watch.run(stream, enqueue, &report)?;
-        queue.usage.gpu.get_or_insert_default().add(GpuStats {
-            kernel_time,
-            blocks,
-            resident_blocks: variant.resident,
-        });
-        self.sweep.monitor.advance(rows.len() as u64 * rect.width() as u64 - reported.get())
+        let jobs =
+            (0..launches as i64).map(|diagonal| Job { plan: Plan { diagonal, ..plan }, borders, inputs });
+        // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
+        unsafe { queue.run(kernels, jobs) }
     }
 
     /// The lattice, once every row has run. Peaks are kept only by a walk that ran all its rows at once.

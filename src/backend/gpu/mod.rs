@@ -1,6 +1,7 @@
 //! The chain on an NVIDIA GPU. The kernels are in `kernels/`; this is their host side.
 
 mod align;
+mod bands;
 mod batch;
 mod borders;
 mod driver;
@@ -8,6 +9,7 @@ mod job;
 mod launch;
 mod matrix;
 mod queue;
+mod small_grids;
 #[allow(dead_code, reason = "build.rs uses the rest")]
 mod table;
 mod tiling;

@@ -1,15 +1,19 @@
 //! An open GPU, and the queues through which sweeps use it.
 
+use std::cell::Cell;
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 
-use super::driver::{Buffer, Device, Stream};
-use super::job::Address;
+use super::driver::{Buffer, Device, Launch, Stream};
+use super::job::{Address, COUNTER_BYTES, Control, SHARED_COUNTERS};
+use super::tiling::Variant;
 use super::transfer::Transfers;
 use super::watch::Watch;
 use super::{LaunchOptions, Schedule};
 use crate::backend::Usage;
+use crate::grid::Monitor;
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -94,7 +98,60 @@ impl Lane {
     }
 }
 
+/// The launches that share one set of counters.
+pub(super) struct Kernels<'a> {
+    pub variant: &'a Variant,
+    pub blocks: usize,
+    pub cooperative: bool,
+    /// From [`Queue::counters`].
+    pub counters: &'a Buffer,
+    /// What they add to the caller's progress.
+    pub cells: u64,
+    pub monitor: &'a Monitor,
+}
+
 impl Queue {
+    /// Counters for a chain of up to `strips`, and what tells a kernel of them.
+    pub(super) fn counters(&mut self, strips: usize) -> Result<(Arc<Buffer>, Control)> {
+        let buffer = self.allocate::<[u8; COUNTER_BYTES]>(SHARED_COUNTERS + strips)?;
+        let control = Control { counters: buffer.address(), signals: self.lane.watch.signals() };
+        Ok((buffer, control))
+    }
+
+    /// Zeroes the counters, launches once for each of `jobs`, and waits, reporting progress and obeying a cancel.
+    ///
+    /// # Safety
+    /// The jobs are what the kernel takes, and their addresses are valid until this returns.
+    pub(super) unsafe fn run(
+        &mut self,
+        kernels: Kernels<'_>,
+        mut jobs: impl Iterator<Item: Pod>,
+    ) -> Result<()> {
+        let Kernels { variant, blocks, cooperative, counters, cells, monitor } = kernels;
+        let Lane { stream, watch, .. } = &mut self.lane;
+        let launch = Launch {
+            blocks,
+            threads: variant.family.threads(),
+            shared_bytes: variant.shared_bytes,
+            cooperative,
+        };
+        let enqueue = || {
+            // SAFETY: the caller vouches for the job.
+            jobs.try_for_each(|job| {
+                monitor.advance(0).and_then(|()| unsafe { stream.launch(&variant.kernel, launch, &job) })
+            })
+        };
+        // Kernels count whole tiles, which may stick out of a window.
+        let reported = Cell::new(0);
+        let advance_to = |done: u64| monitor.advance(done.min(cells) - reported.replace(done.min(cells)));
+        let report = |done| advance_to(done).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+
+        stream.zero(counters, 0..counters.len())?;
+        let duration = watch.run(stream, enqueue, &report)?;
+        self.usage.add_kernel(duration, blocks, variant.resident);
+        advance_to(cells)
+    }
+
     /// Room for `count` values on the device, which lasts at least as long as the sweep.
     pub(super) fn allocate<T>(&mut self, count: usize) -> Result<Arc<Buffer>> {
         let buffer = Arc::new(self.gpu.device().buffer(count.saturating_mul(size_of::<T>()))?);

@@ -8,7 +8,7 @@ pub struct Shape {
     pub rows: usize,
     /// Columns in one step of a lane.
     pub step: usize,
-    /// Columns between two hand-offs.
+    /// Columns between two hand-offs. A batch has none.
     pub tile: usize,
 }
 
@@ -19,6 +19,8 @@ pub enum Walker {
     Sequence { parts: usize, carry_bytes: usize, staged_bytes: usize },
     /// A matrix.
     Matrix,
+    /// The two sequences of each of many small grids, `parts` of them to a register.
+    Batch { parts: usize, carry_bytes: usize },
 }
 
 /// One rule in all its shapes.
@@ -55,26 +57,21 @@ const GENERAL: Family = Family { cycles: 20.0, shapes: &[shape(8, 2, 64)], ..WID
 
 /// Alignment, without the local floor and with it.
 pub const ALIGN_PACKED: [Family; 2] = [
-    Family {
-        name: "align_packed",
-        rule: "Affine<PackedPositive, ByteProfile, false>",
-        cycles: 7.0,
-        ..PACKED
-    },
-    Family { name: "local_packed", rule: "Affine<Packed, ByteProfile, true>", ..PACKED },
+    Family { name: "align_packed", rule: "Align<PackedPositive, OwnProfile, false>", cycles: 7.0, ..PACKED },
+    Family { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", ..PACKED },
 ];
 pub const ALIGN_WIDE: [Family; 2] = [
-    Family { name: "align_wide", rule: "Affine<Wide, ByteProfile, false>", ..WIDE },
-    Family { name: "local_wide", rule: "Affine<Wide, ByteProfile, true>", ..WIDE },
+    Family { name: "align_wide", rule: "Align<Wide, OwnProfile, false>", ..WIDE },
+    Family { name: "local_wide", rule: "Align<Wide, OwnProfile, true>", ..WIDE },
 ];
 pub const ALIGN_GENERAL: [Family; 2] = [
-    Family { name: "align_general", rule: "Affine<Wide, ScoreTable, false>", ..GENERAL },
-    Family { name: "local_general", rule: "Affine<Wide, ScoreTable, true>", ..GENERAL },
+    Family { name: "align_general", rule: "Align<Wide, ScoreTable, false>", ..GENERAL },
+    Family { name: "local_general", rule: "Align<Wide, ScoreTable, true>", ..GENERAL },
 ];
 
 pub const PATH_F32: Family = Family {
     name: "path_f32",
-    source: "path.cu",
+    source: "matrix.cu",
     rule: "MinPlus<float>",
     walker: Walker::Matrix,
     cycles: 7.0,
@@ -88,8 +85,144 @@ pub const PATH_F64: Family = Family {
     ..PATH_F32
 };
 
+pub const INTEGRAL_I64: Family = Family {
+    name: "integral_i64",
+    rule: "SummedArea<unsigned long long>",
+    shapes: &[shape(4, 2, 16)],
+    ..PATH_F64
+};
+pub const INTEGRAL_F64: Family = Family { name: "integral_f64", rule: "SummedArea<double>", ..INTEGRAL_I64 };
+
+const WARP: Family = Family {
+    name: "warp_f32",
+    source: "warp.cu",
+    rule: "Warp<float, PlainSamples>",
+    walker: Walker::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 4 },
+    cycles: 4.2,
+    shapes: &[shape(8, 4, 128), shape(32, 4, 256), shape(64, 4, 256)],
+};
+
+/// Warping in f32 and in f64: of one channel with squared costs, and of anything.
+pub const WARP_PLAIN: [Family; 2] = [
+    WARP,
+    Family {
+        name: "warp_f64",
+        rule: "Warp<double, PlainSamples>",
+        walker: Walker::Sequence { parts: 1, carry_bytes: 8, staged_bytes: 8 },
+        cycles: 11.0,
+        shapes: &[shape(8, 2, 64), shape(16, 4, 128)],
+        ..WARP
+    },
+];
+pub const WARP_ANY: [Family; 2] = [
+    Family {
+        name: "warp_any_f32",
+        rule: "Warp<float, AnySamples>",
+        walker: Walker::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 8 },
+        cycles: 16.0,
+        shapes: &[shape(8, 1, 64)],
+        ..WARP
+    },
+    Family {
+        name: "warp_any_f64",
+        rule: "Warp<double, AnySamples>",
+        cycles: 30.0,
+        shapes: &[shape(8, 1, 64)],
+        ..WARP_PLAIN[1]
+    },
+];
+
+const BATCH: Family = Family {
+    name: "",
+    source: "align_batch.cu",
+    rule: "",
+    walker: Walker::Batch { parts: 2, carry_bytes: 8 },
+    cycles: 9.0,
+    shapes: &[shape(20, 2, 0)],
+};
+const SEARCH: Family =
+    Family { shapes: &[shape(12, 2, 0), shape(20, 2, 0), shape(24, 2, 0), shape(32, 2, 0)], ..BATCH };
+const PAIRED: Family = Family { shapes: &[shape(8, 2, 0), shape(20, 2, 0)], ..BATCH };
+const GENERAL_BATCH: Family =
+    Family { walker: Walker::Batch { parts: 1, carry_bytes: 8 }, shapes: &[shape(8, 2, 0)], ..BATCH };
+
+/// Small alignments, without the local floor and with it: of one query to a warp, of any pairs, of any scoring, and
+/// with traceback.
+pub const BATCH_SEARCH: [Family; 2] = [
+    Family { name: "align_search", rule: "AlignBatch<Packed, CommonProfile, false, false>", ..SEARCH },
+    Family { name: "local_search", rule: "AlignBatch<Packed, CommonProfile, true, false>", ..SEARCH },
+];
+pub const BATCH_PAIRED: [Family; 2] = [
+    Family { name: "align_paired", rule: "AlignBatch<Packed, OwnProfile, false, false>", ..PAIRED },
+    Family { name: "local_paired", rule: "AlignBatch<Packed, OwnProfile, true, false>", ..PAIRED },
+];
+pub const BATCH_GENERAL: [Family; 2] = [
+    Family {
+        name: "align_paired_general",
+        rule: "AlignBatch<Wide, ScoreTable, false, false>",
+        ..GENERAL_BATCH
+    },
+    Family {
+        name: "local_paired_general",
+        rule: "AlignBatch<Wide, ScoreTable, true, false>",
+        ..GENERAL_BATCH
+    },
+];
+pub const BATCH_TRACED: [Family; 2] = [
+    Family { name: "align_traced", rule: "AlignBatch<Packed, OwnProfile, false, true>", ..BATCH },
+    Family { name: "local_traced", rule: "AlignBatch<Packed, OwnProfile, true, true>", ..BATCH },
+];
+
+const WARP_BATCH_F32: Family = Family {
+    name: "warp_pairs_f32",
+    source: "warp_batch.cu",
+    rule: "WarpBatch<float, false>",
+    walker: Walker::Batch { parts: 1, carry_bytes: 4 },
+    cycles: 4.0,
+    shapes: &[shape(20, 2, 0), shape(32, 2, 0)],
+};
+const WARP_BATCH_F64: Family = Family {
+    name: "warp_pairs_f64",
+    rule: "WarpBatch<double, false>",
+    walker: Walker::Batch { parts: 1, carry_bytes: 8 },
+    shapes: &[shape(16, 2, 0), shape(20, 2, 0)],
+    ..WARP_BATCH_F32
+};
+
+/// Pairs of short series in f32 and in f64: with squared costs, and with any measure.
+pub const WARP_BATCH_PLAIN: [Family; 2] = [WARP_BATCH_F32, WARP_BATCH_F64];
+pub const WARP_BATCH_ANY: [Family; 2] = [
+    Family {
+        name: "warp_pairs_any_f32",
+        rule: "WarpBatch<float, true>",
+        shapes: &[shape(8, 1, 0)],
+        ..WARP_BATCH_F32
+    },
+    Family {
+        name: "warp_pairs_any_f64",
+        rule: "WarpBatch<double, true>",
+        shapes: &[shape(8, 1, 0)],
+        ..WARP_BATCH_F64
+    },
+];
+
 pub fn families() -> Vec<Family> {
-    [&ALIGN_PACKED[..], &ALIGN_WIDE, &ALIGN_GENERAL, &[PATH_F32, PATH_F64]].concat()
+    [
+        ALIGN_PACKED,
+        ALIGN_WIDE,
+        ALIGN_GENERAL,
+        [PATH_F32, PATH_F64],
+        [INTEGRAL_I64, INTEGRAL_F64],
+        WARP_PLAIN,
+        WARP_ANY,
+        BATCH_SEARCH,
+        BATCH_PAIRED,
+        BATCH_GENERAL,
+        BATCH_TRACED,
+        WARP_BATCH_PLAIN,
+        WARP_BATCH_ANY,
+    ]
+    .concat()
 }
 
 impl Family {
@@ -99,7 +232,7 @@ impl Family {
 
     pub fn threads(&self) -> usize {
         match self.walker {
-            Walker::Sequence { .. } => 32,
+            Walker::Sequence { .. } | Walker::Batch { .. } => 32,
             Walker::Matrix => 11 * 32,
         }
     }
@@ -109,6 +242,7 @@ impl Family {
         match self.walker {
             Walker::Sequence { parts, .. } => 32 * parts,
             Walker::Matrix => 32,
+            Walker::Batch { .. } => 8,
         }
     }
 
@@ -118,28 +252,41 @@ impl Family {
 
     /// The walker's shared memory. A rule's own comes after it.
     pub fn shared_bytes(&self, shape: Shape) -> usize {
-        16 + match self.walker {
+        const TICKET: usize = 16;
+        match self.walker {
+            Walker::Batch { .. } => 0,
             Walker::Sequence { carry_bytes, staged_bytes, .. } => {
-                2 * shape.tile * carry_bytes + (shape.tile + self.places() * shape.step) * staged_bytes
+                TICKET
+                    + 2 * shape.tile * carry_bytes
+                    + (shape.tile + self.places() * shape.step) * staged_bytes
             }
-            Walker::Matrix => (4 * self.strip_rows(shape) + 2) * 128,
+            Walker::Matrix => TICKET + (4 * self.strip_rows(shape) + 2) * 128,
         }
     }
 
     /// CUDA source for the family's entry points. It fails to compile if the figures above are not the walker's.
     pub fn unit(&self) -> Unit {
-        let walker = if self.walker == Walker::Matrix { "MatrixWalker" } else { "SequenceWalker" };
         let mut source = format!("#include \"{}\"\nusing Rule = {};\n", self.source, self.rule);
         for &shape @ Shape { rows, step, tile } in self.shapes {
-            let walker = format!("{walker}<Rule, {rows}, {step}, {tile}>");
-            let (entry, threads) = (self.entry(shape), self.threads());
-            source += &format!(
-                "static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {});\n\
-                 static_assert(sizeof(Shared<{walker}>) == {});\n\
-                 KERNEL({entry}, {threads}, Job<Rule>) {{ run_schedule<{walker}>(job); }}\n",
-                self.strip_rows(shape),
-                self.shared_bytes(shape),
-            );
+            let (entry, threads, strip) = (self.entry(shape), self.threads(), self.strip_rows(shape));
+            let walker = match self.walker {
+                Walker::Sequence { .. } => format!("SequenceWalker<Rule, {rows}, {step}, {tile}>"),
+                Walker::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
+                Walker::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
+            };
+            source +=
+                &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
+            source += &match self.walker {
+                Walker::Batch { parts, carry_bytes } => format!(
+                    "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n\
+                     KERNEL({entry}, {threads}, BatchJob<Rule>) {{ {walker}::run(job); }}\n"
+                ),
+                _ => format!(
+                    "static_assert(sizeof(Shared<{walker}>) == {});\n\
+                     KERNEL({entry}, {threads}, Job<Rule>) {{ run_schedule<{walker}>(job); }}\n",
+                    self.shared_bytes(shape)
+                ),
+            };
         }
         Unit { name: self.name.into(), source }
     }

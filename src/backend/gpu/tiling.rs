@@ -3,15 +3,13 @@
 //! Residency caps the block count but is seldom the best one. A chain moves at the pace of its slowest block,
 //! so every warp scheduler should carry the same load, and each further block lengthens the chain's run-up.
 
-use std::time::Instant;
-
 use super::driver::{Device, Kernel};
 use super::table::{Family, Shape, Walker};
 use super::{LaunchOptions, Queue, Schedule};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Kernels index the columns of a task in 32 bits.
-const WIDEST_SPAN: usize = 1 << 30;
+const WIDEST_SPAN: usize = 1 << 29;
 
 // In cycles of an H100.
 const HAND_OFF: f64 = 2500.0;
@@ -43,6 +41,17 @@ impl Variant {
         Ok((resident > 0).then_some(Self { family, shape, kernel, shared_bytes, resident }))
     }
 
+    /// The shapes of `family` for which `rule_bytes` gives the rule's shared memory, and that fit on the card.
+    pub fn load_all(
+        queue: &mut Queue,
+        family: Family,
+        rule_bytes: impl Fn(Shape) -> Option<usize>,
+    ) -> Result<Vec<Self>> {
+        let device = queue.gpu.device();
+        let load = |&shape: &Shape| Self::load(device, family, shape, rule_bytes(shape)?).transpose();
+        queue.usage.uncounted.time(|| family.shapes.iter().filter_map(load).collect())
+    }
+
     pub fn strip_rows(&self) -> usize {
         self.family.strip_rows(self.shape)
     }
@@ -50,7 +59,7 @@ impl Variant {
     /// The strips in `height` rows, as the walker cuts them.
     pub fn strips(&self, height: usize) -> usize {
         let left_over = if self.family.walker == Walker::Matrix { 0 } else { height % self.shape.rows };
-        (height - left_over).div_ceil(self.strip_rows()) + usize::from(left_over > 0)
+        (height - left_over).div_ceil(self.strip_rows()) + left_over.div_ceil(self.family.places())
     }
 
     /// The columns by which a strip's last place trails its first.
@@ -84,6 +93,10 @@ impl Variant {
     }
 }
 
+pub(super) fn no_kernel_fits() -> Error {
+    Error::NoGpu("the card has too little shared memory for any kernel of this problem".into())
+}
+
 /// How one rectangle is run.
 pub(super) struct Tiling {
     pub variant: Variant,
@@ -97,6 +110,8 @@ pub(super) struct Extent {
     pub height: usize,
     pub width: usize,
     pub spacing: usize,
+    /// The diagonals in the window, if it leaves out most of a row.
+    pub narrow_window: Option<usize>,
 }
 
 impl Tiling {
@@ -107,17 +122,10 @@ impl Tiling {
         extent: Extent,
         rule_bytes: impl Fn(Shape) -> Option<usize>,
     ) -> Result<Option<Self>> {
+        let divides_spacing = |shape| extent.spacing.is_multiple_of(family.strip_rows(shape));
+        let mut variants =
+            Variant::load_all(queue, family, |shape| rule_bytes(shape).filter(|_| divides_spacing(shape)))?;
         let (device, options) = (queue.gpu.device(), queue.gpu.options());
-        let loading = Instant::now();
-        let mut variants = Vec::new();
-        for &shape in
-            family.shapes.iter().filter(|&&shape| extent.spacing.is_multiple_of(family.strip_rows(shape)))
-        {
-            if let Some(bytes) = rule_bytes(shape) {
-                variants.extend(Variant::load(device, family, shape, bytes)?);
-            }
-        }
-        queue.usage.uncounted += loading.elapsed();
         if let Some(rows) = options.strip_rows {
             variants = variants
                 .into_iter()
@@ -165,7 +173,7 @@ impl Model {
         let mut candidates = Vec::new();
         for blocks in block_counts {
             let span_counts: Vec<usize> = match self.options.schedule {
-                Schedule::Chain if blocks == strips => vec![1],
+                Schedule::Chain if blocks == strips || self.extent.narrow_window.is_some() => vec![1],
                 // A span just long enough to hold every block leaves none idle in the last wave.
                 Schedule::Chain => vec![1, (self.extent.width / (blocks * variant.lag())).max(1)],
                 Schedule::GridSync | Schedule::Launches => (0..13).map(|power| 1 << power).collect(),
@@ -183,13 +191,15 @@ impl Model {
     }
 
     fn cycles(&self, &Candidate { variant, blocks, span }: &Candidate<'_>) -> f64 {
-        let Extent { height, width, spacing } = self.extent;
+        let Extent { height, width, spacing, narrow_window } = self.extent;
         let (strips, spans) = (variant.strips(height), width.div_ceil(span));
-        let span = span.min(width);
+        // Under a window each strip starts its own height further to the right.
+        let offset = narrow_window.map_or(0, |_| variant.strip_rows());
+        let span = span.min(narrow_window.map_or(width, |diagonals| diagonals + offset));
         // Each piece ends with a run-out of its own.
         let task = span + span.div_ceil(spacing) * variant.skew();
         if self.options.schedule == Schedule::Chain {
-            let (last, lag) = (strips * spans - 1, variant.lag());
+            let (last, lag) = (strips * spans - 1, variant.lag() + offset);
             let columns =
                 (last / blocks) as f64 * task.max(blocks * lag) as f64 + (last % blocks * lag + task) as f64;
             return columns * variant.pace(blocks.min(task.div_ceil(lag)), self.multiprocessors);

@@ -18,11 +18,10 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(10);
 const SPIN: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
-/// The kernels' `Signals`. They write the first two words and read the third.
+/// The kernels' `Signals`. They write the first word and read the second.
 #[repr(C)]
 struct Signals {
     cells_done: AtomicU64,
-    heartbeat: AtomicU64,
     abort: AtomicU32,
     pad: u32,
 }
@@ -90,19 +89,19 @@ impl Running<'_> {
     fn follow(&mut self, end: &Event, on_progress: &dyn Fn(u64) -> ControlFlow<()>) -> Result<()> {
         let began = Instant::now();
         let (mut moved, mut reported) = (began, began);
-        let (mut last_seen, mut cells_done) = ((0, 0), 0);
+        let (mut last_seen, mut cells_done) = (0, 0);
         while !self.ended {
             pause(began);
             let now = Instant::now();
             self.ended = end.is_done()?;
-            let seen = (self.signals.cells_done.load(Relaxed), self.signals.heartbeat.load(Relaxed));
+            let seen = self.signals.cells_done.load(Relaxed);
             if seen != last_seen {
                 (last_seen, moved) = (seen, now);
             } else if !self.ended && now - moved > self.patience {
                 return Err(Error::Stalled { seconds: self.patience.as_secs() });
             }
             // Blocks store their totals in any order.
-            cells_done = seen.0.max(cells_done);
+            cells_done = seen.max(cells_done);
             if self.ended || now - reported >= REPORT_INTERVAL {
                 reported = now;
                 if on_progress(cells_done).is_break() {
@@ -165,13 +164,13 @@ mod tests {
         let fail = || busy(&stream, &buffer).and(Err(Error::Invalid("half queued".into())));
         let failed = watch.run(&stream, fail, &|_| ControlFlow::Continue(()));
         assert!(matches!(failed, Err(Error::Invalid(_))) && stream.is_done().unwrap());
-        assert_eq!(watch.signals.bytes()[16], 1, "the abort is raised");
+        assert_eq!(watch.signals.bytes()[8], 1, "the abort is raised");
 
         let run = || watch.run(&stream, || busy(&stream, &buffer), &|_| panic!("in the callback"));
         assert!(catch_unwind(AssertUnwindSafe(run)).is_err() && stream.is_done().unwrap());
 
         watch.run(&stream, || Ok(()), &|_| ControlFlow::Continue(())).unwrap();
-        assert_eq!(watch.signals.bytes()[16], 0, "the abort is lowered");
+        assert_eq!(watch.signals.bytes()[8], 0, "the abort is lowered");
     }
 
     #[test]

@@ -167,19 +167,8 @@ impl<'a> Grid<'a> {
             }
             (None, _) => (0, 0),
         };
-        let mut start = self.swept.as_ref().map_or(Ok(end), |swept| swept.trace(end, &mut trail))?;
-
-        // The path has met a border, along which an anchored sequence's first letters stand alone.
-        let mut cigar = trail.reversed;
-        let (query_anchored, target_anchored) = self.rule.mode.anchors();
-        if query_anchored && start.0 > 0 {
-            cigar.push(Operation::Insertion, std::mem::take(&mut start.0));
-        }
-        if target_anchored && start.1 > 0 {
-            cigar.push(Operation::Deletion, std::mem::take(&mut start.1));
-        }
-        cigar.reverse();
-        Ok(Traced { score: self.score, start, end, cigar })
+        let start = self.swept.as_ref().map_or(Ok(end), |swept| swept.trace(end, &mut trail))?;
+        Ok(Traced::new(self.rule.mode, self.score, start, end, trail.reversed))
     }
 }
 
@@ -193,6 +182,21 @@ pub(crate) struct Traced {
 }
 
 impl Traced {
+    /// Completes a path that was followed back from `end` until it stopped, or met a border, at `start`.
+    pub fn new(mode: Mode, score: i32, mut start: Point, end: Point, reversed: Cigar) -> Self {
+        // Along a border, an anchored sequence's first letters stand alone.
+        let mut cigar = reversed;
+        let (query_anchored, target_anchored) = mode.anchors();
+        if query_anchored && start.0 > 0 {
+            cigar.push(Operation::Insertion, std::mem::take(&mut start.0));
+        }
+        if target_anchored && start.1 > 0 {
+            cigar.push(Operation::Deletion, std::mem::take(&mut start.1));
+        }
+        cigar.reverse();
+        Self { score, start, end, cigar }
+    }
+
     /// The alignment of a query of `length` letters, whose `strand` the grid's rows were.
     pub(super) fn on_strand(self, strand: Strand, length: usize) -> Alignment {
         let Self { score, start, end, cigar } = self;

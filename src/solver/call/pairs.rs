@@ -16,7 +16,6 @@ impl Call<'_> {
         mut cells: ArrayViewMut2<'_, T>,
         one_by_one: &(dyn Fn(usize, usize) -> Result<T> + Sync),
     ) -> Result<()> {
-        let Pairs { x, y, measure, window } = *pairs;
         let solve = |((i, j), cell): ((usize, usize), &mut T)| one_by_one(i, j).map(|last| *cell = last);
         if let Some(card) =
             self.choose_gpu(|cpu| cpu.seconds_for_pairs(pairs) - gpu::seconds_for_pairs(pairs))
@@ -25,8 +24,7 @@ impl Call<'_> {
                 return cells.indexed_iter_mut().try_for_each(solve);
             }
             let budget = self.budget(card.free_at_start());
-            let batch =
-                |queue: &mut _| gpu::warp_all_pairs(queue, x, y, measure, window, budget, &self.monitor);
+            let batch = |queue: &mut _| gpu::warp_all_pairs(queue, pairs, budget, &self.monitor);
             if let Some(batch) = self.try_on_gpu(card, batch)? {
                 cells.assign(&batch);
                 return Ok(());

@@ -1,0 +1,174 @@
+//! What neither a run nor a sanitizer can vouch for: that the compiled chain orders its memory accesses, and that
+//! Rust and CUDA lay out the kernels' parameters alike.
+
+#![cfg(feature = "cuda")]
+
+use std::mem::offset_of;
+use std::path::Path;
+use std::process::Command;
+
+#[allow(dead_code)]
+#[path = "../src/backend/gpu/job.rs"]
+mod job;
+#[allow(dead_code)]
+#[path = "../src/backend/gpu/table.rs"]
+mod table;
+
+use table::Walker;
+
+/// Each entry point of a chain, with the PTX instructions that touch global memory, order it, or branch.
+fn chain_entries() -> Vec<(String, Vec<String>)> {
+    let mut entries = Vec::new();
+    for family in table::families().iter().filter(|family| !matches!(family.walker, Walker::Batch { .. })) {
+        let ptx = std::fs::read_to_string(format!("{}/units/{}.ptx", env!("OUT_DIR"), family.name)).unwrap();
+        let before = entries.len();
+        for entry in ptx.split(".entry ").skip(1) {
+            let matters = |word: &&str| {
+                word.contains(".global")
+                    || ["fence.", "nanosleep", "bar.", "shfl."].iter().any(|start| word.starts_with(start))
+            };
+            let instructions =
+                entry.split_whitespace().filter(matters).map(|word| word.trim_end_matches(';').into());
+            entries.push((entry.split('(').next().unwrap().into(), instructions.collect()));
+        }
+        assert_eq!(entries.len() - before, family.shapes.len(), "{}", family.name);
+    }
+    entries
+}
+
+fn is_fence(instruction: &str, direction: &str) -> bool {
+    [format!("fence.{direction}.gpu"), "fence.acq_rel.gpu".into()].contains(&instruction.into())
+}
+
+#[test]
+fn a_wait_reloads_its_counter_then_fences_then_meets_the_warp() {
+    for (entry, code) in chain_entries() {
+        let waits: Vec<_> = (0..code.len()).filter(|&at| code[at].starts_with("nanosleep")).collect();
+        assert!(waits.len() >= 2, "{entry} waits for its own strip and for the one above");
+        for at in waits {
+            assert!(
+                code[at - 1].starts_with("ld.volatile.global") && code[at - 1].ends_with("64"),
+                "{entry}"
+            );
+            let mut after = code[at + 1..].iter().filter(|instruction| !instruction.contains("volatile"));
+            assert!(is_fence(after.next().unwrap(), "acquire"), "{entry}");
+            assert_eq!(after.next().unwrap(), "bar.warp.sync", "{entry}");
+        }
+    }
+}
+
+#[test]
+fn a_counter_is_raised_after_a_barrier_and_a_fence() {
+    for (entry, code) in chain_entries() {
+        let publishes = code.windows(3).filter(|three| {
+            three[0] == "bar.warp.sync"
+                && is_fence(&three[1], "release")
+                && three[2].starts_with("st.volatile.global")
+        });
+        // Every other volatile store is to the host or the abort flag, and follows the load or add that prompts it.
+        let unprompted = code.windows(2).filter(|two| {
+            two[1].starts_with("st.volatile")
+                && !two[0].starts_with("ld.volatile")
+                && !two[0].starts_with("atom.")
+        });
+        let publishes = publishes.count();
+        assert!(publishes >= 2 && publishes == unprompted.count(), "{entry}");
+    }
+}
+
+/// The compiler takes the non-coherent path for `__ldg`, and for loads through `const __restrict__`.
+#[test]
+fn borders_are_never_read_through_the_non_coherent_cache() {
+    let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
+    for header in ["job", "chain", "schedule", "piece", "sequence_walker", "matrix_walker"] {
+        let source = std::fs::read_to_string(kernels.join(format!("{header}.cuh"))).unwrap();
+        let mut code = source.lines().map(|line| line.split("//").next().unwrap());
+        assert!(!code.any(|line| line.contains("__ldg") || line.contains("__restrict__")), "{header}");
+    }
+    for (entry, code) in chain_entries() {
+        // A matrix comes by asynchronous copies, and an alignment's letters and scores are narrower than its borders.
+        let is_input = |load: &&String| {
+            entry.starts_with("warp")
+                || (entry.contains("al")
+                    && (load.ends_with("nc.u8") || load.ends_with("nc.s32") || load.ends_with("nc.u32")))
+        };
+        assert_eq!(
+            code.iter().filter(|load| load.contains(".nc.")).find(|load| !is_input(load)),
+            None,
+            "{entry}"
+        );
+    }
+}
+
+/// Combining results with atomics would make them depend on the order in which blocks finish.
+#[test]
+fn the_only_atomics_are_the_counters_additions() {
+    for (entry, code) in chain_entries() {
+        let mut atomics = code
+            .iter()
+            .filter(|instruction| instruction.starts_with("atom.") || instruction.starts_with("red."));
+        assert!(atomics.all(|atomic| atomic == "atom.global.add.u64"), "{entry}");
+    }
+}
+
+/// C++ assertions that each struct has its Rust twin's size and offsets.
+macro_rules! layouts {
+    ($($rust:ty as $cuda:literal { $($field:ident),+ })+) => {{
+        let mut checks = String::new();
+        $(
+            checks += &format!("static_assert(sizeof({}) == {});\n", $cuda, size_of::<$rust>());
+            $(checks += &format!("static_assert(offsetof({}, {}) == {});\n", $cuda, stringify!($field), offset_of!($rust, $field));)+
+        )+
+        checks
+    }};
+}
+
+fn compile(source: &str, checks: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("layout.cpp");
+    std::fs::write(&file, format!("#include <cstddef>\n#include \"{source}\"\n{checks}")).unwrap();
+    let output = Command::new("g++")
+        .args(["-std=c++17", "-fsyntax-only", "-include", "tests/emulator/intrinsics.h", "-Ikernels"])
+        .arg(file)
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn parameters_are_laid_out_alike() {
+    let counters = format!(
+        "static_assert(sizeof(Counter) == {} && sizeof(Counters) == {} * sizeof(Counter));\n",
+        job::COUNTER_BYTES,
+        job::SHARED_COUNTERS
+    );
+    let chain = layouts! {
+        job::Control as "Control" { counters, signals }
+        job::Plan as "Plan" { height, width, first_row, end_row, strips, span, spacing, diagonal, lowest, highest, control, schedule }
+        job::Borders as "Borders<float>" { across, down, corners, peaks }
+        job::MatrixInputs as "MatrixInputs<float>" { matrix, table, pitch }
+        job::Job<job::MatrixInputs> as "Job<MinPlus<float>>" { plan, borders, inputs }
+    };
+    compile("matrix.cu", &(counters + &chain));
+    let align = layouts! {
+        job::Scoring as "Scoring" { scores, query_letters, target_letters, first_cost, extend_cost }
+        job::AlignInputs as "AlignInputs" { query, target, scoring, headroom }
+    };
+    compile("align.cu", &align);
+    let warp = layouts! {
+        job::WarpInputs as "WarpInputs<double>" { x, y, pitch, table, table_pitch, channels, measure }
+    };
+    compile("warp.cu", &warp);
+    let align_batch = layouts! {
+        job::BatchPlan as "BatchPlan" { tasks, queries, targets, query_list, target_list, scratch, scratch_bytes, line_steps, control }
+        job::Sequences as "Sequences" { codes, offsets }
+        job::AlignBatchInputs as "AlignBatchInputs" { queries, targets, scoring, scores, traces, operations, operation_words, mode }
+        job::Trace as "Trace" { query_start, target_start, query_end, target_end, operations }
+    };
+    compile("align_batch.cu", &align_batch);
+    let warp_batch = layouts! {
+        job::WarpBatchInputs as "WarpBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_window }
+    };
+    compile("warp_batch.cu", &warp_batch);
+}
