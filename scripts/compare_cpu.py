@@ -3,6 +3,7 @@
 
     compare_cpu.py peers local --files mt-human.fa mt-orang.fa --levels avx512 avx2
     compare_cpu.py peers path --size 4096
+    compare_cpu.py peers dtw --files ecg.npy
     compare_cpu.py threads local --size 300000 --threads 1 2 16
 
 wavetile runs as a whole process, and a peer is timed for its call alone. The two take turns, and the best time of
@@ -37,6 +38,8 @@ class Job:
     """The JSON field that holds the answer."""
     peer_calls: Callable[[], Calls]
     """Imports the peer, and returns each of its functions that could do the job."""
+    as_peer: Callable[[float], float] = float
+    """Turns our answer into the one that the peer gives."""
 
 
 @dataclass
@@ -98,10 +101,28 @@ def path_table(request: Request) -> Job:
     return Job(["path", str(source), "-o", str(request.scratch / "table.npy")], "value", peer_calls)
 
 
+def warping(request: Request) -> Job:
+    """The first two stretches of one recording, or of a random walk."""
+    length = request.size or 30_000
+    walk = np.random.default_rng(1).standard_normal(2 * length).cumsum()
+    recording = np.load(request.files[0]).astype(np.float64) if request.files else walk
+    x, y = recording[:length], recording[length : 2 * length]
+    paths = [request.scratch / "x.npy", request.scratch / "y.npy"]
+    for path, samples in zip(paths, (x, y), strict=True):
+        np.save(path, samples)
+
+    def peer_calls() -> Calls:
+        distance = importlib.import_module("dtaidistance.dtw").distance_fast
+        return {"dtaidistance distance_fast": partial(distance, x, y, use_pruning=False)}
+
+    return Job(["dtw", *map(str, paths)], "value", peer_calls, math.sqrt)
+
+
 JOBS: dict[str, Callable[[Request], Job]] = {
     "local": partial(alignment, "local", "sw"),
     "global": partial(alignment, "global", "nw"),
     "path": path_table,
+    "dtw": warping,
 }
 
 
@@ -126,7 +147,7 @@ class Ours:
         stats = json.loads(done.stderr.splitlines()[-1])
         self.device, self.cells = stats["device"], stats["cells"]
         self.solve_seconds = min(self.solve_seconds, stats["solve_seconds"])
-        return float(json.loads(done.stdout)[job.answer])
+        return job.as_peer(json.loads(done.stdout)[job.answer])
 
 
 def timed(call: Callable[[], float]) -> tuple[float, float]:
@@ -189,7 +210,7 @@ def main() -> None:
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("--binary", default="target/release/wavetile")
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="two FASTA files, or one .npy")
-    parser.add_argument("--size", type=int, help="letters of each sequence, or the side of a seeded matrix")
+    parser.add_argument("--size", type=int, help="the length of each sequence or series, or a matrix's side")
     parser.add_argument("--levels", nargs="+", default=[None], help="vector levels (default: the best)")
     parser.add_argument("--threads", type=int, nargs="+", help="default: 1 against peers, and otherwise 1 2")
     parser.add_argument("--rounds", type=int, default=5)

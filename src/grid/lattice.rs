@@ -99,9 +99,9 @@ impl<E: Pod> Lattice<E> {
         Self { rect: rect.clone(), spacing, lines: Box::new(lines), peaks, walls: None }
     }
 
-    /// Makes each cell outside `window` read as `wall`.
-    pub fn within(self, window: Option<Window>, wall: E) -> Self {
-        Self { walls: window.map(|window| (window, wall)), ..self }
+    /// Makes each cell outside the window read as its wall.
+    pub fn within(self, walls: Option<(Window, E)>) -> Self {
+        Self { walls, ..self }
     }
 
     /// Records the peak of some cells within one piece. `row` and `column` count from the rectangle's edges.

@@ -44,6 +44,10 @@ pub(crate) trait Recurrence: Sync {
         Zeroable::zeroed()
     }
 
+    fn walls(&self) -> Option<(Window, Self::Edge)> {
+        self.window().map(|window| (window, self.wall()))
+    }
+
     #[inline]
     fn allows(&self, i: usize, j: usize) -> bool {
         self.window().is_none_or(|window| window.contains(i, j))

@@ -117,7 +117,7 @@ impl<'a> Call<'a> {
     ) -> Result<Lattice<R::Edge>> {
         let options = &self.solver.options;
         let budget = |free: usize| share.of(self.budget(free));
-        let walled = |lattice: Lattice<R::Edge>| lattice.within(rule.window(), rule.wall());
+        let walled = |lattice: Lattice<R::Edge>| lattice.within(rule.walls());
         if let Some(gpu) = gpu {
             sweep.budget = budget(gpu.free_at_start());
             let sink = sink.as_mut().map(|sink| &mut **sink as TableSink<'_, R::Edge>);

@@ -2,6 +2,7 @@
 
 mod align;
 mod alignment_formats;
+mod integral;
 mod matrix_files;
 mod outputs;
 mod path;
@@ -9,6 +10,7 @@ mod plots;
 mod sandbox;
 mod search;
 mod sequence_files;
+mod series;
 mod session;
 #[cfg(unix)]
 mod signals;

@@ -23,6 +23,16 @@ fn gives_the_value_the_table_and_the_path() {
 }
 
 #[test]
+fn a_window_narrows_the_path_and_a_subsequence_frees_its_ends() {
+    let sandbox = with_costs("1,0,9\n9,5,0\n0,9,2\n");
+    let value = |options| sandbox.json(&format!("path cost.csv --check {options}"))[0]["value"].clone();
+    assert_eq!([value("--window 0"), value("--window 1")], [8.0, 3.0]);
+    let free = json!({ "rows": 3, "columns": 3, "value": 2.0, "start": 1, "end": 2 });
+    assert_eq!(sandbox.json("path cost.csv --subsequence --check"), [free]);
+    sandbox.assert_refused("path cost.csv --window 1 --subsequence", 2, "cannot be used with");
+}
+
+#[test]
 fn precision_sets_the_sums_and_the_table_type() {
     let sandbox = with_costs("16777216,1,1\n");
     sandbox.output("path cost.csv -o double.npy --path path.npy");

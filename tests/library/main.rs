@@ -18,10 +18,13 @@ mod support {
 mod align;
 mod align_examples;
 mod align_limits;
+mod all_pairs;
 mod batches;
+mod integral;
 mod large;
 mod path;
 mod samples;
 mod scoring;
+mod series;
 mod solver;
 mod tiles;

@@ -3,9 +3,10 @@
 use std::io;
 
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, array, s};
-use wavetile::{Backend, CheapestPath, Error, Solver};
+use wavetile::{Backend, CheapestPath, Error, Problem, Route, Solver};
 
-use crate::support::path_oracle::{self, Cost};
+use crate::series::any_limit;
+use crate::support::path_oracle::{self, Answer, Cost, Limit};
 use crate::support::random::Random;
 use crate::support::solvers::{
     Subject, any_shape, edge_shapes, on_every_backend, seeds, solvers, solvers_on_budgets,
@@ -16,6 +17,7 @@ on_every_backend!(
     every_kind_of_cost,
     every_layout,
     every_budget,
+    windows_and_subsequences,
     known_routes,
     a_wall_leaves_no_path,
     sums_round_in_the_given_precision,
@@ -40,39 +42,55 @@ fn costs<T: Cost>(random: &mut Random, shape: (usize, usize), kind: usize) -> Ar
     Array2::from_shape_simple_fn(shape, || T::nearest(KINDS[kind % KINDS.len()](random)))
 }
 
-/// Asserts that each way to ask every solver gives the oracle's answer, and nothing that was not asked for.
 pub fn check<T: Cost>(solvers: &[Subject], cost: ArrayView2<T>) {
-    let table = path_oracle::table(cost);
-    let (value, path) = (table.last().unwrap().exact_bits(), path_oracle::path(table.view()));
-    let problem = || CheapestPath::new(cost);
+    check_within(solvers, cost, Limit::None);
+}
+
+pub fn check_within<T: Cost>(solvers: &[Subject], cost: ArrayView2<T>, limit: Limit) {
+    let problem = match limit {
+        Limit::None => CheapestPath::new(cost),
+        Limit::Window(radius) => CheapestPath::new(cost).window(radius),
+        Limit::Subsequence => CheapestPath::new(cost).subsequence(),
+    };
+    let (expected, case) =
+        (path_oracle::solve(cost, limit, T::add), format!("{limit:?}, strides {:?}", cost.strides()));
+    check_routes(solvers, &problem, [CheapestPath::with_table, CheapestPath::with_path], &expected, &case);
+}
+
+/// Asserts that each way to ask every solver gives the oracle's answer, and nothing that was not asked for.
+pub fn check_routes<T: Cost, P: Problem<Cell = T, Solution = Route<T>> + Clone>(
+    solvers: &[Subject],
+    problem: &P,
+    [with_table, with_path]: [fn(P) -> P; 2],
+    Answer { table, value, path }: &Answer<T>,
+    case: &str,
+) {
+    let traced = with_path(problem.clone());
+    let ends = path.as_ref().map(|cells| (cells[0].1, cells[cells.len() - 1].1)).unzip();
     for solver in solvers {
-        let place = format!(
-            "{solver}, {} {:?} with strides {:?}",
-            std::any::type_name::<T>(),
-            cost.dim(),
-            cost.strides()
-        );
-        let mut bands = Array2::from_elem((0, cost.ncols()), T::nearest(0.0));
+        let place = format!("{solver}, {} {:?}, {case}", std::any::type_name::<T>(), table.dim());
+        let mut bands = Array2::from_elem((0, table.ncols()), T::nearest(0.0));
         let mut receive = |band: ArrayView2<T>| bands.append(Axis(0), band).map_err(io::Error::other);
         let routes = [
-            ("value", solver.solve(&problem()), false, false),
-            ("path", solver.solve(&problem().with_path()), false, true),
-            ("table and path", solver.solve(&problem().with_table().with_path()), true, true),
-            ("bands and path", solver.solve_in_bands(&problem().with_path(), &mut receive), false, true),
+            ("value", solver.solve(problem), false, false),
+            ("path", solver.solve(&traced), false, true),
+            ("table and path", solver.solve(&with_table(traced.clone())), true, true),
+            ("bands and path", solver.solve_in_bands(&traced, &mut receive), false, true),
         ];
         for (request, route, has_table, has_path) in routes {
             let place = format!("{request} on {place}");
             let route = route.unwrap_or_else(|error| panic!("{place}: {error}"));
             assert_eq!(route.table.is_some(), has_table, "{place}");
-            route.table.inspect(|found| assert_same_bits(found, &table, &place));
-            assert_eq!(route.value.exact_bits(), value, "{place}: {:?}", route.value);
+            route.table.inspect(|found| assert_same_bits(found, table, &place));
+            assert_eq!(route.value.exact_bits(), value.exact_bits(), "{place}: {:?}", route.value);
             assert_eq!(route.path.as_ref(), path.as_ref().filter(|_| has_path), "{place}");
+            assert_eq!((route.start, route.end), ends, "{place}");
         }
-        assert_same_bits(&bands, &table, &format!("bands on {place}"));
+        assert_same_bits(&bands, table, &format!("bands on {place}"));
     }
 }
 
-fn assert_same_bits<T: Cost>(found: &Array2<T>, expected: &Array2<T>, place: &str) {
+pub fn assert_same_bits<T: Cost>(found: &Array2<T>, expected: &Array2<T>, place: &str) {
     assert_eq!(found.dim(), expected.dim(), "{place}");
     if let Some(index) = found.iter().zip(expected).position(|(a, b)| a.exact_bits() != b.exact_bits()) {
         let cell = (index / found.ncols(), index % found.ncols());
@@ -131,6 +149,21 @@ fn every_budget(backend: Backend) {
         check_both_precisions(&solvers, &mut random, shape, kind);
     }
     check(&solvers, costs::<f64>(&mut Random::new(1), (330, 410), 2).t());
+}
+
+fn windows_and_subsequences(backend: Backend) {
+    let (solvers, on_budgets) = (solvers(backend), solvers_on_budgets(backend));
+    for (kind, mut random) in seeds(5 * KINDS.len()) {
+        let (shape, limit) = (any_shape(&mut random, 300), any_limit(&mut random));
+        check_within(&solvers, costs::<f32>(&mut random, shape, kind).view(), limit);
+        check_within(&solvers, costs::<f64>(&mut random, shape, kind).t(), limit);
+    }
+    // The costs are negative too, which must not add up along a subsequence's first row.
+    let cost = costs::<f64>(&mut Random::new(1), (270, 330), 1);
+    for limit in [Limit::Window(0), Limit::Window(40), Limit::Subsequence] {
+        check_within(&on_budgets, cost.view(), limit);
+    }
+    check_within(&solvers[..1], costs::<f32>(&mut Random::new(1), (1300, 1200), 0).view(), Limit::Window(9));
 }
 
 fn known_routes(backend: Backend) {

@@ -39,8 +39,9 @@ mod gpu {
     use wavetile::{Mode, Schedule};
 
     use super::*;
-    use crate::path;
+    use crate::support::path_oracle::Limit;
     use crate::support::random::{AMINO_ACIDS, Random};
+    use crate::{path, series};
 
     /// Whole strips at a time, then spans of a tile or two under each schedule.
     fn solvers(rows: usize) -> [Subject; 4] {
@@ -82,6 +83,21 @@ mod gpu {
     }
 
     #[test]
+    fn every_shape_of_warp_kernel() {
+        for rows in [128, 256, 512, 1024] {
+            let solvers = solvers(rows);
+            for (seed, mut random) in seeds(6) {
+                let (shape, distance) = (shape(&mut random, rows), series::DISTANCES[seed % 3]);
+                let limit = series::any_limit(&mut random);
+                series::check_random(&solvers, &mut random, shape, 1 + seed / 3 % 2, distance, limit);
+            }
+            // Strips that start and end away from the grid's sides.
+            let (shape, limit) = ((2 * rows + 70, 2 * rows), Limit::Window(20));
+            series::check_random(&solvers, &mut Random::new(1), shape, 1, series::DISTANCES[0], limit);
+        }
+    }
+
+    #[test]
     fn every_shape_of_path_kernel() {
         for rows in [64, 128, 256] {
             let solvers = solvers(rows);
@@ -89,6 +105,11 @@ mod gpu {
                 let shape = shape(&mut random, rows);
                 path::check_both_precisions(&solvers, &mut random, shape, kind);
             }
+            path::check_within(
+                &solvers,
+                Random::new(1).costs((2 * rows + 70, 2 * rows)).view(),
+                Limit::Window(20),
+            );
         }
     }
 }

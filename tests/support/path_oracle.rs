@@ -24,26 +24,49 @@ impl Cost for f64 {
     }
 }
 
-/// The sums start from +0, so none is ever -0 and the order of a minimum's operands cannot matter.
-pub fn table<T: Cost>(cost: ArrayView2<T>) -> Array2<T> {
-    let mut table = cost.to_owned();
-    for (cell, &own) in cost.indexed_iter() {
-        let before =
-            cheapest_neighbour(table.view(), cell).map_or(T::nearest(0.0), |neighbour| table[neighbour]);
-        table[cell] = own + before;
-    }
-    table
+/// Which paths are allowed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    None,
+    Window(usize),
+    Subsequence,
 }
 
-/// The cells from first to last, unless every route is forbidden.
-pub fn path<T: Cost>(table: ArrayView2<T>) -> Option<Vec<(usize, usize)>> {
-    let last = (table.nrows() - 1, table.ncols() - 1);
-    (table[last] < T::nearest(f64::INFINITY)).then(|| {
-        let mut cells: Vec<_> =
-            std::iter::successors(Some(last), |&cell| cheapest_neighbour(table, cell)).collect();
+impl Limit {
+    pub fn allows(self, (rows, columns): (usize, usize), (i, j): (usize, usize)) -> bool {
+        let Self::Window(radius) = self else { return true };
+        i <= (j + rows.saturating_sub(columns)).saturating_add(radius)
+            && j <= (i + columns.saturating_sub(rows)).saturating_add(radius)
+    }
+}
+
+pub struct Answer<T> {
+    pub table: Array2<T>,
+    pub value: T,
+    /// The cells from first to last, unless every route is forbidden.
+    pub path: Option<Vec<(usize, usize)>>,
+}
+
+/// `extend` joins a cell's own cost to its cheapest neighbour's. Paths start from +0, so no cell is ever -0 and the
+/// order of a minimum's operands cannot matter.
+pub fn solve<T: Cost>(cost: ArrayView2<T>, limit: Limit, extend: fn(T, T) -> T) -> Answer<T> {
+    let before = |table: &Array2<T>, cell: (usize, usize)| match limit {
+        Limit::Subsequence if cell.0 == 0 => None,
+        _ => cheapest_neighbour(table.view(), cell),
+    };
+    let mut table = Array2::from_elem(cost.dim(), T::infinity());
+    for (cell, &own) in cost.indexed_iter().filter(|&(cell, _)| limit.allows(cost.dim(), cell)) {
+        table[cell] = extend(own, before(&table, cell).map_or(T::zero(), |neighbour| table[neighbour]));
+    }
+    let (rows, columns) = cost.dim();
+    let ends = (if limit == Limit::Subsequence { 0 } else { columns - 1 }..columns).map(|j| (rows - 1, j));
+    let end = ends.reduce(|first, second| if table[second] < table[first] { second } else { first }).unwrap();
+    let path = table[end].is_finite().then(|| {
+        let mut cells: Vec<_> = std::iter::successors(Some(end), |&cell| before(&table, cell)).collect();
         cells.reverse();
         cells
-    })
+    });
+    Answer { value: table[end], table, path }
 }
 
 /// Ties prefer the diagonal, then west, then north.

@@ -18,6 +18,8 @@ pub fn samples() -> Vec<(&'static str, String)> {
         ("protein-queries.fa", queries),
         ("proteins.fa", database),
         ("cost.csv", valley(&mut random)),
+        ("pulses-steady.csv", pulses(&mut random, 400, 0.0)),
+        ("pulses-uneven.csv", pulses(&mut random, 900, 0.9)),
     ]
 }
 
@@ -62,4 +64,19 @@ fn valley(random: &mut Random) -> String {
         text.push('\n');
     }
     text
+}
+
+/// Four noisy pulses of different heights. With an `unevenness` of up to 1 they come quickly, slowly and quickly again.
+fn pulses(random: &mut Random, length: u32, unevenness: f64) -> String {
+    let sample = |step| {
+        let time = f64::from(step) / f64::from(length - 1);
+        let phase = time + 2.0 * unevenness * time * (1.0 - time) * (1.0 - 2.0 * time);
+        let pulse = |(centre, height): (f64, f64)| {
+            let offset = (phase - centre) / 0.03;
+            height / (1.0 + offset * offset)
+        };
+        let level: f64 = [(0.15, 1.0), (0.38, -0.7), (0.6, 1.4), (0.85, 0.6)].map(pulse).iter().sum();
+        format!("{:.3}\n", level + 0.06 * random.unit())
+    };
+    (0..length).map(sample).collect()
 }

@@ -63,5 +63,5 @@ pub(super) fn sweep_in<L: Lane + Into<i32>>(
 ) -> Result<Lattice<Scores>> {
     let new_walker: NewWalker<'_, Scores> =
         &|| with_simd!(cpu.token, simd => Box::new(Striped::<_, L>::new(simd, rule)));
-    strips::sweep(plan, sweep, None, new_walker)
+    strips::sweep(plan, sweep, None, None, new_walker)
 }

@@ -36,8 +36,8 @@ impl Chain {
         Self { strips, steps, tickets: AtomicUsize::new(0), counters, aborted: AtomicBool::new(false) }
     }
 
-    /// One worker's life: walks strips until none is left. `walk` must await and publish every step in turn.
-    /// If it fails or panics, all who wait are released.
+    /// One worker's life: walks strips until none is left. `walk` may skip any step but the last, and must
+    /// await each other one before it publishes it. If it fails or panics, all who wait are released.
     pub fn work(&self, mut walk: impl FnMut(&Link<'_>) -> Result<(), Aborted>) {
         let abort = AbortOnDrop(self);
         loop {

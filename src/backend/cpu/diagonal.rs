@@ -20,7 +20,7 @@ use fearless_simd::{Select, Simd, SimdBase};
 use super::level::Lane;
 use super::skewed::Block;
 use super::strips::{Tile, Walker};
-use crate::grid::{Around, Rect};
+use crate::grid::{Around, Rect, Window};
 
 /// Where the cells' own inputs come from. `fetch` and `input` must be `#[inline(always)]`.
 pub(super) trait Feed<S: Simd, T: Lane> {
@@ -44,6 +44,7 @@ pub(super) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     simd: S,
     feed: F,
     rule: R,
+    walls: Option<(Window, T)>,
     /// The column to the west of the next tile.
     west: [T::Vector<S>; DEPTH],
     /// Each lane's row within the strip.
@@ -59,21 +60,22 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
     /// How many steps the last row lags behind the first.
     const LAG: usize = Self::LANES * DEPTH - 1;
 
-    pub fn new(simd: S, feed: F, rule: R) -> Self {
+    pub fn new(simd: S, feed: F, rule: R, walls: Option<(Window, T)>) -> Self {
         let rows = std::array::from_fn(|r| T::Vector::from_fn(simd, |lane| T::of((lane * DEPTH + r) as i32)));
-        Self { simd, feed, rule, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
+        Self { simd, feed, rule, walls, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
     }
 
     #[inline(always)]
     fn walk_blocks(&mut self, tile: &Rect, corner: T, table: &mut [&mut [T]]) {
         let mut front = Front { cells: self.west, north_west: self.west };
         front.north_west[0] = T::Vector::splat(self.simd, corner);
+        let whole = self.whole_steps(tile);
         for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
             self.feed.fetch(first);
-            if tile.height() > Self::LAG && first >= Self::LAG && first + Self::LANES <= tile.width() {
-                self.walk_block::<false>(&mut front, tile, first);
+            if whole.start <= first && first + Self::LANES <= whole.end {
+                self.walk_block::<false>(&mut front, tile, first, !table.is_empty());
             } else {
-                self.walk_block::<true>(&mut front, tile, first);
+                self.walk_block::<true>(&mut front, tile, first, !table.is_empty());
             }
             if !table.is_empty() {
                 self.computed.store(first, table);
@@ -82,15 +84,37 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         self.west = front.cells;
     }
 
-    /// `RAGGED` allows lanes outside the tile. Those before it or past it keep their cell, which is the left or
-    /// the right border. Those below it pass their north on, so the last lane always yields the bottom border.
+    /// The steps at which every lane has a cell of the tile and of the window.
+    fn whole_steps(&self, tile: &Rect) -> Range<usize> {
+        let (lag, width) = (Self::LAG as i64, tile.width() as i64);
+        let (lowest, highest) = self.diagonals(tile);
+        let steps = (lowest + 2 * lag).max(lag)..(highest + 1).clamp(0, width);
+        if tile.height() > Self::LAG { steps.start as usize..steps.end as usize } else { 0..0 }
+    }
+
+    /// The window's first and last diagonal, counted from that of the tile's first cell. At step `t`, row `i` is on
+    /// diagonal `t - 2 * i`.
+    #[inline(always)]
+    fn diagonals(&self, tile: &Rect) -> (i64, i64) {
+        let origin = tile.columns.start as i64 - tile.rows.start as i64;
+        // Past this a diagonal misses the tile, and up to it an f32 counts exactly.
+        let far = (tile.width() + 3 * Self::LAG + Self::LANES) as i64;
+        let near = |diagonal: i64| (diagonal - origin).clamp(-far, far);
+        self.walls.map_or((-far, far), |(window, _)| (near(window.lowest), near(window.highest)))
+    }
+
+    /// `RAGGED` allows lanes outside the window, which get its wall, and lanes outside the tile. Those before the
+    /// tile or past it keep their cell, which is the left or the right border.
+    /// Those below it pass their north on, so the last lane always yields the bottom border.
     #[inline(always)]
     fn walk_block<const RAGGED: bool>(
         &mut self,
         Front { cells, north_west }: &mut Front<T::Vector<S>, DEPTH>,
         tile: &Rect,
         first: usize,
+        keep: bool,
     ) {
+        let (lowest, highest) = self.diagonals(tile);
         for step in first..first + Self::LANES {
             let mut north = cells[DEPTH - 1].shift_elements_right::<1>(self.edge[step + Self::LAG]);
             for r in 0..DEPTH {
@@ -99,6 +123,11 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
                 cells[r] = self.rule.cell(self.feed.input(step, r), around);
                 if RAGGED {
                     let (row, step) = (self.rows[r], step as i32);
+                    if let Some((_, wall)) = self.walls {
+                        let allowed = (row + row).simd_le(T::of(step - lowest as i32))
+                            & (row + row).simd_ge(T::of(step - highest as i32));
+                        cells[r] = allowed.select(cells[r], T::Vector::splat(self.simd, wall));
+                    }
                     let inside = row.simd_le(T::of(step)) & row.simd_gt(T::of(step - tile.width() as i32));
                     let cell = row.simd_lt(T::of(tile.height() as i32)).select(cells[r], north);
                     cells[r] = inside.select(cell, west);
@@ -106,7 +135,9 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
                 (north_west[r], north) = (north, west);
             }
             self.edge[step] = cells[DEPTH - 1][Self::LANES - 1];
-            self.computed.set(step, *cells);
+            if keep {
+                self.computed.set(step, *cells);
+            }
         }
     }
 }

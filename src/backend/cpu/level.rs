@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bytemuck::Pod;
-use fearless_simd::{Level, Simd, SimdBase};
+use fearless_simd::{Level, Simd, SimdBase, SimdFloat};
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,3 +120,25 @@ macro_rules! lanes {
     )*};
 }
 lanes!(i8 => i8s, i16 => i16s, i32 => i32s, f32 => f32s, f64 => f64s);
+
+/// A floating-point [`Lane`].
+pub(super) trait FloatLane: Lane {
+    /// Infinity.
+    const WALL: Self;
+
+    fn root<S: Simd>(squares: Self::Vector<S>) -> Self::Vector<S>;
+}
+
+macro_rules! float_lanes {
+    ($($lane:ty),*) => {$(
+        impl FloatLane for $lane {
+            const WALL: Self = Self::INFINITY;
+
+            #[inline(always)]
+            fn root<S: Simd>(squares: Self::Vector<S>) -> Self::Vector<S> {
+                squares.sqrt()
+            }
+        }
+    )*};
+}
+float_lanes!(f32, f64);

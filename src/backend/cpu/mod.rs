@@ -3,8 +3,8 @@
 //! | Layer | Files |
 //! | --- | --- |
 //! | schedule | `plan` sizes strips and tiles, `chain` orders them, `strips` moves their borders |
-//! | tile | `striped` for alignment, fed by `profiles`; `diagonal` for cells of one number, fed by `skewed` from a matrix |
-//! | rule | `align`, `path` |
+//! | tile | `striped` for alignment, fed by `profiles`; `diagonal` for one number a cell, fed by `skewed` or `series` |
+//! | rule | `align`, `path`, `warp`, `integral`; `warp_pairs` has a pair of series in each lane |
 
 mod align;
 mod batch;
@@ -15,6 +15,8 @@ mod level;
 mod path;
 mod plan;
 mod profiles;
+mod real;
+mod series;
 mod skewed;
 mod striped;
 mod strips;
@@ -22,10 +24,11 @@ mod sync;
 #[cfg(test)]
 mod tests;
 mod warp;
+mod warp_pairs;
 
 use self::level::Token;
 pub use self::level::VectorLevel;
-pub(crate) use self::path::CpuReal;
+pub(crate) use self::real::CpuReal;
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
 use crate::{Error, Result};
 

@@ -1,7 +1,7 @@
 //! Cuts a rectangle into strips and tiles, and says how many threads it is worth.
 
 use crate::grid::traceback::LEAF_SIDE;
-use crate::grid::{Rect, Sweep};
+use crate::grid::{Rect, Sweep, Window};
 
 /// A thread is woken only for at least this much work.
 const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
@@ -30,6 +30,12 @@ impl Shape {
         let strips_in_series = strips.div_ceil(workers) as f64 + (workers - 1) as f64 / tiles as f64;
         strips_in_series * (height + self.column_overhead) as f64 * rect.width() as f64
             / self.cells_per_second
+    }
+
+    /// The same for the part of `rect` in `window`, as if that were straightened into a rectangle.
+    pub fn seconds_within(&self, rect: &Rect, window: Option<Window>) -> f64 {
+        let breadth = (rect.cells_in(window) / rect.height() as u64) as usize + self.tallest;
+        self.seconds(&Rect::whole(rect.height(), breadth.min(rect.width())))
     }
 
     /// A strip height and a number of workers, such that the last wave of strips is as full as the others.
@@ -70,5 +76,11 @@ impl Plan {
             strip_height = spacing.min(1 << strip_height.ilog2());
         }
         Self { spacing, strip_height, tile_width: shape.tile_width.min(spacing), workers }
+    }
+
+    /// Each worker is a tile behind the one above, so a narrow window has room for few.
+    pub fn within(self, window: Option<Window>) -> Self {
+        let room = window.map(|window| (window.highest - window.lowest) as usize / self.tile_width);
+        Self { workers: self.workers.min(room.unwrap_or(usize::MAX).max(1)), ..self }
     }
 }

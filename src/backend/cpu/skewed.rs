@@ -32,6 +32,14 @@ impl<V: Copy, const DEPTH: usize> Block<V, DEPTH> {
         self.0[step % V::LEN] = vectors;
     }
 
+    #[inline(always)]
+    pub fn get<S: Simd>(&self, step: usize, r: usize) -> V
+    where
+        V: SimdBase<S>,
+    {
+        self.0[step % V::LEN][r]
+    }
+
     /// Writes those of the block's cells that lie in a tile, given as its `rows`.
     #[inline(always)]
     pub fn store<S: Simd>(&self, first_step: usize, rows: &mut [&mut [V::Element]])
@@ -150,6 +158,6 @@ impl<S: Simd, T: Lane, const DEPTH: usize> Feed<S, T> for MatrixFeed<'_, S, T, D
 
     #[inline(always)]
     fn input(&self, step: usize, r: usize) -> T::Vector<S> {
-        self.block.0[step % Self::LANES][r]
+        self.block.get(step, r)
     }
 }

@@ -1,5 +1,6 @@
 //! Sweeps a rectangle on the chain, for any rule: hands tiles to a walker, and saves the borders on the cuts.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -9,11 +10,11 @@ use ndarray::{Array2, ArrayViewMut2, Axis, aview1, s};
 use super::chain::{Aborted, Chain, Link};
 use super::plan::Plan;
 use super::sync::run_workers;
-use crate::grid::{HostLines, Lattice, Rect, Sweep, TableSink, try_array};
+use crate::grid::{HostLines, Lattice, Rect, Sweep, TableSink, Window, try_array};
 use crate::{Error, Result};
 
 /// Workers share the monitor, so they report to it only this often, and at the end of a strip.
-const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
+pub(super) const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
 
 /// Computes strips, each tile by tile from the left. A worker keeps one, with its buffers, for a whole sweep.
 pub(super) trait Walker<E> {
@@ -39,9 +40,11 @@ pub(super) struct Tile<'a, E> {
 
 pub(super) type NewWalker<'a, E> = &'a (dyn Fn() -> Box<dyn Walker<E> + 'a> + Sync);
 
+/// With `walls`, a strip walks only the columns that hold a cell of the window.
 pub(super) fn sweep<E: Pod + Send + Sync>(
     plan: Plan,
     sweep: &Sweep<'_, E>,
+    walls: Option<(Window, E)>,
     sink: Option<TableSink<'_, E>>,
     new_walker: NewWalker<'_, E>,
 ) -> Result<Lattice<E>> {
@@ -55,6 +58,7 @@ pub(super) fn sweep<E: Pod + Send + Sync>(
     let job = Job {
         plan,
         sweep,
+        walls,
         spans: front.chunks_mut(plan.tile_width).map(Mutex::new).collect(),
         saved: Mutex::new(Saved { bottoms, rights: lines.rights.view_mut(), peaks: Vec::new() }),
         sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, E>)),
@@ -81,6 +85,7 @@ pub(super) fn sweep<E: Pod + Send + Sync>(
 struct Job<'a, E> {
     plan: Plan,
     sweep: &'a Sweep<'a, E>,
+    walls: Option<(Window, E)>,
     /// The top border, which each strip moves down in place until it is the bottom one. The chain gives a span to
     /// one strip at a time, so nobody ever waits for these locks.
     spans: Vec<Mutex<&'a mut [E]>>,
@@ -105,46 +110,57 @@ impl<E: Pod> Job<'_, E> {
         table: &mut Option<Array2<E>>,
     ) -> Result<(), Aborted> {
         let Plan { spacing, strip_height, tile_width, .. } = self.plan;
-        let Sweep { rect, borders, monitor, .. } = *self.sweep;
+        let Sweep { rect, monitor, .. } = *self.sweep;
         let rows = link.strip * strip_height..rect.height().min((link.strip + 1) * strip_height);
         if self.sink.is_some() && table.is_none() {
             *table = Some(self.or_abort(try_array((rows.len(), table_pitch::<E>(rect.width()))))?);
         }
-        let grid_rows = offset(&rows, rect.rows.start);
-        let mut corner = rows.start.checked_sub(1).map_or(borders.corner, |i| borders.left[i]);
-        walker.begin(grid_rows.clone(), corner, &borders.left[rows.clone()]);
+        let window = self.walls.map(|(window, _)| window);
+        if let (Some(table), Some((_, wall))) = (&mut *table, self.walls) {
+            table.fill(wall);
+        }
+        let reach = rect.part(rows.clone(), 0..rect.width()).columns_in(window);
+        let steps =
+            if reach.is_empty() { 0..0 } else { reach.start / tile_width..reach.end.div_ceil(tile_width) };
+        let mut corner = self.begin_strip(link, walker, &rows, &reach)?;
 
         let (mut peak, mut unreported) = (None, 0);
-        for (step, span) in self.spans.iter().enumerate() {
-            let columns = step * tile_width..rect.width().min((step + 1) * tile_width);
+        for step in steps.clone() {
+            let edge = step * tile_width;
+            let columns = reach.start.max(edge)..reach.end.min(edge + tile_width);
+            let tile = rect.part(rows.clone(), columns.clone());
+            unreported += tile.cells_in(window);
             link.await_above(step)?;
-            let mut span = lock(span);
+            let mut locked = lock(&self.spans[step]);
+            let span = &mut locked[columns.start - edge..columns.end - edge];
             peak = peak.max(walker.walk(Tile {
-                rect: Rect { rows: grid_rows.clone(), columns: offset(&columns, rect.columns.start) },
+                rect: tile,
                 corner: std::mem::replace(&mut corner, span[columns.len() - 1]),
-                span: &mut span,
+                span,
                 table: table.as_mut().map(|table| table.slice_mut(s![..rows.len(), columns.clone()])),
             }));
             if rows.end % spacing == 0 && rows.end < rect.height() {
                 lock(&self.saved)
                     .bottoms
                     .slice_mut(s![rows.start / spacing, columns.clone()])
-                    .assign(&aview1(&span));
+                    .assign(&aview1(span));
             }
-            drop(span);
+            drop(locked);
             link.publish(step);
 
-            let is_last = columns.end == rect.width();
-            if columns.end % spacing == 0 || is_last {
+            if columns.end % spacing == 0 || columns.end == rect.width() {
                 let mut saved = lock(&self.saved);
                 let right = saved.rights.slice_mut(s![columns.start / spacing, rows.clone()]);
                 walker.right(right.into_slice().expect("lines are stored row by row"));
                 saved.peaks.extend(peak.take().map(|peak| (rows.start, columns.start, peak)));
             }
-            unreported += (rows.len() * columns.len()) as u64;
-            if unreported >= CELLS_BETWEEN_REPORTS || is_last {
+            if unreported >= CELLS_BETWEEN_REPORTS || columns.end == reach.end {
                 self.or_abort(monitor.advance(std::mem::take(&mut unreported)))?;
             }
+        }
+        if steps.end < self.spans.len() {
+            link.await_above(self.spans.len() - 1)?;
+            link.publish(self.spans.len() - 1);
         }
 
         if let (Some(sink), Some(table)) = (&self.sink, table) {
@@ -153,6 +169,34 @@ impl<E: Pod> Job<'_, E> {
             link.publish(self.spans.len());
         }
         Ok(())
+    }
+
+    /// Starts `walker` at the first of the columns in `reach`, and returns the corner there.
+    fn begin_strip(
+        &self,
+        link: &Link<'_>,
+        walker: &mut dyn Walker<E>,
+        rows: &Range<usize>,
+        reach: &Range<usize>,
+    ) -> Result<E, Aborted> {
+        let Sweep { rect, borders, .. } = *self.sweep;
+        let (corner, left) = match self.walls {
+            Some((_, wall)) if reach.start > 0 && !reach.is_empty() => {
+                // The corner is on the window's lowest diagonal, so the strip above computes it.
+                let (column, tile_width) = (reach.start - 1, self.plan.tile_width);
+                link.await_above(column / tile_width)?;
+                (
+                    lock(&self.spans[column / tile_width])[column % tile_width],
+                    Cow::Owned(vec![wall; rows.len()]),
+                )
+            }
+            _ => (
+                rows.start.checked_sub(1).map_or(borders.corner, |i| borders.left[i]),
+                borders.left[rows.clone()].into(),
+            ),
+        };
+        walker.begin(rect.part(rows.clone(), reach.clone()).rows, corner, &left);
+        Ok(corner)
     }
 
     /// Keeps the sweep's first error for the caller.
@@ -167,10 +211,6 @@ impl<E: Pod> Job<'_, E> {
 /// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
 fn table_pitch<E>(width: usize) -> usize {
     width + if (width * size_of::<E>()).is_multiple_of(1024) { 320 / size_of::<E>() } else { 0 }
-}
-
-fn offset(range: &Range<usize>, by: usize) -> Range<usize> {
-    range.start + by..range.end + by
 }
 
 /// A panic aborts the chain and then reaches the caller, so a poisoned lock has nothing to add.

@@ -114,12 +114,13 @@ fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
 
 /// Sweeps a matrix that is large enough to be given several workers.
 fn sweep_matrix(cost: &Array2<f64>, cpu: Option<&Cpu>, sink: TableSink<'_, f64>) -> Result<()> {
+    let rule = MinPlus { cost: cost.view(), window: None };
     let wall = |length| vec![f64::INFINITY; length];
     let borders = Borders { corner: 0.0, top: wall(cost.ncols()), left: wall(cost.nrows()) };
     with_sweep(&borders, Cuts::None, |sweep| {
         match cpu {
-            Some(cpu) => f64::sweep_path(cost.view(), cpu, sweep, Some(sink)),
-            None => reference::sweep(&MinPlus { cost: cost.view(), window: None }, sweep, Some(sink)),
+            Some(cpu) => f64::sweep_path(&rule, cpu, sweep, Some(sink)),
+            None => reference::sweep(&rule, sweep, Some(sink)),
         }
         .map(drop)
     })

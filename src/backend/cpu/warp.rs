@@ -1,29 +1,80 @@
-//! The plain loops serve this rule.
+//! Time warping and the Fréchet distance: rules for the diagonal walker, fed by two series.
 
-use super::{Cpu, CpuRule};
-use crate::Real;
-use crate::Result;
-use crate::backend::reference;
-use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
-use crate::problems::warp::rule::{Pairs, Warping};
+use fearless_simd::{Simd, SimdBase};
+
+use super::diagonal::{Diagonal, VectorRule};
+use super::level::{FloatLane, with_simd};
+use super::path::AddToLeast;
+use super::plan::{Plan, Shape};
+use super::series::{Channel, Channels};
+use super::{Cpu, CpuRule, strips};
+use crate::grid::{Around, Lattice, Rect, Recurrence, Sweep, TableSink};
+use crate::problems::warp::rule::{Measure, Warping};
+use crate::{Real, Result};
+
+/// Vectors in a step: enough to hide the latency of a cell and to share out the cost of the shifts.
+const DEPTH: usize = 8;
+/// With one channel and no root.
+pub(super) const VECTORS_PER_SECOND: f64 = 1.2e9;
+
+pub(super) struct RaiseToLeast;
+
+impl VectorRule for RaiseToLeast {
+    #[inline(always)]
+    fn cell<S: Simd, V: SimdBase<S>>(&self, distance: V, around: Around<V>) -> V {
+        distance.max(around.north_west.min(around.west).min(around.north))
+    }
+}
+
+fn shape<T>(rule: &Warping<'_, T>, cpu: &Cpu, rect: &Rect) -> Shape {
+    let height = cpu.lanes::<T>() * DEPTH;
+    let roots = if rule.measure == Measure::Euclidean { 4 } else { 0 };
+    // Both ends of a tile are ragged and slow, so tiles are as wide as leaves a few for each thread.
+    let breadth = rect.cells_in(rule.window) as usize / rect.height();
+    Shape {
+        granule: height,
+        shortest: height,
+        tallest: height,
+        tile_width: (breadth / 4 / rayon::current_num_threads()).next_power_of_two().clamp(1024, 8192),
+        cells_per_second: VECTORS_PER_SECOND * cpu.lanes::<T>() as f64 / (rule.x.ncols() + roots) as f64,
+        column_overhead: 0,
+    }
+}
+
+pub(super) fn sweep<T: Real + FloatLane>(
+    rule: &Warping<'_, T>,
+    cpu: &Cpu,
+    sweep: &Sweep<'_, T>,
+    sink: Option<TableSink<'_, T>>,
+) -> Result<Lattice<T>> {
+    let (&Warping { x, y, measure, window }, walls) = (rule, rule.walls());
+    let plan = Plan::new(&shape(rule, cpu, sweep.rect), sweep, sink.is_some()).within(window);
+    strips::sweep(plan, sweep, walls, sink, &|| {
+        with_simd!(cpu.token, simd => {
+            let channels = || Channels::<_, T, DEPTH>::new(simd, x, y, measure == Measure::Euclidean);
+            match (measure, x.ncols()) {
+                (Measure::Squared, 1) => {
+                    let channel = Channel::<_, T, DEPTH>::new(simd, x, y, 0);
+                    Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channel, AddToLeast, walls))
+                }
+                (Measure::Frechet, _) => Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channels(), RaiseToLeast, walls)),
+                _ => Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channels(), AddToLeast, walls)),
+            }
+        })
+    })
+}
 
 impl<T: Real> CpuRule for Warping<'_, T> {
     fn sweep_on_cpu(
         &self,
-        _: &Cpu,
+        cpu: &Cpu,
         sweep: &Sweep<'_, T>,
         sink: Option<TableSink<'_, T>>,
     ) -> Result<Lattice<T>> {
-        reference::sweep(self, sweep, sink)
+        T::sweep_warp(self, cpu, sweep, sink)
     }
 
-    fn seconds_on_cpu(&self, _: &Cpu, rect: &Rect) -> f64 {
-        self.cells(rect) as f64 / 1e9
-    }
-}
-
-impl Cpu {
-    pub fn seconds_for_pairs<T: Real>(&self, pairs: &Pairs<'_, T>) -> f64 {
-        pairs.cells() as f64 / 1e9
+    fn seconds_on_cpu(&self, cpu: &Cpu, rect: &Rect) -> f64 {
+        shape(self, cpu, rect).seconds_within(rect, self.window)
     }
 }

@@ -22,6 +22,7 @@ Examples:
   wavetile align reads.fq.gz genome.fa --mode local --strand both -o reads.sam
   wavetile search queries.faa uniprot.faa.gz --top 5
   wavetile path cost.npy --path path.csv
+  wavetile dtw x.csv y.csv --window 50 --plot warp.png
   wavetile devices
 
 Exit codes: 0 done, 1 bad input or a failed run, 2 bad usage, 3 --check differed, 130 interrupted.";

@@ -1,11 +1,13 @@
 //! The distance from each series of one set to each of another.
 
+use std::ops::Range;
+
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::rule::{Measure, Pairs};
-use super::{Cost, series};
-use crate::grid::{Cuts, Window, try_array};
-use crate::problems::input::refuse_empty;
+use super::Cost;
+use super::rule::{Measure, Pairs, Warping};
+use super::series::{self, Set};
+use crate::grid::{Cuts, Rect, Window, try_array};
 use crate::problems::route::{fixed_start, least};
 use crate::problems::table::TableOutput;
 use crate::solver::sealed::Sealed;
@@ -38,6 +40,7 @@ pub struct AllPairs<'a, T> {
     y: ArrayView2<'a, T>,
     measure: Measure,
     radius: Option<usize>,
+    padded: bool,
     table: bool,
 }
 
@@ -64,17 +67,23 @@ pub struct Nearest<T> {
 impl<'a, T: Real> AllPairs<'a, T> {
     /// Asks for the nearest neighbours under time warping.
     pub fn dtw(x: ArrayView2<'a, T>, y: ArrayView2<'a, T>, cost: Cost) -> Self {
-        Self { x, y, measure: cost.measure(), radius: None, table: false }
+        Self { x, y, measure: cost.measure(), radius: None, padded: false, table: false }
     }
 
     /// Asks for the nearest neighbours under the discrete Fréchet distance.
     pub fn frechet(x: ArrayView2<'a, T>, y: ArrayView2<'a, T>) -> Self {
-        Self { x, y, measure: Measure::Frechet, radius: None, table: false }
+        Self { x, y, measure: Measure::Frechet, radius: None, padded: false, table: false }
     }
 
     /// Keeps each path in a Sakoe-Chiba band, as [`CheapestPath::window`](crate::CheapestPath::window) does.
     pub fn window(self, radius: usize) -> Self {
         Self { radius: Some(radius), ..self }
+    }
+
+    /// Takes NaN at the end of a row as padding after a shorter series. Series of several lengths are solved pair
+    /// by pair, which is slower than a batch.
+    pub fn padded(self) -> Self {
+        Self { padded: true, ..self }
     }
 
     /// Asks for the whole distance matrix too.
@@ -90,26 +99,22 @@ impl<T: Real> Problem for AllPairs<'_, T> {
     type Solution = Neighbours<T>;
 
     fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, T>>) -> Result<Neighbours<T>> {
-        const X: &str = "the first set of series";
-        const Y: &str = "the second set of series";
-        let Self { x, y, measure, radius, table } = *self;
-        refuse_empty(X, x)?;
-        refuse_empty(Y, y)?;
-        let window = radius.and_then(|radius| Window::sakoe_chiba(radius, x.ncols(), y.ncols()));
-        solver.run(Pairs { x, y, measure, window }.cells(), |call| {
-            let (x, y) = (series::checked(X, x)?, series::checked(Y, y)?);
-            let mut output = TableOutput::new(table.then_some((x.nrows(), y.nrows())), bands)?;
-            let batch = (call.host_budget() / size_of::<T>()).min(PAIRS_IN_A_BATCH);
+        let x = Set::new("the first set of series", self.x, self.padded)?;
+        let y = Set::new("the second set of series", self.y, self.padded)?;
+        let job = Job { x: &x, y: &y, measure: self.measure, radius: self.radius };
+        solver.run(job.cells(), |call| {
+            let mut output = TableOutput::new(self.table.then_some((x.count(), y.count())), bands)?;
+            let band_rows = ((call.host_budget() / size_of::<T>()).min(PAIRS_IN_A_BATCH) / y.count()).max(1);
             let mut nearest = Vec::new();
-            for x in x.axis_chunks_iter(Axis(0), (batch / y.nrows()).max(1)) {
-                let band = distances(call, Pairs { x, y: y.view(), measure, window })?;
-                for row in band.rows() {
-                    if let Some(other) = row.iter().position(|value| value.is_infinite()) {
-                        let rows =
-                            format!("row {} of the first set and row {other} of the second", nearest.len());
-                        return Err(series::overflow::<T>(&rows));
+            for first in (0..x.count()).step_by(band_rows) {
+                let band = job.band(call, first..x.count().min(first + band_rows))?;
+                for (i, distances) in (first..).zip(band.rows()) {
+                    if let Some(j) = distances.iter().position(|value| value.is_infinite()) {
+                        return Err(series::overflow::<T>(&format!(
+                            "row {i} of the first set and row {j} of the second"
+                        )));
                     }
-                    let (row, value) = least(row);
+                    let (row, value) = least(distances);
                     nearest.push(Nearest { row, value });
                 }
                 call.uncounted(|| output.push(band.view()))?;
@@ -119,19 +124,57 @@ impl<T: Real> Problem for AllPairs<'_, T> {
     }
 }
 
-/// One band of the distance matrix.
-fn distances<T: Real>(call: &Call<'_>, all: Pairs<'_, T>) -> Result<Array2<T>> {
-    let mut band = try_array((all.x.nrows(), all.y.nrows()))?;
-    let parts = band.axis_chunks_iter_mut(Axis(1), PAIRS_IN_A_BATCH);
-    for (mut part, y) in parts.zip(all.y.axis_chunks_iter(Axis(0), PAIRS_IN_A_BATCH)) {
-        let pairs = Pairs { y, ..all };
-        let grid = pairs.grid();
-        let one_by_one =
-            |i, j| call.sweep(&pairs.pair(i, j), fixed_start(&grid)?, Cuts::None, None)?.lattice.last();
-        call.last_cells(&pairs, part.view_mut(), &one_by_one)?;
+struct Job<'a, T> {
+    x: &'a Set<'a, T>,
+    y: &'a Set<'a, T>,
+    measure: Measure,
+    radius: Option<usize>,
+}
+
+impl<T: Real> Job<'_, T> {
+    fn window(&self, grid: &Rect) -> Option<Window> {
+        Window::sakoe_chiba(self.radius?, grid.height(), grid.width())
     }
-    if let Some(finish) = all.measure.finish() {
-        band.mapv_inplace(finish);
+
+    fn cells(&self) -> u64 {
+        let (heights, widths) = (self.x.count_by_length(), self.y.count_by_length());
+        let kinds = heights.iter().flat_map(|down| widths.iter().map(move |across| (down, across)));
+        kinds.fold(0, |cells: u64, ((&height, &rows), (&width, &columns))| {
+            let grid = Rect::whole(height, width);
+            cells.saturating_add(
+                grid.cells_in(self.window(&grid)).saturating_mul(Rect::whole(rows, columns).cells()),
+            )
+        })
     }
-    Ok(band)
+
+    /// Some rows of the distance matrix.
+    fn band(&self, call: &Call<'_>, rows: Range<usize>) -> Result<Array2<T>> {
+        let mut band = try_array((rows.len(), self.y.count()))?;
+        for (part, mut cells) in band.axis_chunks_iter_mut(Axis(1), PAIRS_IN_A_BATCH).enumerate() {
+            let columns = part * PAIRS_IN_A_BATCH..part * PAIRS_IN_A_BATCH + cells.ncols();
+            let alone = |i, j| self.last_cell(call, rows.start + i, columns.start + j);
+            match self.x.of_one_length(rows.clone()).zip(self.y.of_one_length(columns.clone())) {
+                Some((x, y)) => {
+                    let window = self.window(&Rect::whole(x.ncols(), y.ncols()));
+                    call.last_cells(
+                        &Pairs { x, y, measure: self.measure, window },
+                        cells.view_mut(),
+                        &alone,
+                    )?;
+                }
+                None => call.one_by_one(cells, &alone)?,
+            }
+        }
+        if let Some(finish) = self.measure.finish() {
+            band.mapv_inplace(finish);
+        }
+        Ok(band)
+    }
+
+    fn last_cell(&self, call: &Call<'_>, row_of_x: usize, row_of_y: usize) -> Result<T> {
+        let (x, y) = (self.x.series(row_of_x), self.y.series(row_of_y));
+        let grid = Rect::whole(x.nrows(), y.nrows());
+        let rule = Warping { x, y, measure: self.measure, window: self.window(&grid) };
+        call.sweep(&rule, fixed_start(&grid)?, Cuts::None, None)?.lattice.last()
+    }
 }

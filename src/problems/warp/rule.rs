@@ -1,6 +1,6 @@
 //! The recurrence of time warping and of the Fréchet distance.
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::ArrayView2;
 
 use crate::Real;
 use crate::grid::{Around, Cell, Rect, Recurrence, Window};
@@ -60,7 +60,7 @@ impl<T: Real> Recurrence for Warping<'_, T> {
     }
 }
 
-/// Every row of `x` against every row of `y`. Each row is a series of one channel.
+/// Every row of `x` against every row of `y`. Each row is a series of one channel, and a slice.
 #[derive(Clone, Copy)]
 pub(crate) struct Pairs<'a, T> {
     pub x: ArrayView2<'a, T>,
@@ -69,14 +69,7 @@ pub(crate) struct Pairs<'a, T> {
     pub window: Option<Window>,
 }
 
-impl<'a, T: Real> Pairs<'a, T> {
-    /// The rule for one pair.
-    pub fn pair(&self, row_of_x: usize, row_of_y: usize) -> Warping<'a, T> {
-        let series = |all: ArrayView2<'a, T>, row| all.index_axis_move(Axis(0), row).insert_axis(Axis(1));
-        let Self { x, y, measure, window } = *self;
-        Warping { x: series(x, row_of_x), y: series(y, row_of_y), measure, window }
-    }
-
+impl<T> Pairs<'_, T> {
     /// The grid of each pair.
     pub fn grid(&self) -> Rect {
         Rect::whole(self.x.ncols(), self.y.ncols())

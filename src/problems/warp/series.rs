@@ -1,9 +1,12 @@
 //! Series, and the checks that they pass.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, aview1};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, NewAxis, aview1, s};
 
 use crate::grid::try_collect;
-use crate::problems::input::refuse_values;
+use crate::problems::input::{refuse_empty, refuse_values};
 use crate::{Error, Real, Result};
 
 /// A borrowed series: a slice or a 1-D view of samples, or a 2-D view with a row for each time step and a column
@@ -34,14 +37,65 @@ pub(super) fn checked<'a, T: Real>(
     input: &'static str,
     samples: ArrayView2<'a, T>,
 ) -> Result<CowArray<'a, T, Ix2>> {
-    let samples = if samples.is_standard_layout() {
-        CowArray::from(samples)
-    } else {
-        let copy = Array2::from_shape_vec(samples.dim(), try_collect(samples.iter().copied())?);
-        copy.expect("the shape gave the length").into()
-    };
+    let samples = in_standard_layout(samples)?;
     refuse_values(input, samples.view(), T::is_finite)?;
     Ok(samples)
+}
+
+fn in_standard_layout<T: Copy>(samples: ArrayView2<'_, T>) -> Result<CowArray<'_, T, Ix2>> {
+    if samples.is_standard_layout() {
+        return Ok(samples.into());
+    }
+    let copy = Array2::from_shape_vec(samples.dim(), try_collect(samples.iter().copied())?);
+    Ok(copy.expect("the shape gave the length").into())
+}
+
+/// Series of one channel, one to a row, with at least one sample each and none that is not finite.
+pub(super) struct Set<'a, T> {
+    rows: CowArray<'a, T, Ix2>,
+    /// What is left of each row without its padding.
+    lengths: Vec<usize>,
+}
+
+impl<'a, T: Real> Set<'a, T> {
+    pub fn new(input: &'static str, rows: ArrayView2<'a, T>, padded: bool) -> Result<Self> {
+        refuse_empty(input, rows)?;
+        let rows = in_standard_layout(rows)?;
+        let mut lengths = Vec::new();
+        for (row, samples) in rows.outer_iter().enumerate() {
+            let padding = samples.iter().skip(1).rev().take_while(|sample| padded && sample.is_nan()).count();
+            let length = samples.len() - padding;
+            if let Some(column) = samples.iter().take(length).position(|sample| !sample.is_finite()) {
+                return Err(Error::Value { input, row, column, value: samples[column].into() });
+            }
+            lengths.push(length);
+        }
+        Ok(Self { rows, lengths })
+    }
+
+    pub fn count(&self) -> usize {
+        self.lengths.len()
+    }
+
+    pub fn count_by_length(&self) -> BTreeMap<usize, usize> {
+        let mut counts = BTreeMap::new();
+        self.lengths.iter().for_each(|&length| *counts.entry(length).or_default() += 1);
+        counts
+    }
+
+    /// One series, as samples by channels.
+    pub fn series(&self, row: usize) -> ArrayView2<'_, T> {
+        self.rows.slice(s![row, ..self.lengths[row], NewAxis])
+    }
+
+    /// These rows without their padding, if they all have the same.
+    pub fn of_one_length(&self, rows: Range<usize>) -> Option<ArrayView2<'_, T>> {
+        let length = self.lengths[rows.start];
+        self.lengths[rows.clone()]
+            .iter()
+            .all(|&other| other == length)
+            .then(|| self.rows.slice(s![rows, ..length]))
+    }
 }
 
 /// Two series always have a path between them, so an infinite distance can only be an overflow.

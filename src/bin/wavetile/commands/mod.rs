@@ -1,10 +1,14 @@
 //! One module for each subcommand: its options and its `run`.
 
 mod align;
+mod all_pairs;
 mod devices;
+mod integral;
 mod path;
+mod route;
 mod search;
 mod sequence_job;
+mod series;
 mod tables;
 
 #[derive(clap::Subcommand)]
@@ -15,6 +19,12 @@ pub enum Command {
     Search(search::Args),
     /// Find the cheapest monotone path through a cost matrix
     Path(path::Args),
+    /// Compare series by dynamic time warping, at any length
+    Dtw(series::DtwArgs),
+    /// Compare curves by their discrete Fréchet distance
+    Frechet(series::FrechetArgs),
+    /// Make the summed-area table of an image
+    Integral(integral::Args),
     /// List the GPUs, or why there is none, and the CPU's vector level
     Devices(devices::Args),
 }
@@ -25,6 +35,9 @@ impl Command {
             Self::Align(args) => align::run(&args),
             Self::Search(args) => search::run(&args),
             Self::Path(args) => path::run(&args),
+            Self::Dtw(args) => series::dtw(&args),
+            Self::Frechet(args) => series::frechet(&args),
+            Self::Integral(args) => integral::run(&args),
             Self::Devices(args) => devices::run(&args),
         }
     }

@@ -3,16 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
-use wavetile::{CheapestPath, Route};
+use wavetile::CheapestPath;
 
-use super::Format;
-use super::tables::{
-    Input, Outputs, Precision, TableArgs, check_equal, check_paths, matrix_path, print_summary,
-};
-use crate::json;
-use crate::matrices::{Float, MatrixPath};
-use crate::session::{Session, SolveArgs};
+use super::route::{Limits, RouteArgs};
+use super::tables::{Input, Precision};
+use crate::matrices::Float;
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:
@@ -27,57 +22,27 @@ pub struct Args {
     cost: PathBuf,
 
     #[command(flatten)]
-    table: TableArgs,
-
-    /// Write the path as rows of i, j, counted from 0; no file is written if there is no path
-    #[arg(long, value_name = "FILE", value_parser = matrix_path())]
-    path: Option<MatrixPath>,
-
-    /// The type in which costs are summed and the table is written
-    #[arg(long, value_enum, default_value = "f64")]
-    precision: Precision,
-
-    /// The form of the summary
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    limits: Limits,
 
     #[command(flatten)]
-    solve: SolveArgs,
+    route: RouteArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    match args.precision {
+    match args.route.precision {
         Precision::F64 => run_in::<f64>(args),
         Precision::F32 => run_in::<f32>(args),
     }
 }
 
-fn run_in<T: Float>(args: &Args) -> Result<()> {
-    let mut outputs = Outputs::create(&args.table, args.path.as_ref())?;
-    let session = Session::start(&args.solve)?;
-    let input = Input::read(&args.cost, &session)?;
+fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
+    let (outputs, session) = route.start(&[cost])?;
+    let input = Input::read(cost, &session)?;
     let cost = input.matrix::<T>()?;
 
-    let problem = CheapestPath::new(cost.view());
+    let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);
+    let problem = if limits.subsequence { problem.subsequence() } else { problem };
     let problem = if outputs.want_path() { problem.with_path() } else { problem };
-    let route = outputs.solve(&session, &problem, cost.dim(), compare).map_err(|error| input.blame(error))?;
-
-    if args.path.is_some() && route.path.is_none() {
-        session.note("there is no path, so no path file was written");
-    }
-    outputs.commit(&format!("cheapest cost through {}", input.name), cells(&route))?;
-    let summary =
-        json!({ "rows": cost.nrows(), "columns": cost.ncols(), "value": json::number(route.value) });
-    print_summary(args.format, &summary)?;
-    session.finish();
-    Ok(())
-}
-
-fn cells<T>(route: &Route<T>) -> &[(usize, usize)] {
-    route.path.as_deref().unwrap_or_default()
-}
-
-fn compare<T: Float>(found: &Route<T>, expected: &Route<T>) -> Result<()> {
-    check_equal("the value", found.value, expected.value)?;
-    check_paths(cells(found), cells(expected))
+    let title = format!("cheapest cost through {}", input.name);
+    route.finish((outputs, session), &problem, cost.dim(), limits, &title)
 }

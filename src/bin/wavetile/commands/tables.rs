@@ -13,9 +13,12 @@ use wavetile::Problem;
 use super::Format;
 use crate::files::{OutputFile, display_name};
 use crate::json;
-use crate::matrices::{self, Array, Element, Float, MatrixFile, MatrixPath};
-use crate::plot::{self, HeatMap};
+use crate::matrices::{self, Array, Element, ElementType, Float, MatrixFile, MatrixPath};
+use crate::plot::{self, HeatMap, Trace};
 use crate::session::{CheckFailed, Session, UsageError};
+
+/// A plot of two series is not worth a table of more cells than this, unless that is written anyway.
+const MOST_CELLS_FOR_A_PLOT: usize = 1 << 28;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Precision {
@@ -29,7 +32,7 @@ pub struct TableArgs {
     #[arg(short, long, value_name = "FILE", value_parser = matrix_path())]
     output: Option<MatrixPath>,
 
-    /// Draw the table as a heat map, with the path on it
+    /// Draw the table as a heat map, with the path on it if there is one
     #[arg(long, value_name = "FILE.png", value_parser = plot::png_path())]
     plot: Option<PathBuf>,
 }
@@ -53,41 +56,60 @@ impl Input {
         self.array.matrix().map_err(|error| error.context(self.name.clone()))
     }
 
-    /// Adds the file's name to an error that is about one of its numbers.
-    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
-        match error.downcast_ref() {
-            Some(wavetile::Error::Value { .. }) => error.context(self.name.clone()),
-            _ => error,
-        }
+    pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
+        self.array.series().map_err(|error| error.context(self.name.clone()))
+    }
+
+    pub fn element(&self) -> ElementType {
+        self.array.element()
+    }
+
+    /// The matrix in the file's own type, which `T` must be.
+    pub fn stored<T: Element>(&self) -> Result<ArrayView2<'_, T>> {
+        self.array.stored().map_err(|error| error.context(self.name.clone()))
     }
 }
 
 /// A command's output files. None of them appears before [`Self::commit`].
 pub struct Outputs {
+    /// The names of the files that they are made from.
+    inputs: String,
     table: Option<MatrixFile>,
     path: Option<MatrixFile>,
     plot: Option<OutputFile>,
     heat_map: Option<HeatMap>,
+    traces: Option<[Trace; 2]>,
 }
 
 impl Outputs {
     /// Call it before the work, so that a bad name fails early.
-    pub fn create(args: &TableArgs, path: Option<&MatrixPath>) -> Result<Self> {
+    pub fn create(args: &TableArgs, path: Option<&MatrixPath>, inputs: &[&Path]) -> Result<Self> {
         if let (Some(table), Some(path)) = (&args.output, path) {
             let apart = std::path::absolute(table.as_path())? != std::path::absolute(path.as_path())?;
             ensure!(apart, UsageError("-o and --path need a file each".into()));
         }
         Ok(Self {
+            inputs: inputs.iter().map(|input| display_name(input)).collect::<Vec<_>>().join(" and "),
             table: args.output.as_ref().map(MatrixFile::create).transpose()?,
             path: path.map(MatrixFile::create).transpose()?,
             plot: args.plot.as_deref().map(OutputFile::create).transpose()?,
             heat_map: None,
+            traces: None,
         })
     }
 
     /// Whether the problem must be asked for its path.
     pub fn want_path(&self) -> bool {
         self.path.is_some() || self.plot.is_some()
+    }
+
+    pub fn writes_table(&self) -> bool {
+        self.table.is_some()
+    }
+
+    /// Has the plot show the rows' and the columns' series, each given with its name.
+    pub fn plot_series<T: Element>(&mut self, series: [(&str, ArrayView2<T>); 2]) {
+        self.traces = self.plot.is_some().then(|| series.map(|(name, samples)| Trace::new(name, samples)));
     }
 
     /// Solves `problem`, whose table has `shape`, and passes the table on as it comes. Under `--check` it
@@ -99,22 +121,24 @@ impl Outputs {
         shape: (usize, usize),
         compare: impl FnOnce(&P::Solution, &P::Solution) -> Result<()>,
     ) -> Result<P::Solution> {
-        let want_table = self.table.is_some() || self.plot.is_some();
+        let too_large = self.traces.is_some() && shape.0.saturating_mul(shape.1) > MOST_CELLS_FOR_A_PLOT;
+        let want_table = self.table.is_some() || self.plot.is_some() && !too_large;
         let run = |solver: &wavetile::Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
             if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
         };
         let mut check = TableCheck::new(shape.1);
-        let expected =
-            session.reference().map(|solver| run(solver, &mut |band| check.expect(band))).transpose()?;
+        let expected = session.reference().map(|solver| run(solver, &mut |band| check.expect(band)));
+        let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
         self.table.as_mut().map(|file| file.start::<P::Cell>(shape)).transpose()?;
-        self.heat_map = self.plot.is_some().then(|| HeatMap::new(shape));
+        self.heat_map = (self.plot.is_some() && want_table).then(|| HeatMap::new(shape));
         let mut receive = |band: ArrayView2<P::Cell>| {
             check.compare(band);
             self.heat_map.iter_mut().for_each(|map| map.add(band));
             self.table.as_mut().map_or(Ok(()), |file| file.write_band(band))
         };
-        let solution = session.solve(|solver| run(solver, &mut receive))?;
+        let solution =
+            session.solve(|solver| run(solver, &mut receive)).map_err(|error| self.blame(error))?;
 
         if let Some(expected) = expected {
             check.verdict()?;
@@ -123,10 +147,24 @@ impl Outputs {
         Ok(solution)
     }
 
+    /// Adds the names of the input files to the library's refusal of what they hold.
+    fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref() {
+            Some(wavetile::Error::Value { .. } | wavetile::Error::Invalid(_)) => {
+                error.context(self.inputs.clone())
+            }
+            _ => error,
+        }
+    }
+
     /// Finishes every file, and only then puts them in place. An empty `path` gives no path file.
     pub fn commit(mut self, title: &str, path: &[(usize, usize)]) -> Result<()> {
-        if let (Some(map), Some(out)) = (&self.heat_map, &mut self.plot) {
-            map.write(title, path, out)?;
+        match (&mut self.plot, &self.heat_map, &self.traces) {
+            (Some(out), Some(map), traces) => map.write(title, path, traces.as_ref(), out)?,
+            (Some(out), None, Some(traces)) => {
+                HeatMap::of_distances(traces).write("distance between samples", path, Some(traces), out)?;
+            }
+            _ => {}
         }
         let mut path_file = self.path.filter(|_| !path.is_empty());
         if let Some(file) = &mut path_file {

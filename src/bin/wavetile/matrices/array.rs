@@ -1,7 +1,7 @@
 //! A file's numbers, in the file's own type and order.
 
 use anyhow::{Context, Result, bail, ensure};
-use ndarray::{ArrayView2, CowArray, Ix2, ShapeBuilder};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
 use super::element::{Element, ElementType, Float, with_element};
 
@@ -23,19 +23,68 @@ pub struct Array {
     /// From `start` on: exactly the elements, aligned and in this machine's byte order.
     pub(super) bytes: Bytes,
     pub(super) start: usize,
+    /// Text has no way to say that it has one axis, so a single row may be meant as one.
+    pub(super) from_text: bool,
+    /// Each row's label as a text file spells it. Their column then holds zeros.
+    pub(super) labels: Vec<String>,
 }
 
 impl Array {
     /// An array of `elements`, given row by row.
     pub(super) fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Self {
         let bytes = Box::new(Owned(elements));
-        Self { element: T::TYPE, shape: shape.to_vec(), column_major: false, bytes, start: 0 }
+        Self {
+            element: T::TYPE,
+            shape: shape.to_vec(),
+            column_major: false,
+            bytes,
+            start: 0,
+            from_text: false,
+            labels: Vec::new(),
+        }
     }
 
     /// The array as a matrix of `T`. It is copied only if the file holds another type.
     pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
+        self.convert(self.two_axes()?)
+    }
+
+    pub fn element(&self) -> ElementType {
+        self.element
+    }
+
+    /// The array as a matrix of its own type, which `T` must be.
+    pub fn stored<T: Element>(&self) -> Result<ArrayView2<'_, T>> {
+        assert_eq!(self.element, T::TYPE);
+        self.view(self.two_axes()?)
+    }
+
+    /// The array as a series in each row, less `label_column`, and that column as text.
+    pub fn records<T: Float>(self, label_column: Option<usize>) -> Result<(Array2<T>, Option<Vec<String>>)> {
+        let all = self.matrix::<T>()?;
+        let Some(label) = label_column else { return Ok((all.into_owned(), None)) };
+        let columns = all.ncols();
+        ensure!(
+            label < columns,
+            "has no column {label} for the labels: its last is {}, counting from 0",
+            columns - 1
+        );
+        ensure!(columns > 1, "has one column, so no samples beside the labels");
+        let series = Array2::from_shape_fn((all.nrows(), columns - 1), |(row, column)| {
+            all[(row, column + usize::from(column >= label))]
+        });
+        let labels = match self.from_text {
+            true => self.labels,
+            false => with_element!(self.element, Stored => {
+                self.stored::<Stored>()?.column(label).iter().map(Stored::to_string).collect()
+            }),
+        };
+        Ok((series, Some(labels)))
+    }
+
+    fn two_axes(&self) -> Result<(usize, usize)> {
         match self.shape[..] {
-            [rows, columns] => self.convert((rows, columns)),
+            [rows, columns] => Ok((rows, columns)),
             _ => bail!(
                 "a matrix has 2 axes, but this array has {}: its shape is {:?}",
                 self.shape.len(),
@@ -44,12 +93,22 @@ impl Array {
         }
     }
 
+    /// The array as a series of `T`: a row for each time step and a column for each channel.
+    pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
+        match self.shape[..] {
+            [steps] => self.convert((steps, 1)),
+            [1, steps] if self.from_text => self.convert((steps, 1)),
+            [steps, channels] => self.convert((steps, channels)),
+            _ => bail!("a series has 1 or 2 axes, but this array's shape is {:?}", self.shape),
+        }
+    }
+
     fn convert<T: Float>(&self, shape: (usize, usize)) -> Result<CowArray<'_, T, Ix2>> {
         if self.element == T::TYPE {
             return Ok(self.view(shape)?.into());
         }
         let converted = with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?))?;
-        Ok(ndarray::Array2::from_shape_vec(shape.set_f(self.column_major), converted)?.into())
+        Ok(Array2::from_shape_vec(shape.set_f(self.column_major), converted)?.into())
     }
 
     fn view<T: Element>(&self, shape: (usize, usize)) -> Result<ArrayView2<'_, T>> {
@@ -113,6 +172,21 @@ mod tests {
         let array = Array::new(&[1, 2], vec![1.5f32, f32::INFINITY]);
         assert!(array.matrix::<f32>().unwrap().is_view());
         assert_eq!(array.matrix::<f64>().unwrap(), array![[1.5, f64::INFINITY]]);
+    }
+
+    #[test]
+    fn one_axis_or_one_row_of_text_is_one_channel() {
+        let shape = |shape: &[usize], from_text| {
+            Array { from_text, ..Array::new(shape, vec![0u8; 6]) }
+                .series::<f64>()
+                .map(|series| series.dim())
+                .ok()
+        };
+        assert_eq!(shape(&[6], false), Some((6, 1)));
+        assert_eq!(shape(&[1, 6], true), Some((6, 1)));
+        assert_eq!(shape(&[1, 6], false), Some((1, 6)));
+        assert_eq!(shape(&[3, 2], true), Some((3, 2)));
+        assert_eq!(shape(&[1, 3, 2], false), None);
     }
 
     #[test]

@@ -17,21 +17,37 @@ use memmap2::Mmap;
 
 pub use self::array::Array;
 use self::array::Bytes;
-pub use self::element::{Element, Float};
+pub(crate) use self::element::with_element;
+pub use self::element::{Element, ElementType, Float};
 use self::text::Lines;
+pub use self::text::Records;
 pub use self::write::{MatrixFile, MatrixPath};
 use crate::files::{decode_text, display_name, is_standard_stream, open_input};
 
 /// Reads a file, or standard input for `-`. `note` is told of anything that was left out or assumed.
 pub fn read(path: &Path, note: impl Fn(String)) -> Result<Array> {
+    read_as(path, None, note)
+}
+
+/// The same for a file with a series in each row, which [`Array::records`] then gives.
+pub fn read_records(path: &Path, records: Records, note: impl Fn(String)) -> Result<Array> {
+    read_as(path, Some(records), note)
+}
+
+fn read_as(path: &Path, records: Option<Records>, note: impl Fn(String)) -> Result<Array> {
     let (name, input) = (display_name(path), open_input(path)?);
     let mut notes = Vec::new();
-    let array = parse(path, input, &mut notes).context(name.clone())?;
+    let array = parse(path, input, records, &mut notes).context(name.clone())?;
     notes.iter().for_each(|text| note(format!("{name}: {text}")));
     Ok(array)
 }
 
-fn parse(path: &Path, input: Box<dyn BufRead + Send>, notes: &mut Vec<String>) -> Result<Array> {
+fn parse(
+    path: &Path,
+    input: Box<dyn BufRead + Send>,
+    records: Option<Records>,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
     let (start, input) = peek(input)?;
     match start[..] {
         _ if start.starts_with(npy::MAGIC) => npy::read(whole(path, &start, input)?),
@@ -47,7 +63,7 @@ fn parse(path: &Path, input: Box<dyn BufRead + Send>, notes: &mut Vec<String>) -
             if start.eq_ignore_ascii_case(market::BANNER) {
                 market::read(Lines::new(text), notes)
             } else {
-                text::read(Lines::new(text), notes)
+                text::read(Lines::new(text), records, notes)
             }
         }
     }

@@ -35,7 +35,15 @@ pub fn read(file: Bytes) -> Result<Array> {
     }
     let element = ElementType::of(class, size).with_context(unsupported)?;
     if !swapped && data.as_ptr().addr().is_multiple_of(size) {
-        return Ok(Array { element, shape, column_major, start: whole.len() - data.len(), bytes: file });
+        return Ok(Array {
+            element,
+            shape,
+            column_major,
+            start: whole.len() - data.len(),
+            bytes: file,
+            from_text: false,
+            labels: Vec::new(),
+        });
     }
     let array = with_element!(element, T => Array::new(&shape, decode(data, swapped, |value: T| value)?));
     Ok(Array { column_major, ..array })

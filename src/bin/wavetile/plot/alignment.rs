@@ -7,7 +7,7 @@ use wavetile::{Alignment, Operation, Run, Strand};
 
 use super::Axis;
 use super::canvas::{Colour, LINE_HEIGHT, polyline};
-use super::frame::{Frame, LONGEST_SIDE, PADDING, Scale};
+use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale};
 use super::ticks::grouped;
 
 // From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -26,7 +26,8 @@ pub fn alignment(
         (scale("query", query, &alignment.query), scale("target", target, &alignment.target));
     let letters_shown = (rows.shown.end - rows.shown.start).max(columns.shown.end - columns.shown.start);
     let long_gap = (2.0 * letters_shown / LONGEST_SIDE as f64).ceil() as usize;
-    let mut frame = Frame::new(&title(alignment), rows, columns, (0, 2 * LINE_HEIGHT + PADDING));
+    let room = Room { below: 2 * LINE_HEIGHT + PADDING, ..Room::default() };
+    let mut frame = Frame::new(&title(alignment), rows, columns, room);
 
     let runs = alignment.cigar.runs();
     let corners = corners(runs, &alignment.query, alignment.target.start, alignment.strand);

@@ -38,6 +38,14 @@ impl Scale {
     }
 }
 
+/// Pixels to leave free beside the axes.
+#[derive(Default)]
+pub struct Room {
+    pub above: usize,
+    pub right: usize,
+    pub below: usize,
+}
+
 pub struct Frame {
     pub canvas: Canvas,
     /// The pixels inside the axes.
@@ -48,15 +56,15 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Draws the title and axes, leaving `key_width` pixels to their right and `key_height` below them.
-    pub fn new(title: &str, rows: Scale, columns: Scale, (key_width, key_height): (usize, usize)) -> Self {
+    /// Draws the title and axes, with `room` around them.
+    pub fn new(title: &str, rows: Scale, columns: Scale, room: Room) -> Self {
         let longer = rows.span().max(columns.span());
         let side = |scale: &Scale| SHORTEST_SIDE.max((scale.span() / longer * LONGEST_SIDE as f64) as usize);
         let left = 3 * PADDING + LINE_HEIGHT + rows.widest_tick() + TICK;
-        let top = 2 * PADDING + LINE_HEIGHT;
+        let top = 2 * PADDING + LINE_HEIGHT + room.above;
         let (xs, ys) = (left..left + side(&columns), top..top + side(&rows));
-        let width = xs.end + key_width.max(columns.widest_tick() / 2) + 2 * PADDING;
-        let height = ys.end + TICK + 2 * LINE_HEIGHT + 2 * PADDING + key_height;
+        let width = xs.end + room.right.max(columns.widest_tick() / 2) + 2 * PADDING;
+        let height = ys.end + TICK + 2 * LINE_HEIGHT + 2 * PADDING + room.below;
 
         let mut canvas = Canvas::new(width, height);
         canvas.text(left, PADDING, &shortened(title, width - left - PADDING));

@@ -5,7 +5,8 @@ use std::io::Write;
 use ndarray::{Array2, ArrayView2};
 
 use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
-use super::frame::{Frame, LONGEST_SIDE, PADDING, Scale, TICK};
+use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale, TICK};
+use super::series::{self, Trace};
 use super::ticks;
 use crate::matrices::Element;
 
@@ -44,6 +45,14 @@ impl HeatMap {
         }
     }
 
+    /// Stands in for the table of two series, at the cost of the picture's pixels and not of the grid's cells.
+    pub fn of_distances([rows, columns]: &[Trace; 2]) -> Self {
+        let distances = rows.distances(columns);
+        let mut map = Self::new(distances.dim());
+        map.add(distances.view());
+        Self { shape: (rows.length, columns.length), ..map }
+    }
+
     /// Takes the table's next rows.
     pub fn add<T: Element>(&mut self, band: ArrayView2<T>) {
         let ((rows, columns), (bins_down, bins_across)) = (self.shape, self.bins.dim());
@@ -68,14 +77,28 @@ impl HeatMap {
         }
     }
 
-    /// Writes the picture, with a line through the cells of `path`.
-    pub fn write(&self, title: &str, path: &[(usize, usize)], out: &mut dyn Write) -> anyhow::Result<()> {
+    /// Writes the picture, with a line through the cells of `path`, and the `traces` along its edges.
+    pub fn write(
+        &self,
+        title: &str,
+        path: &[(usize, usize)],
+        traces: Option<&[Trace; 2]>,
+        out: &mut dyn Write,
+    ) -> anyhow::Result<()> {
         let ticks = if self.low <= self.high { ticks::values(self.low, self.high, 8) } else { Vec::new() };
         let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), usize::max);
         // A cell's index marks its centre.
         let scale = |label: &str, cells| Scale { label: label.to_owned(), shown: -0.5..cells as f64 - 0.5 };
-        let key = (2 * PADDING + BAR_WIDTH + 2 * TICK + widest, 0);
-        let mut frame = Frame::new(title, scale("row", self.shape.0), scale("column", self.shape.1), key);
+        let (margin, [down, across]) = match traces {
+            Some(traces) => (series::MARGIN, traces.each_ref().map(|trace| trace.name.as_str())),
+            None => (0, ["row", "column"]),
+        };
+        let room =
+            Room { above: margin, right: margin + 2 * PADDING + BAR_WIDTH + 2 * TICK + widest, below: 0 };
+        let mut frame = Frame::new(title, scale(down, self.shape.0), scale(across, self.shape.1), room);
+        if let Some(traces) = traces {
+            series::draw_edges(&mut frame, traces);
+        }
 
         let colours = self.bins.map(|bin| self.mean(bin).map_or(INFINITE, |mean| colour(self.share(mean))));
         let (width, height) = (frame.xs.len(), frame.ys.len());
@@ -85,7 +108,7 @@ impl HeatMap {
         let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
         frame.canvas.stroke(line.iter().copied(), 5.0, WHITE);
         frame.canvas.stroke(line, 2.5, PATH);
-        self.draw_key(&mut frame, &ticks);
+        self.draw_key(&mut frame, margin, &ticks);
         frame.canvas.write_png(out)
     }
 
@@ -100,8 +123,9 @@ impl HeatMap {
         if half_span > 0.0 { (value / 2.0 - self.low / 2.0) / half_span } else { 0.5 }
     }
 
-    fn draw_key(&self, frame: &mut Frame, ticks: &[(f64, String)]) {
-        let xs = frame.xs.end + 2 * PADDING..frame.xs.end + 2 * PADDING + BAR_WIDTH;
+    fn draw_key(&self, frame: &mut Frame, margin: usize, ticks: &[(f64, String)]) {
+        let left = frame.xs.end + margin + 2 * PADDING;
+        let xs = left..left + BAR_WIDTH;
         let (canvas, mut ys) = (&mut frame.canvas, frame.ys.clone());
         if self.bins.iter().any(|bin| bin.infinite > 0) {
             let swatch = ys.start..ys.start + LINE_HEIGHT;

@@ -4,6 +4,7 @@ mod alignment;
 mod canvas;
 mod frame;
 mod heat_map;
+mod series;
 mod ticks;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 pub use alignment::alignment;
 pub use heat_map::HeatMap;
+pub use series::Trace;
 
 /// One side of a grid.
 #[derive(Clone, Copy)]

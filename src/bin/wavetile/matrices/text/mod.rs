@@ -8,6 +8,7 @@ mod fields;
 mod layout;
 mod lines;
 mod numbers;
+mod records;
 mod skipped;
 mod table;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use self::fields::{parse_real, quoted};
 use self::layout::{Layout, Line, starts_with_number};
 pub use self::lines::Lines;
+pub use self::records::Records;
 use self::skipped::Skipped;
 use self::table::Table;
 use super::array::Array;
@@ -27,16 +29,21 @@ use super::array::Array;
 /// The numbers must start within this many lines, not counting comments and empty ones.
 const FIRST_LINES: usize = 500;
 
-pub fn read(mut lines: Lines<impl BufRead>, notes: &mut Vec<String>) -> Result<Array> {
+pub fn read(
+    mut lines: Lines<impl BufRead>,
+    records: Option<Records>,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
     let mut skipped = Skipped::default();
     let first = first_lines(&mut lines, &mut skipped)?;
     let Some(last) = first.last() else { bail!("holds no numbers: it is empty") };
-    let layout = Layout::find(&first).with_context(|| {
+    let unlabelled: Vec<_> = first.iter().map(|line| records.unwrap_or_default().unlabelled(line)).collect();
+    let layout = Layout::find(&unlabelled).with_context(|| {
         format!("holds no row of numbers up to line {}, {}", last.number, quoted(&last.text))
     })?;
     let (headings, rows) = first.split_at(layout.headings);
 
-    let mut table = Table::new(layout, rows[0].number);
+    let mut table = Table::new(layout, records, rows[0].number);
     for row in rows {
         if !table.push_plain_row(row.text.as_bytes()) {
             table.push_row(row.number, &row.text)?;
@@ -60,7 +67,7 @@ pub fn read(mut lines: Lines<impl BufRead>, notes: &mut Vec<String>) -> Result<A
         ));
     }
     notes.extend(skipped.note(headings, &table.layout));
-    Ok(table.numbers.into_array(table.layout.columns))
+    Ok(Array { from_text: true, labels: table.labels, ..table.numbers.into_array(table.layout.columns) })
 }
 
 fn first_lines(lines: &mut Lines<impl BufRead>, skipped: &mut Skipped) -> Result<Vec<Line>> {

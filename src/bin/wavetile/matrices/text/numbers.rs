@@ -49,7 +49,10 @@ impl Numbers {
             return Ok(());
         }
 
-        let value = parse_real(&field)?;
+        self.push_real(parse_real(&field)?)
+    }
+
+    pub fn push_real(&mut self, value: f64) -> Result<()> {
         if self.are_integers() {
             self.reals =
                 std::mem::take(&mut self.integers).into_iter().map(|integer| integer as f64).collect();

@@ -5,23 +5,36 @@ use anyhow::{Context, Result, bail, ensure};
 use super::fields::{Content, Separator};
 use super::layout::{Doubt, Layout, Line};
 use super::numbers::Numbers;
+use super::records::Records;
 
 pub struct Table {
     pub layout: Layout,
     pub numbers: Numbers,
+    pub labels: Vec<String>,
+    records: Option<Records>,
     first_line: usize,
     /// Those of the index column's names that are numbers, kept only while the heading is in doubt.
     row_names: Vec<f64>,
 }
 
 impl Table {
-    pub fn new(layout: Layout, first_line: usize) -> Self {
-        Self { numbers: Numbers::new(layout.separator), layout, first_line, row_names: Vec::new() }
+    pub fn new(layout: Layout, records: Option<Records>, first_line: usize) -> Self {
+        Self {
+            numbers: Numbers::new(layout.separator),
+            layout,
+            labels: Vec::new(),
+            records,
+            first_line,
+            row_names: Vec::new(),
+        }
     }
 
     /// The fast path: takes `line` if it is a row with nothing unusual about it.
     pub fn push_plain_row(&mut self, mut line: &[u8]) -> bool {
         let Layout { separator, margin, index, columns, doubt, .. } = self.layout;
+        if self.label_column().is_some() {
+            return false;
+        }
         let mut name = None;
         if index {
             let Some(end) = memchr::memchr(separator.byte(), line) else { return false };
@@ -39,8 +52,9 @@ impl Table {
     pub fn push_row(&mut self, number: usize, line: &str) -> Result<()> {
         let Layout { separator, margin, index, columns, doubt, .. } = self.layout;
         let numeric = margin + usize::from(index)..margin + usize::from(index) + columns;
+        let first = self.first_line;
         let ragged = || {
-            let (found, first) = (separator.split(line).count(), self.first_line);
+            let found = separator.split(line).count();
             let (column, expected) = (found.min(numeric.end) + 1, numeric.end);
             format!(
                 "line {number}, column {column}: ragged rows: line {first} has {expected} fields, this has {found}"
@@ -53,13 +67,15 @@ impl Table {
                 ensure!(
                     field.is_empty(),
                     "line {first}, column {}: the field is empty, but on line {number} it is not",
-                    column + 1,
-                    first = self.first_line
+                    column + 1
                 );
             } else if column < numeric.start {
                 self.row_names.extend(doubt.and_then(|_| field.replace(',', ".").parse::<f64>().ok()));
-            } else if let Err(error) = self.numbers.push(field) {
+            } else if let Err(error) = self.push_field(column - numeric.start, field) {
                 let advice = match Content::of(field) {
+                    _ if self.records.is_some() && is_padding(field) => {
+                        "; if it pads a shorter series, add --padded"
+                    }
                     Content::Word if number == self.first_line && column == margin => {
                         "; row names are skipped only under an empty heading, and a line that starts with # is skipped"
                     }
@@ -73,6 +89,21 @@ impl Table {
         }
         ensure!(fields.all(str::is_empty), ragged());
         Ok(())
+    }
+
+    fn label_column(&self) -> Option<usize> {
+        self.records?.label_column
+    }
+
+    fn push_field(&mut self, column: usize, field: &str) -> Result<()> {
+        if self.label_column() == Some(column) {
+            self.labels.push(field.replace("\"\"", "\""));
+            self.numbers.push("0")
+        } else if self.records.is_some_and(|records| records.padded) && is_padding(field) {
+            self.numbers.push_real(f64::NAN)
+        } else {
+            self.numbers.push(field)
+        }
     }
 
     /// Refuses a table that the second reading of its `heading` fits as well as the first.
@@ -116,8 +147,16 @@ impl Table {
     /// `to_csv(index=False)` heads unnamed columns with 0, 1, 2, which is also a fair row of costs.
     pub fn starts_like_pandas_heading(&self, line: &str) -> bool {
         let Layout { separator, columns, .. } = self.layout;
+        let counts = |skipped: Option<usize>| {
+            let fields = separator.split(line).enumerate().filter(|&(column, _)| Some(column) != skipped);
+            fields.enumerate().all(|(count, (_, field))| field.parse() == Ok(count))
+        };
         self.numbers.len() > columns
             && (columns > 2 || !self.numbers.are_integers())
-            && separator.split(line).enumerate().all(|(column, field)| field.parse() == Ok(column))
+            && (counts(None) || counts(self.label_column()))
     }
+}
+
+fn is_padding(field: &str) -> bool {
+    field.eq_ignore_ascii_case("nan")
 }

@@ -1,0 +1,109 @@
+//! `--all-pairs`: two sets of series, their distance matrix and their nearest neighbours.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ndarray::Array2;
+use serde_json::json;
+use wavetile::{AllPairs, Nearest, Neighbours};
+
+use super::Format;
+use super::tables::{Outputs, check_equal, print_summary};
+use crate::files::{OutputFile, display_name};
+use crate::json;
+use crate::matrices::{self, Float, Records};
+use crate::printable::printable;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct PairArgs {
+    /// Take each row of X and of Y as a series; list each row's nearest in Y, or write all distances to -o
+    #[arg(long, conflicts_with = "path")]
+    pub all_pairs: bool,
+
+    /// The column, from 0, that holds each row's label and is no sample; 0 in the UCR archive
+    #[arg(long, value_name = "K", requires = "all_pairs")]
+    label_column: Option<usize>,
+
+    /// Take NaN at the end of a row as padding after a shorter series, as in the UCR archive
+    #[arg(long, requires = "all_pairs")]
+    pub padded: bool,
+}
+
+/// A file with a series in each row.
+pub struct Set<T> {
+    name: String,
+    pub series: Array2<T>,
+    labels: Option<Vec<String>>,
+}
+
+impl<T: Float> Set<T> {
+    pub fn read(path: &Path, args: &PairArgs, session: &Session) -> Result<Self> {
+        let records = Records { label_column: args.label_column, padded: args.padded };
+        let array = matrices::read_records(path, records, |note| session.note(note))?;
+        let name = display_name(path);
+        let (series, labels) = array.records(args.label_column).context(name.clone())?;
+        Ok(Self { name, series, labels })
+    }
+}
+
+pub fn finish<T: Float>(
+    (mut outputs, session): (Outputs, Session),
+    problem: &AllPairs<T>,
+    [x, y]: [&Set<T>; 2],
+    format: Format,
+) -> Result<()> {
+    let (rows, columns) = (x.series.nrows(), y.series.nrows());
+    let Neighbours { nearest, .. } = outputs.solve(&session, problem, (rows, columns), compare)?;
+    let labels = (x.labels.as_ref().zip(y.labels.as_ref())).map(|(own, other)| -> Vec<_> {
+        own.iter().zip(&nearest).map(|(label, nearest)| [label, &other[nearest.row]]).collect()
+    });
+    let wrote_table = outputs.writes_table();
+    outputs.commit(&format!("distances from {} to {}", x.name, y.name), &[])?;
+    if wrote_table {
+        print_summary(format, &json!({ "rows": rows, "columns": columns }))?;
+    } else {
+        list(&nearest, labels.as_deref(), format)?;
+    }
+    if let Some(labels) = labels {
+        let differing = labels.iter().filter(|[own, nearest]| own != nearest).count();
+        session.note(format_args!("the nearest neighbour has another label in {differing} of {rows} rows"));
+    }
+    session.finish();
+    Ok(())
+}
+
+/// Prints a line for each row. `labels` holds its own and its neighbour's.
+fn list<T: Float>(nearest: &[Nearest<T>], labels: Option<&[[&String; 2]]>, format: Format) -> Result<()> {
+    let mut out = OutputFile::stdout();
+    if format == Format::Text {
+        writeln!(out, "row\tnearest\tvalue{}", if labels.is_some() { "\tlabel\tnearest_label" } else { "" })?;
+    }
+    for (row, nearest) in nearest.iter().enumerate() {
+        let (value, labels) = (json::number(nearest.value), labels.map(|labels| labels[row]));
+        match format {
+            Format::Json => {
+                let mut fields = json!({ "row": row, "nearest": nearest.row, "value": value });
+                if let Some([own, other]) = labels {
+                    (fields["label"], fields["nearest_label"]) = (json!(own), json!(other));
+                }
+                json::write_line(&mut out, &fields)?;
+            }
+            Format::Text => {
+                write!(out, "{row}\t{}\t{value}", nearest.row)?;
+                for label in labels.into_iter().flatten() {
+                    write!(out, "\t{}", printable(label.as_bytes()))?;
+                }
+                writeln!(out)?;
+            }
+        }
+    }
+    out.commit()
+}
+
+fn compare<T: Float>(found: &Neighbours<T>, expected: &Neighbours<T>) -> Result<()> {
+    (found.nearest.iter().zip(&expected.nearest).enumerate()).try_for_each(|(row, (found, expected))| {
+        check_equal(&format!("row {row}'s neighbour"), found, expected)
+    })
+}

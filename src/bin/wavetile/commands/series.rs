@@ -1,0 +1,131 @@
+//! `wavetile dtw` and `wavetile frechet`: distances between two series, or between all pairs of two sets.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use wavetile::{AllPairs, Cost, Dtw, Frechet};
+
+use super::all_pairs::{self, PairArgs, Set};
+use super::route::{Limits, RouteArgs};
+use super::tables::{Input, Precision};
+use crate::choice::{Choice, one_of};
+use crate::files::is_standard_stream;
+use crate::matrices::Float;
+use crate::session::UsageError;
+
+const DTW_DETAILS: &str = "\
+X runs down the rows and Y along the columns; the matrix of costs is never built:
+  D[i, j] = cost(X[i], Y[j]) + min(D[i-1, j-1], D[i, j-1], D[i-1, j])
+The value is the plain sum, as in aeon: dtaidistance and tslearn print its square root.
+--window R is tslearn's sakoe_chiba_radius=R and dtaidistance's window=R+1.
+--subsequence matches all of X to a stretch of Y.";
+
+const FRECHET_DETAILS: &str = "\
+X runs down the rows and Y along the columns. Points are Euclidean, with a column for each coordinate:
+  F[i, j] = max(|X[i] - Y[j]|, min(F[i-1, j-1], F[i, j-1], F[i-1, j]))";
+
+const COSTS: &[Choice<Cost>] = &[
+    ("squared", Cost::Squared, "The squared differences, summed over the channels"),
+    ("euclidean", Cost::Euclidean, "The root of that sum; with one channel, the absolute difference"),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = DTW_DETAILS, mut_arg("subsequence", |arg| arg.conflicts_with("all_pairs")))]
+pub struct DtwArgs {
+    /// The cost of matching two samples
+    #[arg(long, default_value = "squared", value_parser = one_of(COSTS))]
+    cost: Cost,
+
+    #[command(flatten)]
+    limits: Limits,
+
+    #[command(flatten)]
+    series: SeriesArgs,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = FRECHET_DETAILS)]
+pub struct FrechetArgs {
+    #[command(flatten)]
+    series: SeriesArgs,
+}
+
+#[derive(clap::Args)]
+struct SeriesArgs {
+    /// A series, with a row for each time step and a column for each channel: .npy, CSV or other text; `-` is
+    /// standard input
+    x: PathBuf,
+
+    /// The series to compare it with
+    y: PathBuf,
+
+    #[command(flatten)]
+    pairs: PairArgs,
+
+    #[command(flatten)]
+    route: RouteArgs,
+}
+
+#[derive(Clone, Copy)]
+enum Distance {
+    Dtw(Cost),
+    Frechet,
+}
+
+pub fn dtw(args: &DtwArgs) -> Result<()> {
+    args.series.run(Distance::Dtw(args.cost), &args.limits)
+}
+
+pub fn frechet(args: &FrechetArgs) -> Result<()> {
+    args.series.run(Distance::Frechet, &Limits::default())
+}
+
+impl SeriesArgs {
+    fn run(&self, distance: Distance, limits: &Limits) -> Result<()> {
+        let both_piped = is_standard_stream(&self.x) && is_standard_stream(&self.y);
+        ensure!(!both_piped, UsageError("only one of X and Y can be standard input".into()));
+        let run = match (self.pairs.all_pairs, self.route.precision) {
+            (false, Precision::F64) => Self::one_pair::<f64>,
+            (false, Precision::F32) => Self::one_pair::<f32>,
+            (true, Precision::F64) => Self::all_pairs::<f64>,
+            (true, Precision::F32) => Self::all_pairs::<f32>,
+        };
+        run(self, distance, limits)
+    }
+
+    fn one_pair<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
+        let (mut outputs, session) = self.route.start(&[&self.x, &self.y])?;
+        let (first, second) = (Input::read(&self.x, &session)?, Input::read(&self.y, &session)?);
+        let (x, y) = (first.series::<T>()?, second.series::<T>()?);
+        let (shape, with_path) = ((x.nrows(), y.nrows()), outputs.want_path());
+        outputs.plot_series([(&first.name, x.view()), (&second.name, y.view())]);
+        let started = (outputs, session);
+        match distance {
+            Distance::Dtw(cost) => {
+                let problem = Dtw::new(x.view(), y.view()).cost(cost);
+                let problem = limits.window.into_iter().fold(problem, Dtw::window);
+                let problem = if limits.subsequence { problem.subsequence() } else { problem };
+                let problem = if with_path { problem.with_path() } else { problem };
+                self.route.finish(started, &problem, shape, limits, "cheapest cost of warping")
+            }
+            Distance::Frechet => {
+                let problem = Frechet::new(x.view(), y.view());
+                let problem = if with_path { problem.with_path() } else { problem };
+                self.route.finish(started, &problem, shape, limits, "Fréchet distance so far")
+            }
+        }
+    }
+
+    fn all_pairs<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
+        let (outputs, session) = self.route.start(&[&self.x, &self.y])?;
+        let read = |path| Set::<T>::read(path, &self.pairs, &session);
+        let (x, y) = (read(&self.x)?, read(&self.y)?);
+        let problem = match distance {
+            Distance::Dtw(cost) => AllPairs::dtw(x.series.view(), y.series.view(), cost),
+            Distance::Frechet => AllPairs::frechet(x.series.view(), y.series.view()),
+        };
+        let problem = limits.window.into_iter().fold(problem, AllPairs::window);
+        let problem = if self.pairs.padded { problem.padded() } else { problem };
+        all_pairs::finish((outputs, session), &problem, [&x, &y], self.route.format)
+    }
+}

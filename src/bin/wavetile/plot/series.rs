@@ -1,0 +1,111 @@
+//! Two series, drawn along the edges of their grid.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use super::canvas::{Colour, Point, polyline};
+use super::frame::{Frame, LONGEST_SIDE, PADDING};
+use crate::matrices::Element;
+
+/// The pixels that a series takes up beside the grid, padding included.
+pub const MARGIN: usize = 96;
+/// Channels past these are not drawn.
+const CHANNELS: [Colour; 6] =
+    [[0, 90, 160], [213, 94, 0], [0, 140, 100], [190, 100, 160], [220, 160, 0], [86, 180, 233]];
+
+/// A series, cut into at most one bin for each pixel.
+pub struct Trace {
+    pub name: String,
+    pub length: usize,
+    /// By bin and channel.
+    bins: Array2<Bin>,
+}
+
+struct Bin {
+    /// In time steps.
+    centre: f64,
+    low: f64,
+    high: f64,
+    mean: f64,
+    variance: f64,
+}
+
+impl Trace {
+    pub fn new<T: Element>(name: &str, samples: ArrayView2<T>) -> Self {
+        let (length, channels) = samples.dim();
+        let count = length.min(LONGEST_SIDE);
+        let edge = |bin: usize| (bin * length).div_ceil(count);
+        let bins = Array2::from_shape_fn((count, channels), |(bin, channel)| {
+            let values = samples.slice(s![edge(bin)..edge(bin + 1), channel]).mapv(Element::to_f64);
+            Bin {
+                centre: (edge(bin) + edge(bin + 1) - 1) as f64 / 2.0,
+                low: values.fold(f64::INFINITY, |low, &value| low.min(value)),
+                high: values.fold(f64::NEG_INFINITY, |high, &value| high.max(value)),
+                mean: values.sum() / values.len() as f64,
+                variance: values.var(0.0),
+            }
+        });
+        Self { name: name.to_owned(), length, bins }
+    }
+
+    /// For each bin of this series and each of `other`, the root mean square of the distances between their samples.
+    /// Means and variances give that exactly, without visiting the cells.
+    pub fn distances(&self, other: &Self) -> Array2<f64> {
+        Array2::from_shape_fn((self.bins.nrows(), other.bins.nrows()), |(row, column)| {
+            let channels = self.bins.row(row).into_iter().zip(other.bins.row(column));
+            channels.map(|(a, b)| (a.mean - b.mean).powi(2) + a.variance + b.variance).sum::<f64>().sqrt()
+        })
+    }
+
+    fn drawn(&self) -> ArrayView2<'_, Bin> {
+        self.bins.slice(s![.., ..self.bins.ncols().min(CHANNELS.len())])
+    }
+
+    /// `place` is given a time step, and how far up `values` a sample lies, from 0 to 1.
+    fn draw(&self, frame: &mut Frame, values: &Range<f64>, place: impl Fn(&Frame, f64, f64) -> Point) {
+        let half_span = values.end / 2.0 - values.start / 2.0;
+        let share =
+            |value: f64| if half_span > 0.0 { (value / 2.0 - values.start / 2.0) / half_span } else { 0.5 };
+        for (bins, colour) in self.drawn().axis_iter(Axis(1)).zip(CHANNELS) {
+            let points = bins.iter().flat_map(|bin| [bin.low, bin.high].map(|value| (bin.centre, value)));
+            let line = polyline(points.map(|(step, value)| place(frame, step, share(value))));
+            frame.canvas.stroke(line, 1.4, colour);
+        }
+    }
+}
+
+/// Draws the rows' series to the right of the grid and the columns' above it, on one scale.
+pub fn draw_edges(frame: &mut Frame, [rows, columns]: &[Trace; 2]) {
+    let values = (rows.drawn().into_iter().chain(columns.drawn()))
+        .fold(f64::INFINITY..f64::NEG_INFINITY, |all, bin| all.start.min(bin.low)..all.end.max(bin.high));
+    let reach = |share: f64| PADDING as f64 + share * (MARGIN - PADDING) as f64;
+    rows.draw(frame, &values, |frame, step, share| {
+        (frame.xs.end as f64 + reach(share), frame.point(step, 0.0).1)
+    });
+    columns.draw(frame, &values, |frame, step, share| {
+        (frame.point(0.0, step).0, frame.ys.start as f64 - reach(share))
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    #[test]
+    fn a_distance_is_the_root_mean_square_over_a_bins_cells() {
+        let series = |seed: usize| {
+            Array2::from_shape_fn((3 * LONGEST_SIDE, 2), |(step, channel)| {
+                ((step * seed + channel) % 11) as f64
+            })
+        };
+        let (x, y) = (series(3), series(7));
+        let squares = (6..9)
+            .flat_map(|i| (30..33).map(move |j| (i, j)))
+            .map(|(i, j)| (&x.row(i) - &y.row(j)).pow2().sum());
+        let distances = Trace::new("x", x.view()).distances(&Trace::new("y", y.view()));
+        assert_relative_eq!(distances[(2, 10)], (squares.sum::<f64>() / 9.0).sqrt(), max_relative = 1e-12);
+    }
+}

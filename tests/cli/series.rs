@@ -1,0 +1,113 @@
+//! `wavetile dtw` and `wavetile frechet`, for one pair and for all pairs.
+
+use ndarray::{Array1, array};
+use ndarray_npy::write_npy;
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+fn with_series(x: &str, y: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", x);
+    sandbox.write("y.csv", y);
+    sandbox
+}
+
+#[test]
+fn dtw_takes_a_row_or_a_column_and_gives_the_table_and_the_path() {
+    let sandbox = with_series("0,0,3,0\n", "mV\n0\n3\n0\n0\n");
+    let answer = sandbox.json("dtw x.csv y.csv --window 1 -o table.csv --path path.csv --check");
+    assert_eq!(answer, [json!({ "rows": 4, "columns": 4, "value": 0.0 })]);
+    assert_eq!(
+        sandbox.read("table.csv"),
+        "0.0,9.0,inf,inf\n0.0,9.0,9.0,inf\ninf,0.0,9.0,18.0\ninf,inf,0.0,0.0\n"
+    );
+    assert_eq!(sandbox.read("path.csv"), "0,0\n1,0\n2,1\n3,2\n3,3\n");
+    assert_eq!(sandbox.json("dtw x.csv y.csv --window 0")[0]["value"], 18.0);
+    assert_eq!(sandbox.json("dtw x.csv y.csv --window 0 --cost euclidean --precision f32")[0]["value"], 6.0);
+}
+
+#[test]
+fn a_subsequence_has_a_start_and_an_end() {
+    let sandbox = with_series("1,2\n", "9,1,1,2,2\n");
+    let summary = "rows      2\ncolumns   5\nvalue     0.0\nstart     2\nend       3\n";
+    assert_eq!(sandbox.output("dtw x.csv y.csv --subsequence --check"), summary);
+}
+
+#[test]
+fn frechet_takes_the_root_of_the_value_and_the_table() {
+    let sandbox = with_series("0,0\n4,0\n8,0\n", "0,3\n8,3\n");
+    assert_eq!(sandbox.json("frechet x.csv y.csv -o table.csv --check")[0]["value"], 5.0);
+    assert!(sandbox.read("table.csv").starts_with(&format!("3.0,{}\n5.0,5.0\n", 73_f64.sqrt())));
+}
+
+#[test]
+fn bad_series_and_options_are_refused() {
+    let sandbox = with_series("1,2,3\n", "1,2\n3,4\n");
+    write_npy(sandbox.path("nan.npy"), &array![1.0, 2.0, f64::NAN]).unwrap();
+    let message = "x.csv and nan.npy: the second series holds NaN at row 2, column 0";
+    sandbox.assert_refused("dtw x.csv nan.npy -o table.npy --plot plot.png", 1, message);
+    sandbox.assert_refused("frechet x.csv nan.npy --check", 1, message);
+    sandbox.assert_refused("dtw x.csv y.csv --plot plot.png", 1, "the first is 3 x 1 and the second 2 x 2");
+    sandbox.assert_refused("dtw x.csv y.csv --all-pairs --label-column 2", 1, "y.csv: has no column 2");
+    sandbox.assert_refused("dtw - -", 2, "only one of X and Y");
+    for options in ["--window 1 --subsequence", "--all-pairs --subsequence", "--all-pairs --path path.csv"] {
+        sandbox.assert_refused(&format!("dtw x.csv x.csv {options}"), 2, "cannot be used with");
+    }
+    sandbox.assert_refused("dtw x.csv x.csv --label-column 0", 2, "--all-pairs");
+}
+
+#[test]
+fn all_pairs_lists_the_nearest_or_writes_the_matrix() {
+    let sandbox = with_series("0,2,2\n5,5,4\n", "5,5\n0,2\n");
+    assert_eq!(
+        sandbox.output("dtw x.csv y.csv --all-pairs --check"),
+        "row\tnearest\tvalue\n0\t1\t0.0\n1\t0\t1.0\n"
+    );
+    assert_eq!(
+        sandbox.json("frechet x.csv y.csv --all-pairs -o all.csv --check"),
+        [json!({ "rows": 2, "columns": 2 })]
+    );
+    assert_eq!(sandbox.read("all.csv"), "5.0,0.0\n1.0,5.0\n");
+}
+
+#[test]
+fn labels_stay_text_wherever_they_stand() {
+    let files = [
+        (0, "01\t5\t6\n1.0\t7\t9\n", ["01", "1.0"]),
+        (0, "  1.0000000e+00  5  6\n  -1  7  9\n", ["1.0000000e+00", "-1"]),
+        (0, "class,a,b\nslow walk,5,6\n\"run, \"\"fast\"\"\",7,9\n", ["slow walk", "run, \"fast\""]),
+        (2, "5,6,NA\n7,9,b\n", ["NA", "b"]),
+        (1, "5;up;6,0\n7;down;9,0\n", ["up", "down"]),
+        (0, ",label,0,1\n0,up,5,6\n1,down,7,9\n", ["up", "down"]),
+    ];
+    for (column, text, [first, second]) in files {
+        let sandbox = with_series(text, text);
+        let line = |row, label| json!({ "row": row, "nearest": row, "value": 0.0, "label": label, "nearest_label": label });
+        let command = format!("dtw x.csv y.csv --all-pairs --label-column {column}");
+        assert_eq!(sandbox.json(&command), [line(0, first), line(1, second)], "{text}");
+        sandbox.output(&format!("{command} -o all.csv"));
+        assert_eq!(sandbox.read("all.csv"), "0.0,13.0\n13.0,0.0\n", "{text}");
+    }
+}
+
+#[test]
+fn padding_is_read_only_when_asked_for() {
+    let sandbox = with_series("a\t1\t3\tNaN\nb\t9\tNaN\tNaN\n", "");
+    write_npy(sandbox.path("y.npy"), &array![[7.0, 1.0, 1.0, 3.0], [8.0, 8.0, 8.0, f64::NAN]]).unwrap();
+    let command = "dtw x.csv y.npy --all-pairs --label-column 0";
+    sandbox.assert_refused(command, 1, "x.csv: line 1, column 4: 'NaN' marks a missing value");
+    sandbox.assert_refused(command, 1, "add --padded");
+    let (lines, notes) = sandbox.run(&format!("{command} --padded --check"), b"", 0);
+    assert_eq!(lines, "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n");
+    assert!(notes.contains("another label in 2 of 2 rows"), "{notes}");
+}
+
+#[test]
+fn a_plot_needs_no_table_of_a_huge_grid() {
+    let sandbox = Sandbox::new();
+    write_npy(sandbox.path("x.npy"), &Array1::linspace(0.0, 50.0, 300_000).sin()).unwrap();
+    sandbox.output("dtw x.npy x.npy --window 3 --plot plot.png");
+    let picture = png::Decoder::new(std::io::Cursor::new(std::fs::read(sandbox.path("plot.png")).unwrap()));
+    assert!(picture.read_info().unwrap().info().height > 900);
+}
