@@ -2,6 +2,7 @@
 """Times the CPU back end beside other programs, or on several thread counts, and checks that answers agree.
 
     compare_cpu.py peers local --files mt-human.fa mt-orang.fa --levels avx512 avx2
+    compare_cpu.py peers search --files proteins.fa.gz --levels avx512 avx2
     compare_cpu.py peers path --size 4096
     compare_cpu.py peers dtw --files ecg.npy
     compare_cpu.py threads local --size 300000 --threads 1 2 16
@@ -35,7 +36,7 @@ class Job:
     arguments: list[str]
     """wavetile's command line."""
     answer: str
-    """The JSON field that holds the answer."""
+    """The JSON field that holds the answer, summed over the lines."""
     peer_calls: Callable[[], Calls]
     """Imports the peer, and returns each of its functions that could do the job."""
     as_peer: Callable[[float], float] = float
@@ -49,10 +50,15 @@ class Request:
     scratch: Path
 
 
-def first_record(path: Path) -> str:
+def records(path: Path) -> list[str]:
     data = path.read_bytes()
     text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode()
-    return "".join(text.split(">")[1].splitlines()[1:]).upper()
+    return ["".join(record.splitlines()[1:]).upper() for record in f"\n{text}".split("\n>")[1:]]
+
+
+def write_fasta(path: Path, sequences: list[str]) -> Path:
+    path.write_text("".join(f">{path.stem}{index}\n{letters}\n" for index, letters in enumerate(sequences)))
+    return path
 
 
 def related_pair(length: int) -> list[str]:
@@ -65,11 +71,9 @@ def related_pair(length: int) -> list[str]:
 
 
 def alignment(mode: str, prefix: str, request: Request) -> Job:
-    sequences = [first_record(path)[: request.size] for path in request.files]
+    sequences = [records(path)[0][: request.size] for path in request.files]
     query, target = sequences or related_pair(request.size or 100_000)
-    paths = [request.scratch / "query.fa", request.scratch / "target.fa"]
-    for path, letters in zip(paths, (query, target), strict=True):
-        path.write_text(f">{path.stem}\n{letters}\n")
+    paths = [write_fasta(request.scratch / "q.fa", [query]), write_fasta(request.scratch / "t.fa", [target])]
 
     def peer_calls() -> Calls:
         parasail = importlib.import_module("parasail")
@@ -86,6 +90,34 @@ def alignment(mode: str, prefix: str, request: Request) -> Job:
         return {f"parasail {name}": partial(score, name) for name in names}
 
     return Job(["align", *map(str, paths), "--mode", mode, "--score-only"], "score", peer_calls)
+
+
+def random_proteins(count: int) -> list[str]:
+    """Their lengths are log-normal, with a mean of 349."""
+    random = np.random.default_rng(1)
+    letters = np.frombuffer(b"ACDEFGHIKLMNPQRSTVWY", np.uint8)
+    lengths = random.lognormal(math.log(349) - 0.18, 0.6, count).astype(int) + 1
+    return [random.choice(letters, length).tobytes().decode() for length in lengths]
+
+
+def search(request: Request) -> Job:
+    """The ten best hits for each of the database's first 12 records of 300 to 600 letters."""
+    database = records(request.files[0]) if request.files else random_proteins(request.size or 12_000)
+    source = request.files[0] if request.files else write_fasta(request.scratch / "database.fa", database)
+    queries = [letters for letters in database if 300 <= len(letters) <= 600][:12]
+
+    def peer_calls() -> Calls:
+        parasail = importlib.import_module("parasail")
+
+        def ten_best(query: str) -> list[int]:
+            profile = parasail.profile_create_sat(query, parasail.blosum62)
+            scores = (parasail.sw_striped_profile_sat(profile, target, 12, 1).score for target in database)
+            return sorted(scores)[-10:]
+
+        return {"parasail sw_striped_profile_sat": lambda: sum(sum(ten_best(query)) for query in queries)}
+
+    arguments = ["search", str(write_fasta(request.scratch / "queries.fa", queries)), str(source)]
+    return Job(arguments, "score", peer_calls)
 
 
 def path_table(request: Request) -> Job:
@@ -121,6 +153,7 @@ def warping(request: Request) -> Job:
 JOBS: dict[str, Callable[[Request], Job]] = {
     "local": partial(alignment, "local", "sw"),
     "global": partial(alignment, "global", "nw"),
+    "search": search,
     "path": path_table,
     "dtw": warping,
 }
@@ -147,7 +180,7 @@ class Ours:
         stats = json.loads(done.stderr.splitlines()[-1])
         self.device, self.cells = stats["device"], stats["cells"]
         self.solve_seconds = min(self.solve_seconds, stats["solve_seconds"])
-        return job.as_peer(json.loads(done.stdout)[job.answer])
+        return job.as_peer(sum(json.loads(line)[job.answer] for line in done.stdout.splitlines()))
 
 
 def timed(call: Callable[[], float]) -> tuple[float, float]:
@@ -209,8 +242,8 @@ def main() -> None:
     parser.add_argument("against", choices=["peers", "threads"])
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("--binary", default="target/release/wavetile")
-    parser.add_argument("--files", type=Path, nargs="+", default=[], help="two FASTA files, or one .npy")
-    parser.add_argument("--size", type=int, help="the length of each sequence or series, or a matrix's side")
+    parser.add_argument("--files", type=Path, nargs="+", default=[], help="the job's FASTA or .npy files")
+    parser.add_argument("--size", type=int, help="letters, samples, a matrix's side, or a database's records")
     parser.add_argument("--levels", nargs="+", default=[None], help="vector levels (default: the best)")
     parser.add_argument("--threads", type=int, nargs="+", help="default: 1 against peers, and otherwise 1 2")
     parser.add_argument("--rounds", type=int, default=5)

@@ -180,6 +180,7 @@ fn mixed_lengths_in_every_mode_and_scoring(backend: Backend) {
             let [queries, targets] = two_sides(&mut random, letters, [3, 12], 40);
             trial.check_all(&aligner, &queries, &targets, random.pick(&[1, 3, 100]));
             let [queries, targets] = two_sides(&mut random, letters, [20, 20], 60);
+            trial.check_all(&aligner, &queries, &targets[..1].to_vec(), 1);
             trial.check_paired(&aligner, &queries, &targets);
         }
     }

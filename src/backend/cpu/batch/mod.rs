@@ -27,6 +27,8 @@ use crate::{Mode, Result};
 /// A group's column stays in the second-level cache up to here, and taller strips serve the striped chain well.
 const MOST_ROWS: usize = 4096;
 const MOST_COLUMNS: usize = 1 << 15;
+/// This many sort into groups with little padding.
+const PLENTY_OF_TARGETS: usize = 1024;
 /// What setting up a single pair costs, as a number of its cells.
 const CELLS_OF_SET_UP: usize = 30_000;
 /// A group of this many cells is too brief to hold up other threads.
@@ -66,16 +68,18 @@ struct Groups<'a, S> {
 
 impl<S: Simd> Groups<'_, S> {
     fn score(&self) -> Result<()> {
-        let Batch { scoring, mode, pairing, .. } = *self.batch;
+        let Batch { scoring, mode, pairing, queries, targets } = *self.batch;
+        // Where targets are too few to fill the lanes, the queries play their part. Only infix tells them apart.
+        let swapped = mode != Mode::Infix && targets.len() < queries.len().min(PLENTY_OF_TARGETS);
         if matches!(pairing, Pairing::Cross)
-            && let Some(pages) = Pages::new(self.simd, scoring)
+            && let Some(pages) = Pages::new(self.simd, scoring, swapped)
         {
             let few_overflow =
                 mode == Mode::Local && scoring.best_pair() <= i32::from(u8::MAX) / PAIRS_IN_A_BYTE;
             if few_overflow && i8::holds_gaps(scoring) {
-                self.targets_to_lanes::<i8, S::i8s>(&pages)?;
+                self.targets_to_lanes::<i8, S::i8s>(&pages, swapped)?;
             } else if i16::holds_gaps(scoring) {
-                self.targets_to_lanes::<i16, S::i16s>(&pages)?;
+                self.targets_to_lanes::<i16, S::i16s>(&pages, swapped)?;
             }
         }
         match Uniform::of(scoring) {
@@ -85,11 +89,13 @@ impl<S: Simd> Groups<'_, S> {
     }
 
     /// Runs each query against groups of targets.
-    fn targets_to_lanes<L: Narrow, V>(&self, pages: &Pages<S>) -> Result<()>
+    fn targets_to_lanes<L: Narrow, V>(&self, pages: &Pages<S>, swapped: bool) -> Result<()>
     where
         V: SimdInt<S, Element = L, ByteVector = S::u8s>,
     {
         let Batch { queries, targets, .. } = *self.batch;
+        let (queries, targets, query_stride, target_stride) =
+            if swapped { (targets, queries, 1, targets.len()) } else { (queries, targets, targets.len(), 1) };
         let rows = |query| queries.get(query).len();
         let short: Vec<_> = (0..queries.len()).filter(|&query| self.fits::<L>(rows(query), 1)).collect();
         let typical = short.iter().map(|&query| rows(query)).sum::<usize>() / short.len().max(1);
@@ -111,7 +117,8 @@ impl<S: Simd> Groups<'_, S> {
             for &query in short.iter().filter(|&&query| self.fits::<L>(rows(query), longest)) {
                 profile.set_query(queries.get(query));
                 let shapes = group.iter().map(|member| (rows(query), member.columns.into()));
-                let pairs = group.iter().map(|member| query * targets.len() + member.index as usize);
+                let pairs =
+                    group.iter().map(|member| query * query_stride + member.index as usize * target_stride);
                 self.settle(pairs, shapes.clone(), walker.walk(profile, shapes))?;
             }
             Ok(())

@@ -16,16 +16,19 @@ pub(super) struct Pages<S: Simd> {
 }
 
 impl<S: Simd> Pages<S> {
-    /// `None` if a score does not fit in a byte.
-    pub fn new(simd: S, scoring: &Scoring) -> Option<Self> {
-        let table = scoring.table();
-        table.iter().all(|&pair| i8::try_from(pair).is_ok()).then(|| {
-            let repeat = |page: &[i32]| {
-                S::u8s::from_fn(simd, |lane| page.get(lane % PAGE).map_or(0, |&pair| pair as u8))
-            };
-            let pages = table.chunks(scoring.codes()).flat_map(|row| row.chunks(PAGE)).map(repeat).collect();
-            Self { pages, per_code: scoring.codes().div_ceil(PAGE) }
-        })
+    /// `None` if a score does not fit in a byte. If `swapped`, the scoring's queries are the targets here.
+    pub fn new(simd: S, scoring: &Scoring, swapped: bool) -> Option<Self> {
+        let (codes, per_code) = (scoring.codes(), scoring.codes().div_ceil(PAGE));
+        let page = |index: usize| {
+            S::u8s::from_fn(simd, |lane| {
+                let (row, column) =
+                    (index / per_code, (index % per_code * PAGE + lane % PAGE).min(codes - 1));
+                let (query, target) = if swapped { (column, row) } else { (row, column) };
+                scoring.pair(query as u8, target as u8) as u8
+            })
+        };
+        let fits = scoring.table().iter().all(|&pair| i8::try_from(pair).is_ok());
+        fits.then(|| Self { pages: (0..codes * per_code).map(page).collect(), per_code })
     }
 }
 
