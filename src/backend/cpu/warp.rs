@@ -7,15 +7,16 @@ use super::level::{FloatLane, with_simd};
 use super::path::AddToLeast;
 use super::plan::{Plan, Shape};
 use super::series::{Channel, Channels};
-use super::{Cpu, CpuRule, strips};
+use super::strips::{self, Walker};
+use super::{Cpu, CpuRule};
 use crate::grid::{Around, Lattice, Rect, Recurrence, Sweep, TableSink};
 use crate::problems::warp::rule::{Measure, Warping};
 use crate::{Real, Result};
 
-/// Vectors in a step: enough to hide the latency of a cell and to share out the cost of the shifts.
-const DEPTH: usize = 8;
+const DEEP: usize = 8;
+const SHALLOW: usize = 4;
 /// With one channel and no root.
-pub(super) const VECTORS_PER_SECOND: f64 = 1.2e9;
+pub(super) const VECTORS_PER_SECOND: f64 = 1e9;
 
 pub(super) struct RaiseToLeast;
 
@@ -26,8 +27,14 @@ impl VectorRule for RaiseToLeast {
     }
 }
 
+/// Vectors in a step. Each holds two registers, of which AVX-512 has 32 and AVX2 16. On Zen 4, 8 vectors against 4
+/// gain a tenth with the first and lose a fifth with the second.
+const fn depth(vector_bytes: usize) -> usize {
+    if vector_bytes == 64 { DEEP } else { SHALLOW }
+}
+
 fn shape<T>(rule: &Warping<'_, T>, cpu: &Cpu, rect: &Rect) -> Shape {
-    let height = cpu.lanes::<T>() * DEPTH;
+    let height = cpu.lanes::<T>() * depth(cpu.level.vector_bytes());
     let roots = if rule.measure == Measure::Euclidean { 4 } else { 0 };
     // Both ends of a tile are ragged and slow, so tiles are as wide as leaves a few for each thread.
     let breadth = rect.cells_in(rule.window) as usize / rect.height();
@@ -47,21 +54,34 @@ pub(super) fn sweep<T: Real + FloatLane>(
     sweep: &Sweep<'_, T>,
     sink: Option<TableSink<'_, T>>,
 ) -> Result<Lattice<T>> {
-    let (&Warping { x, y, measure, window }, walls) = (rule, rule.walls());
-    let plan = Plan::new(&shape(rule, cpu, sweep.rect), sweep, sink.is_some()).within(window);
-    strips::sweep(plan, sweep, walls, sink, &|| {
-        with_simd!(cpu.token, simd => {
-            let channels = || Channels::<_, T, DEPTH>::new(simd, x, y, measure == Measure::Euclidean);
-            match (measure, x.ncols()) {
-                (Measure::Squared, 1) => {
-                    let channel = Channel::<_, T, DEPTH>::new(simd, x, y, 0);
-                    Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channel, AddToLeast, walls))
-                }
-                (Measure::Frechet, _) => Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channels(), RaiseToLeast, walls)),
-                _ => Box::new(Diagonal::<_, T, _, _, DEPTH>::new(simd, channels(), AddToLeast, walls)),
-            }
-        })
-    })
+    let plan = Plan::new(&shape(rule, cpu, sweep.rect), sweep, sink.is_some()).within(rule.window);
+    strips::sweep(plan, sweep, rule.walls(), sink, &|| with_simd!(cpu.token, simd => walker(simd, rule)))
+}
+
+fn walker<'a, S: Simd, T: Real + FloatLane>(simd: S, rule: &Warping<'a, T>) -> Box<dyn Walker<T> + 'a> {
+    if const { depth(size_of::<T::Vector<S>>()) == DEEP } {
+        walker_of_depth::<S, T, DEEP>(simd, rule)
+    } else {
+        walker_of_depth::<S, T, SHALLOW>(simd, rule)
+    }
+}
+
+fn walker_of_depth<'a, S: Simd, T: Real + FloatLane, const DEPTH: usize>(
+    simd: S,
+    rule: &Warping<'a, T>,
+) -> Box<dyn Walker<T> + 'a> {
+    let (&Warping { x, y, measure, .. }, walls) = (rule, rule.walls());
+    let channels = || Channels::<S, T, DEPTH>::new(simd, x, y, measure == Measure::Euclidean);
+    match (measure, x.ncols()) {
+        (Measure::Squared, 1) => {
+            let channel = Channel::<S, T, DEPTH>::new(simd, x, y, 0);
+            Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channel, AddToLeast, walls))
+        }
+        (Measure::Frechet, _) => {
+            Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channels(), RaiseToLeast, walls))
+        }
+        _ => Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channels(), AddToLeast, walls)),
+    }
 }
 
 impl<T: Real> CpuRule for Warping<'_, T> {
