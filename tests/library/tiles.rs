@@ -113,3 +113,20 @@ mod gpu {
         }
     }
 }
+
+#[cfg(feature = "cuda")]
+#[test]
+fn a_tall_grid_gets_several_blocks_on_each_sm_of_the_gpu_and_never_more_than_fit() {
+    let multiprocessors = wavetile::gpus().unwrap()[0].multiprocessors;
+    let [query, target] = seeds(1).next().unwrap().1.related(BASES, (256 * 40 * multiprocessors, 200), 0.1);
+    let scheme = Scheme::dna(2, -3);
+    let case = Case::new(&scheme, MODES[0], &query, &target);
+    for asked in [2 * multiprocessors, usize::MAX] {
+        let solver = [with_strips_of(Backend::Gpu, 256, Options::default().blocks(asked))];
+        case.expect(&solver, &case.answer(&peer_of(Backend::Gpu)));
+        let stats = solver[0].take_stats();
+        let gpu = stats.gpu.unwrap();
+        assert!(gpu.blocks > multiprocessors && gpu.blocks == asked.min(gpu.resident_blocks), "{gpu:?}");
+        assert_eq!(stats.notes.is_empty(), asked <= gpu.resident_blocks, "{:?}", stats.notes);
+    }
+}
