@@ -25,26 +25,34 @@ DEVICE bool is_leader() { return threadIdx.x % 32 == 0; }
 DEVICE Index draw_ticket(const Control& control) { return add(control.counters->tickets, 1); }
 DEVICE bool is_aborted(const Control& control) { return read(control.counters->aborted) != 0; }
 
-// Reading host memory takes microseconds, so it is rationed, and whoever hears of an abort tells the others.
-constexpr Index CELLS_PER_SIGNAL = 1 << 21;
-constexpr unsigned POLLS_PER_SIGNAL = 1 << 12;
+// A whole card manages about a million trips to host memory a second, and blocks queue behind each other for
+// them. So one block at a time makes the trip, and tells the others of an abort.
+constexpr Index NANOSECONDS_PER_SIGNAL = 2'000'000;
+constexpr unsigned POLLS_PER_SIGNAL = 1 << 10;
 
-DEVICE void relay_abort(const Control& control) {
-  if (static_cast<volatile Signals*>(control.signals)->abort) write(control.counters->aborted, 1);
+// Says whether to go on.
+DEVICE bool signal_if_due(const Control& control) {
+  Counters& counters = *control.counters;
+  const Index due = read(counters.next_signal), now = nanoseconds();
+  const bool aborted = is_aborted(control);
+  if (now >= due) {
+    write(counters.next_signal, now + NANOSECONDS_PER_SIGNAL);
+    volatile Signals& signals = *control.signals;
+    signals.cells_done = read(counters.cells_done);
+    // The first to come only starts the clock, which spares a short launch the wait for an answer.
+    if (due != 0 && signals.abort) write(counters.aborted, 1);
+  }
+  return !aborted;
 }
 
 // Counts a warp's finished cells towards the host's progress report, and says whether to go on.
 DEVICE bool report(const Control& control, Index cells) {
-  bool aborted = false;
+  bool go_on = true;
   if (is_leader()) {
-    const Index before = add(control.counters->cells_done, cells), after = before + cells;
-    if (before / CELLS_PER_SIGNAL != after / CELLS_PER_SIGNAL) {
-      static_cast<volatile Signals*>(control.signals)->cells_done = after;
-      relay_abort(control);
-    }
-    aborted = is_aborted(control);
+    add(control.counters->cells_done, cells);
+    go_on = signal_if_due(control);
   }
-  return !__any_sync(WHOLE_WARP, aborted);
+  return __all_sync(WHOLE_WARP, go_on);
 }
 
 // One strip's place in the chain. A whole warp calls `await_*` and `publish` together.
@@ -84,9 +92,7 @@ class Link {
     if (is_leader()) {
       for (unsigned polls = 1; (seen = read(counter)) < columns; polls++) {
         back_off(32);
-        if (polls % POLLS_PER_SIGNAL != 0) continue;
-        relay_abort(plan_.control);
-        if (is_aborted(plan_.control)) {
+        if (polls % POLLS_PER_SIGNAL == 0 && !signal_if_due(plan_.control)) {
           seen = EVERYTHING;
           break;
         }

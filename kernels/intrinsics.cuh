@@ -32,6 +32,13 @@ DEVICE void fence_acquire() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 // Every wait loop calls this, to leave its issue slots to warps that have work.
 DEVICE void back_off(unsigned nanoseconds) { __nanosleep(nanoseconds); }
 
+// A clock that all multiprocessors share.
+DEVICE long long nanoseconds() {
+  long long now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
 // Needs a cooperative launch.
 DEVICE void sync_grid() {
 #ifdef __CUDACC_RTC__

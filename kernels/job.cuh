@@ -17,7 +17,7 @@ struct Counter {
 
 // The host zeroes this on the launch's stream. One progress counter for each strip follows it.
 struct Counters {
-  Counter tickets, cells_done, aborted;
+  Counter tickets, cells_done, aborted, next_signal;
 };
 
 // Host memory, mapped.

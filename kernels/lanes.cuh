@@ -7,19 +7,15 @@ template <class T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) 
   T at[COUNT];
 };
 
-using RowBits = unsigned long long;
-
 // Which of a lane's cells in one column are real. In full tiles these are constants, and cost nothing.
 template <int PARTS> struct Mask {
   bool inside[PARTS];  // a part that is left or right of its piece holds still
-  RowBits rows_in_window = ~RowBits(0);
+  unsigned rows_in_window = ~0u;
 };
 
 // Bits `first` to `last`, as far as a word has them.
-DEVICE RowBits bits_between(int first, int last) {
-  const auto below = [](int count) {
-    return count <= 0 ? 0 : count >= 64 ? ~RowBits(0) : (RowBits(1) << count) - 1;
-  };
+DEVICE unsigned bits_between(int first, int last) {
+  const auto below = [](int count) { return __funnelshift_lc(~0u, 0, greatest(count, 0)); };
   return below(last + 1) & ~below(first);
 }
 
@@ -69,7 +65,7 @@ struct Wide {
 struct Packed {
   static constexpr int PARTS = 2;
 
-  static DEVICE unsigned splat(int value) { return permute_bytes(value, value, 0x1010); }
+  static DEVICE unsigned splat(int value) { return (value & 0xffffu) * 0x10001u; }
   static DEVICE unsigned join(const int (&parts)[2]) { return permute_bytes(parts[0], parts[1], 0x5410); }
   static DEVICE int part(unsigned word, int index) { return short(word >> 16 * index); }
   static DEVICE unsigned select(const bool (&take)[2], unsigned a, unsigned b) {

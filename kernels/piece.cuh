@@ -55,7 +55,7 @@ template <class Rule> struct Piece {
   }
 
   // Bit r says whether cell (row + r, column) is inside the window.
-  DEVICE RowBits window_bits(int row, int column) const {
+  DEVICE unsigned window_bits(int row, int column) const {
     return bits_between(column - row - highest, column - row - lowest);
   }
 

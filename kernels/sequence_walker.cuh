@@ -25,7 +25,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
 
   static constexpr int THREADS = 32, PARTS = Rule::PARTS, PLACES = 32 * PARTS, STRIP = PLACES * ROWS;
   static constexpr int SKEW = (PLACES - 1) * STEP;
-  static_assert(TILE % 32 == 0 && TILE % STEP == 0);
+  static_assert(TILE % 32 == 0 && TILE % STEP == 0 && ROWS <= 32);
 
   template <class T> using Step = Several<T, STEP>;
 
@@ -34,7 +34,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     Step<Column> columns[TILE / STEP + PLACES];  // from SKEW before the tile to one step after it
   };
 
-  // The rows left over after the last whole place form strips of their own, with one row to a place. So the
+  // The rows left over after the last whole place form a strip of their own, with one row to a place. So the
   // bottom border is always some place's last row, and no inner loop has to look for it.
   static DEVICE void walk(const Job<Rule>& job, const Task& task, Link& link) {
     const Plan& plan = job.plan;
@@ -44,8 +44,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     if (rows_in_whole_places > 0) {
       Strip<ROWS>(job, link, row, int(least<Index>(rows_in_whole_places / ROWS, PLACES))).walk(task);
     } else {
-      const int done = int(-rows_in_whole_places / STRIP) * PLACES;
-      Strip<1>(job, link, plan.end_row - left_over + done, least(left_over - done, PLACES)).walk(task);
+      Strip<1>(job, link, plan.end_row - left_over, left_over).walk(task);
     }
   }
 

@@ -65,12 +65,10 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
                 && is_fence(&three[1], "release")
                 && three[2].starts_with("st.volatile.global")
         });
-        // Every other volatile store is to the host or the abort flag, and follows the load or add that prompts it.
-        let unprompted = code.windows(2).filter(|two| {
-            two[1].starts_with("st.volatile")
-                && !two[0].starts_with("ld.volatile")
-                && !two[0].starts_with("atom.")
-        });
+        // Every other volatile store is to the host or the abort flag, and follows a read of the counters.
+        let unprompted = code
+            .windows(2)
+            .filter(|two| two[1].starts_with("st.volatile") && !two[0].starts_with("ld.volatile"));
         let publishes = publishes.count();
         assert!(publishes >= 2 && publishes == unprompted.count(), "{entry}");
     }

@@ -17,16 +17,16 @@ template <class T, int N, bool ANY_MEASURE> struct WarpingCells {
 #pragma unroll
       for (T& q : cost) q = square_root(q);
     }
-    if (!mask.inside[0]) return north;
+    // Selects, and no branch, so that neighbouring columns can still interleave.
     T diagonal = corner;
-    corner = north;
+    corner = mask.inside[0] ? north : corner;
 #pragma unroll
     for (int r = 0; r < N; r++) {
       const T before = minimum_of_positives(diagonal, cell[r], north);
       north = ANY_MEASURE && measure == Measure::FRECHET ? greatest(cost[r], before) : cost[r] + before;
       if (!(mask.rows_in_window >> r & 1)) north = infinity<T>();
       diagonal = cell[r];
-      cell[r] = north;
+      cell[r] = mask.inside[0] ? north : cell[r];
     }
     return north;
   }

@@ -191,8 +191,9 @@ impl<E: Copy> Leaf<E> {
             row[0] = Cell::plain(left);
             let mut west = left;
             for ((j, cell), pair) in rect.columns.clone().zip(&mut row[1..]).zip(above.windows(2)) {
-                *cell = rule.cell(i, j, Around { north_west: pair[0].south, north: pair[1].south, west });
-                west = cell.east;
+                // Reading `west` back from the table would stall on the stores, and triple the time.
+                let new = rule.cell(i, j, Around { north_west: pair[0].south, north: pair[1].south, west });
+                (*cell, west) = (new, new.east);
             }
             above = row;
         }

@@ -2,6 +2,8 @@
 // Whole warps, full masks and one-dimensional launches only.
 #pragma once
 #define WAVETILE_INTRINSICS
+#include <time.h>
+
 #include "lanes.h"
 
 #define __device__
@@ -178,6 +180,14 @@ inline unsigned __vimax3_s16x2_relu(unsigned a, unsigned b, unsigned c) {
   return __vmaxs2(__vimax3_s16x2(a, b, c), 0);
 }
 inline int __dp4a(int a, int b, int c) { return c + emulator::dot<signed char>(a, b); }
+inline long long nanoseconds() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000ll + now.tv_nsec;
+}
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return (static_cast<unsigned long long>(high) << 32 | low) << std::min(shift, 32u) >> 32;
+}
 inline int __vimin3_s32(int a, int b, int c) { return std::min({a, b, c}); }
 inline int __dp2a_lo(int a, int b, int c) {
   return unsigned(c) + short(a) * static_cast<signed char>(b) + short(a >> 16) * static_cast<signed char>(b >> 8);

@@ -34,7 +34,7 @@ impl Scheme {
     }
 
     pub fn builtin(name: &str) -> Self {
-        let path = format!("{}/data/matrices/{name}.txt", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("data/matrices/{name}.txt");
         let alphabet = if name == "EDNAFULL" { Alphabet::Dna } else { Alphabet::Protein };
         Self::tabled(Matrix::builtin(name).unwrap(), alphabet, &std::fs::read_to_string(path).unwrap())
     }

@@ -59,7 +59,8 @@ impl<E: Pod> DeviceLines<E> {
         let bytes = self.length * size_of::<E>();
         if cuts == Cuts::ForTraceback && bytes <= MIRRORED_BYTES {
             // Few distinct sizes, so that the pool can serve them.
-            let mut mirror = self.gpu.device().pinned(bytes.next_power_of_two())?;
+            let mut mirror =
+                self.gpu.device().pinned(bytes.next_power_of_two().min(bytes.next_multiple_of(1 << 20)))?;
             let stream = &queue.lane.stream;
             // SAFETY: the stream is drained before the memory is read or dropped.
             let copied = unsafe { stream.copy_to_host(&self.buffer, (0..bytes).into(), &mut mirror, 0) };

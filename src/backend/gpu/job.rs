@@ -7,7 +7,7 @@ pub(super) type Address = u64;
 
 /// `Counters`, and the progress counters after it, take a cache line each.
 pub(super) const COUNTER_BYTES: usize = 128;
-pub(super) const SHARED_COUNTERS: usize = 3;
+pub(super) const SHARED_COUNTERS: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -60,7 +60,7 @@ pub struct Gpu {
 /// Lists the GPUs.
 ///
 /// # Errors
-/// [`Error::NoGpu`] says why there are none.
+/// [`Error::NoGpu`](crate::Error::NoGpu) says why there are none.
 pub fn gpus() -> Result<Vec<Gpu>> {
     let describe = |card: driver::Card| Gpu {
         resident_blocks: driver::Device::open(card.ordinal)

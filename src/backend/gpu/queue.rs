@@ -135,15 +135,19 @@ impl Queue {
             shared_bytes: variant.shared_bytes,
             cooperative,
         };
-        let enqueue = || {
-            // SAFETY: the caller vouches for the job.
-            jobs.try_for_each(|job| {
-                monitor.advance(0).and_then(|()| unsafe { stream.launch(&variant.kernel, launch, &job) })
+        let enqueue = |report: &dyn Fn() -> ControlFlow<()>| {
+            jobs.try_for_each(|job| match report() {
+                // SAFETY: the caller vouches for the job.
+                ControlFlow::Continue(()) => unsafe { stream.launch(&variant.kernel, launch, &job) },
+                ControlFlow::Break(()) => Err(Error::Cancelled),
             })
         };
-        // Kernels count whole tiles, which may stick out of a window.
+        // Blocks store their totals in any order, and count whole tiles, which may stick out of a window.
         let reported = Cell::new(0);
-        let advance_to = |done: u64| monitor.advance(done.min(cells) - reported.replace(done.min(cells)));
+        let advance_to = |done: u64| {
+            let done = done.clamp(reported.get(), cells);
+            monitor.advance(done - reported.replace(done))
+        };
         let report = |done| advance_to(done).map_or(ControlFlow::Break(()), ControlFlow::Continue);
 
         stream.zero(counters, 0..counters.len())?;

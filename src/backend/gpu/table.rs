@@ -31,8 +31,11 @@ pub struct Family {
     pub source: &'static str,
     pub rule: &'static str,
     pub walker: Walker,
-    /// Issue cycles that one register of cells costs a warp.
+    /// The cycles that one register of cells costs a warp on an H200.
     pub cycles: f64,
+    /// How many times longer a hand-off takes when warps share a scheduler. A warp that can fill a pipe by itself
+    /// starves its neighbour, and the chain then waits for that one.
+    pub crowding: f64,
     pub shapes: &'static [Shape],
 }
 
@@ -45,7 +48,8 @@ const PACKED: Family = Family {
     source: "align.cu",
     rule: "",
     walker: Walker::Sequence { parts: 2, carry_bytes: 8, staged_bytes: 4 },
-    cycles: 9.0,
+    cycles: 10.8,
+    crowding: 1.0,
     shapes: &[shape(4, 4, 128), shape(8, 2, 128), shape(16, 2, 128), shape(32, 2, 128)],
 };
 const WIDE: Family = Family {
@@ -57,8 +61,8 @@ const GENERAL: Family = Family { cycles: 20.0, shapes: &[shape(8, 2, 64)], ..WID
 
 /// Alignment, without the local floor and with it.
 pub const ALIGN_PACKED: [Family; 2] = [
-    Family { name: "align_packed", rule: "Align<PackedPositive, OwnProfile, false>", cycles: 7.0, ..PACKED },
-    Family { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", ..PACKED },
+    Family { name: "align_packed", rule: "Align<PackedPositive, OwnProfile, false>", cycles: 10.0, ..PACKED },
+    Family { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", crowding: 3.0, ..PACKED },
 ];
 pub const ALIGN_WIDE: [Family; 2] = [
     Family { name: "align_wide", rule: "Align<Wide, OwnProfile, false>", ..WIDE },
@@ -75,6 +79,7 @@ pub const PATH_F32: Family = Family {
     rule: "MinPlus<float>",
     walker: Walker::Matrix,
     cycles: 7.0,
+    crowding: 1.0,
     shapes: &[shape(2, 4, 32), shape(4, 4, 32), shape(8, 4, 32)],
 };
 pub const PATH_F64: Family = Family {
@@ -98,8 +103,9 @@ const WARP: Family = Family {
     source: "warp.cu",
     rule: "Warp<float, PlainSamples>",
     walker: Walker::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 4 },
-    cycles: 4.2,
-    shapes: &[shape(8, 4, 128), shape(32, 4, 256), shape(64, 4, 256)],
+    cycles: 4.8,
+    crowding: 1.0,
+    shapes: &[shape(8, 2, 64), shape(16, 2, 64), shape(32, 2, 64)],
 };
 
 /// Warping in f32 and in f64: of one channel with squared costs, and of anything.
@@ -109,8 +115,8 @@ pub const WARP_PLAIN: [Family; 2] = [
         name: "warp_f64",
         rule: "Warp<double, PlainSamples>",
         walker: Walker::Sequence { parts: 1, carry_bytes: 8, staged_bytes: 8 },
-        cycles: 11.0,
-        shapes: &[shape(8, 2, 64), shape(16, 4, 128)],
+        cycles: 14.0,
+        shapes: &[shape(8, 2, 64), shape(16, 2, 64)],
         ..WARP
     },
 ];
@@ -137,7 +143,8 @@ const BATCH: Family = Family {
     source: "align_batch.cu",
     rule: "",
     walker: Walker::Batch { parts: 2, carry_bytes: 8 },
-    cycles: 9.0,
+    cycles: 10.8,
+    crowding: 1.0,
     shapes: &[shape(20, 2, 0)],
 };
 const SEARCH: Family =
@@ -178,7 +185,8 @@ const WARP_BATCH_F32: Family = Family {
     source: "warp_batch.cu",
     rule: "WarpBatch<float, false>",
     walker: Walker::Batch { parts: 1, carry_bytes: 4 },
-    cycles: 4.0,
+    cycles: 4.8,
+    crowding: 1.0,
     shapes: &[shape(20, 2, 0), shape(32, 2, 0)],
 };
 const WARP_BATCH_F64: Family = Family {

@@ -11,9 +11,9 @@ use crate::{Error, Result};
 /// Kernels index the columns of a task in 32 bits.
 const WIDEST_SPAN: usize = 1 << 29;
 
-// In cycles of an H100.
-const HAND_OFF: f64 = 2500.0;
-const SHUFFLE: f64 = 40.0;
+// In cycles, fitted to runs on an H200.
+const HAND_OFF: f64 = 1500.0;
+const SHUFFLE: f64 = 60.0;
 const BARRIER_BETWEEN_DIAGONALS: f64 = 12_000.0;
 const MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR: f64 = 11.0;
 
@@ -59,7 +59,7 @@ impl Variant {
     /// The strips in `height` rows, as the walker cuts them.
     pub fn strips(&self, height: usize) -> usize {
         let left_over = if self.family.walker == Walker::Matrix { 0 } else { height % self.shape.rows };
-        (height - left_over).div_ceil(self.strip_rows()) + left_over.div_ceil(self.family.places())
+        (height - left_over).div_ceil(self.strip_rows()) + usize::from(left_over > 0)
     }
 
     /// The columns by which a strip's last place trails its first.
@@ -81,15 +81,16 @@ impl Variant {
     /// The cycles that one column of a strip takes while `blocks` run.
     fn pace(&self, blocks: usize, multiprocessors: usize) -> f64 {
         let Shape { rows, step, tile } = self.shape;
-        let issue = rows as f64 * self.family.cycles + 12.0;
+        let issue = rows as f64 * self.family.cycles + 15.0;
         let (shuffle, hand_off) = (SHUFFLE / step as f64, HAND_OFF / tile as f64);
         if self.family.walker == Walker::Matrix {
             let bytes = 2 * blocks * self.strip_rows() * 16 / step;
             let memory = bytes as f64 / (MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR * multiprocessors as f64);
-            return (issue + shuffle).max(hand_off).max(memory);
+            return (issue + shuffle).max(1.5 * hand_off).max(memory);
         }
         let layers = blocks.div_ceil(self.blocks_per_layer(multiprocessors)) as f64;
-        issue * layers + (shuffle + hand_off + 0.1 * issue) / layers
+        // Other warps fill the gaps in which one waits.
+        issue * layers + (shuffle + hand_off + 0.5 * rows as f64) / (layers * layers)
     }
 }
 
@@ -199,7 +200,9 @@ impl Model {
         // Each piece ends with a run-out of its own.
         let task = span + span.div_ceil(spacing) * variant.skew();
         if self.options.schedule == Schedule::Chain {
-            let (last, lag) = (strips * spans - 1, variant.lag() + offset);
+            let is_crowded = blocks > variant.blocks_per_layer(self.multiprocessors);
+            let crowding = if is_crowded { variant.family.crowding } else { 1.0 };
+            let (last, lag) = (strips * spans - 1, (variant.lag() as f64 * crowding) as usize + offset);
             let columns =
                 (last / blocks) as f64 * task.max(blocks * lag) as f64 + (last % blocks * lag + task) as f64;
             return columns * variant.pace(blocks.min(task.div_ceil(lag)), self.multiprocessors);

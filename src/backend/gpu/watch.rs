@@ -52,12 +52,13 @@ impl Watch {
 
     /// Runs the kernels that `enqueue` puts on `stream`, and gives the time that they took.
     ///
-    /// `on_progress` gets the cells done, a hundred times a second and at the end. However this returns or
+    /// `on_progress` gets the cells done, a hundred times a second and at the end. A long row of launches blocks
+    /// `enqueue`, which should therefore report between them through its argument. However this returns or
     /// unwinds, the kernels have ended, or else the device has been abandoned and nothing on it is reused.
     pub fn run(
         &mut self,
         stream: &Stream,
-        enqueue: impl FnOnce() -> Result<()>,
+        enqueue: impl FnOnce(&dyn Fn() -> ControlFlow<()>) -> Result<()>,
         on_progress: &dyn Fn(u64) -> ControlFlow<()>,
     ) -> Result<Duration> {
         // This fails on an abandoned device, whose runaway kernel may still write the signals.
@@ -69,7 +70,7 @@ impl Watch {
 
         let mut running =
             Running { device: &self.device, stream, signals, patience: self.patience, ended: false };
-        enqueue()?;
+        enqueue(&|| on_progress(signals.cells_done.load(Relaxed)))?;
         stream.record(&self.end)?;
         running.follow(&self.end, on_progress)?;
         self.end.since(&self.start)
@@ -89,7 +90,7 @@ impl Running<'_> {
     fn follow(&mut self, end: &Event, on_progress: &dyn Fn(u64) -> ControlFlow<()>) -> Result<()> {
         let began = Instant::now();
         let (mut moved, mut reported) = (began, began);
-        let (mut last_seen, mut cells_done) = (0, 0);
+        let mut last_seen = 0;
         while !self.ended {
             pause(began);
             let now = Instant::now();
@@ -100,11 +101,9 @@ impl Running<'_> {
             } else if !self.ended && now - moved > self.patience {
                 return Err(Error::Stalled { seconds: self.patience.as_secs() });
             }
-            // Blocks store their totals in any order.
-            cells_done = seen.max(cells_done);
             if self.ended || now - reported >= REPORT_INTERVAL {
                 reported = now;
-                if on_progress(cells_done).is_break() {
+                if on_progress(seen).is_break() {
                     return Err(Error::Cancelled);
                 }
             }
@@ -158,18 +157,20 @@ mod tests {
     #[test]
     fn every_way_out_waits_for_the_stream() {
         let Some((mut watch, stream, buffer)) = set_up() else { return };
-        let cancelled = watch.run(&stream, || busy(&stream, &buffer), &|_| ControlFlow::Break(()));
+        let cancelled = watch.run(&stream, |_| busy(&stream, &buffer), &|_| ControlFlow::Break(()));
         assert!(matches!(cancelled, Err(Error::Cancelled)) && stream.is_done().unwrap());
 
-        let fail = || busy(&stream, &buffer).and(Err(Error::Invalid("half queued".into())));
+        let fail = |_: &dyn Fn() -> ControlFlow<()>| {
+            busy(&stream, &buffer).and(Err(Error::Invalid("half queued".into())))
+        };
         let failed = watch.run(&stream, fail, &|_| ControlFlow::Continue(()));
         assert!(matches!(failed, Err(Error::Invalid(_))) && stream.is_done().unwrap());
         assert_eq!(watch.signals.bytes()[8], 1, "the abort is raised");
 
-        let run = || watch.run(&stream, || busy(&stream, &buffer), &|_| panic!("in the callback"));
+        let run = || watch.run(&stream, |_| busy(&stream, &buffer), &|_| panic!("in the callback"));
         assert!(catch_unwind(AssertUnwindSafe(run)).is_err() && stream.is_done().unwrap());
 
-        watch.run(&stream, || Ok(()), &|_| ControlFlow::Continue(())).unwrap();
+        watch.run(&stream, |_| Ok(()), &|_| ControlFlow::Continue(())).unwrap();
         assert_eq!(watch.signals.bytes()[8], 0, "the abort is lowered");
     }
 
@@ -177,9 +178,9 @@ mod tests {
     fn work_that_stalls_and_ignores_the_abort_leaves_the_device_dead() {
         let Some((mut watch, stream, buffer)) = set_up() else { return };
         watch.patience = Duration::ZERO;
-        let stalled = watch.run(&stream, || busy(&stream, &buffer), &|_| ControlFlow::Continue(()));
+        let stalled = watch.run(&stream, |_| busy(&stream, &buffer), &|_| ControlFlow::Continue(()));
         assert!(matches!(stalled, Err(Error::Stalled { .. })));
-        let later = watch.run(&stream, || Ok(()), &|_| ControlFlow::Continue(()));
+        let later = watch.run(&stream, |_| Ok(()), &|_| ControlFlow::Continue(()));
         assert!(later.unwrap_err().to_string().contains("did not stop"));
     }
 }

@@ -16,7 +16,9 @@ use crate::{Error, Result};
 /// The widest load that a kernel makes.
 const GRANULE: usize = 16;
 /// The pool keeps this many idle allocations, and frees the stalest.
-const MOST_IDLE: usize = 64;
+const MOST_IDLE: usize = 256;
+/// Freeing waits for every kernel on the card, so an allocation this small is worth keeping even if it is wasteful.
+const SMALL: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -111,14 +113,14 @@ impl Pool {
     fn reuse_or_allocate(&self, kind: Kind, capacity: usize) -> Result<Allocation> {
         self.context.enter()?;
         let mut idle = self.idle();
-        // An allocation serves requests from half its size up.
-        let serves = |size: usize, request: usize| (size / 2..=size).contains(&request);
+        // A large allocation serves requests from half its size up.
+        let serves = |size: usize, request: usize| request <= size && (size <= SMALL || request >= size / 2);
         let fitting = (0..idle.len()).filter(|&i| idle[i].kind == kind && serves(idle[i].capacity, capacity));
         if let Some(tightest) = fitting.min_by_key(|&i| idle[i].capacity) {
             return Ok(idle.remove(tightest));
         }
         // Freeing what the new allocation can stand in for keeps a run of growing jobs from piling up.
-        idle.retain(|old| old.kind != kind || !serves(capacity, old.capacity));
+        idle.retain(|old| old.kind != kind || old.capacity <= SMALL || !serves(capacity, old.capacity));
         match Allocation::new(&self.context, kind, capacity) {
             Err(Error::OutOfMemory { .. }) if !idle.is_empty() => {
                 idle.clear();
@@ -209,7 +211,7 @@ mod tests {
     fn dropped_memory_serves_the_next_request_of_its_kind_and_about_its_size() {
         let Some(device) = device_for_test() else { return };
         let address = device.buffer(1000).unwrap().address();
-        let others = (device.pinned(1000).unwrap(), device.buffer(0).unwrap());
+        let others = (device.pinned(1000).unwrap(), device.buffer(2000).unwrap());
         assert!(others.0.address() != address && others.1.address() != address);
         let reused = device.buffer(600).unwrap();
         assert_eq!((reused.address(), reused.len()), (address, 600));
