@@ -24,7 +24,7 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
         let before = entries.len();
         for entry in ptx.split(".entry ").skip(1) {
             let matters = |word: &&str| {
-                word.contains(".global")
+                word.contains(".global") && !word.starts_with("cvta")
                     || ["fence.", "nanosleep", "bar.", "shfl."].iter().any(|start| word.starts_with(start))
             };
             let instructions =

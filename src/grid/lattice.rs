@@ -114,6 +114,10 @@ impl<E: Pod> Lattice<E> {
         &self.rect
     }
 
+    pub fn spacing(&self) -> usize {
+        self.spacing
+    }
+
     pub fn bytes(&self) -> usize {
         saved_cells(&self.rect, self.spacing) * size_of::<E>()
     }
@@ -162,7 +166,7 @@ impl<E: Pod> Lattice<E> {
     /// A little more of the piece of which `part` is the beginning.
     pub fn with_margin(&self, part: &Rect) -> Rect {
         let grow = |part: &Range<usize>, whole: &Range<usize>| {
-            part.start..(part.end + self.spacing / 8).min(part.start + self.spacing).min(whole.end)
+            part.start..(part.end + (self.spacing / 16).max(32)).min(part.start + self.spacing).min(whole.end)
         };
         Rect { rows: grow(&part.rows, &self.rect.rows), columns: grow(&part.columns, &self.rect.columns) }
     }

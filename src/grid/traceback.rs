@@ -4,7 +4,6 @@
 //! as a table. Every step is then decided from the true values of a cell's neighbours, so the path is that
 //! of the full table, whatever the back end or the budget. Hirschberg's split does not promise that.
 
-use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use ndarray::Array2;
@@ -18,7 +17,7 @@ pub(crate) const LEAF_SIDE: usize = 64;
 
 /// From this size on, a rectangle's pieces are worth other threads.
 const LOOK_AHEAD_FROM: usize = 4096;
-const MOST_PIECES_AHEAD: usize = 8;
+const MOST_PIECES_AHEAD: usize = 16;
 
 /// A place between cells: the numbers of rows and of columns before it.
 pub(crate) type Point = (usize, usize);
@@ -78,13 +77,15 @@ pub(crate) struct Swept<'a, R: Recurrence> {
 /// A piece, computed again.
 enum Opened<'a, R: Recurrence> {
     Leaf(Leaf<R::Edge>),
-    Swept(Swept<'a, R>),
+    /// With those of its own pieces that are open already.
+    Swept(Swept<'a, R>, Vec<Self>),
 }
 
 impl<'a, R: Recurrence> Swept<'a, R> {
     /// Follows `trail` back from `end`, and returns the point at which it stops or meets the grid's border.
     pub fn trace(&self, end: Point, trail: &mut impl Trail<R>) -> Result<Point> {
-        let (ControlFlow::Continue(start) | ControlFlow::Break(start)) = self.follow(end, trail)?;
+        let (ControlFlow::Continue(start) | ControlFlow::Break(start)) =
+            self.follow(end, trail, Vec::new())?;
         Ok(start)
     }
 
@@ -97,7 +98,7 @@ impl<'a, R: Recurrence> Swept<'a, R> {
             }
             let here = match self.open(&piece, 1)? {
                 Opened::Leaf(leaf) => leaf.locate(self.rule, score),
-                Opened::Swept(swept) => swept.locate(score)?,
+                Opened::Swept(swept, _) => swept.locate(score)?,
             };
             found = found.into_iter().chain(here).min_by_key(|&(row, column)| (column, row));
         }
@@ -105,19 +106,26 @@ impl<'a, R: Recurrence> Swept<'a, R> {
     }
 
     /// Continues with the point at which the path leaves this rectangle, or breaks where it stops.
-    fn follow(&self, mut at: Point, trail: &mut impl Trail<R>) -> Result<ControlFlow<Point, Point>> {
-        let mut ahead = VecDeque::new();
-        while has_cell_before(self.lattice.rect(), at) {
-            let opened = loop {
-                match ahead.pop_front() {
-                    Some(opened) if Opened::holds_cell_before(&opened, at) => break opened,
-                    Some(_) => {}
-                    None => ahead = self.open_ahead(at)?,
+    fn follow(
+        &self,
+        mut at: Point,
+        trail: &mut impl Trail<R>,
+        mut ahead: Vec<Opened<'a, R>>,
+    ) -> Result<ControlFlow<Point, Point>> {
+        let rect = self.lattice.rect();
+        while has_cell_before(rect, at) {
+            let opened = match ahead.iter().position(|opened| opened.holds_cell_before(at)) {
+                Some(index) => ahead.swap_remove(index),
+                None if rect.longer_side() >= LOOK_AHEAD_FROM && rayon::current_num_threads() > 1 => {
+                    ahead.clear();
+                    ahead = self.open_ahead(at)?;
+                    ahead.swap_remove(0)
                 }
+                None => self.open(&self.lattice.piece_before(at.0, at.1), 1)?,
             };
             let outcome = match opened {
                 Opened::Leaf(leaf) => leaf.follow(self.rule, at, trail),
-                Opened::Swept(swept) => swept.follow(at, trail)?,
+                Opened::Swept(swept, ahead) => swept.follow(at, trail, ahead)?,
             };
             let ControlFlow::Continue(next) = outcome else { return Ok(outcome) };
             at = next;
@@ -127,23 +135,35 @@ impl<'a, R: Recurrence> Swept<'a, R> {
 
     /// Opens the piece before `at` and, on spare threads, those that the path will enter if it keeps near its
     /// diagonal. A wrong guess costs only time that those threads would have spent idle.
-    fn open_ahead(&self, mut at: Point) -> Result<VecDeque<Opened<'a, R>>> {
-        let rect = self.lattice.rect();
-        let mut piece = self.lattice.piece_before(at.0, at.1);
-        if rect.longer_side() < LOOK_AHEAD_FROM {
-            return Ok([self.open(&piece, 1)?].into());
-        }
-        let mut pieces = vec![piece.clone()];
-        while pieces.len() < rayon::current_num_threads().min(MOST_PIECES_AHEAD) {
-            let steps = piece.height().min(piece.width());
-            at = (at.0 - steps, at.1 - steps);
-            if !has_cell_before(rect, at) {
-                break;
+    fn open_ahead(&self, at: Point) -> Result<Vec<Opened<'a, R>>> {
+        let guesses: Vec<_> =
+            self.along_diagonal(at).take(rayon::current_num_threads().min(MOST_PIECES_AHEAD)).collect();
+        let open = |(entry, piece): &(Point, Rect)| {
+            let mut opened = self.open(piece, guesses.len())?;
+            // Leaves are too small to hand to another thread, but they are most of the work.
+            if let Opened::Swept(swept, leaves) = &mut opened
+                && swept.lattice.spacing() <= LEAF_SIDE
+            {
+                *leaves = swept
+                    .along_diagonal(*entry)
+                    .map(|(_, leaf)| swept.open(&leaf, 1))
+                    .collect::<Result<_>>()?;
             }
-            piece = self.lattice.piece_before(at.0, at.1);
-            pieces.push(self.lattice.with_margin(&piece));
-        }
-        pieces.par_iter().map(|piece| self.open(piece, pieces.len())).collect()
+            Ok(opened)
+        };
+        guesses.par_iter().map(open).collect()
+    }
+
+    /// Where the diagonal from `at` enters each piece, and as much of that piece as a path near it needs.
+    fn along_diagonal(&self, at: Point) -> impl Iterator<Item = (Point, Rect)> {
+        let enter = |at: Point| {
+            has_cell_before(self.lattice.rect(), at).then(|| (at, self.lattice.piece_before(at.0, at.1)))
+        };
+        let next = move |(at, piece): &(Point, Rect)| {
+            let steps = piece.height().min(piece.width());
+            enter((at.0 - steps, at.1 - steps))
+        };
+        std::iter::successors(enter(at), next).map(|(at, piece)| (at, self.lattice.with_margin(&piece)))
     }
 
     fn open(&self, piece: &Rect, ways: usize) -> Result<Opened<'a, R>> {
@@ -156,7 +176,7 @@ impl<'a, R: Recurrence> Swept<'a, R> {
             ways: self.share.ways * ways,
         };
         let lattice = self.engine.resweep(self.rule, piece, &borders, share)?;
-        Ok(Opened::Swept(Swept { rule: self.rule, engine: self.engine, borders, lattice, share }))
+        Ok(Opened::Swept(Swept { rule: self.rule, engine: self.engine, borders, lattice, share }, Vec::new()))
     }
 }
 
@@ -164,7 +184,7 @@ impl<R: Recurrence> Opened<'_, R> {
     fn holds_cell_before(&self, at: Point) -> bool {
         let rect = match self {
             Self::Leaf(leaf) => &leaf.rect,
-            Self::Swept(swept) => swept.lattice.rect(),
+            Self::Swept(swept, _) => swept.lattice.rect(),
         };
         has_cell_before(rect, at) && at.0 <= rect.rows.end && at.1 <= rect.columns.end
     }

@@ -186,9 +186,9 @@ inline long long nanoseconds() {
   return now.tv_sec * 1'000'000'000ll + now.tv_nsec;
 }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
-  return (static_cast<unsigned long long>(high) << 32 | low) << std::min(shift, 32u) >> 32;
+  return (static_cast<unsigned long long>(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
 }
-inline int __vimin3_s32(int a, int b, int c) { return std::min({a, b, c}); }
+inline int __vimin3_s32(int a, int b, int c) { return gpu_math::min(gpu_math::min(a, b), c); }
 inline int __dp2a_lo(int a, int b, int c) {
   return unsigned(c) + short(a) * static_cast<signed char>(b) + short(a >> 16) * static_cast<signed char>(b >> 8);
 }

@@ -43,7 +43,9 @@ fn tall_wide_and_square_alignments(backend: Backend) {
 
 fn tall_wide_and_square_paths(backend: Backend) {
     let (solvers, mut random) = (solvers(backend), Random::new(2));
-    let [tall, wide, square] = shapes(backend, 1100, 6000).map(|shape| random.costs(shape));
+    // Far fewer strips of a matrix can be resident.
+    let [tall, wide, square] = shapes(backend, 1100, 3000)
+        .map(|(rows, columns)| random.costs((rows.min(70_001), columns.min(40_001))));
     path::check(&solvers, tall.view());
     path::check(&solvers, wide.mapv(|cost| cost as f32).view());
     path::check(&solvers, square.view());

@@ -33,9 +33,9 @@ pub struct Family {
     pub walker: Walker,
     /// The cycles that one register of cells costs a warp on an H200.
     pub cycles: f64,
-    /// How many times longer a hand-off takes when warps share a scheduler. A warp that can fill a pipe by itself
-    /// starves its neighbour, and the chain then waits for that one.
-    pub crowding: f64,
+    /// Whether a chain may put several warps on one scheduler. A warp that can fill a pipe by itself starves its
+    /// neighbour, and the whole chain then waits for that one: 3.7 Tcell/s against 5.1 for local scores.
+    pub shares_schedulers: bool,
     pub shapes: &'static [Shape],
 }
 
@@ -49,7 +49,7 @@ const PACKED: Family = Family {
     rule: "",
     walker: Walker::Sequence { parts: 2, carry_bytes: 8, staged_bytes: 4 },
     cycles: 10.8,
-    crowding: 1.0,
+    shares_schedulers: true,
     shapes: &[shape(4, 4, 128), shape(8, 2, 128), shape(16, 2, 128), shape(32, 2, 128)],
 };
 const WIDE: Family = Family {
@@ -62,7 +62,12 @@ const GENERAL: Family = Family { cycles: 20.0, shapes: &[shape(8, 2, 64)], ..WID
 /// Alignment, without the local floor and with it.
 pub const ALIGN_PACKED: [Family; 2] = [
     Family { name: "align_packed", rule: "Align<PackedPositive, OwnProfile, false>", cycles: 10.0, ..PACKED },
-    Family { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", crowding: 3.0, ..PACKED },
+    Family {
+        name: "local_packed",
+        rule: "Align<Packed, OwnProfile, true>",
+        shares_schedulers: false,
+        ..PACKED
+    },
 ];
 pub const ALIGN_WIDE: [Family; 2] = [
     Family { name: "align_wide", rule: "Align<Wide, OwnProfile, false>", ..WIDE },
@@ -79,7 +84,7 @@ pub const PATH_F32: Family = Family {
     rule: "MinPlus<float>",
     walker: Walker::Matrix,
     cycles: 7.0,
-    crowding: 1.0,
+    shares_schedulers: true,
     shapes: &[shape(2, 4, 32), shape(4, 4, 32), shape(8, 4, 32)],
 };
 pub const PATH_F64: Family = Family {
@@ -104,7 +109,7 @@ const WARP: Family = Family {
     rule: "Warp<float, PlainSamples>",
     walker: Walker::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 4 },
     cycles: 4.8,
-    crowding: 1.0,
+    shares_schedulers: true,
     shapes: &[shape(8, 2, 64), shape(16, 2, 64), shape(32, 2, 64)],
 };
 
@@ -144,7 +149,7 @@ const BATCH: Family = Family {
     rule: "",
     walker: Walker::Batch { parts: 2, carry_bytes: 8 },
     cycles: 10.8,
-    crowding: 1.0,
+    shares_schedulers: true,
     shapes: &[shape(20, 2, 0)],
 };
 const SEARCH: Family =
@@ -186,7 +191,7 @@ const WARP_BATCH_F32: Family = Family {
     rule: "WarpBatch<float, false>",
     walker: Walker::Batch { parts: 1, carry_bytes: 4 },
     cycles: 4.8,
-    crowding: 1.0,
+    shares_schedulers: true,
     shapes: &[shape(20, 2, 0), shape(32, 2, 0)],
 };
 const WARP_BATCH_F64: Family = Family {

@@ -169,14 +169,15 @@ impl Model {
         let (most, layer) = (variant.resident.min(strips), variant.blocks_per_layer(self.multiprocessors));
         let block_counts = match self.options.blocks {
             Some(blocks) => vec![blocks.min(most)],
+            None if !variant.family.shares_schedulers => vec![layer.min(most)],
             None => (layer..most).step_by(layer).chain([most]).collect(),
         };
         let mut candidates = Vec::new();
         for blocks in block_counts {
             let span_counts: Vec<usize> = match self.options.schedule {
                 Schedule::Chain if blocks == strips || self.extent.narrow_window.is_some() => vec![1],
-                // A span just long enough to hold every block leaves none idle in the last wave.
-                Schedule::Chain => vec![1, (self.extent.width / (blocks * variant.lag())).max(1)],
+                // Short spans leave no block idle in the last wave, but one must hold every block, with slack.
+                Schedule::Chain => vec![1, (self.extent.width / (2 * blocks * variant.lag())).max(1)],
                 Schedule::GridSync | Schedule::Launches => (0..13).map(|power| 1 << power).collect(),
             };
             candidates.extend(span_counts.into_iter().map(|spans| {
@@ -200,9 +201,7 @@ impl Model {
         // Each piece ends with a run-out of its own.
         let task = span + span.div_ceil(spacing) * variant.skew();
         if self.options.schedule == Schedule::Chain {
-            let is_crowded = blocks > variant.blocks_per_layer(self.multiprocessors);
-            let crowding = if is_crowded { variant.family.crowding } else { 1.0 };
-            let (last, lag) = (strips * spans - 1, (variant.lag() as f64 * crowding) as usize + offset);
+            let (last, lag) = (strips * spans - 1, variant.lag() + offset);
             let columns =
                 (last / blocks) as f64 * task.max(blocks * lag) as f64 + (last % blocks * lag + task) as f64;
             return columns * variant.pace(blocks.min(task.div_ceil(lag)), self.multiprocessors);
