@@ -188,7 +188,7 @@ inline long long nanoseconds() {
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
 }
-inline int __vimin3_s32(int a, int b, int c) { return gpu_math::min(gpu_math::min(a, b), c); }
+inline int __vimin3_s32(int a, int b, int c) { return ~__vimax3_s32(~a, ~b, ~c); }
 inline int __dp2a_lo(int a, int b, int c) {
   return unsigned(c) + short(a) * static_cast<signed char>(b) + short(a >> 16) * static_cast<signed char>(b >> 8);
 }
