@@ -50,7 +50,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
     Carries* const lines = reinterpret_cast<Carries*>(plan.scratch + blockIdx.x * plan.scratch_bytes);
     Carries* const line = lines + threadIdx.x / GROUP * plan.line_steps;
     for (;;) {
-      const Index task = __shfl_sync(WHOLE_WARP, is_leader() ? draw_ticket(plan.control) : 0, 0);
+      const Index task = draw_for_warp(plan.control);
       if (task >= plan.tasks) return;
       Pair pairs[PARTS];
 #pragma unroll

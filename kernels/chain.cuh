@@ -8,6 +8,9 @@
 // unfinished ticket is always running and has nothing to wait for, however few blocks are resident and in
 // whatever order they start.
 //
+// A stencil's sweeps are chained too, with a counter for each ticket. A ticket waits for two others, which
+// the host names, and both are lower (src/grid/stencil/visits.rs). So the same argument holds.
+//
 // It cannot read stale data. The writer goes: data, barrier, release fence, counter. The reader goes:
 // counter, acquire fence, barrier, data. Counters are volatile, so each poll is a new load.
 #pragma once
@@ -23,6 +26,9 @@ DEVICE Index add(Counter& counter, Index amount) {
 
 DEVICE bool is_leader() { return threadIdx.x % 32 == 0; }
 DEVICE Index draw_ticket(const Control& control) { return add(control.counters->tickets, 1); }
+DEVICE Index draw_for_warp(const Control& control) {
+  return __shfl_sync(WHOLE_WARP, is_leader() ? draw_ticket(control) : 0, 0);
+}
 DEVICE bool is_aborted(const Control& control) { return read(control.counters->aborted) != 0; }
 
 // A whole card manages about a million trips to host memory a second, and blocks queue behind each other for
@@ -55,55 +61,89 @@ DEVICE bool report(const Control& control, Index cells) {
   return __all_sync(WHOLE_WARP, go_on);
 }
 
+constexpr Index EVERYTHING = ~0ull >> 1;
+
+DEVICE Counter* progress_counters(const Control& control) {
+  return reinterpret_cast<Counter*>(control.counters + 1);
+}
+
+// The whole warp waits until `counter` reaches `wanted`, and gets its value. After an abort nothing is waited
+// for. What is then computed is never used.
+DEVICE Index await(const Control& control, const Counter& counter, Index wanted) {
+  Index seen = 0;
+  if (is_leader()) {
+    for (unsigned polls = 1; (seen = read(counter)) < wanted; polls++) {
+      back_off(32);
+      if (polls % POLLS_PER_SIGNAL == 0 && !signal_if_due(control)) {
+        seen = EVERYTHING;
+        break;
+      }
+    }
+    fence_acquire();
+  }
+  __syncwarp();
+  return __shfl_sync(WHOLE_WARP, seen, 0);
+}
+
+// Releases all that the warp has written, if anyone may be waiting.
+DEVICE void announce(Counter& counter, Index value, bool is_awaited = true) {
+  __syncwarp();
+  if (is_awaited && is_leader()) {
+    fence_release();
+    write(counter, value);
+  }
+}
+
 // One strip's place in the chain. A whole warp calls `await_*` and `publish` together.
 class Link {
  public:
   DEVICE Link(const Plan& plan, Index strip)
       : plan_(plan),
-        own_(reinterpret_cast<Counter*>(plan.control.counters + 1) + strip),
+        own_(progress_counters(plan.control) + strip),
         seen_(plan.schedule == Schedule::CHAIN && strip > 0 ? 0 : EVERYTHING) {}
 
   // Waits until this strip's earlier spans are finished.
   DEVICE void await_left(Index columns) {
-    if (plan_.schedule == Schedule::CHAIN && columns > 0) await(*own_, columns);
+    if (plan_.schedule == Schedule::CHAIN && columns > 0) await(plan_.control, *own_, columns);
   }
 
   // Waits until the strip above has finished its first `columns`.
   DEVICE void await_above(Index columns) {
-    if (seen_ < columns) seen_ = await(own_[-1], columns);
+    if (seen_ < columns) seen_ = await(plan_.control, own_[-1], columns);
   }
 
   // Announces that this strip's first `columns` are finished. If other warps wrote the borders, a barrier
   // across the block must come first.
-  DEVICE void publish(Index columns) {
-    __syncwarp();
-    if (plan_.schedule == Schedule::CHAIN && is_leader()) {
-      fence_release();
-      write(*own_, columns);
-    }
-  }
+  DEVICE void publish(Index columns) { announce(*own_, columns, plan_.schedule == Schedule::CHAIN); }
 
  private:
-  static constexpr Index EVERYTHING = ~0ull >> 1;
-
-  // After an abort nothing is waited for. What is then computed is never used.
-  DEVICE Index await(const Counter& counter, Index columns) const {
-    Index seen = 0;
-    if (is_leader()) {
-      for (unsigned polls = 1; (seen = read(counter)) < columns; polls++) {
-        back_off(32);
-        if (polls % POLLS_PER_SIGNAL == 0 && !signal_if_due(plan_.control)) {
-          seen = EVERYTHING;
-          break;
-        }
-      }
-      fence_acquire();
-    }
-    __syncwarp();
-    return __shfl_sync(WHOLE_WARP, seen, 0);
-  }
-
   const Plan& plan_;
   Counter* own_;
   Index seen_;  // of the strip above
+};
+
+// One ticket's place in a chain of sweeps. It counts tiles, and waits for the tickets that are not -1.
+class SweepLink {
+ public:
+  DEVICE SweepLink(const Control& control, Index ticket, int above, int earlier)
+      : control_(control), ticket_(ticket), above_(above), earlier_(earlier) {}
+
+  DEVICE void await_above(Index tiles) { follow(above_, tiles); }
+  DEVICE void await_earlier(Index tiles) { follow(earlier_, tiles); }
+  DEVICE void publish(Index tiles) { announce(progress_counters(control_)[ticket_], tiles); }
+
+ private:
+  struct Awaited {
+    int ticket;
+    Index seen;
+    DEVICE Awaited(int ticket) : ticket(ticket), seen(ticket < 0 ? EVERYTHING : 0) {}
+  };
+
+  DEVICE void follow(Awaited& other, Index tiles) {
+    if (other.seen < tiles) other.seen = await(control_, progress_counters(control_)[other.ticket], tiles);
+  }
+
+  const Control& control_;
+  const Index ticket_;
+  Awaited above_, earlier_;
 };

@@ -34,5 +34,6 @@ pub use problems::integral::{Integral, Pixel, Sums};
 pub use problems::path::CheapestPath;
 pub use problems::real::Real;
 pub use problems::route::Route;
+pub use problems::stencil::{Connectivity, Eikonal, Intensity, Reconstruct, Relaxed, Settled, Sor};
 pub use problems::warp::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
 pub use solver::{Backend, GpuStats, Options, Problem, Solver, Stats};

@@ -19,7 +19,8 @@ use table::Walker;
 /// Each entry point of a chain, with the PTX instructions that touch global memory, order it, or branch.
 fn chain_entries() -> Vec<(String, Vec<String>)> {
     let mut entries = Vec::new();
-    for family in table::families().iter().filter(|family| !matches!(family.walker, Walker::Batch { .. })) {
+    let waits = |family: &&table::Family| !matches!(family.walker, Walker::Batch { .. } | Walker::Residual);
+    for family in table::families().iter().filter(waits) {
         let ptx = std::fs::read_to_string(format!("{}/units/{}.ptx", env!("OUT_DIR"), family.name)).unwrap();
         let before = entries.len();
         for entry in ptx.split(".entry ").skip(1) {
@@ -70,7 +71,7 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
             .windows(2)
             .filter(|two| two[1].starts_with("st.volatile") && !two[0].starts_with("ld.volatile"));
         let publishes = publishes.count();
-        assert!(publishes >= 2 && publishes == unprompted.count(), "{entry}");
+        assert!(publishes >= 1 && publishes == unprompted.count(), "{entry}");
     }
 }
 
@@ -78,7 +79,8 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
 #[test]
 fn borders_are_never_read_through_the_non_coherent_cache() {
     let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
-    for header in ["job", "chain", "schedule", "piece", "sequence_walker", "matrix_walker"] {
+    for header in ["job", "chain", "schedule", "piece", "sequence_walker", "matrix_walker", "stencil_walker"]
+    {
         let source = std::fs::read_to_string(kernels.join(format!("{header}.cuh"))).unwrap();
         let mut code = source.lines().map(|line| line.split("//").next().unwrap());
         assert!(!code.any(|line| line.contains("__ldg") || line.contains("__restrict__")), "{header}");
@@ -169,4 +171,9 @@ fn parameters_are_laid_out_alike() {
         job::WarpBatchInputs as "WarpBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_window }
     };
     compile("warp_batch.cu", &warp_batch);
+    let stencil = layouts! {
+        job::StencilJob as "StencilJob<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
+        job::Visit as "Visit" { sweep, strip, row_step, column_step, above, earlier }
+    };
+    compile("stencil.cu", &stencil);
 }

@@ -75,3 +75,31 @@ fn a_failure_releases_the_strips_below_and_they_go_no_further() {
     model(3, 2, Some((0, 1)), |[first, second]| assert!(first >= 1 && second == 0));
     model(3, 2, Some((1, 0)), |[first, second]| assert!(first == 1 && second <= 1));
 }
+
+/// Tickets 0 and 1 are two strips of one sweep. Ticket 2 is the next sweep's first, which follows ticket 1.
+#[test]
+fn a_later_sweep_sees_all_that_the_ticket_it_names_has_seen() {
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound = Some(4);
+    model.check(|| {
+        #[expect(clippy::arc_with_non_send_sync, reason = "loom's threads take turns on one real thread")]
+        let grid = Arc::new((Chain::with_a_counter_each(3, STEPS), <[Cell<usize>; STEPS]>::default()));
+        let work = move || {
+            let (chain, tiles) = &*grid;
+            chain.work(|link| {
+                for (step, tile) in tiles.iter().enumerate() {
+                    link.await_ticket(
+                        link.strip.checked_sub(1),
+                        if link.strip == 2 { STEPS - 1 } else { step },
+                    )?;
+                    assert_eq!(tile.replace(link.strip + 1), link.strip);
+                    link.publish(step);
+                }
+                Ok(())
+            });
+        };
+        let helper = loom::thread::spawn(work.clone());
+        work();
+        helper.join().unwrap();
+    });
+}

@@ -11,3 +11,8 @@ pub(crate) use self::usage::Usage;
 pub(crate) trait Rule: cpu::CpuRule + gpu::GpuRule {}
 
 impl<R: cpu::CpuRule + gpu::GpuRule> Rule for R {}
+
+/// A stencil that every back end can sweep.
+pub(crate) trait StencilRule: cpu::CpuStencil + gpu::GpuStencil {}
+
+impl<R: cpu::CpuStencil + gpu::GpuStencil> StencilRule for R {}

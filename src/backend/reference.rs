@@ -2,9 +2,12 @@
 //!
 //! Tiles on one anti-diagonal do not depend on each other, so rayon takes them side by side.
 
+mod stencil;
+
 use ndarray::{ArrayViewMut2, Axis, aview1, s};
 use rayon::prelude::*;
 
+pub(crate) use self::stencil::PlainGrid;
 use crate::Result;
 use crate::grid::traceback::LEAF_SIDE;
 use crate::grid::{Around, HostLines, Lattice, Recurrence, Sweep, TableSink, try_array};

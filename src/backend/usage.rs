@@ -11,6 +11,8 @@ pub(crate) struct Usage {
     /// Time that is not solving: start-up, and the caller's receiver of rows.
     pub uncounted: Intervals,
     pub notes: Vec<String>,
+    /// The cells of a call that learned their number as it went.
+    pub recounted: Option<u64>,
 }
 
 impl Usage {

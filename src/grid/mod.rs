@@ -7,6 +7,7 @@
 pub(crate) mod batch;
 mod lattice;
 mod monitor;
+pub(crate) mod stencil;
 pub(crate) mod traceback;
 mod window;
 

@@ -13,7 +13,8 @@ use crate::{Error, Result};
 pub struct Progress {
     /// Cells computed so far.
     pub done: u64,
-    /// Cells in the whole call. The few that a traceback computes again are not counted.
+    /// Cells in the whole call. The few that a traceback computes again are not counted. A problem that sweeps
+    /// until it converges gives an estimate, which changes as it goes.
     pub total: u64,
 }
 
@@ -30,7 +31,7 @@ pub(crate) struct Monitor {
 struct Tally {
     /// Locked while it runs, which keeps the reports in order.
     callback: Mutex<ProgressCallback>,
-    total: u64,
+    total: AtomicU64,
     done: AtomicU64,
     cancelled: AtomicBool,
 }
@@ -39,7 +40,7 @@ impl Monitor {
     pub fn new(callback: Option<ProgressCallback>, total: u64) -> Self {
         let tally = |callback| Tally {
             callback: Mutex::new(callback),
-            total,
+            total: total.into(),
             done: 0.into(),
             cancelled: false.into(),
         };
@@ -51,15 +52,29 @@ impl Monitor {
         Self { tally: self.tally.clone(), counting: false }
     }
 
+    /// Revises the total. Nothing may be advancing meanwhile.
+    pub fn expect(&self, cells: u64) {
+        if let Some(Tally { total, done, .. }) = self.tally.as_deref() {
+            total.store(cells.max(done.load(Relaxed)), Relaxed);
+        }
+    }
+
+    /// Reports that what is done is all there is.
+    pub fn conclude(&self) -> Result<()> {
+        self.expect(0);
+        self.advance(0)
+    }
+
     /// Counts `cells` more, and fails from the moment that the user has cancelled. It never blocks.
     pub fn advance(&self, cells: u64) -> Result<()> {
         let Some(Tally { callback, total, done, cancelled }) = self.tally.as_deref() else { return Ok(()) };
         if self.counting {
             done.fetch_add(cells, Relaxed);
         }
+        let total = total.load(Relaxed);
         if let Ok(report) = callback.try_lock()
             && !cancelled.load(Relaxed)
-            && report(Progress { done: done.load(Relaxed).min(*total), total: *total }).is_break()
+            && report(Progress { done: done.load(Relaxed).min(total), total }).is_break()
         {
             cancelled.store(true, Relaxed);
         }

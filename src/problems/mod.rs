@@ -6,5 +6,6 @@ pub(crate) mod integral;
 pub(crate) mod path;
 pub(crate) mod real;
 pub(crate) mod route;
+pub(crate) mod stencil;
 mod table;
 pub(crate) mod warp;

@@ -1,6 +1,7 @@
 //! One call in progress: picks a back end and a budget for each of its sweeps.
 
 mod pairs;
+mod stencil;
 
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -177,6 +178,11 @@ impl<'a> Call<'a> {
 
     fn running_gpu(&self) -> Option<&'a GpuBackend> {
         self.solver.gpu.get().and_then(Option::as_ref).filter(|_| !self.host_only)
+    }
+
+    /// States the call's cells, where they were not known at its start.
+    pub fn recount(&self, cells: u64) {
+        self.usage().recounted = Some(cells);
     }
 
     /// Keeps `work` out of the solving time.

@@ -131,7 +131,7 @@ impl Solver {
         let answer = self.in_pool(|| work(&call));
         let usage = call.into_usage();
         let mut stats = self.stats();
-        stats.cells += if answer.is_ok() { cells } else { 0 };
+        stats.cells += if answer.is_ok() { usage.recounted.unwrap_or(cells) } else { 0 };
         let kernel_time = usage.kernels.covered();
         stats.solve_time += started.elapsed().saturating_sub(usage.uncounted.covered()).max(kernel_time);
         if let Some((blocks, resident_blocks)) = usage.largest_launch {

@@ -14,3 +14,4 @@ mod series;
 mod session;
 #[cfg(unix)]
 mod signals;
+mod stencils;

@@ -60,3 +60,17 @@ fn an_alignment_shows_its_gap_and_its_strand() {
         assert!(longest.abs_diff(150) < 8, "{longest}");
     }
 }
+
+#[test]
+fn travel_times_get_contours_at_round_values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("speed.csv", format!("1{}\n", ",1".repeat(100)).repeat(100));
+    let sources: String = (0..100).map(|row| format!(" --source {row},0")).collect();
+    sandbox.output(&format!("eikonal speed.csv --plot plot.png{sources}"));
+    // The front is straight, and its times run from 0 to 100, so each multiple of 5 is a line down the picture.
+    let (start, white) = (pixels(&sandbox, [68, 1, 84]), pixels(&sandbox, [255; 3]));
+    let (left, top) = start[0];
+    let on_a_row = white.iter().filter(|&&(x, y)| y == top + 400 && (left..left + 880).contains(&x));
+    let lines: Vec<_> = on_a_row.map(|(x, _)| ((x - left) as f64 * 101.0 / 900.0) as usize).collect();
+    assert!(lines.len() >= 5 && lines.iter().all(|column| column % 5 == 0), "{lines:?}");
+}

@@ -27,4 +27,5 @@ mod samples;
 mod scoring;
 mod series;
 mod solver;
+mod stencils;
 mod tiles;

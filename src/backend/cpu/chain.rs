@@ -5,6 +5,9 @@
 //! running worker holds, and strip 0 waits for nobody. So the chain finishes with any number of workers from
 //! one up, in whatever order they start.
 //!
+//! A stencil's sweeps are chained too. Each ticket is then one sweep's visit to one strip, and names the earlier
+//! tickets that it waits for, so the same argument holds.
+//!
 //! `tests/loom.rs` compiles this very file against a model of the atomics, so it depends on `sync` alone.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -34,6 +37,11 @@ impl Chain {
     pub fn new(strips: usize, steps: usize, workers: usize) -> Self {
         let counters = (0..workers).map(|_| Counter(AtomicU64::new(0))).collect();
         Self { strips, steps, tickets: AtomicUsize::new(0), counters, aborted: AtomicBool::new(false) }
+    }
+
+    /// A chain whose `tickets` may finish in any order, for any number of workers.
+    pub fn with_a_counter_each(tickets: usize, steps: usize) -> Self {
+        Self::new(tickets, steps, tickets)
     }
 
     /// One worker's life: walks strips until none is left. `walk` may skip any step but the last, and must
@@ -74,10 +82,16 @@ pub(super) struct Link<'a> {
 impl Link<'_> {
     /// Waits until the strip above has done `step`. All that it wrote until then can be read afterwards.
     pub fn await_above(&self, step: usize) -> Result<(), Aborted> {
-        let above = self.strip.checked_sub(1).map(|strip| self.chain.mark(strip, step));
+        self.await_ticket(self.strip.checked_sub(1), step)
+    }
+
+    /// The same for any earlier ticket, in a chain with a counter for each.
+    pub fn await_ticket(&self, ticket: Option<usize>, step: usize) -> Result<(), Aborted> {
+        debug_assert!(ticket < Some(self.strip), "only waiting for earlier tickets rules out a deadlock");
+        let awaited = ticket.map(|ticket| self.chain.mark(ticket, step));
         let mut waits = 0;
         while !self.chain.aborted.load(Relaxed) {
-            if above.is_none_or(|(counter, done)| counter.load(Acquire) >= done) {
+            if awaited.is_none_or(|(counter, done)| counter.load(Acquire) >= done) {
                 return Ok(());
             }
             back_off(waits);

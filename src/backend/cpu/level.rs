@@ -119,7 +119,7 @@ macro_rules! lanes {
         }
     )*};
 }
-lanes!(i8 => i8s, i16 => i16s, i32 => i32s, f32 => f32s, f64 => f64s);
+lanes!(i8 => i8s, i16 => i16s, i32 => i32s, i64 => i64s, f32 => f32s, f64 => f64s);
 
 /// A floating-point [`Lane`].
 pub(super) trait FloatLane: Lane {

@@ -18,6 +18,7 @@ mod profiles;
 mod real;
 mod series;
 mod skewed;
+mod stencil;
 mod striped;
 mod strips;
 mod sync;
@@ -29,6 +30,7 @@ mod warp_pairs;
 use self::level::Token;
 pub use self::level::VectorLevel;
 pub(crate) use self::real::CpuReal;
+pub(crate) use self::stencil::{CpuStencil, StencilReal, TiledGrid};
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
 use crate::{Error, Result};
 

@@ -11,7 +11,7 @@ use super::diagonal::Feed;
 use super::level::Lane;
 use crate::grid::Rect;
 
-const MOST_LANES: usize = 16;
+pub(super) const MOST_LANES: usize = 16;
 /// How far ahead in each row to ask for memory.
 const PREFETCH_BYTES: usize = 512;
 
@@ -65,7 +65,7 @@ impl<V: Copy, const DEPTH: usize> Block<V, DEPTH> {
 
 /// Transposes the first `V::LEN` vectors. Each round moves one bit of the row's index into the lane's.
 #[inline(always)]
-fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MOST_LANES]) -> [V; MOST_LANES] {
+pub(super) fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MOST_LANES]) -> [V; MOST_LANES] {
     for _ in 0..V::LEN.ilog2() {
         let before = square;
         for k in 0..V::LEN / 2 {

@@ -156,3 +156,31 @@ pub(super) struct WarpBatchInputs {
     pub measure: i32,
     pub has_window: i32,
 }
+
+/// A ticket of -1 is nobody's.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Visit {
+    pub sweep: u32,
+    pub strip: u32,
+    pub row_step: i32,
+    pub column_step: i32,
+    pub above: i32,
+    pub earlier: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct StencilJob {
+    pub cells: Address,
+    pub coefficients: Address,
+    pub stamps: Address,
+    pub residuals: Address,
+    pub visits: Address,
+    pub tickets: i64,
+    pub height: i64,
+    pub width: i64,
+    pub pitch: i64,
+    pub constants: [f64; 5],
+    pub control: Control,
+}

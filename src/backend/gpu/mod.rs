@@ -10,6 +10,7 @@ mod launch;
 mod matrix;
 mod queue;
 mod small_grids;
+mod stencil;
 #[allow(dead_code, reason = "build.rs uses the rest")]
 mod table;
 mod tiling;
@@ -19,6 +20,7 @@ mod watch;
 
 pub(crate) use self::batch::{score_batch, trace_batch};
 pub(crate) use self::queue::{GpuBackend, Queue};
+pub(crate) use self::stencil::{DeviceGrid, GpuStencil, seconds_for_sweeps};
 pub(crate) use self::warp::{LONGEST_SERIES_IN_A_BATCH, seconds_for_pairs, warp_all_pairs};
 use crate::Result;
 use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};

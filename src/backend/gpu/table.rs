@@ -21,6 +21,10 @@ pub enum Walker {
     Matrix,
     /// The two sequences of each of many small grids, `parts` of them to a register.
     Batch { parts: usize, carry_bytes: usize },
+    /// The cells around it, in a grid that is swept in place.
+    Stencil { cell_bytes: usize },
+    /// The same, but the grid is only measured, row by row.
+    Residual,
 }
 
 /// One rule in all its shapes.
@@ -219,6 +223,32 @@ pub const WARP_BATCH_ANY: [Family; 2] = [
     },
 ];
 
+const RELAX_F32: Family = Family {
+    name: "relax_f32",
+    source: "stencil.cu",
+    rule: "Relax<float>",
+    walker: Walker::Stencil { cell_bytes: 4 },
+    shapes: &[shape(1, 1, 64), shape(1, 1, 32), shape(1, 1, 128)],
+    ..PATH_F32
+};
+const STENCIL_32: Family = Family { shapes: &[shape(1, 1, 32)], ..RELAX_F32 };
+const STENCIL_64: Family = Family { walker: Walker::Stencil { cell_bytes: 8 }, ..STENCIL_32 };
+
+/// Stencils, with cells of 4 bytes and of 8.
+pub const RELAX: [Family; 2] = [RELAX_F32, Family { name: "relax_f64", rule: "Relax<double>", ..STENCIL_64 }];
+pub const RESIDUAL: [Family; 2] = [
+    Family { name: "residual_f32", walker: Walker::Residual, ..STENCIL_32 },
+    Family { name: "residual_f64", walker: Walker::Residual, ..RELAX[1] },
+];
+pub const ARRIVE: [Family; 2] = [
+    Family { name: "arrive_f32", rule: "Arrive<float>", ..STENCIL_32 },
+    Family { name: "arrive_f64", rule: "Arrive<double>", ..STENCIL_64 },
+];
+pub const SPREAD: [Family; 2] = [
+    Family { name: "spread_i32", rule: "Spread<int>", ..STENCIL_32 },
+    Family { name: "spread_i64", rule: "Spread<long long>", ..STENCIL_64 },
+];
+
 pub fn families() -> Vec<Family> {
     [
         ALIGN_PACKED,
@@ -234,6 +264,10 @@ pub fn families() -> Vec<Family> {
         BATCH_TRACED,
         WARP_BATCH_PLAIN,
         WARP_BATCH_ANY,
+        RELAX,
+        RESIDUAL,
+        ARRIVE,
+        SPREAD,
     ]
     .concat()
 }
@@ -245,8 +279,8 @@ impl Family {
 
     pub fn threads(&self) -> usize {
         match self.walker {
-            Walker::Sequence { .. } | Walker::Batch { .. } => 32,
             Walker::Matrix => 11 * 32,
+            _ => 32,
         }
     }
 
@@ -254,7 +288,8 @@ impl Family {
     pub fn places(&self) -> usize {
         match self.walker {
             Walker::Sequence { parts, .. } => 32 * parts,
-            Walker::Matrix => 32,
+            Walker::Matrix | Walker::Stencil { .. } => 32,
+            Walker::Residual => 1,
             Walker::Batch { .. } => 8,
         }
     }
@@ -267,7 +302,10 @@ impl Family {
     pub fn shared_bytes(&self, shape: Shape) -> usize {
         const TICKET: usize = 16;
         match self.walker {
-            Walker::Batch { .. } => 0,
+            Walker::Batch { .. } | Walker::Residual => 0,
+            Walker::Stencil { cell_bytes } => {
+                34 * (shape.tile * cell_bytes + 32) + 32 * shape.tile * cell_bytes
+            }
             Walker::Sequence { carry_bytes, staged_bytes, .. } => {
                 TICKET
                     + 2 * shape.tile * carry_bytes
@@ -286,6 +324,8 @@ impl Family {
                 Walker::Sequence { .. } => format!("SequenceWalker<Rule, {rows}, {step}, {tile}>"),
                 Walker::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
                 Walker::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
+                Walker::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
+                Walker::Residual => "ResidualWalker<Rule>".into(),
             };
             source +=
                 &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
@@ -293,6 +333,11 @@ impl Family {
                 Walker::Batch { parts, carry_bytes } => format!(
                     "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n\
                      KERNEL({entry}, {threads}, BatchJob<Rule>) {{ {walker}::run(job); }}\n"
+                ),
+                Walker::Stencil { .. } | Walker::Residual => format!(
+                    "static_assert({walker}::SHARED_BYTES == {});\n\
+                     KERNEL({entry}, {threads}, StencilJob<Rule::Cell>) {{ {walker}::run(job); }}\n",
+                    self.shared_bytes(shape)
                 ),
                 _ => format!(
                     "static_assert(sizeof(Shared<{walker}>) == {});\n\

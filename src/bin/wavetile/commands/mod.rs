@@ -9,6 +9,7 @@ mod route;
 mod search;
 mod sequence_job;
 mod series;
+mod stencils;
 mod tables;
 
 #[derive(clap::Subcommand)]
@@ -25,6 +26,14 @@ pub enum Command {
     Frechet(series::FrechetArgs),
     /// Make the summed-area table of an image
     Integral(integral::Args),
+    /// Solve Poisson's equation by Gauss-Seidel or SOR, in exact row-by-row order
+    Sor(stencils::sor::Args),
+    /// Find travel times from sources through a grid of speeds
+    Eikonal(stencils::eikonal::Args),
+    /// Spread a seed image under or over a mask: greyscale reconstruction
+    Reconstruct(stencils::reconstruct::Args),
+    /// Fill the depressions of an elevation model
+    Fill(stencils::reconstruct::FillArgs),
     /// List the GPUs, or why there is none, and the CPU's vector level
     Devices(devices::Args),
 }
@@ -38,6 +47,10 @@ impl Command {
             Self::Dtw(args) => series::dtw(&args),
             Self::Frechet(args) => series::frechet(&args),
             Self::Integral(args) => integral::run(&args),
+            Self::Sor(args) => stencils::sor::run(&args),
+            Self::Eikonal(args) => stencils::eikonal::run(&args),
+            Self::Reconstruct(args) => stencils::reconstruct::run(&args),
+            Self::Fill(args) => stencils::reconstruct::fill(&args),
             Self::Devices(args) => devices::run(&args),
         }
     }

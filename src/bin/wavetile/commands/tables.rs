@@ -56,6 +56,11 @@ impl Input {
         self.array.matrix().map_err(|error| error.context(self.name.clone()))
     }
 
+    /// The matrix in the type of `other`, which a message may name.
+    pub fn matrix_like<T: Element>(&self, other: &str) -> Result<CowArray<'_, T, Ix2>> {
+        self.array.matrix_like(other).map_err(|error| error.context(self.name.clone()))
+    }
+
     pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
         self.array.series().map_err(|error| error.context(self.name.clone()))
     }
@@ -79,6 +84,7 @@ pub struct Outputs {
     plot: Option<OutputFile>,
     heat_map: Option<HeatMap>,
     traces: Option<[Trace; 2]>,
+    contours: bool,
 }
 
 impl Outputs {
@@ -95,6 +101,7 @@ impl Outputs {
             plot: args.plot.as_deref().map(OutputFile::create).transpose()?,
             heat_map: None,
             traces: None,
+            contours: false,
         })
     }
 
@@ -110,6 +117,10 @@ impl Outputs {
     /// Has the plot show the rows' and the columns' series, each given with its name.
     pub fn plot_series<T: Element>(&mut self, series: [(&str, ArrayView2<T>); 2]) {
         self.traces = self.plot.is_some().then(|| series.map(|(name, samples)| Trace::new(name, samples)));
+    }
+
+    pub fn plot_contours(&mut self) {
+        self.contours = true;
     }
 
     /// Solves `problem`, whose table has `shape`, and passes the table on as it comes. Under `--check` it
@@ -131,7 +142,8 @@ impl Outputs {
         let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
         self.table.as_mut().map(|file| file.start::<P::Cell>(shape)).transpose()?;
-        self.heat_map = (self.plot.is_some() && want_table).then(|| HeatMap::new(shape));
+        self.heat_map =
+            (self.plot.is_some() && want_table).then(|| HeatMap::new(shape).with_contours(self.contours));
         let mut receive = |band: ArrayView2<P::Cell>| {
             check.compare(band);
             self.heat_map.iter_mut().for_each(|map| map.add(band));

@@ -59,6 +59,32 @@ impl Array {
         self.view(self.two_axes()?)
     }
 
+    /// The array as a matrix of any type, that of `other`. Floats are rounded, and integers must be exact.
+    pub fn matrix_like<T: Element>(&self, other: &str) -> Result<CowArray<'_, T, Ix2>> {
+        if self.element == T::TYPE {
+            return Ok(self.stored()?.into());
+        }
+        let shape = self.two_axes()?;
+        let mut converted = with_room(shape.0 * shape.1)?;
+        for (at, (whole, real)) in self.numbers(shape)?.enumerate() {
+            let (row, column, kind) = (at / shape.1, at % shape.1, std::any::type_name::<T>());
+            converted.push(T::from_parts(whole, real).with_context(|| {
+                format!(
+                    "{real} at row {row}, column {column} (counted from 0) does not fit {kind}, the type of \
+                     {other}; save both in one type"
+                )
+            })?);
+        }
+        Ok(Array2::from_shape_vec(shape, converted)?.into())
+    }
+
+    /// Each element, row by row, as an integer and as a float. One of the two is exact.
+    fn numbers(&self, shape: (usize, usize)) -> Result<Box<dyn Iterator<Item = (i128, f64)> + '_>> {
+        Ok(with_element!(self.element, Stored => {
+            Box::new(self.view::<Stored>(shape)?.into_iter().map(|value| (value.to_whole(), value.to_f64())))
+        }))
+    }
+
     /// The array as a series in each row, less `label_column`, and that column as text.
     pub fn records<T: Float>(self, label_column: Option<usize>) -> Result<(Array2<T>, Option<Vec<String>>)> {
         let all = self.matrix::<T>()?;

@@ -21,6 +21,12 @@ pub trait Element: Pod + Debug + PartialEq + Send + Sync {
     /// The nearest `f32`, rounded once.
     fn to_f32(self) -> f32;
 
+    /// Without its fraction.
+    fn to_whole(self) -> i128;
+
+    /// The nearest float to `real`, or the integer that equals both.
+    fn from_parts(whole: i128, real: f64) -> Option<Self>;
+
     /// Appends the fewest digits that read back as this number.
     fn print(self, text: &mut Vec<u8>);
 }
@@ -69,6 +75,17 @@ macro_rules! elements {
 
             fn to_f32(self) -> f32 {
                 self as f32
+            }
+
+            fn to_whole(self) -> i128 {
+                self as i128
+            }
+
+            fn from_parts(whole: i128, real: f64) -> Option<Self> {
+                match Self::CLASS {
+                    Class::Float => Some(real as Self),
+                    _ => Some(whole as Self).filter(|value| (value.to_whole(), value.to_f64()) == (whole, real)),
+                }
             }
 
             fn print(self, text: &mut Vec<u8>) {

@@ -95,7 +95,8 @@ pub fn header<T: Element>((rows, columns): (usize, usize)) -> Result<Vec<u8>> {
         Class::Signed => 'i',
         Class::Float => 'f',
     };
-    let type_descriptor = format!("'{NATIVE_ORDER}{letter}{}'", size_of::<T>()).parse()?;
+    let order = if size_of::<T>() == 1 { '|' } else { NATIVE_ORDER };
+    let type_descriptor = format!("'{order}{letter}{}'", size_of::<T>()).parse()?;
     let layout = ndarray_npy::npy::header::Layout::Standard;
     Ok(Header { type_descriptor, layout, shape: vec![rows, columns] }.to_bytes()?)
 }

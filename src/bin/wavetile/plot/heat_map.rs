@@ -7,12 +7,13 @@ use ndarray::{Array2, ArrayView2};
 use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
 use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale, TICK};
 use super::series::{self, Trace};
-use super::ticks;
+use super::{contours, ticks};
 use crate::matrices::Element;
 
 const INFINITE: Colour = [205; 3];
 const PATH: Colour = [235, 35, 55];
 const BAR_WIDTH: usize = 22;
+const MOST_CONTOURS: usize = 24;
 
 #[derive(Clone, Copy, Default)]
 struct Bin {
@@ -31,6 +32,7 @@ pub struct HeatMap {
     /// The range of the finite cells.
     low: f64,
     high: f64,
+    contours: bool,
 }
 
 impl HeatMap {
@@ -42,7 +44,13 @@ impl HeatMap {
             next_row: 0,
             low: f64::INFINITY,
             high: f64::NEG_INFINITY,
+            contours: false,
         }
+    }
+
+    /// Whether to draw lines at round values.
+    pub fn with_contours(self, contours: bool) -> Self {
+        Self { contours, ..self }
     }
 
     /// Stands in for the table of two series, at the cost of the picture's pixels and not of the grid's cells.
@@ -105,6 +113,9 @@ impl HeatMap {
         frame.canvas.paint(frame.xs.clone(), frame.ys.clone(), |x, y| {
             colours[(y * colours.nrows() / height, x * colours.ncols() / width)]
         });
+        if self.contours {
+            self.draw_contours(&mut frame);
+        }
         let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
         frame.canvas.stroke(line.iter().copied(), 5.0, WHITE);
         frame.canvas.stroke(line, 2.5, PATH);
@@ -121,6 +132,18 @@ impl HeatMap {
     fn share(&self, value: f64) -> f64 {
         let half_span = self.high / 2.0 - self.low / 2.0;
         if half_span > 0.0 { (value / 2.0 - self.low / 2.0) / half_span } else { 0.5 }
+    }
+
+    fn draw_contours(&self, frame: &mut Frame) {
+        let means = self.bins.map(|bin| self.mean(bin));
+        let centre = |bin: f64, bins: usize, cells: usize| (bin + 0.5) * cells as f64 / bins as f64 - 0.5;
+        let point = |(row, column)| {
+            frame.point(centre(row, means.nrows(), self.shape.0), centre(column, means.ncols(), self.shape.1))
+        };
+        let levels = ticks::values(self.low, self.high, MOST_CONTOURS).into_iter();
+        let segments = levels.flat_map(|(level, _)| contours::segments(means.view(), level));
+        let segments: Vec<_> = segments.map(|ends| ends.map(point)).collect();
+        frame.canvas.stroke(segments, 1.5, WHITE);
     }
 
     fn draw_key(&self, frame: &mut Frame, margin: usize, ticks: &[(f64, String)]) {

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod canvas;
+mod contours;
 mod frame;
 mod heat_map;
 mod series;

@@ -1,0 +1,101 @@
+//! The stencils' vector forms. No implementation is generic, so each is compiled once, here.
+
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
+
+use super::super::Cpu;
+use super::super::level::with_simd;
+use super::walker::{Vector, VectorStencil, Walker, Wavefront};
+use crate::Real;
+use crate::grid::stencil::{Neighbours, Stencil};
+use crate::problems::stencil::{Arrive, Relax, Spread};
+
+/// A stencil with a vector form.
+pub(crate) trait CpuStencil: Stencil {
+    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<Self::Cell>>;
+}
+
+fn wavefront<R: VectorStencil, const DEPTH: usize>(rule: R, cpu: &Cpu) -> Box<dyn Walker<R::Cell>> {
+    with_simd!(cpu.token, simd => Box::new(Wavefront::<_, R, DEPTH> { simd, rule }))
+}
+
+/// The walkers of one [`Real`].
+pub(crate) trait StencilReal: Sized {
+    fn relaxing(rule: Relax<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>>;
+    fn arriving(rule: Arrive<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>>;
+}
+
+impl<T: Real> CpuStencil for Relax<T> {
+    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<T>> {
+        T::relaxing(self, cpu)
+    }
+}
+
+impl<T: Real> CpuStencil for Arrive<T> {
+    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<T>> {
+        T::arriving(self, cpu)
+    }
+}
+
+macro_rules! real_stencils {
+    ($($real:ty),*) => {$(
+        impl StencilReal for $real {
+            #[inline(never)]
+            fn relaxing(rule: Relax<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>> {
+                wavefront::<_, 2>(rule, cpu)
+            }
+
+            #[inline(never)]
+            fn arriving(rule: Arrive<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>> {
+                wavefront::<_, { size_of::<$real>() / 2 }>(rule, cpu)
+            }
+        }
+
+        impl VectorStencil for Relax<$real> {
+            const TILE_COLUMNS: usize = 256;
+
+            #[inline(always)]
+            fn update_lanes<S: Simd>(&self, _: S, u: Neighbours<Vector<Self, S>>, load: Vector<Self, S>) -> Vector<Self, S> {
+                u.centre * self.keep + (u.east + u.south + load + u.west + u.north) * self.gain
+            }
+        }
+
+        impl VectorStencil for Arrive<$real> {
+            const TILE_COLUMNS: usize = 64;
+
+            #[inline(always)]
+            fn update_lanes<S: Simd>(&self, _: S, t: Neighbours<Vector<Self, S>>, slowness: Vector<Self, S>) -> Vector<Self, S> {
+                let (a, b) = (t.north.min(t.south), t.west.min(t.east));
+                let straight = (a + slowness * self.down).min(b + slowness * self.across).min(t.centre);
+                let (gap, reach) = (b - a, slowness * self.reach);
+                let lean = gap * self.lean;
+                let oblique = a + gap * self.share + (reach * reach - lean * lean).sqrt();
+                let later = a.max(b);
+                let oblique = oblique.simd_lt(later).select(later, oblique);
+                oblique.simd_lt(straight).select(oblique, straight)
+            }
+        }
+    )*};
+}
+real_stencils!(f32, f64);
+
+macro_rules! key_stencils {
+    ($($key:ty),*) => {$(
+        impl CpuStencil for Spread<$key> {
+            #[inline(never)]
+            fn walker(self, cpu: &Cpu) -> Box<dyn Walker<$key>> {
+                wavefront::<_, 2>(self, cpu)
+            }
+        }
+
+        impl VectorStencil for Spread<$key> {
+            const TILE_COLUMNS: usize = 64;
+
+            #[inline(always)]
+            fn update_lanes<S: Simd>(&self, _: S, r: Neighbours<Vector<Self, S>>, mask: Vector<Self, S>) -> Vector<Self, S> {
+                let diagonal = r.north_west.max(r.south_east).min(self.diagonal_cap);
+                r.centre.max(r.east).max(r.south).max(diagonal).max(r.west).max(r.north).min(mask)
+            }
+        }
+    )*};
+}
+key_stencils!(i32, i64);

@@ -1,0 +1,69 @@
+//! `wavetile eikonal`: travel times by fast sweeping.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use wavetile::Eikonal;
+
+use super::super::tables::{Input, Precision};
+use super::{CommonArgs, LimitArgs, Run, positive};
+use crate::matrices::Float;
+
+const DETAILS: &str = "\
+The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is
+an obstacle; obstacles, and cells that they cut off, stay at inf. Sweeps start from the four corners in turn,
+until two in a row change nothing. --plot draws contours at round times.";
+
+#[derive(clap::Args)]
+#[command(after_help = DETAILS)]
+pub struct Args {
+    /// The speed at each cell: .npy, CSV, TSV or other text, PNG, TIFF or Matrix Market; `-` is standard input
+    speed: PathBuf,
+
+    /// The row and column of a source, counted from 0; repeat it for several
+    #[arg(long, value_name = "I,J", required = true, value_parser = source, allow_hyphen_values = true)]
+    source: Vec<(usize, usize)>,
+
+    /// The distances between rows and between columns, or one for both
+    #[arg(long, value_name = "HY,HX", default_value = "1", value_parser = spacing, allow_hyphen_values = true)]
+    spacing: (f64, f64),
+
+    #[command(flatten)]
+    limit: LimitArgs,
+
+    /// The type in which times are computed and written
+    #[arg(long, value_enum, default_value = "f64")]
+    precision: Precision,
+
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+fn source(text: &str) -> Result<(usize, usize), &'static str> {
+    let cell = text.split_once(',').and_then(|(i, j)| Some((i.trim().parse().ok()?, j.trim().parse().ok()?)));
+    cell.ok_or("expected a row and a column, both whole numbers from 0, such as 0,250")
+}
+
+fn spacing(text: &str) -> Result<(f64, f64), String> {
+    let (between_rows, between_columns) = text.split_once(',').unwrap_or((text, text));
+    Ok((positive(between_rows)?, positive(between_columns)?))
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    match args.precision {
+        Precision::F64 => run_in::<f64>(args),
+        Precision::F32 => run_in::<f32>(args),
+    }
+}
+
+fn run_in<T: Float>(args: &Args) -> Result<()> {
+    let mut run = Run::start(&args.common, &[&args.speed])?;
+    run.outputs.plot_contours();
+    let input = Input::read(&args.speed, &run.session)?;
+    let speed = input.matrix::<T>()?;
+    let problem = Eikonal::new(speed.view(), args.source.iter().copied())
+        .spacing(args.spacing.0, args.spacing.1)
+        .max_sweeps(args.limit.most());
+    let summary = run.settle(&problem, speed.dim())?;
+    run.finish(&format!("travel times through {}", input.name), &summary)
+}

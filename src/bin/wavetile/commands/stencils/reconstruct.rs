@@ -1,0 +1,103 @@
+//! `wavetile reconstruct` and `wavetile fill`: greyscale reconstruction, in the file's own type.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use wavetile::{Connectivity, Intensity, Reconstruct};
+
+use super::super::tables::Input;
+use super::{CommonArgs, LimitArgs, Run};
+use crate::choice::{Choice, one_of};
+use crate::matrices::{ElementType, with_element};
+
+const DETAILS: &str = "\
+Dilation starts from R = SEED, which must be nowhere above MASK, and repeats
+  R[i, j] = min(MASK[i, j], max of R over the cell and its neighbours)
+until nothing changes. Erosion swaps min and max. The table has the mask's type, which must hold the seed.";
+
+const FILL_DETAILS: &str = "\
+Raises each depression to the level at which it spills over the grid's edge, so that every cell drains there
+without climbing. The table has the input's type. A no-data value counts as an elevation, and NaN is refused.";
+
+const CONNECTIVITIES: &[Choice<Connectivity>] = &[
+    ("8", Connectivity::Eight, "Cells that share a side or a corner"),
+    ("4", Connectivity::Four, "Cells that share a side"),
+];
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Method {
+    /// Raise the seed, up to the mask
+    Dilation,
+    /// Lower the seed, down to the mask
+    Erosion,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = DETAILS)]
+pub struct Args {
+    /// The image to spread: .npy, CSV, TSV or other text, PNG, TIFF or Matrix Market
+    seed: PathBuf,
+
+    /// The image that bounds it, in the same shape
+    mask: PathBuf,
+
+    /// Which way the seed moves
+    #[arg(long, value_enum, default_value = "dilation")]
+    method: Method,
+
+    #[command(flatten)]
+    spread: SpreadArgs,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = FILL_DETAILS)]
+pub struct FillArgs {
+    /// The elevations: .npy, CSV, TSV or other text, PNG, TIFF or Matrix Market; `-` is standard input
+    dem: PathBuf,
+
+    #[command(flatten)]
+    spread: SpreadArgs,
+}
+
+#[derive(clap::Args)]
+struct SpreadArgs {
+    /// The neighbours of a cell
+    #[arg(long, default_value = "8", value_parser = one_of(CONNECTIVITIES))]
+    connectivity: Connectivity,
+
+    #[command(flatten)]
+    limit: LimitArgs,
+
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+impl SpreadArgs {
+    fn apply<'a, T: Intensity>(&self, problem: Reconstruct<'a, T>) -> Reconstruct<'a, T> {
+        problem.connectivity(self.connectivity).max_sweeps(self.limit.most())
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut run = Run::start(&args.spread.common, &[&args.seed, &args.mask])?;
+    let (seed, mask) = (Input::read(&args.seed, &run.session)?, Input::read(&args.mask, &run.session)?);
+    let summary = with_element!(mask.element(), Value => {
+        let (mask, seed) = (mask.stored::<Value>()?, seed.matrix_like::<Value>("the mask")?);
+        let problem = match args.method {
+            Method::Dilation => Reconstruct::dilation(seed.view(), mask.view()),
+            Method::Erosion => Reconstruct::erosion(seed.view(), mask.view()),
+        };
+        run.settle(&args.spread.apply(problem), mask.dim())?
+    });
+    run.finish(&format!("{} reconstructed from {}", mask.name, seed.name), &summary)
+}
+
+pub fn fill(args: &FillArgs) -> Result<()> {
+    let mut run = Run::start(&args.spread.common, &[&args.dem])?;
+    let dem = Input::read(&args.dem, &run.session)?;
+    let summary = with_element!(dem.element(), Value => {
+        let elevations = dem.stored::<Value>()?;
+        run.settle(&args.spread.apply(Reconstruct::fill(elevations)), elevations.dim())?
+    });
+    run.finish(&format!("{} with its depressions filled", dem.name), &summary)
+}

@@ -1,0 +1,108 @@
+//! `wavetile sor`: Poisson's equation by successive over-relaxation.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use wavetile::{Relaxed, Sor};
+
+use super::super::tables::{Input, Precision, check_equal};
+use super::{CommonArgs, Run, counted, positive};
+use crate::json;
+use crate::matrices::Float;
+
+const DETAILS: &str = "\
+Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes. A sweep visits the interior in
+place, rows top to bottom and each row left to right:
+  u[i, j] = (1 - W) u[i, j] + W (u[i-1, j] + u[i, j-1] + u[i, j+1] + u[i+1, j] + H^2 F[i, j]) / 4
+The residual is the largest |F + laplace(u)| inside the ring. It is tested every 16 to 128 sweeps, by the grid's
+size. Without --sweeps, a run ends after 10,000 sweeps or 20 times the longer side, whichever is more.";
+
+#[derive(clap::Args)]
+#[command(after_help = DETAILS)]
+pub struct Args {
+    /// The boundary and the first guess: .npy, CSV, TSV or other text, PNG, TIFF or Matrix Market
+    u0: PathBuf,
+
+    /// The right-hand side, in the shape of U0 [default: 0]
+    #[arg(long, value_name = "F")]
+    rhs: Option<PathBuf>,
+
+    /// The distance between neighbours
+    #[arg(long, value_name = "H", default_value = "1", value_parser = positive, allow_negative_numbers = true)]
+    spacing: f64,
+
+    /// The factor, between 0 and 2; 1 is Gauss-Seidel, and auto is the best for the rectangle
+    #[arg(long, value_name = "W|auto", default_value = "auto", value_parser = omega, allow_negative_numbers = true)]
+    omega: Omega,
+
+    /// Run exactly K sweeps or, with --tolerance, at most K
+    #[arg(long, value_name = "K")]
+    sweeps: Option<u64>,
+
+    /// Stop once the residual has fallen to T times its first value [default: 1e-6]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+
+    /// The type in which the grid is swept and written
+    #[arg(long, value_enum, default_value = "f64")]
+    precision: Precision,
+
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+/// `None` is `auto`.
+#[derive(Clone, Copy)]
+struct Omega(Option<f64>);
+
+fn omega(text: &str) -> Result<Omega, &'static str> {
+    let number = || text.parse().map_err(|_| "expected a number between 0 and 2, or auto");
+    Ok(Omega(if text == "auto" { None } else { Some(number()?) }))
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    match args.precision {
+        Precision::F64 => run_in::<f64>(args),
+        Precision::F32 => run_in::<f32>(args),
+    }
+}
+
+fn run_in<T: Float>(args: &Args) -> Result<()> {
+    let paths: Vec<_> = [Some(args.u0.as_path()), args.rhs.as_deref()].into_iter().flatten().collect();
+    let mut run = Run::start(&args.common, &paths)?;
+    let inputs = paths.iter().map(|path| Input::read(path, &run.session)).collect::<Result<Vec<_>>>()?;
+    let (start, rhs) = (inputs[0].matrix::<T>()?, inputs.get(1).map(Input::matrix::<T>).transpose()?);
+
+    let problem = Sor::new(start.view()).spacing(args.spacing);
+    let problem = rhs.iter().map(|rhs| rhs.view()).fold(problem, Sor::rhs);
+    let problem = args.omega.0.into_iter().fold(problem, Sor::omega);
+    let problem = args.sweeps.into_iter().fold(problem, Sor::sweeps);
+    let problem = args.tolerance.into_iter().fold(problem, Sor::tolerance);
+    let Relaxed { sweeps, converged, residual, omega, .. } =
+        run.outputs.solve(&run.session, &problem, start.dim(), |found, expected| {
+            check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
+            check_equal("the residual", found.residual, expected.residual)?;
+            check_equal("converged", found.converged, expected.converged)
+        })?;
+
+    if !converged {
+        let remedy = match args.precision {
+            Precision::F32 if args.sweeps.is_none() => "; f32 may be too coarse for this tolerance",
+            _ => "",
+        };
+        run.session.note(format_args!(
+            "not converged after {}: the residual is {residual:.3e}{remedy}",
+            counted(sweeps)
+        ));
+    }
+    let summary = json!({
+        "rows": start.nrows(),
+        "columns": start.ncols(),
+        "sweeps": sweeps,
+        "converged": converged,
+        "residual": json::number(residual),
+        "omega": omega,
+    });
+    run.finish(&format!("{} after {}", inputs[0].name, counted(sweeps)), &summary)
+}

@@ -1,0 +1,170 @@
+//! Travel times by fast sweeping.
+
+use ndarray::ArrayView2;
+
+use super::super::input::{refuse_empty, refuse_values};
+use super::super::table::TableOutput;
+use super::{Settled, nearest, refuse_spacing, settle, walled};
+use crate::grid::stencil::{Field, Neighbours, Stencil};
+use crate::solver::Bands;
+use crate::solver::sealed::Sealed;
+use crate::{Error, Problem, Real, Result, Solver};
+
+const INPUT: &str = "the speed";
+
+/// The time at which a front from the nearest source reaches each cell: the first-order Godunov solution of
+/// `|grad T| = 1 / speed`, by sweeps from the four corners until nothing changes.
+///
+/// A speed of 0 is an obstacle. Obstacles, and cells that they cut off, stay at `+inf`. Negative and infinite speeds
+/// are refused, and so is one for which the square of the time to cross a cell is beyond `T`.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Eikonal, Solver};
+///
+/// let speed = array![[1.0, 0.0, 1.0], [1.0, 0.5, 1.0]];
+/// let times = Solver::new(Backend::Auto)?.solve(&Eikonal::new(speed.view(), [(0, 0)]).with_table())?;
+/// assert_eq!(times.table, Some(array![[0.0, f64::INFINITY, 5.0], [1.0, 3.0, 4.0]]));
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Eikonal<'a, T> {
+    speed: ArrayView2<'a, T>,
+    /// In order.
+    sources: Vec<(usize, usize)>,
+    spacing: [f64; 2],
+    limit: u64,
+    table: bool,
+}
+
+impl<'a, T: Real> Eikonal<'a, T> {
+    /// `sources` are the rows and columns, from 0, at which the time is 0. Keeps no table, which suits
+    /// [`Solver::solve_in_bands`].
+    pub fn new(speed: ArrayView2<'a, T>, sources: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let mut sources = Vec::from_iter(sources);
+        sources.sort_unstable();
+        Self { speed, sources, spacing: [1.0; 2], limit: u64::MAX, table: false }
+    }
+
+    /// Sets the distances between neighbouring rows and between neighbouring columns. The default is 1.
+    pub fn spacing(self, between_rows: f64, between_columns: f64) -> Self {
+        Self { spacing: [between_rows, between_columns], ..self }
+    }
+
+    /// Stops after this many sweeps at the latest, when some times may still be too late. There is no limit by default.
+    pub fn max_sweeps(self, limit: u64) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Asks for the whole table.
+    pub fn with_table(self) -> Self {
+        Self { table: true, ..self }
+    }
+
+    fn validate(&self) -> Result<()> {
+        refuse_empty(INPUT, self.speed)?;
+        self.spacing.into_iter().try_for_each(refuse_spacing)?;
+        let (rows, columns) = self.speed.dim();
+        if self.sources.is_empty() {
+            return Err(Error::Invalid("travel times need at least one source".into()));
+        }
+        if let Some((i, j)) = self.sources.iter().find(|&&(i, j)| i >= rows || j >= columns) {
+            return Err(Error::Invalid(format!(
+                "the source {i},{j} is outside the grid, which has {rows} rows and {columns} columns, counted from 0"
+            )));
+        }
+        let (shortest, longest) =
+            (self.spacing[0].min(self.spacing[1]), self.spacing[0].max(self.spacing[1]));
+        let (least, most): (f64, f64) = (T::min_positive_value().into(), T::max_value().into());
+        let usable = longest / most.sqrt()..=shortest / least.sqrt() / 2.0;
+        let allowed = |speed: T| (speed == T::zero()) | usable.contains(&speed.into());
+        refuse_values(INPUT, self.speed, allowed).map_err(|error| match error {
+            Error::Value { value, .. } if value > 0.0 && value.is_finite() => Error::Invalid(format!(
+                "{error}; at this spacing, {} needs speeds from {:.0e} to {:.0e}, or 0 for an obstacle",
+                std::any::type_name::<T>(),
+                usable.start(),
+                usable.end()
+            )),
+            error => error,
+        })
+    }
+}
+
+impl<T> Sealed for Eikonal<'_, T> {}
+
+impl<T: Real> Problem for Eikonal<'_, T> {
+    type Cell = T;
+    type Solution = Settled<T>;
+
+    fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, T>>) -> Result<Settled<T>> {
+        solver.run(0, |call| {
+            self.validate()?;
+            let (height, width) = self.speed.dim();
+            // Lengths are measured in the longer spacing, so that only their ratio need fit in `T`.
+            let unit = self.spacing[0].max(self.spacing[1]);
+            let start = walled(height, T::infinity(), |i, mut times| {
+                times.fill(T::infinity());
+                let from_here = &self.sources[self.sources.partition_point(|source| source.0 < i)..];
+                from_here
+                    .iter()
+                    .take_while(|source| source.0 == i)
+                    .for_each(|source| times[source.1] = T::zero());
+            });
+            let slowness = walled(height, T::infinity(), |i, mut row| {
+                row.zip_mut_with(&self.speed.row(i), |slowness, &speed| {
+                    *slowness = nearest(unit / speed.abs().into())
+                });
+            });
+            let field = Field { height, width, start: &start, coefficients: &slowness };
+            let rule = Arrive::new(self.spacing[0] / unit, self.spacing[1] / unit)?;
+            let mut output = TableOutput::new(self.table.then_some((height, width)), bands)?;
+            let settled: Settled<T> = output.fill(|sink| settle(call, rule, field, self.limit, sink))?;
+            Ok(Settled { table: output.into_table(), ..settled })
+        })
+    }
+}
+
+/// The stencil. A cell's coefficient is its slowness. With spacings `hy` and `hx`, and `q = hy² + hx²`, these
+/// constants leave the update no division.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrive<T> {
+    /// `hy`
+    pub down: T,
+    /// `hx`
+    pub across: T,
+    /// `hy² / q`
+    pub share: T,
+    /// `hy hx / sqrt(q)`
+    pub reach: T,
+    /// `hy hx / q`
+    pub lean: T,
+}
+
+impl<T: Real> Arrive<T> {
+    fn new(hy: f64, hx: f64) -> Result<Self> {
+        let q = hy * hy + hx * hx;
+        let [down, across, share, reach, lean] =
+            [hy, hx, hy * hy / q, hy * hx / q.sqrt(), hy * hx / q].map(nearest::<T>);
+        let too_unequal = || Error::Invalid("the spacings are too far apart for this precision".into());
+        lean.is_normal().then_some(Self { down, across, share, reach, lean }).ok_or_else(too_unequal)
+    }
+}
+
+impl<T: Real> Stencil for Arrive<T> {
+    type Cell = T;
+    const TURNS: bool = true;
+    const DIAGONAL: bool = false;
+
+    /// The oblique time is never let below either time that it comes from. Otherwise rounding could have two cells
+    /// lower each other, a last digit at a time. Where the front does not come obliquely, it is NaN or loses.
+    #[inline]
+    fn update(&self, t: Neighbours<T>, slowness: T) -> T {
+        let (a, b) = (t.north.min(t.south), t.west.min(t.east));
+        let straight = (a + slowness * self.down).min(b + slowness * self.across).min(t.centre);
+        let (gap, reach) = (b - a, slowness * self.reach);
+        let lean = gap * self.lean;
+        let oblique = a + gap * self.share + (reach * reach - lean * lean).sqrt();
+        if oblique.is_nan() { straight } else { oblique.max(a.max(b)).min(straight) }
+    }
+}

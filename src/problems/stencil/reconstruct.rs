@@ -1,0 +1,262 @@
+//! Greyscale reconstruction, and the filling of depressions.
+//!
+//! It only compares values. So every type, and both methods, become a dilation of integer **keys** that keep the
+//! values' order, or for erosion reverse it.
+
+use std::fmt::Debug;
+use std::ops::Not;
+
+use bytemuck::Pod;
+use ndarray::{ArrayView2, ArrayViewMut1, Zip, s};
+
+use super::super::input::refuse_empty;
+use super::super::table::TableOutput;
+use super::{Settled, refuse_other_shape, settle, walled};
+use crate::backend::StencilRule;
+use crate::grid::stencil::{Field, Neighbours, Stencil};
+use crate::grid::{TableSink, try_array};
+use crate::solver::sealed::Sealed;
+use crate::solver::{Bands, Call};
+use crate::{Error, Problem, Result, Solver};
+
+const SEED: &str = "the seed";
+
+/// Greyscale reconstruction: spreads a seed as far as a mask lets it, by sweeps from the four corners until nothing
+/// changes. The table has the inputs' type, and each of its values is one of theirs, with -0 as 0. NaN is refused.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Reconstruct, Solver};
+///
+/// let solver = Solver::new(Backend::Auto)?;
+/// let (seed, mask) = (array![[5_u8, 0, 0, 0]], array![[9, 7, 2, 8]]);
+/// let spread = solver.solve(&Reconstruct::dilation(seed.view(), mask.view()).with_table())?;
+/// assert_eq!(spread.table, Some(array![[5, 5, 2, 2]]));
+///
+/// let ground = array![[9, 9, 9], [9, 1, 4], [9, 9, 9]];
+/// let filled = solver.solve(&Reconstruct::fill(ground.view()).with_table())?;
+/// assert_eq!(filled.table.unwrap()[[1, 1]], 4);
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Reconstruct<'a, T> {
+    /// `None` to fill depressions.
+    seed: Option<ArrayView2<'a, T>>,
+    mask: ArrayView2<'a, T>,
+    erodes: bool,
+    connectivity: Connectivity,
+    limit: u64,
+    table: bool,
+}
+
+/// Which cells are neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Connectivity {
+    /// Those that share a side.
+    Four,
+    /// Those that share a side or a corner.
+    #[default]
+    Eight,
+}
+
+impl<'a, T: Intensity> Reconstruct<'a, T> {
+    /// Repeats `R[i, j] = min(mask[i, j], max of R over the cell and its neighbours)`, from `R = seed`, which must be
+    /// nowhere above the mask. Keeps no table, which suits [`Solver::solve_in_bands`].
+    pub fn dilation(seed: ArrayView2<'a, T>, mask: ArrayView2<'a, T>) -> Self {
+        Self { seed: Some(seed), erodes: false, ..Self::fill(mask) }
+    }
+
+    /// The same with min and max swapped. The seed must be nowhere below the mask.
+    pub fn erosion(seed: ArrayView2<'a, T>, mask: ArrayView2<'a, T>) -> Self {
+        Self { seed: Some(seed), ..Self::fill(mask) }
+    }
+
+    /// Raises each depression to the level at which it spills over the grid's edge. This is the erosion of a seed that
+    /// has the elevations on its outer ring, and their maximum inside.
+    pub fn fill(elevations: ArrayView2<'a, T>) -> Self {
+        let connectivity = Connectivity::default();
+        Self { seed: None, mask: elevations, erodes: true, connectivity, limit: u64::MAX, table: false }
+    }
+
+    /// Sets the neighbours. The default is eight.
+    pub fn connectivity(self, connectivity: Connectivity) -> Self {
+        Self { connectivity, ..self }
+    }
+
+    /// Stops after this many sweeps at the latest, when the seed may not have spread fully. There is no limit by default.
+    pub fn max_sweeps(self, limit: u64) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Asks for the whole table.
+    pub fn with_table(self) -> Self {
+        Self { table: true, ..self }
+    }
+
+    fn key(&self, value: T) -> T::Key {
+        if self.erodes { !value.key() } else { value.key() }
+    }
+
+    fn validate(&self) -> Result<()> {
+        let mask = if self.seed.is_some() { "the mask" } else { "the elevation model" };
+        refuse_empty(mask, self.mask)?;
+        refuse_nan(mask, self.mask)?;
+        let Some(seed) = self.seed else { return Ok(()) };
+        refuse_other_shape([(SEED, seed), (mask, self.mask)])?;
+        refuse_nan(SEED, seed)?;
+        let is_beyond = |seed: T, mask: T| self.key(seed) > self.key(mask);
+        if Zip::from(seed).and(self.mask).fold(false, |any, &seed, &mask| any | is_beyond(seed, mask))
+            && let Some(((row, column), value)) =
+                seed.indexed_iter().find(|&(at, &seed)| is_beyond(seed, self.mask[at]))
+        {
+            let (side, method) = if self.erodes { ("below", "erosion") } else { ("above", "dilation") };
+            return Err(Error::Invalid(format!(
+                "the seed is {side} the mask at row {row}, column {column} (counted from 0), which {method} does \
+                 not allow: {value:?} against {:?}",
+                self.mask[[row, column]]
+            )));
+        }
+        Ok(())
+    }
+
+    fn spread(&self, call: &Call<'_>, sink: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
+        let (height, width) = self.mask.dim();
+        let keys = |values: &ArrayView2<'_, T>, i: usize, row: &mut ArrayViewMut1<'_, T::Key>| {
+            row.zip_mut_with(&values.row(i), |key, &value| *key = self.key(value));
+        };
+        let summit =
+            self.seed.is_none().then(|| self.mask.fold(Key::HIGHEST, |key, &value| self.key(value).min(key)));
+        let start = walled(height, Key::LOWEST, |i, mut row| {
+            keys(&self.seed.unwrap_or(self.mask), i, &mut row);
+            if let Some(summit) = summit.filter(|_| i > 0 && i < height - 1 && width > 2) {
+                row.slice_mut(s![1..width - 1]).fill(summit);
+            }
+        });
+        let mask = walled(height, Key::LOWEST, |i, mut row| keys(&self.mask, i, &mut row));
+        let mut sink = sink.map(|sink| {
+            |keys: ArrayView2<'_, T::Key>| {
+                let mut values = try_array(keys.dim())?;
+                values.zip_mut_with(&keys, |value, &key| {
+                    *value = T::from_key(if self.erodes { !key } else { key })
+                });
+                sink(values.view())
+            }
+        });
+        let field = Field { height, width, start: &start, coefficients: &mask };
+        let sink = sink.as_mut().map(|sink| sink as TableSink<'_, T::Key>);
+        settle(call, T::Key::rule(self.connectivity), field, self.limit, sink)
+    }
+}
+
+fn refuse_nan<T: Intensity>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
+    let is_nan = |value: &T| value.partial_cmp(value).is_none();
+    if array.fold(false, |any, value| any | is_nan(value))
+        && let Some(((row, column), _)) = array.indexed_iter().find(|(_, value)| is_nan(value))
+    {
+        return Err(Error::Value { input, row, column, value: f64::NAN });
+    }
+    Ok(())
+}
+
+impl<T> Sealed for Reconstruct<'_, T> {}
+
+impl<T: Intensity> Problem for Reconstruct<'_, T> {
+    type Cell = T;
+    type Solution = Settled<T>;
+
+    fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, T>>) -> Result<Settled<T>> {
+        solver.run(0, |call| {
+            self.validate()?;
+            let mut output = TableOutput::new(self.table.then_some(self.mask.dim()), bands)?;
+            let settled = output.fill(|sink| self.spread(call, sink))?;
+            Ok(Settled { table: output.into_table(), ..settled })
+        })
+    }
+}
+
+/// An element of a grid to reconstruct: an integer of up to 64 bits, `f32` or `f64`.
+#[expect(private_bounds, reason = "keys are not for callers")]
+pub trait Intensity: Pod + PartialOrd + Debug + Send + Sync + Keyed {}
+
+trait Keyed {
+    type Key: Key;
+
+    fn key(self) -> Self::Key;
+    fn from_key(key: Self::Key) -> Self;
+}
+
+macro_rules! intensities {
+    ($($($type:ty),+ as $key:ty: |$value:ident| $to_key:expr, |$from:ident| $to_value:expr;)*) => {$($(
+        impl Intensity for $type {}
+
+        impl Keyed for $type {
+            type Key = $key;
+
+            #[inline]
+            fn key(self) -> $key {
+                let $value = self;
+                $to_key
+            }
+
+            #[inline]
+            fn from_key($from: $key) -> Self {
+                $to_value
+            }
+        }
+    )+)*};
+}
+intensities! {
+    u8, u16, i8, i16, i32 as i32: |value| value as _, |key| key as _;
+    i64 as i64: |value| value, |key| key;
+    u32 as i32: |value| value.cast_signed() ^ i32::MIN, |key| (key ^ i32::MIN).cast_unsigned();
+    u64 as i64: |value| value.cast_signed() ^ i64::MIN, |key| (key ^ i64::MIN).cast_unsigned();
+    // A float's bits are a sign and a magnitude, so both zeros get the key 0.
+    f32 as i32: |value| value.abs().to_bits().cast_signed() * if value < 0.0 { -1 } else { 1 },
+        |key| f32::from_bits(key.unsigned_abs() | (key & i32::MIN).cast_unsigned());
+    f64 as i64: |value| value.abs().to_bits().cast_signed() * if value < 0.0 { -1 } else { 1 },
+        |key| f64::from_bits(key.unsigned_abs() | (key & i64::MIN).cast_unsigned());
+}
+
+trait Key: Pod + Ord + Not<Output = Self> + Send + Sync {
+    type Rule: StencilRule<Cell = Self>;
+    const LOWEST: Self;
+    const HIGHEST: Self;
+
+    fn rule(connectivity: Connectivity) -> Self::Rule;
+}
+
+macro_rules! keys {
+    ($($key:ty),*) => {$(
+        impl Key for $key {
+            type Rule = Spread<Self>;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+
+            fn rule(connectivity: Connectivity) -> Spread<Self> {
+                Spread { diagonal_cap: if connectivity == Connectivity::Eight { Self::MAX } else { Self::MIN } }
+            }
+        }
+    )*};
+}
+keys!(i32, i64);
+
+/// The stencil, which dilates. A cell's coefficient is its mask.
+#[derive(Clone, Copy)]
+pub(crate) struct Spread<K> {
+    /// The most that may come through a corner: the highest key or the lowest.
+    pub diagonal_cap: K,
+}
+
+impl<K: Pod + Ord + Send + Sync> Stencil for Spread<K> {
+    type Cell = K;
+    const TURNS: bool = true;
+    const DIAGONAL: bool = true;
+
+    #[inline]
+    fn update(&self, r: Neighbours<K>, mask: K) -> K {
+        let diagonal = r.north_west.max(r.south_east).min(self.diagonal_cap);
+        r.centre.max(r.east).max(r.south).max(diagonal).max(r.west).max(r.north).min(mask)
+    }
+}

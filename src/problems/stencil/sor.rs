@@ -1,0 +1,252 @@
+//! Poisson's equation by successive over-relaxation.
+
+use std::f64::consts::PI;
+
+use ndarray::{Array2, ArrayView2, aview_mut1};
+
+use super::super::input::{refuse_empty, refuse_values};
+use super::super::table::TableOutput;
+use super::{hand_over, nearest, refuse_other_shape, refuse_spacing};
+use crate::grid::stencil::{Field, Neighbours, Residual, Stencil, Sweeper};
+use crate::solver::sealed::Sealed;
+use crate::solver::{Bands, Call};
+use crate::{Error, Problem, Real, Result, Solver};
+
+const START: &str = "the starting grid";
+const RHS: &str = "the right-hand side";
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+
+/// Solves `-laplace(u) = f` by successive over-relaxation, in exact row-by-row order:
+///
+/// `u[i, j] = (1 - omega) u[i, j] + omega / 4 (u[i, j+1] + u[i+1, j] + h² f[i, j] + u[i, j-1] + u[i-1, j])`
+///
+/// The sum is taken from left to right, and nothing is fused. The outer ring of `u` is the boundary condition and
+/// never changes. All numbers must be finite.
+///
+/// It stops once the residual has fallen to the [`tolerance`](Self::tolerance) times its first value. That is
+/// tested every 16 to 128 sweeps, by the grid's size alone.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Solver, Sor};
+///
+/// let plate = array![[0.0, 16.0, 16.0, 0.0], [0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0]];
+/// let gauss_seidel = Sor::new(plate.view()).omega(1.0).sweeps(1).with_table();
+/// let relaxed = Solver::new(Backend::Auto)?.solve(&gauss_seidel)?;
+/// assert_eq!(relaxed.table.unwrap().row(1), array![0.0, 4.0, 5.0, 0.0]);
+/// assert_eq!((relaxed.residual, relaxed.converged), (5.0, false));
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sor<'a, T> {
+    start: ArrayView2<'a, T>,
+    rhs: Option<ArrayView2<'a, T>>,
+    spacing: f64,
+    omega: Option<f64>,
+    sweeps: Option<u64>,
+    tolerance: Option<f64>,
+    table: bool,
+}
+
+/// The answer to a [`Sor`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Relaxed<T> {
+    /// `u` after the last sweep, ring included, if it was asked for.
+    pub table: Option<Array2<T>>,
+    /// The sweeps that were made.
+    pub sweeps: u64,
+    /// Whether the residual has fallen to the tolerance times its first value.
+    pub converged: bool,
+    /// The largest `|f + laplace(u)|` inside the ring.
+    pub residual: f64,
+    /// The factor that was used.
+    pub omega: f64,
+}
+
+impl<'a, T: Real> Sor<'a, T> {
+    /// `start` holds the boundary in its outer ring, and the first guess inside. Keeps no table, which suits
+    /// [`Solver::solve_in_bands`].
+    pub fn new(start: ArrayView2<'a, T>) -> Self {
+        Self { start, rhs: None, spacing: 1.0, omega: None, sweeps: None, tolerance: None, table: false }
+    }
+
+    /// Sets `f`, in the shape of the start. Its ring is unused. The default is 0.
+    pub fn rhs(self, rhs: ArrayView2<'a, T>) -> Self {
+        Self { rhs: Some(rhs), ..self }
+    }
+
+    /// Sets `h`, the distance between neighbours. The default is 1.
+    pub fn spacing(self, spacing: f64) -> Self {
+        Self { spacing, ..self }
+    }
+
+    /// Sets the factor, between 0 and 2; 1 is Gauss-Seidel. The default is the best one for the rectangle.
+    pub fn omega(self, omega: f64) -> Self {
+        Self { omega: Some(omega), ..self }
+    }
+
+    /// Runs exactly this many sweeps or, together with a tolerance, at most this many. Without it, the limit is
+    /// 10,000 sweeps or 20 times the longer side, whichever is more.
+    pub fn sweeps(self, sweeps: u64) -> Self {
+        Self { sweeps: Some(sweeps), ..self }
+    }
+
+    /// Sets the share of the first residual at which to stop. The default is 1e-6.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Asks for the whole table.
+    pub fn with_table(self) -> Self {
+        Self { table: true, ..self }
+    }
+
+    fn longer_side(&self) -> u64 {
+        self.start.nrows().max(self.start.ncols()) as u64
+    }
+
+    fn exact_sweeps(&self) -> Option<u64> {
+        self.sweeps.filter(|_| self.tolerance.is_none())
+    }
+
+    fn limit(&self) -> u64 {
+        self.sweeps.unwrap_or((20 * self.longer_side()).max(10_000)).min(u64::MAX / 2)
+    }
+
+    /// At the best omega, the residual falls by 1e-6 in about three sweeps for each cell of a side.
+    fn expected_sweeps(&self) -> u64 {
+        self.exact_sweeps().unwrap_or(3 * self.longer_side()).min(self.limit())
+    }
+
+    /// Young's optimum, from the spectral radius of Jacobi's iteration.
+    fn best_omega(&self) -> f64 {
+        let cosine = |side: usize| (PI / (side.max(3) - 1) as f64).cos();
+        let radius = (cosine(self.start.nrows()) + cosine(self.start.ncols())) / 2.0;
+        2.0 / (1.0 + (1.0 - radius * radius).sqrt())
+    }
+
+    /// Returns omega.
+    fn validate(&self) -> Result<T> {
+        refuse_empty(START, self.start)?;
+        refuse_spacing(self.spacing)?;
+        let wanted = self.omega.unwrap_or_else(|| self.best_omega());
+        let omega: T = nearest(wanted);
+        if !(omega > T::zero() && omega < nearest(2.0)) {
+            return Err(Error::Invalid(format!("omega must lie between 0 and 2, and {wanted} does not")));
+        }
+        if let Some(tolerance) = self.tolerance.filter(|tolerance| !(0.0..f64::INFINITY).contains(tolerance))
+        {
+            return Err(Error::Invalid(format!(
+                "the tolerance must be 0 or more, and finite; {tolerance} is not"
+            )));
+        }
+        refuse_values(START, self.start, T::is_finite)?;
+        if let Some(rhs) = self.rhs {
+            refuse_other_shape([(START, self.start), (RHS, rhs)])?;
+            refuse_values(RHS, rhs, T::is_finite)?;
+        }
+        Ok(omega)
+    }
+
+    fn relax(
+        &self,
+        call: &Call<'_>,
+        grid: &mut dyn Sweeper<Relax<T>>,
+        cells: u64,
+        omega: f64,
+    ) -> Result<Relaxed<T>> {
+        let measure = |grid: &mut dyn Sweeper<Relax<T>>| match grid.residual()? {
+            f64::INFINITY => Err(Error::Invalid(format!(
+                "the solution overflows {}: scale {START} and {RHS} down",
+                std::any::type_name::<T>()
+            ))),
+            residual => Ok(residual / (self.spacing * self.spacing)),
+        };
+        let (limit, exact) = (self.limit(), self.exact_sweeps().is_some());
+        let interval = if exact { limit } else { 16 * (self.longer_side() / 256).clamp(1, 8) };
+        let (mut sweeps, mut residual) = (0, measure(grid)?);
+        let goal = residual * self.tolerance.unwrap_or(DEFAULT_TOLERANCE);
+        while sweeps < limit && (exact || residual > goal) {
+            let next = limit.min(sweeps + interval);
+            call.monitor()
+                .expect(cells.saturating_mul(self.expected_sweeps().max(next + next / 4).min(limit)));
+            grid.sweep(sweeps + 1..next + 1)?;
+            (sweeps, residual) = (next, measure(grid)?);
+        }
+        call.monitor().conclude()?;
+        call.recount(cells * sweeps);
+        Ok(Relaxed { table: None, sweeps, converged: residual <= goal, residual, omega })
+    }
+}
+
+impl<T> Sealed for Sor<'_, T> {}
+
+impl<T: Real> Problem for Sor<'_, T> {
+    type Cell = T;
+    type Solution = Relaxed<T>;
+
+    fn solve_with(&self, solver: &Solver, bands: Option<Bands<'_, T>>) -> Result<Relaxed<T>> {
+        solver.run(0, |call| {
+            let omega = self.validate()?;
+            let mut output = TableOutput::new(self.table.then_some(self.start.dim()), bands)?;
+            let (height @ 1.., width @ 1..) =
+                (self.start.nrows().saturating_sub(2), self.start.ncols().saturating_sub(2))
+            else {
+                output.push(self.start)?;
+                let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
+                return Ok(Relaxed { table, sweeps, converged: true, residual: 0.0, omega: omega.into() });
+            };
+            let area = self.spacing * self.spacing;
+            let field = Field {
+                height,
+                width,
+                start: &|i, row| aview_mut1(row).assign(&self.start.row(i)),
+                coefficients: &|i, row| match &self.rhs {
+                    Some(rhs) => {
+                        aview_mut1(row).zip_mut_with(&rhs.row(i), |load, &f| *load = nearest(area * f.into()))
+                    }
+                    None => row.fill(T::zero()),
+                },
+            };
+            let rule = Relax { keep: T::one() - omega, gain: omega / nearest(4.0) };
+            let relaxed = call.on_grid(rule, field, self.expected_sweeps(), &mut |grid| {
+                let relaxed = self.relax(call, grid, field.cells(), omega.into())?;
+                output.fill(|sink| sink.map(|sink| hand_over(call, grid, field, 0, sink)).transpose())?;
+                Ok(relaxed)
+            })?;
+            Ok(Relaxed { table: output.into_table(), ..relaxed })
+        })
+    }
+}
+
+/// The stencil. A cell's coefficient is its load, `h² f`. The neighbours that were just updated are added last.
+#[derive(Clone, Copy)]
+pub(crate) struct Relax<T> {
+    /// `1 - omega`
+    pub keep: T,
+    /// `omega / 4`
+    pub gain: T,
+}
+
+impl<T: Real> Stencil for Relax<T> {
+    type Cell = T;
+    const TURNS: bool = false;
+    const DIAGONAL: bool = false;
+
+    #[inline]
+    fn update(&self, u: Neighbours<T>, load: T) -> T {
+        u.centre * self.keep + (u.east + u.south + load + u.west + u.north) * self.gain
+    }
+}
+
+impl<T: Real> Residual for Relax<T> {
+    /// Times `h²`. Neighbours differ little, so subtracting first loses least.
+    #[inline]
+    fn residual(u: Neighbours<T>, load: T) -> f64 {
+        let (down, across) =
+            ((u.north - u.centre) + (u.south - u.centre), (u.west - u.centre) + (u.east - u.centre));
+        (down + across + load).abs().min(T::infinity()).into()
+    }
+}
