@@ -47,6 +47,34 @@ pub enum Error {
         value: f64,
     },
 
+    /// The text of a [`Formula`](crate::Formula) is at fault. The message shows the place on a line of its own.
+    #[error("{role}, at character {}: {fault}\n{}", position + 1, point_at(text, *position))]
+    #[non_exhaustive]
+    Rule {
+        /// "the rule" or "the border".
+        role: &'static str,
+        /// Its whole text.
+        text: String,
+        /// The characters before the fault.
+        position: usize,
+        /// What is wrong there.
+        fault: String,
+    },
+
+    /// A [`Formula`](crate::Formula) gave NaN. This is the first such cell, row by row.
+    #[error("{}", not_a_number(*row, *column))]
+    #[non_exhaustive]
+    NotANumber {
+        /// From 0, or -1 on the top border.
+        row: i64,
+        /// From 0, or -1 on the left border.
+        column: i64,
+    },
+
+    /// A [`Formula`](crate::Formula) needs NVRTC to run on a GPU, and that is missing or failed.
+    #[error("cannot compile the rule for the GPU: {0}")]
+    Compiler(String),
+
     /// The problem or an option makes no sense as stated.
     #[error("{0}")]
     Invalid(String),
@@ -105,6 +133,28 @@ fn records(query: Option<usize>, target: Option<usize>) -> String {
     let named =
         [("queries", query), ("targets", target)].map(|(side, index)| Some(format!("{side}[{}]", index?)));
     named.into_iter().flatten().collect::<Vec<_>>().join(" against ")
+}
+
+/// The text around `position` on one line, and a caret under that place.
+fn point_at(text: &str, position: usize) -> String {
+    const REACH: usize = 50;
+    let before = position.min(REACH);
+    let shown = text.chars().skip(position - before).take(before + REACH);
+    let line: String = shown.map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
+    format!("  {line}\n  {:before$}^", "")
+}
+
+fn not_a_number(row: i64, column: i64) -> String {
+    match row.min(column) {
+        0.. => format!(
+            "the rule gives NaN at row {row}, column {column} (counted from 0); \
+             look for inf - inf, 0 * inf, 0 / 0, or the sqrt or log of a negative number"
+        ),
+        _ => format!(
+            "the border gives NaN at i = {row}, j = {column}; of the neighbours and arrays, it has only w and \
+             the columns along the top, and only n and the rows down the left"
+        ),
+    }
 }
 
 fn shortfall(bytes: usize) -> String {

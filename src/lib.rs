@@ -25,11 +25,13 @@ mod solver;
 pub use backend::cpu::VectorLevel;
 pub use backend::gpu::{Gpu, Schedule, gpus};
 pub use error::{Error, Result, Side};
-pub use grid::Progress;
+pub use grid::{Around, Progress};
 pub use problems::align::{
     Aligner, Alignment, Alphabet, Cigar, Gap, Hit, HitScore, KarlinAltschul, Matrix, Mode, Operation, Run,
     Score, Scoring, Search, Strand, Strands, reverse_complement,
 };
+pub use problems::custom::Custom;
+pub use problems::formula::{Filled, Formula};
 pub use problems::integral::{Integral, Pixel, Sums};
 pub use problems::path::CheapestPath;
 pub use problems::real::Real;

@@ -160,6 +160,11 @@ fn parameters_are_laid_out_alike() {
         job::WarpInputs as "WarpInputs<double>" { x, y, pitch, table, table_pitch, channels, measure }
     };
     compile("warp.cu", &warp);
+    let formula = layouts! {
+        job::FormulaInputs<f32> as "FormulaInputs<float>" { rows, columns, band, pitch, numbers }
+        job::FormulaInputs<f64> as "FormulaInputs<double>" { rows, columns, band, pitch, numbers }
+    };
+    compile("formula.cuh", &formula);
     let align_batch = layouts! {
         job::BatchPlan as "BatchPlan" { tasks, queries, targets, query_list, target_list, scratch, scratch_bytes, line_steps, control }
         job::Sequences as "Sequences" { codes, offsets }

@@ -60,11 +60,14 @@ pub(crate) trait Recurrence: Sync {
     }
 }
 
-/// What a cell receives.
-#[derive(Clone, Copy)]
-pub(crate) struct Around<E> {
+/// What cell `(i, j)` receives from its neighbours.
+#[derive(Clone, Copy, Debug)]
+pub struct Around<E> {
+    /// From `(i - 1, j - 1)`.
     pub north_west: E,
+    /// From `(i - 1, j)`.
     pub north: E,
+    /// From `(i, j - 1)`.
     pub west: E,
 }
 

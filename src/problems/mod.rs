@@ -1,6 +1,8 @@
 //! The problems that a solver takes, each with its rule.
 
 pub(crate) mod align;
+pub(crate) mod custom;
+pub(crate) mod formula;
 mod input;
 pub(crate) mod integral;
 pub(crate) mod path;

@@ -138,7 +138,7 @@ impl<'a> Call<'a> {
         self.solver.options.memory.unwrap_or(free / 2) / self.sharers
     }
 
-    /// `None` if the card lacks the memory and the CPU may take over.
+    /// `None` if the card lacks the memory, or a rule its compiler, and the CPU may take over.
     pub fn try_on_gpu<T>(
         &self,
         gpu: &GpuBackend,
@@ -147,8 +147,10 @@ impl<'a> Call<'a> {
         let (outcome, usage) = gpu.with_queue(work);
         self.usage().add(usage);
         match outcome {
-            // Kernels allocate before they compute, so a sink has seen nothing yet.
-            Err(error @ Error::OutOfMemory { .. }) if self.solver.options.backend == Backend::Auto => {
+            // Sweeps compile and allocate before they compute, so a sink has seen nothing yet.
+            Err(error @ (Error::OutOfMemory { .. } | Error::Compiler(_)))
+                if self.solver.options.backend == Backend::Auto =>
+            {
                 self.usage().notes.push(format!("{error}; using the CPU"));
                 Ok(None)
             }

@@ -14,4 +14,5 @@ mod series;
 mod session;
 #[cfg(unix)]
 mod signals;
+mod solve;
 mod stencils;

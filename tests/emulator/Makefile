@@ -9,7 +9,7 @@ UNIT_FLAGS = -O1 -ffp-contract=off -fwrapv -fno-strict-aliasing -fno-exceptions 
 all: $(OUT)/libcuda.so.1
 
 include $(OUT)/units.mk
-OBJECTS = $(OUT)/driver.o $(OUT)/lanes.o $(UNITS:%=$(OUT)/units/%.o)
+OBJECTS = $(OUT)/compiler.o $(OUT)/driver.o $(OUT)/lanes.o $(UNITS:%=$(OUT)/units/%.o)
 -include $(OBJECTS:.o=.d)
 
 $(OUT)/units.mk: $(HERE)/units.rs src/backend/gpu/table.rs
@@ -18,7 +18,10 @@ $(OUT)/units.mk: $(HERE)/units.rs src/backend/gpu/table.rs
 	$(OUT)/write-units $(OUT)/units > $@
 
 $(OUT)/%.o: $(HERE)/%.cpp $(HERE)/Makefile
-	$(CXX) $(CXXFLAGS) -O2 -Wall -c $< -o $@
+	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -O2 -Wall -c $< -o $@
+
+$(OUT)/compiler.o: CPPFLAGS = -DCOMPILE_UNIT='"$(CXX) $(CXXFLAGS) $(UNIT_FLAGS) -shared -Wl,--no-as-needed $(abspath $(OUT))/libcuda.so.1 \
+	-include $(abspath $(HERE))/intrinsics.h -x c++"'
 
 $(OUT)/units/%.o: $(OUT)/units/%.cu $(HERE)/Makefile
 	$(CXX) $(CXXFLAGS) $(UNIT_FLAGS) -include $(HERE)/intrinsics.h -I kernels -x c++ -c $< -o $@

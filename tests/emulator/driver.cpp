@@ -156,6 +156,9 @@ EXPORT int cuGetErrorString(int code, const char** text) {
   return SUCCESS;
 }
 
+// The real NVRTC asks any driver that it finds for this, and crashes if the function is missing.
+EXPORT int cuGetExportTable(const void**, const void*) { return NOT_SUPPORTED; }
+
 // Cards and contexts.
 
 EXPORT int cuInit(unsigned) {
@@ -210,16 +213,19 @@ EXPORT int cuCtxSetCurrent(State* context) {
   return has_context = context, SUCCESS;
 }
 
-// Kernels. The fatbin is ignored: its units are linked into this library.
+// Kernels. A fatbin is ignored: its units are linked into this library.
 
-EXPORT int cuModuleLoadDataEx(Module** module, const void*, unsigned, void*, void*) {
+EXPORT int cuModuleLoadDataEx(Module** module, const void* image, unsigned, void*, void*) {
   IN_CONTEXT;
-  return made(module, new Module);
+  Compiled compiled;
+  if (memcmp(image, compiled.magic, sizeof compiled.magic)) return made(module, new Module);
+  memcpy(&compiled, image, sizeof compiled);
+  return made(module, new Module{{compiled.kernel->name, Function{compiled.kernel}}});
 }
 EXPORT int cuModuleUnload(Module* module) { return delete module, freed(); }
 EXPORT int cuModuleGetFunction(Function** function, Module* module, const char* name) {
   IN_CONTEXT;
-  const Kernel* kernel = Kernel::find(name);
+  const Kernel* kernel = module->count(name) ? module->at(name).kernel : Kernel::find(name);
   if (!kernel) return NOT_FOUND;
   *function = &module->emplace(name, Function{kernel}).first->second;
   return SUCCESS;

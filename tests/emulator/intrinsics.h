@@ -130,6 +130,8 @@ inline namespace gpu_math {
   inline T max(T a, T b) { return fmax(a, b); }                                                   \
   inline T fma(T a, T b, T c) { return __builtin_fma##f(a, b, c); }                               \
   inline T fabs(T a) { return __builtin_fabs##f(a); }                                             \
+  inline T exp(T a) { return __builtin_exp##f(a); }                                               \
+  inline T log(T a) { return __builtin_log##f(a); }                                               \
   inline T sqrt(T a) { return __builtin_sqrt##f(a); }
 REAL(float, f)
 REAL(double, )

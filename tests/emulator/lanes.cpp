@@ -163,6 +163,10 @@ constexpr char UNTOUCHED = 0x3c;
 
 Kernel::Kernel(const char* name, unsigned most_threads, Size job_bytes, void (*body)(const void*))
     : name(name), most_threads(most_threads), job_bytes(job_bytes), body(body) {
+  if (unlisted) {
+    *unlisted = this;
+    return;
+  }
   // A fatbin does not say which unit it came from, so the name alone must do.
   if (!kernels().emplace(name, this).second) fail((std::string("two units define ") + name).c_str());
 }

@@ -3,6 +3,9 @@
 // header.
 #pragma once
 
+// Kernels that are compiled at run time link to all of this.
+#pragma GCC visibility push(default)
+
 struct dim3 {
   unsigned x;
 };
@@ -16,11 +19,19 @@ using Size = decltype(sizeof 0);
 struct Kernel {
   Kernel(const char* name, unsigned most_threads, Size job_bytes, void (*body)(const void* job));
   static const Kernel* find(const char* name);
+  // While this is set, a new one is stored there instead.
+  static inline __thread const Kernel** unlisted;
 
   const char* name;
   unsigned most_threads;
   Size job_bytes;
   void (*body)(const void* job);
+};
+
+// What the stand-in for NVRTC gives as machine code.
+struct Compiled {
+  char magic[8] = "EMULATE";
+  const Kernel* kernel = nullptr;
 };
 
 struct Launch {
@@ -63,3 +74,5 @@ void start_copy(void* to, const void* from);
 void commit_copies();
 void await_copies(int pending);
 }  // namespace emulator
+
+#pragma GCC visibility pop

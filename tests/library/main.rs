@@ -20,6 +20,8 @@ mod align_examples;
 mod align_limits;
 mod all_pairs;
 mod batches;
+mod custom;
+mod formula;
 mod integral;
 mod large;
 mod path;

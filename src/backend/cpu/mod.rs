@@ -5,11 +5,14 @@
 //! | schedule | `plan` sizes strips and tiles, `chain` orders them, `strips` moves their borders |
 //! | tile | `striped` for alignment, fed by `profiles`; `diagonal` for one number a cell, fed by `skewed` or `series` |
 //! | rule | `align`, `path`, `warp`, `integral`; `warp_pairs` has a pair of series in each lane |
+//! | the user's rule | `formula` interprets a typed one; `closure` runs one written in Rust |
 
 mod align;
 mod batch;
 mod chain;
+mod closure;
 mod diagonal;
+mod formula;
 mod integral;
 mod level;
 mod path;
@@ -27,6 +30,7 @@ mod tests;
 mod warp;
 mod warp_pairs;
 
+pub(crate) use self::closure::sweep_closure;
 use self::level::Token;
 pub use self::level::VectorLevel;
 pub(crate) use self::real::CpuReal;

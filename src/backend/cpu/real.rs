@@ -3,9 +3,10 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::{Cpu, path, warp, warp_pairs};
+use super::{Cpu, formula, path, warp, warp_pairs};
 use crate::Result;
 use crate::grid::{Lattice, Monitor, Sweep, TableSink};
+use crate::problems::formula::rule::Evaluation;
 use crate::problems::path::MinPlus;
 use crate::problems::warp::rule::{Pairs, Warping};
 
@@ -30,6 +31,8 @@ macro_rules! cpu_reals {
 cpu_reals! {
     fn sweep_path(rule: &MinPlus<'_, Self>, cpu: &Cpu, sweep: &Sweep<'_, Self>, sink: Sink<'_, Self>)
         -> Result<Lattice<Self>> = path::sweep;
+    fn sweep_formula(rule: &Evaluation<'_, Self>, cpu: &Cpu, sweep: &Sweep<'_, Self>, sink: Sink<'_, Self>)
+        -> Result<Lattice<Self>> = formula::sweep;
     fn sweep_warp(rule: &Warping<'_, Self>, cpu: &Cpu, sweep: &Sweep<'_, Self>, sink: Sink<'_, Self>)
         -> Result<Lattice<Self>> = warp::sweep;
     fn warp_in_lanes(pairs: &Pairs<'_, Self>, cpu: &Cpu, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor)

@@ -214,6 +214,6 @@ fn table_pitch<E>(width: usize) -> usize {
 }
 
 /// A panic aborts the chain and then reaches the caller, so a poisoned lock has nothing to add.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

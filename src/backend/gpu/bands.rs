@@ -28,8 +28,8 @@ const SINK_BYTES: usize = 64 << 20;
 pub(super) struct Bands<'a, R: Recurrence> {
     rule: &'a R,
     sweep: &'a Sweep<'a, R::Edge>,
-    /// The rectangle's own part.
-    matrix: Option<ArrayView2<'a, R::Edge>>,
+    /// The rectangle's own part of each. On the card their rows lie side by side, and the table replaces the first.
+    matrices: Vec<ArrayView2<'a, R::Edge>>,
     walk: Walk<'a, R::Edge>,
     buffers: Vec<Arc<Buffer>>,
     /// In a band.
@@ -46,19 +46,32 @@ impl<'a, R: Recurrence> Bands<'a, R> {
         sweep: &'a Sweep<'a, R::Edge>,
         matrix: Option<ArrayView2<'a, R::Edge>>,
     ) -> Result<Self> {
+        let tile = |queue: &mut Queue, extent| {
+            Tiling::choose(queue, family, extent, |_| Some(0))?.ok_or_else(no_kernel_fits)
+        };
+        Self::tiled_by(queue, rule, tile, sweep, Vec::from_iter(matrix))
+    }
+
+    /// The same for any number of matrices. `tile` says how to run a band.
+    pub fn tiled_by(
+        queue: &mut Queue,
+        rule: &'a R,
+        tile: impl FnOnce(&mut Queue, Extent) -> Result<Tiling>,
+        sweep: &'a Sweep<'a, R::Edge>,
+        matrices: Vec<ArrayView2<'a, R::Edge>>,
+    ) -> Result<Self> {
         let whole = extent(sweep, rule.window());
-        let pitch = (whole.width * size_of::<R::Edge>()).next_multiple_of(LINE_BYTES);
+        let pitch = (whole.width * size_of::<R::Edge>()).next_multiple_of(LINE_BYTES) * matrices.len().max(1);
         let fits = sweep.budget / pitch >= whole.height;
         let affordable = if fits { whole.height } else { (sweep.budget / pitch / 2).max(1) };
-        let tiling = Tiling::choose(queue, family, Extent { height: affordable, ..whole }, |_| Some(0))?
-            .ok_or_else(no_kernel_fits)?;
+        let tiling = tile(queue, Extent { height: affordable, ..whole })?;
         let strip = tiling.variant.strip_rows();
         let rows = if fits { whole.height } else { ((affordable / strip).max(1) * strip).min(whole.height) };
         let buffers = (0..whole.height.div_ceil(rows).min(2))
             .map(|_| queue.allocate::<u8>(rows * pitch))
             .collect::<Result<_>>()?;
         let walk = Walk::prepare(queue, sweep, rule.window(), tiling, false)?;
-        Ok(Self { rule, sweep, matrix, walk, buffers, rows, pitch })
+        Ok(Self { rule, sweep, matrices, walk, buffers, rows, pitch })
     }
 
     /// `inputs` gets a band's address, its first row, and the cells from one of its rows to the next.
@@ -107,9 +120,11 @@ impl<'a, R: Recurrence> Bands<'a, R> {
     }
 
     fn upload(&self, queue: &mut Queue, (rows, buffer): (Range<usize>, &Buffer)) -> Result<()> {
-        let Some(matrix) = &self.matrix else { return Ok(()) };
         let Lane { stream, transfers, .. } = &mut queue.lane;
-        transfers.upload_rows(stream, matrix.slice(s![rows, ..]), buffer, 0, self.pitch)
+        self.matrices.iter().enumerate().try_for_each(|(k, matrix)| {
+            let offset = k * self.pitch / self.matrices.len();
+            transfers.upload_rows(stream, matrix.slice(s![rows.clone(), ..]), buffer, offset, self.pitch)
+        })
     }
 
     /// Hands a band's table to the sink, through `part`.

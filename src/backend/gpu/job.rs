@@ -184,3 +184,14 @@ pub(super) struct StencilJob {
     pub constants: [f64; 5],
     pub control: Control,
 }
+
+/// Four words and an even count of numbers, so packing moves nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(super) struct FormulaInputs<T> {
+    pub rows: Address,
+    pub columns: Address,
+    pub band: Address,
+    pub pitch: i64,
+    pub numbers: [T; 32],
+}

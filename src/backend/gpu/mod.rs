@@ -5,6 +5,7 @@ mod bands;
 mod batch;
 mod borders;
 mod driver;
+mod formula;
 mod job;
 mod launch;
 mod matrix;

@@ -36,6 +36,17 @@ impl Variant {
             return Ok(None);
         }
         let kernel = device.kernel(family.name, &family.entry(shape))?;
+        Self::new(device, family, shape, kernel, shared_bytes)
+    }
+
+    /// The same for a kernel that is loaded already.
+    pub fn new(
+        device: &Device,
+        family: Family,
+        shape: Shape,
+        kernel: Kernel,
+        shared_bytes: usize,
+    ) -> Result<Option<Self>> {
         let each = device.blocks_per_multiprocessor(&kernel, family.threads(), shared_bytes)?;
         let resident = each * device.card().multiprocessors;
         Ok((resident > 0).then_some(Self { family, shape, kernel, shared_bytes, resident }))
@@ -126,20 +137,22 @@ impl Tiling {
         let divides_spacing = |shape| extent.spacing.is_multiple_of(family.strip_rows(shape));
         let mut variants =
             Variant::load_all(queue, family, |shape| rule_bytes(shape).filter(|_| divides_spacing(shape)))?;
-        let (device, options) = (queue.gpu.device(), queue.gpu.options());
-        if let Some(rows) = options.strip_rows {
+        if let Some(rows) = queue.gpu.options().strip_rows {
             variants = variants
                 .into_iter()
                 .min_by_key(|variant| variant.strip_rows().abs_diff(rows))
                 .into_iter()
                 .collect();
         }
+        Ok(Self::among(queue, &variants, extent))
+    }
 
+    /// The fastest way to run any of `variants`.
+    pub fn among(queue: &mut Queue, variants: &[Variant], extent: Extent) -> Option<Self> {
+        let (device, options) = (queue.gpu.device(), queue.gpu.options());
         let model = Model { extent, options, multiprocessors: device.card().multiprocessors };
         let candidates = variants.iter().flat_map(|variant| model.candidates(variant));
-        let Some(best) = candidates.min_by(|a, b| model.cycles(a).total_cmp(&model.cycles(b))) else {
-            return Ok(None);
-        };
+        let best = candidates.min_by(|a, b| model.cycles(a).total_cmp(&model.cycles(b)))?;
         let resident = best.variant.resident;
         if let Some(blocks) = options.blocks.filter(|&blocks| blocks > resident) {
             queue
@@ -147,7 +160,7 @@ impl Tiling {
                 .notes
                 .push(format!("{blocks} blocks cannot be resident at once; using at most {resident}"));
         }
-        Ok(Some(Self { variant: best.variant.clone(), blocks: best.blocks, span: best.span }))
+        Some(Self { variant: best.variant.clone(), blocks: best.blocks, span: best.span })
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 
-use super::{Card, Launch, Rows};
+use super::{Card, Launch, Rows, Source};
 use crate::{Error, Result};
 
 pub fn cards() -> Result<Vec<Card>> {
@@ -41,12 +41,16 @@ uninhabited! {
         fn card(&self) -> &Card;
         fn free_memory(&self) -> Result<usize>;
         fn kernel(&self, &str, &str) -> Result<Kernel>;
+        fn compiled(&self, Source) -> Result<Kernel>;
         fn blocks_per_multiprocessor(&self, &Kernel, usize, usize) -> Result<usize>;
         fn buffer(&self, usize) -> Result<Buffer>;
         fn pinned(&self, usize) -> Result<Pinned>;
         fn stream(&self) -> Result<Stream>;
         fn event(&self) -> Result<Event>;
         fn abandon(&self);
+    }
+    Compiler {
+        fn compile(&self, &Source, (u32, u32)) -> Result<Vec<u8>>;
     }
     Kernel {}
     Buffer {
@@ -78,6 +82,12 @@ uninhabited! {
 
 impl Device {
     pub fn open(_ordinal: usize) -> Result<Self> {
+        Err(not_built())
+    }
+}
+
+impl Compiler {
+    pub fn of_a_toolkit() -> Result<Self> {
         Err(not_built())
     }
 }

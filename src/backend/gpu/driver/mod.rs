@@ -26,6 +26,16 @@ pub struct Card {
     pub shared_per_block: usize,
 }
 
+/// CUDA source to compile at run time.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub struct Source {
+    pub code: String,
+    /// The name and text of each file that it includes.
+    pub headers: &'static [(&'static str, &'static str)],
+    /// Its one entry point.
+    pub entry: String,
+}
+
 /// The shape of a one-dimensional launch.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]

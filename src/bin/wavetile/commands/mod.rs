@@ -9,6 +9,7 @@ mod route;
 mod search;
 mod sequence_job;
 mod series;
+mod solve;
 mod stencils;
 mod tables;
 
@@ -34,6 +35,8 @@ pub enum Command {
     Reconstruct(stencils::reconstruct::Args),
     /// Fill the depressions of an elevation model
     Fill(stencils::reconstruct::FillArgs),
+    /// Fill a table by a recurrence of your own
+    Solve(solve::Args),
     /// List the GPUs, or why there is none, and the CPU's vector level
     Devices(devices::Args),
 }
@@ -51,6 +54,7 @@ impl Command {
             Self::Eikonal(args) => stencils::eikonal::run(&args),
             Self::Reconstruct(args) => stencils::reconstruct::run(&args),
             Self::Fill(args) => stencils::reconstruct::fill(&args),
+            Self::Solve(args) => solve::run(&args),
             Self::Devices(args) => devices::run(&args),
         }
     }

@@ -85,6 +85,7 @@ pub struct Outputs {
     heat_map: Option<HeatMap>,
     traces: Option<[Trace; 2]>,
     contours: bool,
+    tolerance: Option<f64>,
 }
 
 impl Outputs {
@@ -102,7 +103,13 @@ impl Outputs {
             heat_map: None,
             traces: None,
             contours: false,
+            tolerance: None,
         })
+    }
+
+    /// Lets `--check` pass cells that differ by `tolerance`, absolute or relative.
+    pub fn within(self, tolerance: Option<f64>) -> Self {
+        Self { tolerance, ..self }
     }
 
     /// Whether the problem must be asked for its path.
@@ -137,7 +144,7 @@ impl Outputs {
         let run = |solver: &wavetile::Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
             if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
         };
-        let mut check = TableCheck::new(shape.1);
+        let mut check = TableCheck { tolerance: self.tolerance, ..TableCheck::new(shape.1) };
         let expected = session.reference().map(|solver| run(solver, &mut |band| check.expect(band)));
         let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
@@ -162,7 +169,7 @@ impl Outputs {
     /// Adds the names of the input files to the library's refusal of what they hold.
     fn blame(&self, error: anyhow::Error) -> anyhow::Error {
         match error.downcast_ref() {
-            Some(wavetile::Error::Value { .. } | wavetile::Error::Invalid(_)) => {
+            Some(wavetile::Error::Value { .. } | wavetile::Error::Invalid(_)) if !self.inputs.is_empty() => {
                 error.context(self.inputs.clone())
             }
             _ => error,
@@ -195,11 +202,12 @@ struct TableCheck<T> {
     expected: Vec<T>,
     compared: usize,
     difference: Option<(usize, T)>,
+    tolerance: Option<f64>,
 }
 
 impl<T: Element> TableCheck<T> {
     fn new(columns: usize) -> Self {
-        Self { columns, expected: Vec::new(), compared: 0, difference: None }
+        Self { columns, expected: Vec::new(), compared: 0, difference: None, tolerance: None }
     }
 
     fn expect(&mut self, band: ArrayView2<T>) -> io::Result<()> {
@@ -211,8 +219,7 @@ impl<T: Element> TableCheck<T> {
 
     fn compare(&mut self, band: ArrayView2<T>) {
         let mut pairs = band.iter().zip(self.expected.iter().enumerate().skip(self.compared));
-        let differing =
-            pairs.find(|(found, (_, expected))| bytemuck::bytes_of(*found) != bytemuck::bytes_of(*expected));
+        let differing = pairs.find(|(found, (_, expected))| !agree(**found, **expected, self.tolerance));
         self.difference = self.difference.or(differing.map(|(&found, (at, _))| (at, found)));
         self.compared += band.len();
     }
@@ -236,6 +243,18 @@ fn difference(what: &str, found: impl Debug, expected: impl Debug) -> CheckFaile
 
 pub fn check_equal<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Result<()> {
     ensure!(found == expected, difference(what, found, expected));
+    Ok(())
+}
+
+/// Without a tolerance, bit for bit.
+fn agree<T: Element>(found: T, expected: T, tolerance: Option<f64>) -> bool {
+    let is_close =
+        |by| approx::relative_eq!(found.to_f64(), expected.to_f64(), epsilon = by, max_relative = by);
+    bytemuck::bytes_of(&found) == bytemuck::bytes_of(&expected) || tolerance.is_some_and(is_close)
+}
+
+pub fn check_close<T: Element>(what: &str, found: T, expected: T, tolerance: Option<f64>) -> Result<()> {
+    ensure!(agree(found, expected, tolerance), difference(what, found, expected));
     Ok(())
 }
 
@@ -282,6 +301,15 @@ mod tests {
         assert_eq!(
             failure(check.verdict()),
             "the cell at row 1, column 1 (counted from 0) is -0.0, and the reference has 0.0"
+        );
+    }
+
+    #[test]
+    fn a_tolerance_is_absolute_near_zero_and_relative_elsewhere() {
+        let agrees = |(found, expected)| agree(found, expected, Some(1e-3));
+        assert_eq!(
+            [(5e-4, 0.0), (1000.5, 1000.0), (1002.0, 1000.0), (f64::INFINITY, 1.0)].map(agrees),
+            [true, true, false, false]
         );
     }
 

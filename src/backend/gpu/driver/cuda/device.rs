@@ -17,9 +17,9 @@ use super::built::FATBINS;
 use super::card::usable_card;
 use super::context::Context;
 use super::memory::Pool;
-use super::{Buffer, Event, Pinned, Stream};
+use super::{Buffer, Compiler, Event, Pinned, Stream};
 use crate::Result;
-use crate::backend::gpu::driver::Card;
+use crate::backend::gpu::driver::{Card, Source};
 
 /// An open GPU. Clones share it, and any thread may use it.
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub struct Device {
     context: Arc<Context>,
     pool: Arc<Pool>,
     units: Arc<Mutex<HashMap<&'static str, Unit>>>,
+    /// By their source.
+    compiled: Arc<Mutex<HashMap<String, Kernel>>>,
 }
 
 /// A loaded fatbin, and the entry points that have been asked for.
@@ -75,7 +77,13 @@ impl Device {
     pub fn open(ordinal: usize) -> Result<Self> {
         let (card, handle) = usable_card(ordinal)?;
         let context = Context::retain(handle.as_raw())?;
-        Ok(Self { card: Arc::new(card), pool: Pool::new(&context), context, units: Arc::default() })
+        Ok(Self {
+            card: Arc::new(card),
+            pool: Pool::new(&context),
+            context,
+            units: Arc::default(),
+            compiled: Arc::default(),
+        })
     }
 
     pub fn card(&self) -> &Card {
@@ -100,20 +108,40 @@ impl Device {
         let unit = match units.entry(name) {
             Entry::Occupied(loaded) => loaded.into_mut(),
             Entry::Vacant(place) => {
-                // cust passes JIT options wrongly, so there are none.
-                let module = through_cust("cuModuleLoadDataEx", || Module::from_fatbin(fatbin, &[]))?;
-                let module = Arc::new(Loaded { module: Some(module), context: self.context.clone() });
-                place.insert(Unit { module, kernels: HashMap::new() })
+                place.insert(Unit { module: self.load(fatbin)?, kernels: HashMap::new() })
             }
         };
         if !unit.kernels.contains_key(entry) {
-            let function =
-                through_cust("cuModuleGetFunction", || unit.module.get().get_function(entry))?.to_raw();
-            let kernel = Kernel { function, _module: unit.module.clone() };
-            self.allow_all_shared_memory(&kernel)?;
-            unit.kernels.insert(entry.into(), kernel);
+            unit.kernels.insert(entry.into(), self.entry_point(&unit.module, entry)?);
         }
         Ok(unit.kernels[entry].clone())
+    }
+
+    /// The same for source that is compiled on first use.
+    pub fn compiled(&self, source: Source) -> Result<Kernel> {
+        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(kernel) = compiled.get(&source.code) {
+            return Ok(kernel.clone());
+        }
+        let machine_code = Compiler::get()?.compile(&source, self.card.capability)?;
+        self.context.enter()?;
+        let kernel = self.entry_point(&self.load(&machine_code)?, &source.entry)?;
+        compiled.insert(source.code, kernel.clone());
+        Ok(kernel)
+    }
+
+    /// The driver tells a fatbin from a cubin by its first bytes.
+    fn load(&self, image: &[u8]) -> Result<Arc<Loaded>> {
+        // cust passes JIT options wrongly, so there are none.
+        let module = through_cust("cuModuleLoadDataEx", || Module::from_fatbin(image, &[]))?;
+        Ok(Arc::new(Loaded { module: Some(module), context: self.context.clone() }))
+    }
+
+    fn entry_point(&self, module: &Arc<Loaded>, entry: &str) -> Result<Kernel> {
+        let function = through_cust("cuModuleGetFunction", || module.get().get_function(entry))?.to_raw();
+        let kernel = Kernel { function, _module: module.clone() };
+        self.allow_all_shared_memory(&kernel)?;
+        Ok(kernel)
     }
 
     fn allow_all_shared_memory(&self, kernel: &Kernel) -> Result<()> {

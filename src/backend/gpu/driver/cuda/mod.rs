@@ -9,11 +9,13 @@ mod card;
 mod context;
 mod device;
 mod memory;
+mod nvrtc;
 mod stream;
 
 pub use card::cards;
 pub use device::{Device, Kernel};
 pub use memory::{Buffer, Pinned};
+pub use nvrtc::Compiler;
 pub use stream::{Event, Stream};
 
 /// What build.rs compiled: `FATBINS` by unit name, `OLDEST_CAPABILITY` and `TOOLKIT_MAJOR`.

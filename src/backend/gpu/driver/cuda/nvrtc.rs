@@ -1,0 +1,163 @@
+//! NVRTC, NVIDIA's compiler as a library. Only typed rules need it, so it is loaded on first use.
+
+#![allow(non_snake_case)]
+
+use std::env;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use super::built::TOOLKIT_MAJOR;
+use crate::backend::gpu::driver::Source;
+use crate::{Error, Result};
+
+/// Names the library's file, in place of any search.
+const SETTING: &str = "WAVETILE_NVRTC";
+/// Floats match the CPU's bit for bit only if nothing is fused. Lambdas need the default execution space.
+const FLAGS: [&str; 3] = ["-std=c++17", "--fmad=false", "-default-device"];
+
+type Program = *mut c_void;
+type Strings = *const *const c_char;
+type GetSize = unsafe extern "C" fn(Program, *mut usize) -> u32;
+type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> u32;
+
+pub struct Compiler {
+    nvrtcCreateProgram:
+        unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> u32,
+    nvrtcCompileProgram: unsafe extern "C" fn(Program, c_int, Strings) -> u32,
+    nvrtcDestroyProgram: unsafe extern "C" fn(*mut Program) -> u32,
+    log: (GetSize, GetBytes),
+    machine_code: (GetSize, GetBytes),
+    _library: Library,
+    _built_ins: Option<Library>,
+}
+
+impl Compiler {
+    /// The process's own, which is never unloaded.
+    pub(super) fn get() -> Result<&'static Self> {
+        static COMPILER: OnceLock<Result<Compiler, String>> = OnceLock::new();
+        let find = || match env::var_os(SETTING).filter(|file| !file.is_empty()) {
+            Some(file) => Self::open(Path::new(&file)).map_err(|_| {
+                format!("{SETTING} is {file:?}, which does not load as NVRTC; correct or unset it")
+            }),
+            None => Self::search(),
+        };
+        COMPILER.get_or_init(find).as_ref().map_err(|why| Error::Compiler(why.clone()))
+    }
+
+    #[cfg(test)]
+    pub fn of_a_toolkit() -> Result<Self> {
+        Self::search().map_err(Error::Compiler)
+    }
+
+    /// Tries the loader's own path and then the toolkits, for the version of this build before any other.
+    fn search() -> Result<Self, String> {
+        let named =
+            ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+        let usual = option_env!("CUDA_LIBRARY_PATH").into_iter().chain(["/usr/local/cuda", "/opt/cuda"]);
+        let toolkits = named.chain(usual.map(PathBuf::from)).filter(|toolkit| toolkit.is_absolute());
+        let folders = toolkits.flat_map(|toolkit| ["lib64", "lib", "bin"].map(|folder| toolkit.join(folder)));
+        let folders: Vec<_> = [PathBuf::new()].into_iter().chain(folders).collect();
+        let name = |major| match cfg!(windows) {
+            true => format!("nvrtc64_{major}0_0.dll"),
+            false => format!("libnvrtc.so.{major}"),
+        };
+        let open = |major| folders.iter().find_map(|folder| Self::open(&folder.join(name(major))).ok());
+        [TOOLKIT_MAJOR, 12, 13].into_iter().find_map(open).ok_or_else(|| {
+            format!(
+                "NVRTC ({}) was not found; install a CUDA toolkit, run scripts/fetch-cuda, or \
+                 `pip install nvidia-cuda-nvrtc` and set {SETTING} to that file",
+                name(TOOLKIT_MAJOR)
+            )
+        })
+    }
+
+    fn open(file: &Path) -> Result<Self, libloading::Error> {
+        // SAFETY: NVRTC's initialisers ask nothing of the process, the signatures are nvrtc.h's, and the library
+        // lives as long as the pointers.
+        unsafe {
+            let library = Library::new(file)?;
+            let (mut major, mut minor): (c_int, c_int) = (0, 0);
+            library.get::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> u32>("nvrtcVersion")?(
+                &mut major, &mut minor,
+            );
+            // NVRTC asks the loader for this by name, which works outside the loader's path only if it is loaded already.
+            let built_ins = file.with_file_name(match cfg!(windows) {
+                true => format!("nvrtc-builtins64_{major}{minor}.dll"),
+                false => format!("libnvrtc-builtins.so.{major}.{minor}"),
+            });
+            Ok(Self {
+                nvrtcCreateProgram: *library.get("nvrtcCreateProgram")?,
+                nvrtcCompileProgram: *library.get("nvrtcCompileProgram")?,
+                nvrtcDestroyProgram: *library.get("nvrtcDestroyProgram")?,
+                log: (*library.get("nvrtcGetProgramLogSize")?, *library.get("nvrtcGetProgramLog")?),
+                machine_code: (*library.get("nvrtcGetCUBINSize")?, *library.get("nvrtcGetCUBIN")?),
+                _library: library,
+                _built_ins: Library::new(&built_ins).ok(),
+            })
+        }
+    }
+
+    /// Machine code for cards of this capability. Unlike PTX, that loads under a driver older than the compiler.
+    pub fn compile(&self, source: &Source, (major, minor): (u32, u32)) -> Result<Vec<u8>> {
+        let code = CStrings::new([source.code.as_str()]);
+        let names = CStrings::new(source.headers.iter().map(|header| header.0));
+        let headers = CStrings::new(source.headers.iter().map(|header| header.1));
+        let flags = CStrings::new(FLAGS.into_iter().chain([format!("-arch=sm_{major}{minor}").as_str()]));
+        let mut program = std::ptr::null_mut();
+        // SAFETY: the strings outlive the program, which is destroyed once, and each buffer has the size that NVRTC
+        // asked for. A program that could not be made is null, which NVRTC refuses with a code.
+        unsafe {
+            let (name, count) = (c"formula.cu".as_ptr(), names.count());
+            (self.nvrtcCreateProgram)(
+                &mut program,
+                *code.as_ptr(),
+                name,
+                count,
+                headers.as_ptr(),
+                names.as_ptr(),
+            );
+            let status = (self.nvrtcCompileProgram)(program, flags.count(), flags.as_ptr());
+            let fetch = |(get_size, get_bytes): (GetSize, GetBytes)| {
+                let mut size = 0;
+                (status_is_ok(get_size(program, &mut size)) && size > 0).then_some(())?;
+                let mut bytes = vec![0; size];
+                status_is_ok(get_bytes(program, bytes.as_mut_ptr())).then_some(bytes)
+            };
+            let machine_code = status_is_ok(status).then(|| fetch(self.machine_code)).flatten();
+            let log = fetch(self.log).unwrap_or_default();
+            (self.nvrtcDestroyProgram)(&mut program);
+            machine_code.ok_or_else(|| {
+                let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+                Error::Compiler(format!("NVRTC failed for sm_{major}{minor} (code {status}): {}", log.trim()))
+            })
+        }
+    }
+}
+
+fn status_is_ok(status: u32) -> bool {
+    status == 0
+}
+
+/// An array of C strings.
+struct CStrings {
+    pointers: Vec<*const c_char>,
+    _owned: Vec<CString>,
+}
+
+impl CStrings {
+    fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let owned: Vec<_> = texts.into_iter().map(|text| CString::new(text).expect("our own text")).collect();
+        Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned }
+    }
+
+    fn as_ptr(&self) -> Strings {
+        self.pointers.as_ptr()
+    }
+
+    fn count(&self) -> c_int {
+        self.pointers.len() as c_int
+    }
+}

@@ -1,0 +1,107 @@
+//! A recurrence written in Rust, over the user's own type of cell.
+
+use std::fmt;
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::backend::cpu::sweep_closure;
+use crate::grid::{Around, Borders, Rect, TableSink, try_collect, try_reserve};
+use crate::solver::Bands;
+use crate::solver::sealed::Sealed;
+use crate::{Backend, Error, Filled, Problem, Result, Solver};
+
+/// A table whose cells come from a closure. They may be of any type: tuples, enums or big integers.
+///
+/// It runs on the CPU's chain of threads, one cell at a time on each. [`Backend::Gpu`] refuses it, since only a
+/// [`Formula`](crate::Formula) can be compiled for a GPU. A panic in a closure stops the threads and reaches the caller.
+///
+/// ```
+/// use wavetile::{Around, Backend, Custom, Solver};
+///
+/// // The ways from the first cell to each other one, moving south or east: too many for a float to count.
+/// let border = |i, j| u128::from((i, j) == (-1, 0));
+/// let ways = Custom::new((61, 61), border, |_, _, around: Around<&u128>| around.north + around.west);
+/// assert_eq!(Solver::new(Backend::Auto)?.solve(&ways)?.value, 96614908840363322603893139521372656);
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Custom<B, F> {
+    shape: (usize, usize),
+    border: B,
+    cell: F,
+    table: bool,
+}
+
+impl<B, F> Custom<B, F> {
+    /// `shape` is rows by columns. `border(i, j)` gives the cells at `i = -1` or `j = -1`, and `cell(i, j, around)` all
+    /// the others, once each. Asks for the last cell alone, which takes memory linear in the sides.
+    pub fn new<C>(shape: (usize, usize), border: B, cell: F) -> Self
+    where
+        B: Fn(isize, isize) -> C,
+        F: Fn(usize, usize, Around<&C>) -> C,
+    {
+        Self { shape, border, cell, table: false }
+    }
+
+    /// Asks for the whole table too.
+    pub fn with_table(self) -> Self {
+        Self { table: true, ..self }
+    }
+}
+
+impl<B, F> fmt::Debug for Custom<B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Custom")
+            .field("shape", &self.shape)
+            .field("table", &self.table)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<B, F> Sealed for Custom<B, F> {}
+
+impl<C, B, F> Problem for Custom<B, F>
+where
+    C: Clone + Send + Sync,
+    B: Fn(isize, isize) -> C + Sync,
+    F: Fn(usize, usize, Around<&C>) -> C + Sync,
+{
+    type Cell = C;
+    type Solution = Filled<C>;
+
+    fn solve_with(&self, solver: &Solver, mut bands: Option<Bands<'_, C>>) -> Result<Filled<C>> {
+        let (height, width) = self.shape;
+        if height == 0 || width == 0 {
+            return Err(Error::Invalid(format!(
+                "the table is empty: it has {height} rows and {width} columns"
+            )));
+        }
+        solver.run(Rect::whole(height, width).cells(), |call| {
+            if call.backend() == Backend::Gpu {
+                return Err(Error::Invalid(
+                    "a closure cannot run on a GPU: use another back end, or write the rule as a Formula"
+                        .into(),
+                ));
+            }
+            let borders = Borders {
+                corner: (self.border)(-1, -1),
+                top: try_collect((0..width).map(|j| (self.border)(-1, j as isize)))?,
+                left: try_collect((0..height).map(|i| (self.border)(i as isize, -1)))?,
+            };
+            let mut whole = self.table.then(|| try_reserve(height.saturating_mul(width))).transpose()?;
+            let wanted = self.table || bands.is_some();
+            let mut receive = |rows: ArrayView2<'_, C>| {
+                whole.iter_mut().for_each(|whole: &mut Vec<C>| whole.extend(rows.iter().cloned()));
+                Ok(bands.as_mut().map_or(Ok(()), |receive| call.uncounted(|| receive(rows)))?)
+            };
+            let sink = wanted.then_some(&mut receive as TableSink<'_, C>);
+            let threads = if call.backend() == Backend::Reference { 1 } else { rayon::current_num_threads() };
+            let value =
+                sweep_closure(&self.cell, borders, threads, call.host_budget(), call.monitor(), sink)?;
+            let table =
+                whole.map(|cells| Array2::from_shape_vec(self.shape, cells).expect("every row arrived"));
+            Ok(Filled { value, table })
+        })
+    }
+}
