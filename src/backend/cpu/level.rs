@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bytemuck::Pod;
-use fearless_simd::{Level, Simd, SimdBase, SimdFloat};
+use fearless_simd::{Level, Simd, SimdBase, SimdFloat, SimdFloatElement};
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,7 +122,9 @@ macro_rules! lanes {
 lanes!(i8 => i8s, i16 => i16s, i32 => i32s, i64 => i64s, f32 => f32s, f64 => f64s);
 
 /// A floating-point [`Lane`].
-pub(super) trait FloatLane: Lane {
+pub(super) trait FloatLane: Lane + SimdFloatElement {
+    /// [`Lane::Vector`], with the operations that only floats have.
+    type Floats<S: Simd>: SimdFloat<S, Element = Self>;
     /// Infinity.
     const WALL: Self;
 
@@ -130,8 +132,9 @@ pub(super) trait FloatLane: Lane {
 }
 
 macro_rules! float_lanes {
-    ($($lane:ty),*) => {$(
+    ($($lane:ty => $vector:ident),*) => {$(
         impl FloatLane for $lane {
+            type Floats<S: Simd> = S::$vector;
             const WALL: Self = Self::INFINITY;
 
             #[inline(always)]
@@ -141,4 +144,4 @@ macro_rules! float_lanes {
         }
     )*};
 }
-float_lanes!(f32, f64);
+float_lanes!(f32 => f32s, f64 => f64s);
