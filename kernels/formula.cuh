@@ -9,6 +9,7 @@
 // The operations mean what src/problems/formula/tree.rs says. A NaN spreads to the last cell, so nothing here
 // looks for one.
 #pragma once
+#include "one_number.cuh"
 #include "sequence_walker.cuh"
 
 template <class T> DEVICE T min_or_nan(T a, T b) { return a < b || a != a ? a : b; }
@@ -29,30 +30,22 @@ DEVICE float max_or_nan(float a, float b) {
 template <class T> struct FormulaInputs {
   const T* rows;     // row by row, with ROWS names in each
   const T* columns;  // likewise
-  T* band;           // where row 0 would be. Each row holds the grids side by side; the table replaces the first.
+  T* band;  // where row 0 would be. Each row holds the grids side by side; the table replaces the first.
   Index pitch;
   T numbers[32];
 };
 
-template <class Formula> struct FormulaRule {
+template <class Formula> struct FormulaRule : OneNumber<typename Formula::Real> {
   using T = typename Formula::Real;
   using Inputs = FormulaInputs<T>;
-  using Edge = T;
-  using Carry = T;
   using Column = Several<T, Formula::COLUMNS>;  // a power of two
-  static constexpr int PARTS = 1;
-  static constexpr bool HAS_PEAK = false, HAS_WINDOW = false;
+  static constexpr bool HAS_WINDOW = false;
 
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {
     return reinterpret_cast<const Column*>(in.columns)[column];
   }
 
-  static DEVICE T hand_down(T own, T first) {
-    const T rotated = rotate_down(own);
-    return threadIdx.x == 0 ? first : rotated;
-  }
-
-  template <int N> class Rows {
+  template <int N> class Rows : public OneNumberRows<T> {
    public:
     DEVICE Rows(const Inputs& in, void*, Index row, int places)
         : in_(in),
@@ -100,12 +93,6 @@ template <class Formula> struct FormulaRule {
       next_++;
       return north;
     }
-
-    // Cells are the same in registers as in memory, and from tile to tile.
-    template <int STEP> DEVICE void begin_tile(T (&)[STEP]) {}
-    DEVICE void end_tile() {}
-    DEVICE T to_carry(T edge) const { return edge; }
-    DEVICE T to_edge(T carry, int) const { return carry; }
 
    private:
     static constexpr int ROWS = Formula::ROWS, GRIDS = Formula::GRIDS, PLANES = GRIDS > 0 ? GRIDS : 1;

@@ -1,4 +1,5 @@
 // Warping of one pair of series, of any length. src/backend/gpu/table.rs lists the entry points.
+#include "one_number.cuh"
 #include "rules/warping.cuh"
 #include "sequence_walker.cuh"
 
@@ -61,25 +62,17 @@ template <class T, int N> struct AnySamples {
   const bool is_in_strip;
 };
 
-template <class T, template <class, int> class Samples> struct Warp {
+template <class T, template <class, int> class Samples> struct Warp : OneNumber<T> {
   using Inputs = WarpInputs<T>;
-  using Edge = T;
-  using Carry = T;
   using Column = typename Samples<T, 1>::Column;
-  static constexpr int PARTS = 1;
-  static constexpr bool HAS_PEAK = false, HAS_WINDOW = true;
+  static constexpr bool HAS_WINDOW = true;
   static DEVICE T outside() { return infinity<T>(); }
 
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {
     return Samples<T, N>::stage(in, column);
   }
 
-  static DEVICE T hand_down(T own, T first) {
-    const T rotated = rotate_down(own);
-    return threadIdx.x == 0 ? first : rotated;
-  }
-
-  template <int N> class Rows {
+  template <int N> class Rows : public OneNumberRows<T> {
    public:
     DEVICE Rows(const Inputs& in, void*, Index row, int places)
         : in_(in),
@@ -101,12 +94,6 @@ template <class T, template <class, int> class Samples> struct Warp {
     DEVICE T advance(T north, const Column (&columns)[1], const Mask<1>& mask) {
       return samples_.advance(in_, cells_, north, columns[0], mask);
     }
-
-    // Cells are the same in registers as in memory, and from tile to tile.
-    template <int STEP> DEVICE void begin_tile(T (&)[STEP]) {}
-    DEVICE void end_tile() {}
-    DEVICE T to_carry(T edge) const { return edge; }
-    DEVICE T to_edge(T carry, int) const { return carry; }
 
    private:
     const Inputs& in_;

@@ -18,6 +18,7 @@ on_every_backend!(
     warping_equals_the_built_in,
     grids_equal_path_and_integral,
     random_rules_agree,
+    a_rule_may_use_every_name,
     exp_and_log_agree_closely,
     the_first_nan_is_named,
     zero_has_no_sign,
@@ -146,6 +147,18 @@ fn check_random_rule<T: Real>(solver: &wavetile::Solver, backend: Backend, rando
         };
         assert!(outcome(solver) == outcome(&peer_of(backend)), "{solver:?}, {shape:?}: {text}");
     }
+}
+
+/// Such a rule leaves a GPU lane room for only one row.
+fn a_rule_may_use_every_name(backend: Backend) {
+    let values = Random::new(3).costs((32, 100));
+    let terms = Vec::from_iter((0..32).map(|k| format!("w / (s{k} + 33)")));
+    let mut rule = Formula::new(&format!("n + {}", terms.join(" + "))).border("1");
+    for (k, series) in values.outer_iter().enumerate() {
+        let bind = if k % 3 == 0 { Formula::rows } else { Formula::columns };
+        rule = bind(rule, &format!("s{k}"), series);
+    }
+    assert_eq!(usual_solver(backend).solve(&rule).unwrap(), peer_of(backend).solve(&rule).unwrap());
 }
 
 fn exp_and_log_agree_closely(backend: Backend) {

@@ -24,8 +24,9 @@ const ADDITIONS_PER_SECOND: f64 = 1e13;
 macro_rules! headers {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../../kernels/", $name)))),+] };
 }
-const HEADERS: [(&str, &str); 8] = headers![
+const HEADERS: [(&str, &str); 9] = headers![
     "formula.cuh",
+    "one_number.cuh",
     "sequence_walker.cuh",
     "piece.cuh",
     "lanes.cuh",
