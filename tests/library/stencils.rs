@@ -49,6 +49,7 @@ fn shapes(ring: usize) -> impl Iterator<Item = ((usize, usize), Random)> {
         (33, 129),
         (64, 31),
         (65, 257),
+        (19, 1030),
     ];
     seeds(edges.len() + 5).map(move |(seed, mut random)| {
         let (rows, columns) = edges.get(seed).copied().unwrap_or_else(|| any_shape(&mut random, 150));

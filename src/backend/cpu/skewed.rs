@@ -87,7 +87,7 @@ fn scatter<T: Copy>(run: &[T], row: &mut [T], start: usize) {
 
 /// The processor's own prefetcher loses track of this many rows.
 #[inline(always)]
-fn prefetch(_address: *const i8) {
+pub(super) fn prefetch(_address: *const i8) {
     // SAFETY: every x86-64 has SSE, and a prefetch of any address is only a hint.
     #[cfg(target_arch = "x86_64")]
     unsafe {

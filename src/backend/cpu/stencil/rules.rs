@@ -51,7 +51,7 @@ macro_rules! real_stencils {
         }
 
         impl VectorStencil for Relax<$real> {
-            const TILE_COLUMNS: usize = 256;
+            const TILE_COLUMNS: usize = 512;
 
             #[inline(always)]
             fn update_lanes<S: Simd>(&self, _: S, u: Neighbours<Vector<Self, S>>, load: Vector<Self, S>) -> Vector<Self, S> {
@@ -60,7 +60,7 @@ macro_rules! real_stencils {
         }
 
         impl VectorStencil for Arrive<$real> {
-            const TILE_COLUMNS: usize = 64;
+            const TILE_COLUMNS: usize = 96;
 
             #[inline(always)]
             fn update_lanes<S: Simd>(&self, _: S, t: Neighbours<Vector<Self, S>>, slowness: Vector<Self, S>) -> Vector<Self, S> {

@@ -2,42 +2,18 @@
 //!
 //! Lane `l` of vector `r` owns row `l * DEPTH + r` of the sweep, and each row runs one column behind the row before.
 //! So a cell's north and south neighbours are in the vectors beside its own, and only two vectors a step shift their
-//! lanes. Runs of each row are loaded whole and transposed, as in [`skewed`](super::super::skewed).
+//! lanes. A lane outside its row's cells passes on what it loaded, so the tile's ends need no code of their own.
 //!
-//! A lane outside its row's cells passes on what it loaded. That is the halo or, beyond it, the far end of another
-//! row, whose own lane is a tile's width away. So whole runs are stored too, and the ends need no code of their own.
+//! A rule that does not turn has its tiles stored as those very vectors. For one that does, runs of each row are loaded
+//! whole and transposed, as in `skewed.rs`, and stored likewise. Beyond the halo a run reaches the far end of another
+//! row, whose own lane is a tile's width away, so writing that back does no harm.
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
 use super::super::level::Lane;
-use super::super::skewed::{MOST_LANES, transpose};
+use super::super::skewed::{MOST_LANES, prefetch, transpose};
+use super::tile::{Tile, TileShape};
 use crate::grid::stencil::{Heading, Neighbours, Stencil};
-
-/// A tile's size without its halo.
-#[derive(Clone, Copy)]
-pub(crate) struct TileShape {
-    pub rows: usize,
-    pub columns: usize,
-}
-
-impl TileShape {
-    pub fn pitch(self) -> usize {
-        self.columns + 2
-    }
-
-    pub fn len(self) -> usize {
-        (self.rows + 2) * self.pitch()
-    }
-}
-
-pub(crate) struct Tile<'a, T> {
-    pub shape: TileShape,
-    pub cells: &'a mut [T],
-    pub coefficients: &'a [T],
-    /// The rows and columns to update, from the top left.
-    pub extent: (usize, usize),
-    pub heading: Heading,
-}
 
 pub(crate) trait Walker<T>: Sync {
     /// The tiles that it wants in a grid of `width` columns.
@@ -72,7 +48,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Walker<R::Cell> for Wavefron
         // A run may overhang its row by a strip's height and more, and must stay within the halo's rows.
         let narrowest = Self::ROWS + 2 * Self::LANES + 4;
         let columns = width.div_ceil(width.div_ceil(R::TILE_COLUMNS)).max(narrowest);
-        TileShape { rows: Self::ROWS, columns }
+        TileShape { rows: Self::ROWS, columns, skewed_for: (!R::TURNS).then_some(Self::LANES) }
     }
 
     fn walk(&self, tile: Tile<'_, R::Cell>) -> bool {
@@ -83,7 +59,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Walker<R::Cell> for Wavefron
     }
 }
 
-/// Where a tile's cells are, as a sweep sees them.
+/// Where the cells of a tile that is stored row by row are, as a sweep sees them.
 #[derive(Clone, Copy)]
 struct Addresses {
     /// Of the halo's cell that is west of the first.
@@ -122,8 +98,15 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
         let last = self.by_row(|i| {
             R::Cell::of(if heading.row(i, Self::ROWS) < height { (i + width) as i32 } else { 0 })
         });
-        let mut centre = self.by_row(|i| cells[at.of(i as isize, 0)]);
-        let mut east = self.by_row(|i| cells[at.of(i as isize, 1)]);
+        let [mut centre, mut east] = [before; 2];
+        for (vectors, step) in [(&mut centre, 0), (&mut east, 1)] {
+            *vectors = if R::TURNS {
+                self.by_row(|i| cells[at.of(i as isize, step)])
+            } else {
+                self.stored(cells, step)
+            };
+        }
+        let [top, bottom] = [0, Self::ROWS + 1].map(|i| shape.row(i).start);
         let (mut west, mut north_west, mut south) = (centre, centre, centre);
         let mut changed = centre[0].simd_lt(centre[0]);
         let (mut now, one) =
@@ -131,16 +114,31 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
         let [mut ahead, mut own, mut updated] = [[centre; MOST_LANES]; 3];
 
         for first_step in (0..Self::ROWS + width).step_by(Self::LANES) {
-            self.load(&mut ahead, cells, at, first_step + 2);
-            self.load(&mut own, coefficients, at, first_step);
+            if R::TURNS {
+                Self::prefetch_next(shape, [cells, coefficients], at, first_step);
+                self.load(&mut ahead, cells, at, first_step + 2);
+                self.load(&mut own, coefficients, at, first_step);
+            }
             for k in 0..Self::LANES {
-                let slot = heading.column(k, Self::LANES) % MOST_LANES;
-                let halo = |row, step| cells.get(at.of(row, step)).copied().unwrap_or(R::Cell::LOWEST);
-                let (step, far_east) = (first_step + k, ahead[slot]);
+                let (step, slot) = (first_step + k, heading.column(k, Self::LANES) % MOST_LANES);
+                let (far_east, coefficient, above, below) = match R::TURNS {
+                    true => (
+                        ahead[slot],
+                        own[slot],
+                        at.of(-1, step.wrapping_sub(1)),
+                        at.of(Self::ROWS as isize, step + 2),
+                    ),
+                    false => (
+                        self.stored(cells, step + 2),
+                        self.stored(coefficients, step),
+                        top + step,
+                        bottom + step + 2 - Self::ROWS,
+                    ),
+                };
+                let halo = |index: usize| cells.get(index).copied().unwrap_or(R::Cell::LOWEST);
                 let (mut north, mut south_east) = (west, far_east);
-                north[0] = west[DEPTH - 1].shift_elements_right::<1>(halo(-1, step.wrapping_sub(1)));
-                south_east[DEPTH - 1] =
-                    far_east[0].shift_elements_left::<1>(halo(Self::ROWS as isize, step + 2));
+                north[0] = west[DEPTH - 1].shift_elements_right::<1>(halo(above));
+                south_east[DEPTH - 1] = far_east[0].shift_elements_left::<1>(halo(below));
                 for r in 1..DEPTH {
                     (north[r], south_east[r - 1]) = (west[r - 1], far_east[r]);
                 }
@@ -155,15 +153,22 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
                         south_east: south_east[r],
                     };
                     let inside = now.simd_gt(before[r]) & now.simd_le(last[r]);
-                    west[r] = inside.select(self.rule.update_lanes(simd, around, own[slot][r]), centre[r]);
+                    west[r] = inside.select(self.rule.update_lanes(simd, around, coefficient[r]), centre[r]);
                     if R::TURNS {
                         changed |= west[r].simd_ne(centre[r]);
                     }
                 }
-                updated[slot] = west;
+                if R::TURNS {
+                    updated[slot] = west;
+                } else {
+                    let places = cells[step * Self::ROWS..][..Self::ROWS].chunks_exact_mut(Self::LANES);
+                    for (vector, place) in west.iter().zip(places) {
+                        vector.store_slice(place);
+                    }
+                }
                 (north_west, centre, east, south, now) = (north, east, far_east, south_east, now + one);
             }
-            if !R::TURNS || changed.any_true() {
+            if R::TURNS && changed.any_true() {
                 self.store(&updated, cells, at, first_step);
             }
         }
@@ -179,6 +184,32 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
             }
         }
         vectors
+    }
+
+    /// One step of a tile that is stored skewed.
+    #[inline(always)]
+    fn stored(&self, cells: &[R::Cell], step: usize) -> [Vector<R, S>; DEPTH] {
+        let mut vectors = [Vector::<R, S>::splat(self.simd, R::Cell::LOWEST); DEPTH];
+        for (vector, run) in
+            vectors.iter_mut().zip(cells[step * Self::ROWS..][..Self::ROWS].chunks_exact(Self::LANES))
+        {
+            *vector = SimdBase::from_slice(self.simd, run);
+        }
+        vectors
+    }
+
+    /// Asks for this block's share of the tile that comes next.
+    #[inline(always)]
+    fn prefetch_next(shape: TileShape, arrays: [&[R::Cell]; 2], at: Addresses, first_step: usize) {
+        for array in arrays {
+            let share = array
+                .as_ptr()
+                .wrapping_offset(at.step * shape.len() as isize)
+                .wrapping_add(first_step * Self::ROWS);
+            for line in (0..Self::LANES * Self::ROWS * size_of::<R::Cell>()).step_by(64) {
+                prefetch(share.cast::<i8>().wrapping_add(line));
+            }
+        }
     }
 
     /// The memory that a row passes in the block of steps from `first_step`.

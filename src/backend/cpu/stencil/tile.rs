@@ -1,0 +1,103 @@
+//! How a tile lies in memory, with its **halo**: a copy of the cells around it.
+//!
+//! Rows and columns count from the halo here, so the tile's own first cell is (1, 1).
+
+use std::ops::Range;
+
+use crate::grid::stencil::Heading;
+
+/// A tile's size without its halo, and its order in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct TileShape {
+    pub rows: usize,
+    pub columns: usize,
+    /// Sweeps that turn need the tile row by row. The others always take the same anti-diagonals, so it is stored as
+    /// the walker's vectors, which have this many lanes, and then the halo's top and bottom rows.
+    pub skewed_for: Option<usize>,
+}
+
+/// Cells at even distances in memory.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub start: usize,
+    pub stride: usize,
+}
+
+impl Line {
+    pub const WHOLE_SLICE: Self = Self { start: 0, stride: 1 };
+
+    pub fn at(self, index: usize) -> usize {
+        self.start + index * self.stride
+    }
+
+    pub fn skip(self, count: usize) -> Self {
+        Self { start: self.at(count), ..self }
+    }
+}
+
+pub(super) fn copy<T: Copy>((from, source): (&[T], Line), (to, target): (&mut [T], Line), count: usize) {
+    let span = |line: Line| -> Range<usize> { line.start..line.at(count - 1) + 1 };
+    let (from, to) = (&from[span(source)], &mut to[span(target)]);
+    match (source.stride, target.stride) {
+        (1, 1) => to.copy_from_slice(from),
+        (across, down) => (0..count).for_each(|k| to[k * down] = from[k * across]),
+    }
+}
+
+impl TileShape {
+    pub fn pitch(self) -> usize {
+        self.columns + 2
+    }
+
+    /// The walker finishes its block of steps, and reads two ahead.
+    fn skewed_len(self, lanes: usize) -> usize {
+        ((self.rows + self.columns).next_multiple_of(lanes) + 2) * self.rows
+    }
+
+    pub fn len(self) -> usize {
+        match self.skewed_for {
+            Some(lanes) => self.skewed_len(lanes) + (2 * self.pitch()).next_multiple_of(lanes),
+            None => (self.rows + 2) * self.pitch(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn row(self, i: usize) -> Line {
+        match self.skewed_for {
+            None => Line { start: i * self.pitch(), stride: 1 },
+            Some(lanes) if i == 0 => Line { start: self.skewed_len(lanes), stride: 1 },
+            Some(lanes) if i > self.rows => Line { start: self.skewed_len(lanes) + self.pitch(), stride: 1 },
+            Some(lanes) => {
+                let (i, depth) = (i - 1, self.rows / lanes);
+                Line { start: i * self.rows + i % depth * lanes + i / depth, stride: self.rows }
+            }
+        }
+    }
+
+    /// Brings up to date the part of a tile's halo that lies so many tiles `down` and `right`, from that tile.
+    #[inline]
+    pub(super) fn refresh<T: Copy>(self, cells: &mut [T], (down, right): (isize, isize), neighbour: &[T]) {
+        // Along one axis: the halo's index, and that of its source.
+        let ends = |way: isize, size: usize| if way < 0 { (0, size) } else { (size + 1, 1) };
+        let ((to_i, from_i), (to_j, from_j)) = (ends(down, self.rows), ends(right, self.columns));
+        match (down, right) {
+            (0, _) => (1..=self.rows)
+                .map(|i| self.row(i))
+                .for_each(|row| cells[row.at(to_j)] = neighbour[row.at(from_j)]),
+            (_, 0) => {
+                copy((neighbour, self.row(from_i).skip(1)), (cells, self.row(to_i).skip(1)), self.columns)
+            }
+            _ => cells[self.row(to_i).at(to_j)] = neighbour[self.row(from_i).at(from_j)],
+        }
+    }
+}
+
+/// One tile to sweep.
+pub(crate) struct Tile<'a, T> {
+    pub shape: TileShape,
+    pub cells: &'a mut [T],
+    pub coefficients: &'a [T],
+    /// The rows and columns to update, from the top left.
+    pub extent: (usize, usize),
+    pub heading: Heading,
+}
