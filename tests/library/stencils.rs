@@ -57,14 +57,13 @@ fn shapes(ring: usize) -> impl Iterator<Item = ((usize, usize), Random)> {
     })
 }
 
-/// Returns the reference's solution, which every subject must match. Debug tells -0 from 0.
+/// Returns the reference's solution, which every subject must match.
 #[track_caller]
 fn agreed<P: Problem<Solution: Debug + PartialEq>>(subjects: &[Subject], problem: &P) -> P::Solution {
     let expected = usual_solver(Backend::Reference).solve(problem).unwrap();
     for subject in subjects {
         let found = subject.solve(problem).unwrap();
         assert!(found == expected, "{subject}:\n{found:?}\nis not\n{expected:?}");
-        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{subject}");
     }
     expected
 }

@@ -20,6 +20,7 @@ pub fn samples() -> Vec<(&'static str, String)> {
         ("cost.csv", valley(&mut random)),
         ("pulses-steady.csv", pulses(&mut random, 400, 0.0)),
         ("pulses-uneven.csv", pulses(&mut random, 900, 0.9)),
+        ("speed.csv", lens()),
     ]
 }
 
@@ -79,4 +80,16 @@ fn pulses(random: &mut Random, length: u32, unevenness: f64) -> String {
         format!("{:.3}\n", level + 0.06 * random.unit())
     };
     (0..length).map(sample).collect()
+}
+
+/// Speeds that grow downwards, with a slow lens on the left and a wall on the right.
+fn lens() -> String {
+    let speed = |row: i32, column: i32| {
+        let distance = f64::from((row - 30).pow(2) + (column - 40).pow(2)) / 150.0;
+        let is_wall = (80..83).contains(&column) && row < 45;
+        if is_wall { 0.0 } else { (1.5 + 0.02 * f64::from(row)) * (1.0 - 0.7 / (1.0 + distance * distance)) }
+    };
+    let line =
+        |row| (0..120).map(|column| format!("{:.2}", speed(row, column))).collect::<Vec<_>>().join(",");
+    (0..70).map(|row| line(row) + "\n").collect()
 }

@@ -5,6 +5,7 @@
 //! | schedule | `plan` sizes strips and tiles, `chain` orders them, `strips` moves their borders |
 //! | tile | `striped` for alignment, fed by `profiles`; `diagonal` for one number a cell, fed by `skewed` or `series` |
 //! | rule | `align`, `path`, `warp`, `integral`; `warp_pairs` has a pair of series in each lane |
+//! | stencils | `stencil` has their tiles, walker and rules, on the same `chain` |
 //! | the user's rule | `formula` interprets a typed one; `closure` runs one written in Rust |
 
 mod align;

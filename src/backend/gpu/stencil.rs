@@ -60,8 +60,8 @@ impl<K: Pod + Ord + Send + Sync> GpuStencil for Spread<K> {
 
 /// A rough time on a running GPU, copies included, for choosing a back end.
 pub(crate) fn seconds_for_sweeps<R: Stencil>(field: Field<'_, R::Cell>, sweeps: u64) -> f64 {
-    const COPIED_BYTES_PER_SECOND: f64 = 10e9;
-    const MEMORY_BYTES_PER_SECOND: f64 = 2e12;
+    const COPIED_BYTES_PER_SECOND: f64 = 5e9;
+    const MEMORY_BYTES_PER_SECOND: f64 = 2.5e12;
     const TILE_SECONDS: f64 = 6e-6;
     let (bytes, sweeps) = (3.0 * field.cells() as f64 * size_of::<R::Cell>() as f64, sweeps as f64);
     let tiles_across = (field.height + field.width) as f64 / 32.0 + 2.0;
@@ -150,14 +150,8 @@ impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
         Ok(grid)
     }
 
-    /// The first shape that fits on the card, unless the options ask for a width.
     fn kernel(queue: &mut Queue, families: [Family; 2]) -> Result<Variant> {
-        let wanted = queue.gpu.options().span_columns;
-        let variants = Variant::load_all(queue, families[Self::CELL / 8], |_| Some(0))?;
-        variants
-            .into_iter()
-            .min_by_key(|variant| Some(variant.shape.tile) != wanted)
-            .ok_or_else(no_kernel_fits)
+        Variant::load_all(queue, families[Self::CELL / 8], |_| Some(0))?.pop().ok_or_else(no_kernel_fits)
     }
 
     /// The bytes before the ring's cell in `row`, and between rows.

@@ -65,11 +65,11 @@ impl Layout {
                 for (i, source) in (strip * tile.rows..self.height + 2).take(tile.rows + 2).enumerate() {
                     rows(source, &mut row[..self.width + 2]);
                     for (place, cells) in cells.chunks_mut(tile.len()).enumerate() {
-                        copy(
-                            (&row, Line::WHOLE_SLICE.skip(place * tile.columns)),
-                            (cells, tile.row(i)),
-                            tile.pitch(),
-                        );
+                        let part = (&row[..], Line::WHOLE_SLICE.skip(place * tile.columns));
+                        copy(part, (cells, tile.row(i)), tile.pitch());
+                        if i == 1 || i == tile.rows {
+                            copy(part, (cells, tile.edge(i)), tile.pitch());
+                        }
                     }
                 }
                 Ok::<_, Error>(())

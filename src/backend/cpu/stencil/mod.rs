@@ -70,8 +70,9 @@ impl<R: Stencil> TiledGrid<'_, R> {
 impl Cpu {
     /// A rough time for `sweeps` over a grid of `cells`, for choosing a back end.
     pub fn seconds_for_sweeps(&self, cells: u64, sweeps: u64) -> f64 {
-        const CELLS_PER_SECOND: f64 = 2e9;
-        cells as f64 * sweeps as f64 / CELLS_PER_SECOND / workers(cells as usize) as f64
+        const CELLS_PER_SECOND: f64 = 1.5e9;
+        // Threads share the memory's bandwidth, and wait for each other at the grid's corners.
+        cells as f64 * sweeps as f64 / CELLS_PER_SECOND / (workers(cells as usize) as f64).sqrt()
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) struct TileShape {
     pub rows: usize,
     pub columns: usize,
     /// Sweeps that turn need the tile row by row. The others always take the same anti-diagonals, so it is stored as
-    /// the walker's vectors, which have this many lanes, and then the halo's top and bottom rows.
+    /// the walker's vectors, which have this many lanes, and then its halo's rows and its edges.
     pub skewed_for: Option<usize>,
 }
 
@@ -49,24 +49,33 @@ impl TileShape {
         self.columns + 2
     }
 
-    /// The walker finishes its block of steps, and reads two ahead.
-    fn skewed_len(self, lanes: usize) -> usize {
-        ((self.rows + self.columns).next_multiple_of(lanes) + 2) * self.rows
+    /// The steps that a skewed tile holds. The walker finishes its block, and reads two ahead.
+    fn steps(self, lanes: usize) -> usize {
+        (self.rows + self.columns).next_multiple_of(lanes) + lanes.max(2)
+    }
+
+    /// One of the four plain lines after a skewed tile's vectors.
+    fn line(self, lanes: usize, number: usize) -> Line {
+        Line { start: (self.rows + number) * self.steps(lanes), stride: 1 }
     }
 
     pub fn len(self) -> usize {
-        match self.skewed_for {
-            Some(lanes) => self.skewed_len(lanes) + (2 * self.pitch()).next_multiple_of(lanes),
-            None => (self.rows + 2) * self.pitch(),
-        }
+        self.skewed_for.map_or((self.rows + 2) * self.pitch(), |lanes| self.line(lanes, 4).start)
+    }
+
+    /// The first row or the last, where the tiles above and below read it. A skewed tile keeps a plain copy, since the
+    /// row itself is spread over all its cache lines.
+    #[inline]
+    pub(super) fn edge(self, i: usize) -> Line {
+        self.skewed_for.map_or(self.row(i), |lanes| self.line(lanes, 2 + usize::from(i > 1)).skip(i - 1))
     }
 
     #[inline]
     pub(super) fn row(self, i: usize) -> Line {
         match self.skewed_for {
             None => Line { start: i * self.pitch(), stride: 1 },
-            Some(lanes) if i == 0 => Line { start: self.skewed_len(lanes), stride: 1 },
-            Some(lanes) if i > self.rows => Line { start: self.skewed_len(lanes) + self.pitch(), stride: 1 },
+            Some(lanes) if i == 0 => self.line(lanes, 0),
+            Some(lanes) if i > self.rows => self.line(lanes, 1),
             Some(lanes) => {
                 let (i, depth) = (i - 1, self.rows / lanes);
                 Line { start: i * self.rows + i % depth * lanes + i / depth, stride: self.rows }
@@ -85,7 +94,7 @@ impl TileShape {
                 .map(|i| self.row(i))
                 .for_each(|row| cells[row.at(to_j)] = neighbour[row.at(from_j)]),
             (_, 0) => {
-                copy((neighbour, self.row(from_i).skip(1)), (cells, self.row(to_i).skip(1)), self.columns)
+                copy((neighbour, self.edge(from_i).skip(1)), (cells, self.row(to_i).skip(1)), self.columns)
             }
             _ => cells[self.row(to_i).at(to_j)] = neighbour[self.row(from_i).at(from_j)],
         }

@@ -106,6 +106,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
                 self.stored(cells, step)
             };
         }
+        let [first_edge, last_edge] = [1, Self::ROWS].map(|i| shape.edge(i).start + 1 - i);
         let [top, bottom] = [0, Self::ROWS + 1].map(|i| shape.row(i).start);
         let (mut west, mut north_west, mut south) = (centre, centre, centre);
         let mut changed = centre[0].simd_lt(centre[0]);
@@ -165,6 +166,8 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Wavefront<S, R, DEPTH> {
                     for (vector, place) in west.iter().zip(places) {
                         vector.store_slice(place);
                     }
+                    cells[first_edge + step] = west[0][0];
+                    cells[last_edge + step] = west[DEPTH - 1][Self::LANES - 1];
                 }
                 (north_west, centre, east, south, now) = (north, east, far_east, south_east, now + one);
             }

@@ -47,10 +47,6 @@ pub struct SolveArgs {
     #[arg(long, value_name = "LEVEL", value_parser = one_of(VECTOR_LEVELS))]
     vector_level: Option<VectorLevel>,
 
-    /// The columns that a GPU block takes at a time, for tuning
-    #[arg(long, value_name = "N", hide = true)]
-    span_columns: Option<usize>,
-
     /// The GPU's number in `wavetile devices` [default: 0]
     #[arg(long, value_name = "N")]
     device: Option<usize>,
@@ -100,9 +96,6 @@ impl SolveArgs {
         let mut options = self.host_options().backend(self.backend).schedule(self.schedule);
         if let Some(level) = self.vector_level {
             options = options.vector_level(level);
-        }
-        if let Some(columns) = self.span_columns {
-            options = options.span_columns(columns);
         }
         if let Some(ordinal) = self.device {
             options = options.device(ordinal);
