@@ -10,7 +10,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use libloading::Library;
 use ndarray::Array2;
-use wavetile::{Aligner, Backend, CheapestPath, Error, Mode, Options, Result, Schedule, Scoring, Solver};
+use wavetile::{
+    Aligner, Backend, CheapestPath, Eikonal, Error, Mode, Options, Result, Schedule, Scoring, Solver, Sor,
+};
 
 const SCHEDULES: [Schedule; 3] = [Schedule::Chain, Schedule::GridSync, Schedule::Launches];
 const OUT_OF_MEMORY: i64 = 2;
@@ -199,4 +201,36 @@ fn the_program_starts_without_a_driver() {
     let refusal = path_on("gpu");
     assert_eq!(refusal.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("libcuda.so.1) cannot be loaded"));
+}
+
+#[test]
+fn sweeps_finish_on_a_shared_card_that_starts_blocks_in_reverse() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    emulator.set("REVERSED", 1);
+    emulator.set("RESIDENT", 2);
+    let grid = Array2::from_shape_fn((100, 200), |(i, j)| (1 + i * j % 7) as f32);
+    let solve = |backend| {
+        let solver = Solver::new(backend).unwrap();
+        let relaxed = solver.solve(&Sor::new(grid.view()).sweeps(9).with_table()).unwrap();
+        (relaxed, solver.solve(&Eikonal::new(grid.view(), [(50, 50)]).with_table()).unwrap())
+    };
+    assert!(solve(Backend::Gpu) == solve(Backend::Reference));
+}
+
+#[test]
+fn a_grid_larger_than_the_card_is_refused_or_goes_to_the_cpu() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    emulator.set("MEMORY", 8 << 20);
+    let grid = Array2::<f64>::ones((1000, 1000));
+    let problem = Sor::new(grid.view()).sweeps(1 << 30);
+    let refusal = Solver::new(Backend::Gpu).unwrap().solve(&problem).unwrap_err();
+    assert!(matches!(refusal, Error::OutOfMemory { memory: "GPU memory", .. }), "{refusal}");
+
+    let stop_once_begun = |progress: wavetile::Progress| match progress.done {
+        0 => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
+    };
+    let auto = Solver::with_options(Options::default().progress(stop_once_begun)).unwrap();
+    assert!(matches!(auto.solve(&problem), Err(Error::Cancelled)));
+    assert!(auto.take_stats().notes.iter().any(|note| note.ends_with("using the CPU")));
 }
