@@ -27,16 +27,19 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-Calls = dict[str, Callable[[], float]]
+Table = NDArray[np.float64]
+Answer = float | Table
+Calls = dict[str, Callable[[], Answer]]
 
 
 @dataclass
 class Job:
     arguments: list[str]
     """wavetile's command line."""
-    answer: str
-    """The JSON field that holds the answer, summed over the lines."""
+    answer: str | Path
+    """The JSON field that holds the answer, summed over the lines, or the table's file."""
     peer_calls: Callable[[], Calls]
     """Imports the peer, and returns each of its functions that could do the job."""
     as_peer: Callable[[float], float] = float
@@ -150,12 +153,85 @@ def warping(request: Request) -> Job:
     return Job(["dtw", *map(str, paths)], "value", peer_calls, math.sqrt)
 
 
+def smooth_grid(request: Request) -> Table:
+    """The file's matrix, or seeded hills, stretched linearly to a square."""
+    side = request.size or 2048
+    grid: Table = 1 + np.random.default_rng(1).random((64, 64))
+    if request.files:
+        grid = np.load(request.files[0]).astype(np.float64)
+    for _ in range(2):
+        known = np.arange(grid.shape[1])
+        grid = np.array([np.interp(np.linspace(0, known[-1], side), known, row) for row in grid]).T
+    return np.ascontiguousarray(grid)
+
+
+def stencil_job(request: Request, words: list[str | Table], peer_calls: Callable[[], Calls]) -> Job:
+    """Saves the arrays among the command's words. The answer is the whole table."""
+    arguments = []
+    for index, word in enumerate(words):
+        if not isinstance(word, str):
+            np.save(request.scratch / f"{index}.npy", word)
+        arguments.append(word if isinstance(word, str) else str(request.scratch / f"{index}.npy"))
+    table = request.scratch / "table.npy"
+    return Job([*arguments, "-o", str(table)], table, peer_calls)
+
+
+def gauss_seidel(request: Request) -> Job:
+    """100 sweeps from zero."""
+    rhs = smooth_grid(request)
+    start = np.zeros_like(rhs)
+
+    def peer_calls() -> Calls:
+        relax = importlib.import_module("pyamg.relaxation.relaxation").gauss_seidel
+        inside = rhs[1:-1, 1:-1].copy()
+        matrix = importlib.import_module("pyamg.gallery").poisson(inside.shape, format="csr")
+
+        def sweep() -> Table:
+            u = np.zeros(inside.size)
+            relax(matrix, u, inside.ravel(), iterations=100)
+            return np.pad(u.reshape(inside.shape), 1)
+
+        return {"PyAMG gauss_seidel": sweep}
+
+    return stencil_job(request, ["sor", start, "--rhs", rhs, "--omega", "1", "--sweeps", "100"], peer_calls)
+
+
+def travel_times(request: Request) -> Job:
+    """From the middle of the top row."""
+    speed = smooth_grid(request)
+    column = len(speed) // 2
+
+    def peer_calls() -> Calls:
+        phi = np.ones_like(speed)
+        phi[0, column] = 0
+        march = importlib.import_module("skfmm").travel_time
+        return {"scikit-fmm travel_time": partial(march, phi, speed, order=1)}
+
+    return stencil_job(request, ["eikonal", speed, "--source", f"0,{column}"], peer_calls)
+
+
+def reconstruction(request: Request) -> Job:
+    """The erosion that fills depressions."""
+    mask = smooth_grid(request)
+    seed = mask.copy()
+    seed[1:-1, 1:-1] = mask.max()
+
+    def peer_calls() -> Calls:
+        reconstruct = importlib.import_module("skimage.morphology").reconstruction
+        return {"scikit-image reconstruction": partial(reconstruct, seed, mask, method="erosion")}
+
+    return stencil_job(request, ["reconstruct", seed, mask, "--method", "erosion"], peer_calls)
+
+
 JOBS: dict[str, Callable[[Request], Job]] = {
     "local": partial(alignment, "local", "sw"),
     "global": partial(alignment, "global", "nw"),
     "search": search,
     "path": path_table,
     "dtw": warping,
+    "sor": gauss_seidel,
+    "eikonal": travel_times,
+    "reconstruct": reconstruction,
 }
 
 
@@ -169,7 +245,7 @@ class Ours:
     process_seconds: float = math.inf
     solve_seconds: float = math.inf
 
-    def run(self, job: Job) -> float:
+    def run(self, job: Job) -> Answer:
         flags = ["--backend", "cpu", "--format", "json", "--stats", "--quiet"]
         command = [self.command[0], *job.arguments, *self.command[1:], *flags]
         started = time.perf_counter()
@@ -180,10 +256,22 @@ class Ours:
         stats = json.loads(done.stderr.splitlines()[-1])
         self.device, self.cells = stats["device"], stats["cells"]
         self.solve_seconds = min(self.solve_seconds, stats["solve_seconds"])
+        if isinstance(job.answer, Path):
+            table: Table = np.load(job.answer)
+            return table
         return job.as_peer(sum(json.loads(line)[job.answer] for line in done.stdout.splitlines()))
 
 
-def timed(call: Callable[[], float]) -> tuple[float, float]:
+def agrees(theirs: Answer, ours: Answer) -> bool:
+    """A peer's table may differ by rounding."""
+    return bool(np.allclose(theirs, ours, rtol=1e-9 if np.ndim(ours) else 0, atol=0))
+
+
+def brief(answer: Answer) -> str:
+    return f"a table whose sum is {np.sum(answer)}" if np.ndim(answer) else str(answer)
+
+
+def timed(call: Callable[[], Answer]) -> tuple[Answer, float]:
     started = time.perf_counter()
     answer = call()
     return answer, time.perf_counter() - started
@@ -195,20 +283,20 @@ def race(job: Job, settings: list[Ours], calls: Calls, rounds: int) -> dict[str,
     best = dict.fromkeys(calls, math.inf)
     for _ in range(rounds):
         for ours in settings:
-            if (answer := ours.run(job)) != expected:
-                sys.exit(f"{ours.device} gives {answer}, but {settings[0].device} gave {expected}")
+            if not np.array_equal(answer := ours.run(job), expected):
+                sys.exit(f"{ours.device} gives {brief(answer)}, not {brief(expected)} as at first")
         for name in best:
             answer, seconds = timed(calls[name])
-            if answer == expected:
+            if agrees(answer, expected):
                 best[name] = min(best[name], seconds)
             else:
-                print(f"left out: {name} gives {answer}, not {expected}", file=sys.stderr)
+                print(f"left out: {name} gives {brief(answer)}, not {brief(expected)}", file=sys.stderr)
         # Functions that are wrong, or far behind, get no further turns.
         cut_off = 2 * min(best.values(), default=0)
         best = {name: seconds for name, seconds in best.items() if seconds < cut_off}
     if calls and not best:
-        sys.exit(f"no function of the peer gives our answer, {expected}")
-    print(f"{processor()}; {settings[0].cells:,} cells; answer {expected}; best of {rounds}\n")
+        sys.exit(f"no function of the peer gives our answer, {brief(expected)}")
+    print(f"{processor()}; {settings[0].cells:,} cells; answer {brief(expected)}; best of {rounds}\n")
     return best
 
 
