@@ -70,6 +70,10 @@ fn reconstruction_keeps_the_type_of_the_mask() {
         sandbox.write("seed.csv", seed);
         sandbox.assert_refused("reconstruct seed.csv mask.npy -o x.npy", 1, &format!("seed.csv: {place}"));
     }
+
+    sandbox.write("mask.csv", "9,0,8\n0,7,0\n");
+    sandbox.output("reconstruct seed.csv mask.csv -o r.csv");
+    assert_eq!(sandbox.read("r.csv"), "5.0,0.0,5.0\n0.0,5.0,0.0\n");
 }
 
 #[test]

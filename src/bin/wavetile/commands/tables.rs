@@ -69,6 +69,10 @@ impl Input {
         self.array.element()
     }
 
+    pub fn element_beside(&self, other: &Self) -> ElementType {
+        self.array.element_beside(&other.array)
+    }
+
     /// The matrix in the file's own type, which `T` must be.
     pub fn stored<T: Element>(&self) -> Result<ArrayView2<'_, T>> {
         self.array.stored().map_err(|error| error.context(self.name.clone()))

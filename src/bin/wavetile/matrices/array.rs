@@ -53,6 +53,13 @@ impl Array {
         self.element
     }
 
+    /// The type in which to hold this array together with `other`: its own. But text has whole numbers only by
+    /// chance, so it gives way to floats.
+    pub fn element_beside(&self, other: &Self) -> ElementType {
+        let other_is_float = matches!(other.element, ElementType::F32 | ElementType::F64);
+        if self.from_text && other_is_float { ElementType::F64 } else { self.element }
+    }
+
     /// The array as a matrix of its own type, which `T` must be.
     pub fn stored<T: Element>(&self) -> Result<ArrayView2<'_, T>> {
         assert_eq!(self.element, T::TYPE);

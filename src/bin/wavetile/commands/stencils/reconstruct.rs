@@ -81,8 +81,8 @@ impl SpreadArgs {
 pub fn run(args: &Args) -> Result<()> {
     let mut run = Run::start(&args.spread.common, &[&args.seed, &args.mask])?;
     let (seed, mask) = (Input::read(&args.seed, &run.session)?, Input::read(&args.mask, &run.session)?);
-    let summary = with_element!(mask.element(), Value => {
-        let (mask, seed) = (mask.stored::<Value>()?, seed.matrix_like::<Value>("the mask")?);
+    let summary = with_element!(mask.element_beside(&seed), Value => {
+        let (mask, seed) = (mask.matrix_like::<Value>("the seed")?, seed.matrix_like::<Value>("the mask")?);
         let problem = match args.method {
             Method::Dilation => Reconstruct::dilation(seed.view(), mask.view()),
             Method::Erosion => Reconstruct::erosion(seed.view(), mask.view()),
