@@ -71,7 +71,8 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
             .windows(2)
             .filter(|two| two[1].starts_with("st.volatile") && !two[0].starts_with("ld.volatile"));
         let publishes = publishes.count();
-        assert!(publishes >= 1 && publishes == unprompted.count(), "{entry}");
+        let is_stencil = ["relax", "arrive", "spread"].iter().any(|rule| entry.starts_with(rule));
+        assert!(publishes >= if is_stencil { 1 } else { 2 } && publishes == unprompted.count(), "{entry}");
     }
 }
 
