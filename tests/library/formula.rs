@@ -21,6 +21,7 @@ on_every_backend!(
     a_rule_may_use_every_name,
     exp_and_log_agree_closely,
     the_first_nan_is_named,
+    min_and_max_pass_nan_on,
     zero_has_no_sign,
 );
 
@@ -189,6 +190,16 @@ fn the_first_nan_is_named(backend: Backend) {
                 matches!(outcome, Err(Error::NotANumber { row, column, .. }) if (row, column) == (a, b)),
                 "{text} at {a}, {b}: {outcome:?}"
             );
+        }
+    }
+}
+
+fn min_and_max_pass_nan_on(backend: Backend) {
+    let text = "if(k < 1, min(sqrt(a), sqrt(b)), max(sqrt(a), sqrt(b)))";
+    for solver in solvers(backend) {
+        for (k, a, b) in [(0.0, -1.0, 4.0), (0.0, 4.0, -1.0), (1.0, -1.0, 4.0), (1.0, 4.0, -1.0)] {
+            let rule = Formula::<f32>::new(text).number("k", k).number("a", a).number("b", b).shape(1, 1);
+            assert!(matches!(solver.solve(&rule), Err(Error::NotANumber { .. })), "{solver}: {k}, {a}, {b}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! An interpreter with one accumulator, which is [`DEPTH`] vector registers long.
+//! An interpreter with one accumulator, which takes half of the vector registers.
 //!
 //! So choosing an instruction costs little beside running it, and a value that only the next instruction reads never
 //! goes to memory. With every value in memory, stores set the pace.
@@ -9,8 +9,12 @@ use crate::Real;
 use crate::problems::formula::program::Step;
 use crate::problems::formula::tree::{Binary, Comparison, Unary};
 
-/// Half of AVX2's registers.
-pub(super) const DEPTH: usize = 8;
+const DEEPEST: usize = 16;
+
+/// The cells in an accumulator whose vectors have `lanes` of them.
+pub(super) const fn batch<T>(lanes: usize) -> usize {
+    lanes * if lanes * size_of::<T>() == 64 { DEEPEST } else { DEEPEST / 2 }
+}
 
 /// Where an accumulator's worth of values is: `offset` elements on from one of the origins that the walker moves.
 #[derive(Clone, Copy)]
@@ -47,8 +51,9 @@ enum Operation {
     Abs,
     Sqrt,
     Square,
-    /// Has no vector form, and goes through the place.
-    LaneByLane(Unary),
+    /// These two have no vector form, and go through the place.
+    Exp,
+    Log,
     Add,
     Subtract,
     /// `b - a`
@@ -77,7 +82,8 @@ pub(super) fn assemble(steps: &[Step], places: &[Place]) -> Vec<Instruction> {
             Step::Unary(Unary::Negate, [a]) => (a, Operation::Negate, [k; 3]),
             Step::Unary(Unary::Abs, [a]) => (a, Operation::Abs, [k; 3]),
             Step::Unary(Unary::Sqrt, [a]) => (a, Operation::Sqrt, [k; 3]),
-            Step::Unary(function, [a]) => (a, Operation::LaneByLane(function), [k; 3]),
+            Step::Unary(Unary::Exp, [a]) => (a, Operation::Exp, [k; 3]),
+            Step::Unary(Unary::Log, [a]) => (a, Operation::Log, [k; 3]),
             Step::Binary(Binary::Multiply, [a, b]) if a == b => (a, Operation::Square, [k; 3]),
             Step::Binary(binary, [a, b]) => {
                 let swapped = held == Some(b);
@@ -114,7 +120,7 @@ pub(super) fn assemble(steps: &[Step], places: &[Place]) -> Vec<Instruction> {
     code
 }
 
-/// Computes `DEPTH` vectors of cells.
+/// Computes one [`batch`] of cells.
 #[inline(always)]
 pub(super) fn run<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
     simd: S,
@@ -122,12 +128,13 @@ pub(super) fn run<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
     memory: &mut [T],
     origins: &Origins,
 ) {
-    let (zero, nan) = (V::splat(simd, T::zero()), V::splat(simd, T::nan()));
-    let mut accumulator = [zero; DEPTH];
+    let zero = V::splat(simd, T::zero());
+    let (mut registers, depth) = ([zero; DEEPEST], batch::<T>(V::LEN) / V::LEN);
+    let accumulator = &mut registers[..depth];
     for Instruction(operation, places) in code {
         let range = |n: usize| {
             let start = origins[places[n].origin as usize] + places[n].offset;
-            start..start + DEPTH * V::LEN
+            start..start + depth * V::LEN
         };
         // Macros rather than closures, which the compiler may leave outside the vector level.
         macro_rules! update {
@@ -156,7 +163,8 @@ pub(super) fn run<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
             Operation::Abs => update!(|a| a.abs()),
             Operation::Sqrt => update!(|a| a.sqrt()),
             Operation::Square => update!(|a| a * a),
-            Operation::LaneByLane(function) => {
+            Operation::Exp | Operation::Log => {
+                let function = if matches!(operation, Operation::Exp) { Unary::Exp } else { Unary::Log };
                 store!();
                 apply_to_each(function, &mut memory[range(0)]);
                 update!(|_, b @ 0| b);
@@ -167,13 +175,21 @@ pub(super) fn run<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
             Operation::Multiply => update!(|a, b @ 0| a * b),
             Operation::Divide => update!(|a, b @ 0| a / (b + zero)),
             Operation::DivideInto => update!(|a, b @ 0| b / (a + zero)),
-            Operation::Min => update!(|a, b @ 0| (a.is_nan() | b.is_nan()).select(nan, a.min(b))),
-            Operation::Max => update!(|a, b @ 0| (a.is_nan() | b.is_nan()).select(nan, a.max(b))),
+            Operation::Min => update!(|a, b @ 0| or_nan(a, b, a.min(b))),
+            Operation::Max => update!(|a, b @ 0| or_nan(a, b, a.max(b))),
             Operation::IfLess => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_lt(b).select(yes, no)),
             Operation::IfAtMost => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_le(b).select(yes, no)),
             Operation::IfEqual => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_eq(b).select(yes, no)),
         }
     }
+}
+
+/// `extreme`, the processor's own minimum or maximum of `a` and `b`, but NaN where either is.
+#[inline(always)]
+fn or_nan<S: Simd, V: SimdFloat<S>>(a: V, b: V, extreme: V) -> V {
+    // x86 gives its second operand unless the first wins, so a NaN there is passed on already.
+    let extreme = if cfg!(target_arch = "x86_64") { extreme } else { b.is_nan().select(b, extreme) };
+    a.is_nan().select(a, extreme)
 }
 
 #[inline(never)]

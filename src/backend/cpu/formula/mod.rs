@@ -18,7 +18,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 use ndarray::{ArrayViewMut2, s};
 
-use self::machine::{DEPTH, Instruction, Origin, Origins, Place};
+use self::machine::{Instruction, Origin, Origins, Place};
 use super::level::{FloatLane, Token, with_simd};
 use super::plan::{Plan, Shape};
 use super::strips::{self, Tile, Walker};
@@ -29,8 +29,8 @@ use crate::problems::formula::rule::Evaluation;
 use crate::problems::formula::tree::{Variable, nearest};
 use crate::{Real, Result};
 
-/// Of a diagonal. A dozen of them fit in the first-level cache.
-const DIAGONAL_BYTES: usize = 2048;
+/// Of a diagonal. Eight of them fit in the first-level cache.
+const DIAGONAL_BYTES: usize = 4096;
 /// Row 0 of a diagonal is this far in, on a cache line. The element before it holds the row above the strip.
 const MARGIN: usize = 16;
 /// Grids and the table are turned between rows and diagonals for this many steps at a time.
@@ -134,7 +134,7 @@ impl Layout {
         simd.vectorize(
             #[inline(always)]
             || {
-                let batch = DEPTH * T::Floats::<S>::LEN;
+                let batch = machine::batch::<T>(T::Floats::<S>::LEN);
                 for row in (rows.start / batch * batch..rows.end).step_by(batch) {
                     let mut moved = origins.map(|origin| origin + row);
                     moved[Origin::Fixed as usize] = 0;
@@ -216,8 +216,8 @@ fn shape<T>(rule: &Evaluation<'_, T>, cpu: &Cpu, rect: &Rect) -> Shape {
     // An element of a grid is gathered by itself.
     let cost = rule.program.cost() + rule.grids().count() * 2 * cpu.lanes::<T>();
     Shape {
-        granule: DEPTH * cpu.lanes::<T>(),
-        shortest: tallest / 2,
+        granule: machine::batch::<T>(cpu.lanes::<T>()),
+        shortest: tallest / 4,
         tallest,
         tile_width: (rect.width() / 4 / rayon::current_num_threads()).next_power_of_two().clamp(1024, 16384),
         cells_per_second: VECTORS_PER_SECOND * cpu.lanes::<T>() as f64 / cost as f64,
@@ -231,9 +231,9 @@ pub(super) fn sweep<T: Real + FloatLane>(
     sweep: &Sweep<'_, T>,
     sink: Option<TableSink<'_, T>>,
 ) -> Result<Lattice<T>> {
-    let plan = Plan::new(&shape(rule, cpu, sweep.rect), sweep, sink.is_some());
-    let layout =
-        &Layout::new(&rule.program.steps, DEPTH * cpu.lanes::<T>(), plan.strip_height, plan.tile_width);
+    let shape = shape(rule, cpu, sweep.rect);
+    let plan = Plan::new(&shape, sweep, sink.is_some());
+    let layout = &Layout::new(&rule.program.steps, shape.granule, plan.strip_height, plan.tile_width);
     strips::sweep(plan, sweep, None, sink, &|| {
         let memory = vec![T::zero(); MARGIN + layout.length];
         Box::new(Interpreter { rule, layout, token: cpu.token, memory, west: Vec::new() })
