@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-#[path = "../tests/support/random.rs"]
+#[path = "../src/bin/wavetile/commands/bench/random.rs"]
 mod random;
 #[path = "../tests/support/samples.rs"]
 mod samples;

@@ -9,6 +9,7 @@ mod support {
     pub mod align_case;
     pub mod align_oracle;
     pub mod path_oracle;
+    #[path = "../../src/bin/wavetile/commands/bench/random.rs"]
     pub mod random;
     pub mod samples;
     pub mod scheme;

@@ -2,6 +2,7 @@
 
 mod align;
 mod all_pairs;
+mod bench;
 mod devices;
 mod integral;
 mod path;
@@ -39,6 +40,8 @@ pub enum Command {
     Solve(solve::Args),
     /// List the GPUs, or why there is none, and the CPU's vector level
     Devices(devices::Args),
+    /// Time each problem on this machine's back ends, checking every answer
+    Bench(bench::Args),
 }
 
 impl Command {
@@ -55,6 +58,7 @@ impl Command {
             Self::Reconstruct(args) => stencils::reconstruct::run(&args),
             Self::Fill(args) => stencils::reconstruct::fill(&args),
             Self::Solve(args) => solve::run(&args),
+            Self::Bench(args) => bench::run(&args),
             Self::Devices(args) => devices::run(&args),
         }
     }

@@ -8,7 +8,7 @@ use wavetile::{Backend, Options, Schedule, VectorLevel};
 use crate::choice::{Choice, one_of};
 use crate::exit;
 
-const BACKENDS: &[Choice<Backend>] = &[
+pub const BACKENDS: &[Choice<Backend>] = &[
     ("auto", Backend::Auto, "Whichever finishes first, counting GPU start-up and transfers"),
     ("gpu", Backend::Gpu, "An NVIDIA GPU, or an error that says why there is none"),
     ("cpu", Backend::Cpu, "Vector instructions on every core"),
