@@ -40,13 +40,13 @@ constexpr unsigned POLLS_PER_SIGNAL = 1 << 10;
 DEVICE bool signal_if_due(const Control& control) {
   Counters& counters = *control.counters;
   const Index due = read(counters.next_signal), now = nanoseconds();
-  const bool aborted = is_aborted(control);
+  bool aborted = is_aborted(control);
   if (now >= due) {
     write(counters.next_signal, now + NANOSECONDS_PER_SIGNAL);
     volatile Signals& signals = *control.signals;
     signals.cells_done = read(counters.cells_done);
     // The first to come only starts the clock, which spares a short launch the wait for an answer.
-    if (due != 0 && signals.abort) write(counters.aborted, 1);
+    if (due != 0 && signals.abort) write(counters.aborted, aborted = true);
   }
   return !aborted;
 }

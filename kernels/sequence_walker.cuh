@@ -76,7 +76,6 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     }
 
    private:
-    static constexpr int COLUMNS_PER_REPORT = 8192;
     static DEVICE int lane() { return threadIdx.x; }
 
     // Returns false if the launch was aborted.
@@ -97,9 +96,11 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
         deliver(piece, left - skew);
 
         unreported_ += greatest(0, least(TILE, piece.width - left));
-        if (unreported_ >= COLUMNS_PER_REPORT) {
+        // By the clock, since a column may cost anything from nanoseconds to milliseconds.
+        if (__any_sync(WHOLE_WARP, unsigned(nanoseconds()) - reported_at_ >= NANOSECONDS_PER_SIGNAL)) {
           if (!report(job_.plan.control, unreported_ * Index(places_ * N))) return false;
           unreported_ = 0;
+          reported_at_ = unsigned(nanoseconds());
         }
       }
       rows_.leave(piece.right);
@@ -193,5 +194,6 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
     const int places_;
     typename Rule::template Rows<N> rows_;
     int unreported_ = 0;  // columns
+    unsigned reported_at_ = unsigned(nanoseconds());
   };
 };

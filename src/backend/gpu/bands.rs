@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::Queue;
 use super::driver::Buffer;
@@ -24,6 +24,8 @@ pub(super) const LINK_BYTES_PER_SECOND: f64 = 20e9;
 const LINE_BYTES: usize = 128;
 /// The sink gets the table in parts of about this size.
 const SINK_BYTES: usize = 64 << 20;
+/// A cancel is noticed between uploads of this size.
+const UPLOAD_BYTES: usize = 1 << 30;
 
 pub(super) struct Bands<'a, R: Recurrence> {
     rule: &'a R,
@@ -121,10 +123,17 @@ impl<'a, R: Recurrence> Bands<'a, R> {
 
     fn upload(&self, queue: &mut Queue, (rows, buffer): (Range<usize>, &Buffer)) -> Result<()> {
         let Lane { stream, transfers, .. } = &mut queue.lane;
-        self.matrices.iter().enumerate().try_for_each(|(k, matrix)| {
-            let offset = k * self.pitch / self.matrices.len();
-            transfers.upload_rows(stream, matrix.slice(s![rows.clone(), ..]), buffer, offset, self.pitch)
-        })
+        let most = (UPLOAD_BYTES / self.pitch).max(1);
+        for (k, matrix) in self.matrices.iter().enumerate() {
+            for (index, part) in
+                matrix.slice(s![rows.clone(), ..]).axis_chunks_iter(Axis(0), most).enumerate()
+            {
+                let offset = index * most * self.pitch + k * self.pitch / self.matrices.len();
+                transfers.upload_rows(stream, part, buffer, offset, self.pitch)?;
+                self.sweep.monitor.advance(0)?;
+            }
+        }
+        Ok(())
     }
 
     /// Hands a band's table to the sink, through `part`.

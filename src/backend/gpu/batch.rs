@@ -24,6 +24,10 @@ const LONGEST_TRACED: usize = 2048;
 /// A warp takes about 10 ms for this many cells, and the chain a twentieth of that.
 const CELLS_OF_A_SHORT_TASK: u64 = 1 << 24;
 const MOST_CELLS_OF_A_TASK: u64 = 1 << 30;
+/// A warp hears of an abort only between strips, and crosses this many columns in about half a second.
+const WIDEST: usize = 1 << 21;
+/// A warp's scratch memory for each column.
+const LINE_BYTES: usize = 32;
 /// With fewer targets, most of a warp that shares one query would idle.
 const FEWEST_TARGETS_TO_SEARCH: usize = 16;
 
@@ -47,10 +51,12 @@ pub(crate) fn score_batch(
     let (packed, general) = (card.packed(BATCH_PAIRED, own_profile)?, card.load(BATCH_GENERAL, |_| 0)?);
     let cells: u64 = rest.par_iter().map(|&index| cells_of(size_of_pair(batch, index))).sum();
     let most_cells = (cells / 512).clamp(CELLS_OF_A_SHORT_TASK, MOST_CELLS_OF_A_TASK);
+    let widest = (budget / LINE_BYTES).clamp(LONGEST_ORDINARY, WIDEST);
     let classes = sort_into_classes(batch, rest, |size @ (height, width)| {
         let narrow = fastest_for(&packed, height).filter(|_| card.limits.allow_16_bits(size));
         let class = (narrow, width > LONGEST_ORDINARY);
-        (cells_of(size) <= most_cells && (narrow.is_some() || !general.is_empty())).then_some(class)
+        (cells_of(size) <= most_cells && width <= widest && (narrow.is_some() || !general.is_empty()))
+            .then_some(class)
     });
     for ((narrow, _), pairs) in classes {
         let variant = narrow.map_or_else(|| &general[0], |index| &packed[index]);

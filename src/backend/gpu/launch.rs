@@ -16,7 +16,7 @@ use crate::grid::{Lattice, Sweep, Window};
 
 /// Cuts across the longer side of a traceback's lattice. With more, a megabase pair would pass 4 GiB.
 const FAN_OUT: usize = 128;
-/// Every family has a strip whose height divides this.
+/// Every family that is traced back has a strip whose height divides this.
 const FINEST_SPACING: usize = 256;
 
 /// A window that no grid reaches.

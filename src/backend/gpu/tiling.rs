@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// Kernels index the columns of a task in 32 bits.
 const WIDEST_SPAN: usize = 1 << 29;
+/// The matrix walker reports, and hears of an abort, only between tasks.
+const WIDEST_MATRIX_SPAN: usize = 1 << 20;
 
 // In cycles, fitted to runs on an H200.
 const HAND_OFF: f64 = 1500.0;
@@ -185,6 +187,7 @@ impl Model {
             None if !variant.family.shares_schedulers => vec![layer.min(most)],
             None => (layer..most).step_by(layer).chain([most]).collect(),
         };
+        let widest = if variant.family.walker == Walker::Matrix { WIDEST_MATRIX_SPAN } else { WIDEST_SPAN };
         let mut candidates = Vec::new();
         for blocks in block_counts {
             let span_counts: Vec<usize> = match self.options.schedule {
@@ -198,7 +201,7 @@ impl Model {
                 Candidate {
                     variant,
                     blocks,
-                    span: span.clamp(1, WIDEST_SPAN).next_multiple_of(variant.shape.tile),
+                    span: span.clamp(1, widest).next_multiple_of(variant.shape.tile),
                 }
             }));
         }

@@ -16,7 +16,8 @@ use crate::Result;
 const SLOTS: usize = 4;
 /// Pinning takes about 1 ms a MiB, so only large arrays get large pieces.
 const PIECE_BYTES: Range<usize> = 512 << 10..8 << 20;
-const SMALLEST_SLOT: usize = 4 << 10;
+/// Pinning even a page takes about a millisecond, so a slot should seldom have to grow.
+const SMALLEST_SLOT: usize = 128 << 10;
 /// A copy on the host that is worth handing to another thread.
 const TASK_BYTES: usize = 256 << 10;
 /// A block whose lines stay in the first-level cache while it is transposed.

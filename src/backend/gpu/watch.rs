@@ -18,6 +18,28 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(10);
 const SPIN: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
+/// Counts the signs of life of all this process's kernels. One that is queued behind another shows none of its own.
+static SIGNS_OF_LIFE: AtomicU64 = AtomicU64::new(0);
+
+/// Measures for how long no kernel has moved.
+struct Silence {
+    signs: u64,
+    since: Instant,
+}
+
+impl Silence {
+    fn new() -> Self {
+        Self { signs: SIGNS_OF_LIFE.load(Relaxed), since: Instant::now() }
+    }
+
+    fn length(&mut self) -> Duration {
+        if self.signs != SIGNS_OF_LIFE.load(Relaxed) {
+            *self = Self::new();
+        }
+        self.since.elapsed()
+    }
+}
+
 /// The kernels' `Signals`. They write the first word and read the second.
 #[repr(C)]
 struct Signals {
@@ -89,7 +111,7 @@ struct Running<'a> {
 impl Running<'_> {
     fn follow(&mut self, end: &Event, on_progress: &dyn Fn(u64) -> ControlFlow<()>) -> Result<()> {
         let began = Instant::now();
-        let (mut moved, mut reported) = (began, began);
+        let (mut silence, mut reported) = (Silence::new(), began);
         let mut last_seen = 0;
         while !self.ended {
             pause(began);
@@ -97,8 +119,9 @@ impl Running<'_> {
             self.ended = end.is_done()?;
             let seen = self.signals.cells_done.load(Relaxed);
             if seen != last_seen {
-                (last_seen, moved) = (seen, now);
-            } else if !self.ended && now - moved > self.patience {
+                last_seen = seen;
+                SIGNS_OF_LIFE.fetch_add(1, Relaxed);
+            } else if !self.ended && silence.length() > self.patience {
                 return Err(Error::Stalled { seconds: self.patience.as_secs() });
             }
             if self.ended || now - reported >= REPORT_INTERVAL {
@@ -118,10 +141,10 @@ impl Drop for Running<'_> {
             return;
         }
         self.signals.abort.store(1, Relaxed);
-        let began = Instant::now();
+        let (began, mut silence) = (Instant::now(), Silence::new());
         // An error that repeats is a fault of the context, which has ended its kernels.
         while let Ok(false) = self.stream.is_done().or_else(|_| self.stream.is_done()) {
-            if began.elapsed() > self.patience {
+            if silence.length() > self.patience {
                 return self.device.abandon();
             }
             pause(began);

@@ -57,7 +57,7 @@ impl Limits {
     fn new(memory: Option<usize>) -> Self {
         let memory = memory.unwrap_or(4 << 30);
         Self {
-            chunk_bytes: (memory / 16).clamp(1 << 12, 64 << 20),
+            chunk_bytes: (memory / 16).clamp(1 << 12, 256 << 20),
             target_bytes: memory / 2,
             results: (memory / 2048).clamp(64, 1 << 20),
         }

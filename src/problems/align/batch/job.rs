@@ -11,8 +11,9 @@ use crate::{Backend, Error, Result};
 
 /// The most letters in a part.
 const PART_LETTERS: usize = 128 << 20;
-/// A job is cut this finely, but no more, just so that its copies and kernels overlap.
-const FEWEST_PART_LETTERS: usize = 16 << 20;
+/// A job is cut this finely, but no more, just so that its copies and kernels overlap. A launch of fewer cells
+/// ends with most of the card waiting for its longest pairs.
+const FEWEST_PART_CELLS: u64 = 100_000_000_000;
 /// The most bytes of answers and bookkeeping in a part.
 const PART_BYTES: usize = 512 << 20;
 /// A part may take this many bytes for letters, and as many for answers, whatever the budget.
@@ -179,8 +180,9 @@ impl<'a> Job<'a> {
         let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
         let (pairs, mut letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
         if workers > 1 {
-            letters =
-                letters.min(FEWEST_PART_LETTERS.max(self.letters.iter().sum::<usize>() / (2 * workers - 1)));
+            let parts = (self.cells / FEWEST_PART_CELLS).clamp(1, 2 * workers as u64 - 1) as usize;
+            // With a little to spare, so that no sliver is left over.
+            letters = letters.min((self.letters.iter().sum::<usize>() / parts / 16 * 17).max(SMALLEST_PART));
         }
         let rows = |index| self.strands() * self.queries.letters(index).len();
         let columns = |index| self.targets.letters(index).len();
