@@ -121,9 +121,24 @@ impl<'a> Call<'a> {
         let walled = |lattice: Lattice<R::Edge>| lattice.within(rule.walls());
         if let Some(gpu) = gpu {
             sweep.budget = budget(gpu.free_at_start());
-            let sink = sink.as_mut().map(|sink| &mut **sink as TableSink<'_, R::Edge>);
-            if let Some(lattice) = self.try_on_gpu(gpu, |queue| rule.sweep_on_gpu(queue, &sweep, sink))? {
-                return Ok(walled(lattice));
+            let attempt = |queue: &mut Queue| {
+                let mut has_delivered = false;
+                let mut watched = sink.as_mut().map(|sink| {
+                    |rows: ArrayView2<'_, R::Edge>| {
+                        has_delivered = true;
+                        sink(rows)
+                    }
+                });
+                let outcome = rule.sweep_on_gpu(
+                    queue,
+                    &sweep,
+                    watched.as_mut().map(|sink| sink as TableSink<'_, R::Edge>),
+                );
+                // Once the sink has had rows, the CPU cannot start again, so an error is final.
+                if has_delivered { Ok(outcome) } else { outcome.map(Ok) }
+            };
+            if let Some(outcome) = self.try_on_gpu(gpu, attempt)? {
+                return outcome.map(walled);
             }
         }
         sweep.budget = budget(*FREE_HOST_MEMORY);
@@ -147,7 +162,6 @@ impl<'a> Call<'a> {
         let (outcome, usage) = gpu.with_queue(work);
         self.usage().add(usage);
         match outcome {
-            // Sweeps compile and allocate before they compute, so a sink has seen nothing yet.
             Err(error @ (Error::OutOfMemory { .. } | Error::Compiler(_)))
                 if self.solver.options.backend == Backend::Auto =>
             {

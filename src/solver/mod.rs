@@ -37,7 +37,7 @@ pub(crate) mod sealed {
 
 /// Owns a back end and its reusable buffers. Make one and keep it; threads may share it.
 ///
-/// Every back end gives the same answer, bit for bit.
+/// Every back end gives the same answer, bit for bit, unless a [`Formula`](crate::Formula) uses `exp` or `log`.
 pub struct Solver {
     options: Options,
     pool: Option<ThreadPool>,

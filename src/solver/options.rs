@@ -1,4 +1,4 @@
-//! How a solver runs. No option changes an answer.
+//! How a solver runs.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -97,8 +97,8 @@ impl Options {
     }
 
     /// The bytes of working memory to aim for, on whichever device does the work. The default is half of what
-    /// is free there. Inputs, answers and a few borders of the grid's own length come on top, so no budget is
-    /// too small: a small one costs time.
+    /// is free there. A small budget costs time, but is never refused. On top of it come the inputs, the answers,
+    /// a few borders of the grid's own length and, where a GPU holds a matrix or table, up to 512 of its rows.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: Some(bytes), ..self }
     }

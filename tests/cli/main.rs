@@ -2,6 +2,7 @@
 
 mod align;
 mod alignment_formats;
+mod bench;
 mod integral;
 mod matrix_files;
 mod outputs;
