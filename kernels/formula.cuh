@@ -27,6 +27,17 @@ DEVICE float max_or_nan(float a, float b) {
 }
 #endif
 
+// A long rule calls these. Inlining 90 logarithms and quotients of doubles took NVRTC 9 s.
+#ifdef IS_LONG_RULE
+#define COSTLY __device__ __noinline__
+#else
+#define COSTLY DEVICE
+#endif
+template <class T> COSTLY T quotient(T a, T b) { return a / (b + T(0)); }
+template <class T> COSTLY T root(T a) { return sqrt(a); }
+template <class T> COSTLY T exponential(T a) { return exp(a); }
+template <class T> COSTLY T logarithm(T a) { return log(a); }
+
 template <class T> struct FormulaInputs {
   const T* rows;     // row by row, with ROWS names in each
   const T* columns;  // likewise

@@ -77,8 +77,13 @@ impl<'a> Design<'a> {
         self.columns.len().next_power_of_two()
     }
 
+    /// Of a cell, in additions of floats.
+    fn cost(&self) -> usize {
+        self.program.cost() * self.bytes / 4
+    }
+
     fn family(&self) -> Family {
-        let (cost, staged_bytes) = (self.program.cost() * self.bytes / 4, self.column_pitch() * self.bytes);
+        let (cost, staged_bytes) = (self.cost(), self.column_pitch() * self.bytes);
         let suits = |&&Shape { rows, step, .. }: &&Shape| {
             rows * step * cost <= MOST_COST_IN_A_STEP
                 && rows * self.rows.len() * self.bytes + 2 * step * staged_bytes <= MOST_BYTES_IN_A_LANE
@@ -103,7 +108,7 @@ impl<'a> Design<'a> {
         }
         let family = self.family();
         let code = format!(
-            "#include \"formula.cuh\"
+            "{length}#include \"formula.cuh\"
 struct Formula {{
   using Real = {real};
   static constexpr int ROWS = {rows}, COLUMNS = {columns}, GRIDS = {grids};
@@ -114,6 +119,7 @@ struct Formula {{
   }}
 }};
 {entry_point}",
+            length = if self.cost() > MOST_COST_IN_A_STEP { "#define IS_LONG_RULE\n" } else { "" },
             real = if self.bytes == 4 { "float" } else { "double" },
             rows = self.rows.len(),
             columns = self.column_pitch(),
@@ -141,15 +147,15 @@ struct Formula {{
             Step::Unary(operation, [a]) => match operation {
                 Unary::Negate => format!("-v{a}"),
                 Unary::Abs => format!("fabs(v{a})"),
-                Unary::Sqrt => format!("sqrt(v{a})"),
-                Unary::Exp => format!("exp(v{a})"),
-                Unary::Log => format!("log(v{a})"),
+                Unary::Sqrt => format!("root(v{a})"),
+                Unary::Exp => format!("exponential(v{a})"),
+                Unary::Log => format!("logarithm(v{a})"),
             },
             Step::Binary(operation, [a, b]) => match operation {
                 Binary::Add => format!("v{a} + v{b}"),
                 Binary::Subtract => format!("v{a} - v{b}"),
                 Binary::Multiply => format!("v{a} * v{b}"),
-                Binary::Divide => format!("v{a} / (v{b} + Real(0))"),
+                Binary::Divide => format!("quotient(v{a}, v{b})"),
                 Binary::Min => format!("min_or_nan(v{a}, v{b})"),
                 Binary::Max => format!("max_or_nan(v{a}, v{b})"),
             },
@@ -261,8 +267,9 @@ mod tests {
         let names = [Variable::Rows(0), Variable::Columns(0), Variable::Grid(0), Variable::Number(0)];
         let names = Vec::from_iter(["x", "y", "g", "k"].map(String::from).into_iter().zip(names));
         let everything = "if(x < y, max(n, -w) / k, sqrt(abs(g - i))) + exp(nw) * log(j) + min(inf, n != 2)";
+        let long = format!("{everything} + {}n{}", "log(".repeat(8), ")".repeat(8));
         for (text, bytes, with_table, capability) in
-            [("(x - y)^2 + min(n, w, nw)", 4, false, (9, 0)), (everything, 8, true, (7, 5))]
+            [("(x - y)^2 + min(n, w, nw)", 4, false, (9, 0)), (&long, 8, true, (7, 5))]
         {
             let program = Program::new(&parse("the rule", text, &names, f64::MAX).unwrap(), with_table);
             let code = compiler.compile(&Design::new(&program, bytes, with_table).source(), capability);
