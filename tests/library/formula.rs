@@ -1,16 +1,18 @@
 //! Typed rules. On the emulator each new rule costs a run of the C++ compiler, so a rule meets many shapes.
 
+use std::convert::identity;
 use std::sync::{Arc, Mutex};
 
 use approx::assert_relative_eq;
 use ndarray::{Array1, Array2, ArrayView2, array, s};
 use wavetile::{
-    Aligner, Alphabet, Backend, CheapestPath, Dtw, Error, Formula, Gap, Integral, Mode, Real, Scoring,
+    Aligner, Alphabet, Backend, CheapestPath, Dtw, Error, Formula, Gap, Integral, Mode, Options, Real,
+    Scoring,
 };
 
 use crate::support::random::{BASES, Random};
 use crate::support::solvers::{
-    any_shape, on_every_backend, peer_of, scale, seeds, solvers, solvers_with, usual_solver,
+    Subject, any_shape, on_every_backend, peer_of, scale, seeds, solvers_with, usual_solver,
 };
 
 on_every_backend!(
@@ -30,6 +32,20 @@ const FROM_THE_CORNER: &str = "if(i == j, 0, inf)";
 const SHAPES: [(usize, usize); 9] =
     [(1, 1), (1, 70), (70, 1), (15, 33), (17, 64), (257, 31), (512, 65), (531, 130), (40, 1025)];
 
+/// Every configuration but grid-sync, which a rule's kernel lacks.
+fn solvers_for_rules(backend: Backend, adjust: fn(Options) -> Options) -> Vec<Subject> {
+    let mut all = solvers_with(backend, "", adjust);
+    all.retain(|solver| !solver.to_string().contains("GridSync"));
+    all
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+fn grid_sync_on_the_gpu_is_refused() {
+    let solver = Subject::new(Backend::Gpu, "", Options::default().schedule(wavetile::Schedule::GridSync));
+    assert!(matches!(solver.solve(&Formula::<f32>::new("n").shape(2, 2)), Err(Error::Compiler(_))));
+}
+
 fn reals<T: Real>(random: &mut Random, shape: (usize, usize)) -> Array2<T> {
     random.costs(shape).mapv(|cost| T::from(cost).unwrap())
 }
@@ -41,7 +57,7 @@ fn bits<T: Real>(table: &Option<Array2<T>>) -> Array2<u64> {
 fn edit_distance_equals_an_alignment(backend: Backend) {
     let unit_costs = Scoring::uniform(Alphabet::Text, 0, -1).gap(Gap { open: 0, extend: 1 });
     let (aligner, peer) = (Aligner::new(Mode::Global, unit_costs), peer_of(backend));
-    for (solver, (_, mut random)) in solvers(backend).iter().zip(seeds(16)) {
+    for (solver, (_, mut random)) in solvers_for_rules(backend, identity).iter().zip(seeds(16)) {
         for shape in [any_shape(&mut random, 600), random.pick(&SHAPES)] {
             let letters = random.related(BASES, shape, 0.2);
             let [a, b] = letters.each_ref().map(|word| Array1::from_iter(word.iter().map(|&c| f64::from(c))));
@@ -67,7 +83,7 @@ fn warping_equals_the_built_in(backend: Backend) {
 
 fn grids_equal_path_and_integral(backend: Backend) {
     let (peer, mut random) = (peer_of(backend), Random::new(2));
-    let mut all = solvers_with(backend, ", in bands", |options| options.memory(100_000));
+    let mut all = solvers_for_rules(backend, |options| options.memory(100_000));
     all.push(usual_solver(backend));
     for (solver, shape) in all.iter().cycle().zip(SHAPES.iter().rev().chain(&SHAPES)) {
         let cost = random.costs((shape.1, shape.0)).reversed_axes();
@@ -113,7 +129,7 @@ fn any_rule(random: &mut Random, depth: usize, names: &[&str]) -> String {
 }
 
 fn random_rules_agree(backend: Backend) {
-    let all = solvers(backend);
+    let all = solvers_for_rules(backend, identity);
     let count = if backend == Backend::Gpu { 4 } else { 60 };
     for (seed, mut random) in seeds(count) {
         let solver = &all[seed % all.len()];
@@ -196,7 +212,7 @@ fn the_first_nan_is_named(backend: Backend) {
 
 fn min_and_max_pass_nan_on(backend: Backend) {
     let text = "if(k < 1, min(sqrt(a), sqrt(b)), max(sqrt(a), sqrt(b)))";
-    for solver in solvers(backend) {
+    for solver in solvers_for_rules(backend, identity) {
         for (k, a, b) in [(0.0, -1.0, 4.0), (0.0, 4.0, -1.0), (1.0, -1.0, 4.0), (1.0, 4.0, -1.0)] {
             let rule = Formula::<f32>::new(text).number("k", k).number("a", a).number("b", b).shape(1, 1);
             assert!(matches!(solver.solve(&rule), Err(Error::NotANumber { .. })), "{solver}: {k}, {a}, {b}");
@@ -297,7 +313,7 @@ fn bad_bindings_are_refused() {
 fn progress_counts_each_cell_once() {
     let last = Arc::new(Mutex::new((0, 0)));
     let seen = Arc::clone(&last);
-    let options = wavetile::Options::default().backend(Backend::Cpu).threads(1).progress(move |progress| {
+    let options = Options::default().backend(Backend::Cpu).threads(1).progress(move |progress| {
         *seen.lock().unwrap() = (progress.done, progress.total);
         std::ops::ControlFlow::Continue(())
     });

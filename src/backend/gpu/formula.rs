@@ -11,12 +11,12 @@ use super::job::{Address, FormulaInputs};
 use super::launch::{Walk, extent};
 use super::table::{Family, Shape, Walker};
 use super::tiling::{Tiling, Variant, no_kernel_fits};
-use super::{GpuRule, Queue};
+use super::{GpuRule, Queue, Schedule};
 use crate::grid::{Lattice, Rect, Sweep, TableSink, try_zeros};
 use crate::problems::formula::program::{Program, Step};
 use crate::problems::formula::rule::{Evaluation, MOST_NAMES};
 use crate::problems::formula::tree::{Binary, Comparison, Unary, Variable};
-use crate::{Real, Result};
+use crate::{Error, Real, Result};
 
 const COMPILING_SECONDS: f64 = 1.0;
 const ADDITIONS_PER_SECOND: f64 = 1e13;
@@ -173,6 +173,11 @@ struct Formula {{
 
     /// Compiling counts as start-up.
     fn load(&self, queue: &mut Queue) -> Result<Variant> {
+        if queue.gpu.options().schedule == Schedule::GridSync {
+            return Err(Error::Compiler(
+                "NVRTC has no barrier across the grid, which grid-sync needs; use chain or launches".into(),
+            ));
+        }
         let (device, family) = (queue.gpu.device(), self.family());
         let kernel = queue.usage.uncounted.time(|| device.compiled(self.source()))?;
         let shape = family.shapes[0];
@@ -254,7 +259,6 @@ impl<T: Real> GpuRule for Evaluation<'_, T> {
 mod tests {
     use super::super::driver::Compiler;
     use super::*;
-    use crate::Error;
     use crate::problems::formula::parse::parse;
 
     /// The emulator has a stand-in for NVRTC, so this is where the real one meets the headers. It needs no GPU.
