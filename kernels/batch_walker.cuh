@@ -162,7 +162,8 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
     const int end_of_full = grids.masks_every_step() ? 0 : extent.full_steps - 1;
     for (int k = 0; k < extent.steps + GROUP - 1; k++) {
       if (k == GROUP - 1) {
-#pragma unroll 2
+        constexpr int UNROLL = ROWS > 32 ? 1 : 2;  // any more would spill
+#pragma unroll UNROLL
         for (; k < end_of_full; k++) step(Flag<false>(), k);
       }
       step(Flag<true>(), k);

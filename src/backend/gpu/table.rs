@@ -156,8 +156,10 @@ const BATCH: Family = Family {
     shares_schedulers: true,
     shapes: &[shape(20, 2, 0)],
 };
-const SEARCH: Family =
-    Family { shapes: &[shape(12, 2, 0), shape(20, 2, 0), shape(24, 2, 0), shape(32, 2, 0)], ..BATCH };
+const SEARCH: Family = Family {
+    shapes: &[shape(12, 2, 0), shape(20, 2, 0), shape(24, 2, 0), shape(32, 2, 0), shape(48, 2, 0)],
+    ..BATCH
+};
 const PAIRED: Family = Family { shapes: &[shape(8, 2, 0), shape(20, 2, 0)], ..BATCH };
 const GENERAL_BATCH: Family =
     Family { walker: Walker::Batch { parts: 1, carry_bytes: 8 }, shapes: &[shape(8, 2, 0)], ..BATCH };
