@@ -141,7 +141,9 @@ template <class Rule, int ROWS, int STEP, int TILE> struct SequenceWalker {
 #pragma unroll
       for (int part = 0; part < PARTS; part++) next[part] = symbols[-32 * part];
 
-      constexpr int UNROLL = MASKED || N == 1 ? 1 : N * STEP > 16 ? 2 : 4;
+      // Masked tiles are rare, except under a window, where they are the chain's whole critical path.
+      constexpr bool IS_SHORT = N * STEP <= 16, IS_HOT = N > 1 && (!MASKED || (Rule::HAS_WINDOW && IS_SHORT));
+      constexpr int UNROLL = !IS_HOT ? 1 : IS_SHORT ? 4 : 2;
 #pragma unroll UNROLL
       for (int k = 0; k < steps; k++) {
         Step<Column> now[PARTS];
