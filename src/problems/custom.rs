@@ -14,6 +14,7 @@ use crate::{Backend, Error, Filled, Problem, Result, Solver};
 ///
 /// It runs on the CPU's chain of threads, one cell at a time on each. [`Backend::Gpu`] refuses it, since only a
 /// [`Formula`](crate::Formula) can be compiled for a GPU. A panic in a closure stops the threads and reaches the caller.
+/// The closures must not wait on rayon, whose threads may all be waiting for them.
 ///
 /// ```
 /// use wavetile::{Around, Backend, Custom, Solver};

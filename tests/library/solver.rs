@@ -52,6 +52,28 @@ fn check_threaded(solver: &Subject, peer: &Subject, seed: usize, side: usize) {
 }
 
 /// All the pool's threads share the solvers, and may steal each other's calls while they wait.
+/// Rayon may start one of the chain's workers on a thread that holds a part of the receiver's work.
+#[test]
+fn a_receiver_of_rows_on_the_cpu_may_use_rayon() {
+    let cost = Array2::<f32>::ones((2048, 2048));
+    let solve = |solver: &Solver| {
+        let mut total = 0.0;
+        let mut add_up = |rows: ndarray::ArrayView2<'_, f32>| {
+            total += rows.into_par_iter().map(|&cell| f64::from(cell)).sum::<f64>();
+            Ok(())
+        };
+        solver.solve_in_bands(&CheapestPath::new(cost.view()), &mut add_up).unwrap();
+        // Cell (i, j) is max(i, j) + 1.
+        assert_eq!(total, (1..=2048).map(|k| f64::from(k * (2 * k - 1))).sum::<f64>());
+    };
+    for _ in 0..20 {
+        solve(&Solver::with_options(Options::default().backend(Backend::Cpu).threads(16)).unwrap());
+    }
+    // Callers outside the pool, whose helpers together fill it.
+    let solver = Solver::new(Backend::Cpu).unwrap();
+    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| solve(&solver)))));
+}
+
 fn calls_from_inside_a_rayon_pool(backend: Backend) {
     let solvers =
         [usual_solver(backend), Subject::new(backend, ", 3 threads", Options::default().threads(3))];

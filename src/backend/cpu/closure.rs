@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 
 use super::chain::{Aborted, Chain, Link};
 use super::strips::lock;
-use super::sync::run_workers;
+use super::sync::run_workers_with_sink;
 use crate::Result;
 use crate::grid::{Around, Borders, Monitor, TableSink, try_reserve};
 
@@ -77,7 +77,7 @@ pub(crate) fn sweep_closure<C: Clone + Send + Sync>(
     let strips = height.div_ceil(strip_height);
     let workers = threads.min(strips).min(spans.len());
     let chain = Chain::new(strips, spans.len() + usize::from(sink.is_some()), workers);
-    run_workers(workers, &|| chain.work(walk_strip));
+    run_workers_with_sink(workers, sink.as_ref(), &|| chain.work(walk_strip));
 
     drop(spans);
     failure.into_inner().map_or_else(|| Ok(top.swap_remove(width - 1)), Err)

@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayViewMut2, Axis, aview1, s};
 
 use super::chain::{Aborted, Chain, Link};
 use super::plan::Plan;
-use super::sync::run_workers;
+use super::sync::run_workers_with_sink;
 use crate::grid::{HostLines, Lattice, Rect, Sweep, TableSink, Window, try_array};
 use crate::{Error, Result};
 
@@ -67,7 +67,7 @@ pub(super) fn sweep<E: Pod + Send + Sync>(
     // Handing rows to the sink is one more step, so the chain keeps them in order.
     let steps = job.spans.len() + usize::from(job.sink.is_some());
     let chain = Chain::new(rect.height().div_ceil(plan.strip_height), steps, plan.workers);
-    run_workers(plan.workers, &|| {
+    run_workers_with_sink(plan.workers, job.sink.as_ref(), &|| {
         let (mut walker, mut table) = (new_walker(), None);
         chain.work(|link| job.walk_strip(link, &mut *walker, &mut table));
     });

@@ -1,6 +1,6 @@
 //! What the chain needs of threads: atomics, a way to wait, and workers.
 
-use std::cell::Cell;
+use std::sync::Mutex;
 pub(super) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{hint, thread};
@@ -15,38 +15,32 @@ pub(super) fn back_off(waits: u32) {
     }
 }
 
-thread_local! {
-    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+/// Runs `work` on up to `workers` threads of the current rayon pool. A lone worker is the calling thread.
+pub(super) fn run_workers(workers: usize, work: &(dyn Fn() + Sync)) {
+    run_workers_with_sink::<()>(workers, None, work);
 }
 
-/// Runs `work` on this thread, and on up to `workers - 1` more of the current rayon pool.
+/// The same for strips that hand rows to `sink`, under its lock.
 ///
-/// A strip never calls into rayon, but a user's receiver of rows may. Rayon can then start a helper on top of
-/// that strip, where it would wait for the strip beneath it for ever. Such a helper stands down.
-pub(super) fn run_workers(workers: usize, work: &(dyn Fn() + Sync)) {
-    let work_here = || {
-        let _restore = Restore(IS_WORKER.replace(true));
-        work();
-    };
+/// A strip never calls into rayon, but a user's sink may. Rayon can then start a helper on top of any thread that
+/// holds a part of the sink's work, where it would wait for the sink for ever. So a helper that starts while the
+/// sink runs stands down. And every worker is one of the pool's threads, so a sink can always do its own work.
+pub(super) fn run_workers_with_sink<S: Send>(
+    workers: usize,
+    sink: Option<&Mutex<S>>,
+    work: &(dyn Fn() + Sync),
+) {
     if workers == 1 {
-        return work_here();
+        return work();
     }
-    rayon::in_place_scope(|scope| {
+    rayon::scope(|scope| {
         for _ in 1..workers {
             scope.spawn(|_| {
-                if !IS_WORKER.get() {
-                    work_here();
+                if sink.is_none_or(|sink| sink.try_lock().is_ok()) {
+                    work();
                 }
             });
         }
-        work_here();
+        work();
     });
-}
-
-struct Restore(bool);
-
-impl Drop for Restore {
-    fn drop(&mut self) {
-        IS_WORKER.set(self.0);
-    }
 }
