@@ -28,34 +28,48 @@ fn a_bad_destination_is_found_before_the_inputs_are_read() {
     }
 }
 
-#[test]
-fn an_output_may_name_an_input() {
-    let sandbox = sandbox();
-    assert_eq!(sandbox.output(&format!("{ALIGN} -o q.fa")), "");
-    assert_eq!(sandbox.read("q.fa"), RESULT);
-    assert_eq!(sandbox.names(), ["q.fa", "t.fa"]);
-}
-
 #[cfg(unix)]
 #[test]
-fn an_output_may_name_a_mapped_or_streamed_input_through_a_link() {
-    let costs = crate::matrix_files::npy(&ndarray::Array2::<f64>::ones((300, 300)));
-    // Under this budget the targets are read again for each query.
-    let targets = format!(">t\n{}\n", "GATTACA".repeat(50)).repeat(100);
-    let sandbox = Sandbox::with_sequences(">a\nGATT\n>b\nTACA\n", "");
-    let bytes = |name| std::fs::read(sandbox.path(name)).unwrap();
-    std::os::unix::fs::symlink("input", sandbox.path("soft.npy")).unwrap();
-    for (arguments, input) in
-        [("path input", &costs[..]), ("align q.fa input --memory 1K", targets.as_bytes())]
-    {
-        sandbox.write("input", input);
-        sandbox.output(&format!("{arguments} -o apart.npy"));
-        std::fs::remove_file(sandbox.path("hard.npy")).ok();
-        std::fs::hard_link(sandbox.path("input"), sandbox.path("hard.npy")).unwrap();
-        sandbox.output(&format!("{arguments} -o hard.npy"));
-        assert!(bytes("hard.npy") == bytes("apart.npy") && bytes("input") == input, "{arguments}");
-        sandbox.output(&format!("{arguments} -o soft.npy"));
-        assert!(bytes("input") == bytes("apart.npy"), "{arguments}");
+fn an_output_may_not_destroy_an_input() {
+    let sandbox = sandbox();
+    for name in ["a.csv", "b.csv", "b.png", "scores.txt"] {
+        sandbox.write(name, "1,2\n3,4\n");
+    }
+    std::os::unix::fs::symlink("a.csv", sandbox.path("soft.csv")).unwrap();
+    std::fs::hard_link(sandbox.path("a.csv"), sandbox.path("hard.csv")).unwrap();
+    for (arguments, input) in [
+        ("align q.fa t.fa -o q.fa", "q.fa"),
+        ("search q.fa t.fa -o ./t.fa", "t.fa"),
+        ("align q.fa t.fa --matrix scores.txt -o scores.txt", "scores.txt"),
+        ("align q.fa b.png --plot b.png", "b.png"),
+        ("path a.csv -o soft.csv", "a.csv"),
+        ("path a.csv --path hard.csv", "a.csv"),
+        ("dtw a.csv b.csv -o b.csv", "b.csv"),
+        ("integral b.png --plot b.png", "b.png"),
+        ("eikonal a.csv --source 0,0 -o a.csv", "a.csv"),
+        ("sor a.csv --rhs b.csv -o b.csv", "b.csv"),
+        ("reconstruct a.csv b.csv -o b.csv", "b.csv"),
+        ("reconstruct a.csv a.csv -o a.csv", "a.csv"),
+        ("fill b.png --plot b.png", "b.png"),
+        ("solve c --grid c=a.csv -o a.csv", "a.csv"),
+        ("bench --from b.png --plot b.png", "b.png"),
+    ] {
+        sandbox.assert_refused(arguments, 2, &format!("would destroy the input {input}"));
+    }
+    let mut redirected = sandbox.command("align - t.fa -o q.fa");
+    redirected.stdin(std::fs::File::open(sandbox.path("q.fa")).unwrap());
+    assert_eq!(redirected.output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn an_update_may_replace_its_mapped_input() {
+    let (start, sandbox) = (ndarray::array![[4.0, 4.0, 4.0], [4.0, 0.0, 4.0], [4.0, 4.0, 4.0]], sandbox());
+    sandbox.write("mask.npy", crate::matrix_files::npy(&start.mapv(|_| 4.0)));
+    for command in ["fill u.npy", "sor u.npy", "reconstruct u.npy mask.npy"] {
+        sandbox.write("u.npy", crate::matrix_files::npy(&start));
+        sandbox.output(&format!("{command} -o u.npy"));
+        let updated: ndarray::Array2<f64> = ndarray_npy::read_npy(sandbox.path("u.npy")).unwrap();
+        assert_eq!(updated, start.mapv(|_| 4.0), "{command}");
     }
 }
 

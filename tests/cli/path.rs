@@ -56,11 +56,22 @@ fn a_wall_gives_inf_and_no_path_file() {
 }
 
 #[test]
-fn a_table_in_many_bands_may_replace_its_own_mapped_input() {
+fn an_earlier_path_does_not_outlive_a_run_that_finds_none() {
+    let sandbox = with_costs("1,inf\ninf,inf\n");
+    for name in ["path.csv", "path.npy", "path.tif"] {
+        sandbox.write(name, "0,0\n1,1\n");
+        sandbox.output(&format!("path cost.csv --path {name}"));
+    }
+    assert_eq!([sandbox.read("path.csv"), sandbox.read("path.tif")], ["", ""]);
+    assert_eq!(read_npy::<_, Array2<i64>>(sandbox.path("path.npy")).unwrap().dim(), (0, 2));
+}
+
+#[test]
+fn a_table_in_many_bands_is_written_whole() {
     let sandbox = Sandbox::new();
     write_npy(sandbox.path("cost.npy"), &Array2::<f64>::ones((1500, 700))).unwrap();
-    sandbox.output("path cost.npy -o cost.npy --memory 1M --check");
-    let table: Array2<f64> = read_npy(sandbox.path("cost.npy")).unwrap();
+    sandbox.output("path cost.npy -o table.npy --memory 1M --check");
+    let table: Array2<f64> = read_npy(sandbox.path("table.npy")).unwrap();
     assert_eq!(table, Array2::from_shape_fn((1500, 700), |(row, column)| (row.max(column) + 1) as f64));
 }
 

@@ -13,7 +13,7 @@ use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 
 use crate::allocator::LARGEST;
 use crate::commands::Random;
-use crate::matrices::{self, Records};
+use crate::matrices::{self, Purpose, ReadArgs, Records};
 use crate::sequences::{Reader, Record};
 
 /// No input here has more than a few kilobytes.
@@ -78,7 +78,15 @@ fn fuzz(seeds: &[impl AsRef<[u8]>], rounds: u64, mut accepts: impl FnMut(&[u8]) 
 }
 
 fn matrix(input: &[u8], records: Option<Records>) -> Option<matrices::Array> {
-    matrices::parse(Box::new(Cursor::new(input.to_vec())), None, records, &mut Vec::new()).ok()
+    let purpose = records.map_or(Purpose::Series, Purpose::Records);
+    matrices::parse(
+        Box::new(Cursor::new(input.to_vec())),
+        None,
+        &ReadArgs::default(),
+        purpose,
+        &mut Vec::new(),
+    )
+    .ok()
 }
 
 fn is_matrix(input: &[u8]) -> bool {

@@ -56,7 +56,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let plot = args.plot.as_deref().map(OutputFile::create).transpose()?;
+    let inputs = args.job.inputs([&args.query, &args.target]);
+    let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
     let (mut job, mut queries, mut targets) =
         Job::start(&args.job, args.mode, [&args.query, &args.target], args.paired)?;
     queries.fetch()?;

@@ -12,7 +12,7 @@ use super::Format;
 use super::tables::{Outputs, check_equal, print_summary};
 use crate::files::{OutputFile, display_name};
 use crate::json;
-use crate::matrices::{self, Float, Records};
+use crate::matrices::{self, Float, Purpose, ReadArgs, Records};
 use crate::printable::table_cell;
 use crate::session::Session;
 
@@ -39,9 +39,9 @@ pub struct Set<T> {
 }
 
 impl<T: Float> Set<T> {
-    pub fn read(path: &Path, args: &PairArgs, session: &Session) -> Result<Self> {
+    pub fn read(path: &Path, args: &PairArgs, read: &ReadArgs, session: &Session) -> Result<Self> {
         let records = Records { label_column: args.label_column, padded: args.padded };
-        let array = matrices::read_records(path, records, |note| session.note(note))?;
+        let array = matrices::read(path, read, Purpose::Records(records), |note| session.note(note))?;
         let name = display_name(path);
         let (series, labels) = array.records(args.label_column).context(name.clone())?;
         Ok(Self { name, series, labels })

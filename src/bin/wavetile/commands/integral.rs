@@ -8,7 +8,7 @@ use wavetile::Integral;
 
 use super::Format;
 use super::tables::{Input, Outputs, TableArgs, check_equal, print_summary};
-use crate::matrices::{ElementType, with_element};
+use crate::matrices::{ElementType, Purpose, with_element};
 use crate::session::{Session, SolveArgs};
 
 const DETAILS: &str = "\
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut outputs = Outputs::create(&args.table, None, &[&args.image])?;
     let session = Session::start(&args.solve)?;
-    let input = Input::read(&args.image, &session)?;
+    let input = Input::read(&args.image, &args.table.read, Purpose::Matrix { allows_nan: false }, &session)?;
     let summary = with_element!(input.element(), Pixel => {
         let image = input.stored::<Pixel>()?;
         let sums = outputs.solve(&session, &Integral::new(image), image.dim(), |found, expected| {

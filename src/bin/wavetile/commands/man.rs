@@ -35,7 +35,10 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(folder) = &args.folder {
         fs::create_dir_all(folder).with_context(|| display_name(folder))?;
         return iter::once(&program).chain(program.get_subcommands()).try_for_each(|command| {
-            write_page(command, OutputFile::create(&folder.join(Man::new(command.clone()).get_filename()))?)
+            write_page(
+                command,
+                OutputFile::create(&folder.join(Man::new(command.clone()).get_filename()), &[])?,
+            )
         });
     }
     let command = match &args.command {

@@ -7,7 +7,7 @@ use wavetile::CheapestPath;
 
 use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
-use crate::matrices::Float;
+use crate::matrices::{Float, Purpose};
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
     let (outputs, session) = route.start(&[cost])?;
-    let input = Input::read(cost, &session)?;
+    let input = Input::read(cost, &route.table.read, Purpose::Matrix { allows_nan: false }, &session)?;
     let cost = input.matrix::<T>()?;
 
     let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);

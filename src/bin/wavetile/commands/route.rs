@@ -27,9 +27,9 @@ pub struct Limits {
 #[derive(clap::Args)]
 pub struct RouteArgs {
     #[command(flatten)]
-    table: TableArgs,
+    pub table: TableArgs,
 
-    /// Write the path as rows of i, j, counted from 0; no file is written if there is no path
+    /// Write the path as rows of i, j, counted from 0; with no path, an earlier FILE is emptied
     #[arg(long, value_name = "FILE", value_parser = matrix_path())]
     path: Option<MatrixPath>,
 
@@ -61,7 +61,7 @@ impl RouteArgs {
     ) -> Result<()> {
         let route = outputs.solve(&session, problem, (rows, columns), compare)?;
         if self.path.is_some() && route.path.is_none() {
-            session.note("there is no path, so no path file was written");
+            session.note("there is no path");
         }
         outputs.commit(title, cells(&route))?;
         let mut summary = json!({ "rows": rows, "columns": columns, "value": json::number(route.value) });

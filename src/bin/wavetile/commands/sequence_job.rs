@@ -41,6 +41,11 @@ impl JobArgs {
         self.format.or(HitFormat::of_file(&self.output)).unwrap_or(HitFormat::Text)
     }
 
+    /// Every file that the job reads.
+    pub fn inputs<'a>(&'a self, sequences: [&'a Path; 2]) -> Vec<&'a Path> {
+        sequences.into_iter().chain(self.scoring.matrix.as_deref()).collect()
+    }
+
     /// Refuses a format that cannot be filled, and a file name that promises what will not be in it.
     fn check(&self) -> Result<(), UsageError> {
         let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
@@ -99,7 +104,7 @@ impl Job {
     ) -> Result<(Self, Source, Source)> {
         args.check()?;
         let format = args.format();
-        let out = OutputFile::create(&args.output)?;
+        let out = OutputFile::create(&args.output, &args.inputs(paths))?;
         let (mut queries, mut targets) = (Input::open(paths[0])?, Input::open(paths[1])?);
         let aligner = args.scoring.aligner(mode, [&mut queries, &mut targets], &args.solve)?;
         let writer = format.writer(&aligner, out.is_terminal())?;

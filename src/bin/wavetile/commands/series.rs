@@ -10,7 +10,7 @@ use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
 use crate::choice::{Choice, one_of};
 use crate::files::is_standard_stream;
-use crate::matrices::Float;
+use crate::matrices::{Float, Purpose};
 use crate::session::UsageError;
 
 const DTW_DETAILS: &str = "\
@@ -109,7 +109,8 @@ impl SeriesArgs {
 
     fn one_pair<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
         let (mut outputs, session) = self.route.start(&[&self.x, &self.y])?;
-        let (first, second) = (Input::read(&self.x, &session)?, Input::read(&self.y, &session)?);
+        let read = |path| Input::read(path, &self.route.table.read, Purpose::Series, &session);
+        let (first, second) = (read(&self.x)?, read(&self.y)?);
         let (x, y) = (first.series::<T>()?, second.series::<T>()?);
         let (shape, with_path) = ((x.nrows(), y.nrows()), outputs.want_path());
         outputs.plot_series([(&first.name, x.view()), (&second.name, y.view())]);
@@ -132,7 +133,7 @@ impl SeriesArgs {
 
     fn all_pairs<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
         let (outputs, session) = self.route.start(&[&self.x, &self.y])?;
-        let read = |path| Set::<T>::read(path, &self.pairs, &session);
+        let read = |path| Set::<T>::read(path, &self.pairs, &self.route.table.read, &session);
         let (x, y) = (read(&self.x)?, read(&self.y)?);
         let problem = match distance {
             Distance::Dtw(cost) => AllPairs::dtw(x.series.view(), y.series.view(), cost),

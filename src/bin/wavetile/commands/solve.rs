@@ -11,7 +11,7 @@ use super::Format;
 use super::tables::{Input, Outputs, Precision, TableArgs, check_close, print_summary};
 use crate::files::is_standard_stream;
 use crate::json;
-use crate::matrices::{Element, Float};
+use crate::matrices::{Element, Float, Purpose};
 use crate::session::{Session, SolveArgs, UsageError};
 
 const DETAILS: &str = "\
@@ -127,7 +127,10 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
 
     let mut outputs = Outputs::create(&args.table, None, &paths)?.within(tolerance);
     let session = Session::start(&args.solve)?;
-    let inputs = bound().map(|(_, path)| Input::read(path, &session)).collect::<Result<Vec<_>>>()?;
+    let purpose =
+        |k| if k < args.grid.len() { Purpose::Matrix { allows_nan: false } } else { Purpose::Series };
+    let read = |(k, (_, path)): (_, &(_, PathBuf))| Input::read(path, &args.table.read, purpose(k), &session);
+    let inputs = bound().enumerate().map(read).collect::<Result<Vec<_>>>()?;
     let (grids, series) = inputs.split_at(args.grid.len());
     let arrays = grids.iter().map(Input::matrix::<T>).chain(series.iter().map(Input::series));
     let arrays = arrays.collect::<Result<Vec<_>>>()?;

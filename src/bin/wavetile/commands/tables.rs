@@ -18,7 +18,7 @@ pub use self::input::Input;
 use super::Format;
 use crate::files::{OutputFile, display_name};
 use crate::json;
-use crate::matrices::{Element, MatrixFile, MatrixPath};
+use crate::matrices::{Element, MatrixFile, MatrixPath, ReadArgs};
 use crate::plot::{self, HeatMap, Trace};
 use crate::session::Session;
 
@@ -40,6 +40,9 @@ pub struct TableArgs {
     /// Draw the table as a heat map, with any path that the command finds
     #[arg(long, value_name = "FILE.png", value_parser = plot::png_path())]
     plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub read: ReadArgs,
 }
 
 pub fn matrix_path() -> impl TypedValueParser<Value = MatrixPath> {
@@ -62,11 +65,29 @@ pub struct Outputs {
 impl Outputs {
     /// Call it before the work, so that a bad name fails early.
     pub fn create(args: &TableArgs, path: Option<&MatrixPath>, inputs: &[&Path]) -> Result<Self> {
+        Self::open(args, path, inputs, inputs)
+    }
+
+    /// The same for a table that is an update of the first input, and so may replace it.
+    pub fn updating(args: &TableArgs, inputs: &[&Path]) -> Result<Self> {
+        Self::open(args, None, inputs, &inputs[1..])
+    }
+
+    fn open(
+        args: &TableArgs,
+        path: Option<&MatrixPath>,
+        inputs: &[&Path],
+        kept_from_table: &[&Path],
+    ) -> Result<Self> {
         Ok(Self {
             inputs: inputs.iter().map(|input| display_name(input)).collect::<Vec<_>>().join(" and "),
-            table: args.output.as_ref().map(MatrixFile::create).transpose()?,
-            path: path.map(MatrixFile::create).transpose()?,
-            plot: args.plot.as_deref().map(OutputFile::create).transpose()?,
+            table: args
+                .output
+                .as_ref()
+                .map(|table| MatrixFile::create(table, kept_from_table))
+                .transpose()?,
+            path: path.map(|path| MatrixFile::create(path, inputs)).transpose()?,
+            plot: args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs)).transpose()?,
             heat_map: None,
             traces: None,
             contours: false,
@@ -145,7 +166,8 @@ impl Outputs {
         }
     }
 
-    /// Finishes every file, and only then puts them in place. An empty `path` gives no path file.
+    /// Finishes every file, and only then puts them in place. An empty `path` creates no path file, but
+    /// empties an earlier one, which would pass for this run's.
     pub fn commit(mut self, title: &str, path: &[(usize, usize)]) -> Result<()> {
         match (&mut self.plot, &self.heat_map, &self.traces) {
             (Some(out), Some(map), traces) => map.write(title, path, traces.as_ref(), out)?,
@@ -154,7 +176,7 @@ impl Outputs {
             }
             _ => {}
         }
-        let mut path_file = self.path.filter(|_| !path.is_empty());
+        let mut path_file = self.path.filter(|file| !path.is_empty() || file.is_awaited());
         if let Some(file) = &mut path_file {
             let cells: Vec<_> = path.iter().map(|&(row, column)| [row as i64, column as i64]).collect();
             file.start::<i64>((cells.len(), 2))?;

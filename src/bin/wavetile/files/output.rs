@@ -4,12 +4,15 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, IoSlice, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
+use same_file::Handle;
+
 use super::draft::Draft;
 use super::{BUFFER_BYTES, display_name, is_standard_stream};
 use crate::exit::UsageError;
 
 /// A buffered output. A regular file is written as a draft beside its destination, which only
-/// [`commit`](Self::commit) replaces, so it may name an input. Devices, pipes and `-` are written directly.
+/// [`commit`](Self::commit) replaces. Devices, pipes and `-` are written directly.
 pub struct OutputFile {
     name: String,
     writer: BufWriter<Sink>,
@@ -17,12 +20,17 @@ pub struct OutputFile {
 }
 
 impl OutputFile {
-    /// Opens the output. Call it before the work, so that a bad folder fails early.
-    pub fn create(path: &Path) -> anyhow::Result<Self> {
+    /// Opens the output, which may be none of the `inputs` to keep. Call it before the work, so that a bad folder
+    /// fails early.
+    pub fn create(path: &Path, inputs: &[&Path]) -> anyhow::Result<Self> {
         if is_standard_stream(path) {
             return Ok(Self::stdout());
         }
         let name = display_name(path);
+        if let Some(input) = inputs.iter().find(|input| is_same_file(path, input)) {
+            let input = display_name(input);
+            bail!(UsageError(format!("writing {name} would destroy the input {input}; name another file")));
+        }
         let (file, draft) = open(path).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => {
                 anyhow::Error::from(UsageError(format!("two outputs name {name}, and need a file each")))
@@ -145,6 +153,14 @@ impl Write for Sink {
             Self::Stdout(stdout) => stdout.flush(),
         }
     }
+}
+
+/// Whether both lead to one regular file, by any link or by redirected standard input.
+fn is_same_file(output: &Path, input: &Path) -> bool {
+    // Opening a named pipe would wait for its other end.
+    let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = if is_standard_stream(input) { Handle::stdin().ok() } else { regular(input) };
+    input.is_some() && input == regular(output)
 }
 
 fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
 use super::element::{Element, ElementType, Float, with_element};
+use super::text::Annotations;
 
 /// Memory that is either a mapped file or our own.
 pub type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -23,25 +24,15 @@ pub struct Array {
     /// From `start` on: exactly the elements, aligned and in this machine's byte order.
     pub(super) bytes: Bytes,
     pub(super) start: usize,
-    /// Text has no way to say that it has one axis, so a single row may be meant as one.
-    pub(super) from_text: bool,
-    /// Each row's label as a text file spells it. Their column then holds zeros.
-    pub(super) labels: Vec<String>,
+    /// What a text file held beside its numbers.
+    pub(super) text: Option<Annotations>,
 }
 
 impl Array {
     /// An array of `elements`, given row by row.
     pub(super) fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Self {
         let bytes = Box::new(Owned(elements));
-        Self {
-            element: T::TYPE,
-            shape: shape.to_vec(),
-            column_major: false,
-            bytes,
-            start: 0,
-            from_text: false,
-            labels: Vec::new(),
-        }
+        Self { element: T::TYPE, shape: shape.to_vec(), column_major: false, bytes, start: 0, text: None }
     }
 
     /// The array as a matrix of `T`. It is copied only if the file holds another type.
@@ -57,7 +48,7 @@ impl Array {
     /// chance, so it gives way to floats.
     pub fn element_beside(&self, other: &Self) -> ElementType {
         let other_is_float = matches!(other.element, ElementType::F32 | ElementType::F64);
-        if self.from_text && other_is_float { ElementType::F64 } else { self.element }
+        if self.text.is_some() && other_is_float { ElementType::F64 } else { self.element }
     }
 
     /// The array as a matrix of its own type, which `T` must be.
@@ -92,29 +83,6 @@ impl Array {
         }))
     }
 
-    /// The array as a series in each row, less `label_column`, and that column as text.
-    pub fn records<T: Float>(self, label_column: Option<usize>) -> Result<(Array2<T>, Option<Vec<String>>)> {
-        let all = self.matrix::<T>()?;
-        let Some(label) = label_column else { return Ok((all.into_owned(), None)) };
-        let columns = all.ncols();
-        ensure!(
-            label < columns,
-            "has no column {label} for the labels: its last is {}, counting from 0",
-            columns - 1
-        );
-        ensure!(columns > 1, "has one column, so no samples beside the labels");
-        let series = Array2::from_shape_fn((all.nrows(), columns - 1), |(row, column)| {
-            all[(row, column + usize::from(column >= label))]
-        });
-        let labels = match self.from_text {
-            true => self.labels,
-            false => with_element!(self.element, Stored => {
-                self.stored::<Stored>()?.column(label).iter().map(Stored::to_string).collect()
-            }),
-        };
-        Ok((series, Some(labels)))
-    }
-
     fn two_axes(&self) -> Result<(usize, usize)> {
         match self.shape[..] {
             [rows, columns] => Ok((rows, columns)),
@@ -126,17 +94,7 @@ impl Array {
         }
     }
 
-    /// The array as a series of `T`: a row for each time step and a column for each channel.
-    pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
-        match self.shape[..] {
-            [steps] => self.convert((steps, 1)),
-            [1, steps] if self.from_text => self.convert((steps, 1)),
-            [steps, channels] => self.convert((steps, channels)),
-            _ => bail!("a series has 1 or 2 axes, but this array's shape is {:?}", self.shape),
-        }
-    }
-
-    fn convert<T: Float>(&self, shape: (usize, usize)) -> Result<CowArray<'_, T, Ix2>> {
+    pub(super) fn convert<T: Float>(&self, shape: (usize, usize)) -> Result<CowArray<'_, T, Ix2>> {
         if self.element == T::TYPE {
             return Ok(self.view(shape)?.into());
         }
@@ -205,21 +163,6 @@ mod tests {
         let array = Array::new(&[1, 2], vec![1.5f32, f32::INFINITY]);
         assert!(array.matrix::<f32>().unwrap().is_view());
         assert_eq!(array.matrix::<f64>().unwrap(), array![[1.5, f64::INFINITY]]);
-    }
-
-    #[test]
-    fn one_axis_or_one_row_of_text_is_one_channel() {
-        let shape = |shape: &[usize], from_text| {
-            Array { from_text, ..Array::new(shape, vec![0u8; 6]) }
-                .series::<f64>()
-                .map(|series| series.dim())
-                .ok()
-        };
-        assert_eq!(shape(&[6], false), Some((6, 1)));
-        assert_eq!(shape(&[1, 6], true), Some((6, 1)));
-        assert_eq!(shape(&[1, 6], false), Some((1, 6)));
-        assert_eq!(shape(&[3, 2], true), Some((3, 2)));
-        assert_eq!(shape(&[1, 3, 2], false), None);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod element;
 mod image;
 mod market;
 mod npy;
+mod series;
 mod text;
 mod write;
 
@@ -17,25 +18,22 @@ pub use self::array::Array;
 use self::array::Bytes;
 pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};
-use self::text::Lines;
-pub use self::text::Records;
+pub use self::text::*;
 pub use self::write::{MatrixFile, MatrixPath};
 use crate::files::{decode_text, display_name, map, open_input};
 
+/// How to read a matrix file, where the file leaves it open.
+#[derive(clap::Args, Default)]
+pub struct ReadArgs {
+    #[command(flatten)]
+    pub text: TextArgs,
+}
+
 /// Reads a file, or standard input for `-`. `note` is told of anything that was left out or assumed.
-pub fn read(path: &Path, note: impl Fn(String)) -> Result<Array> {
-    read_as(path, None, note)
-}
-
-/// The same for a file with a series in each row, which [`Array::records`] then gives.
-pub fn read_records(path: &Path, records: Records, note: impl Fn(String)) -> Result<Array> {
-    read_as(path, Some(records), note)
-}
-
-fn read_as(path: &Path, records: Option<Records>, note: impl Fn(String)) -> Result<Array> {
+pub fn read(path: &Path, args: &ReadArgs, purpose: Purpose, note: impl Fn(String)) -> Result<Array> {
     let (name, input) = (display_name(path), open_input(path)?);
     let mut notes = Vec::new();
-    let array = parse(input, Some(path), records, &mut notes).context(name.clone())?;
+    let array = parse(input, Some(path), args, purpose, &mut notes).context(name.clone())?;
     notes.iter().for_each(|text| note(format!("{name}: {text}")));
     Ok(array)
 }
@@ -44,7 +42,8 @@ fn read_as(path: &Path, records: Option<Records>, note: impl Fn(String)) -> Resu
 pub fn parse(
     input: Box<dyn BufRead + Send>,
     file: Option<&Path>,
-    records: Option<Records>,
+    args: &ReadArgs,
+    purpose: Purpose,
     notes: &mut Vec<String>,
 ) -> Result<Array> {
     let (start, input) = peek(input)?;
@@ -64,7 +63,7 @@ pub fn parse(
             if start.eq_ignore_ascii_case(market::BANNER) {
                 market::read(Lines::new(text), notes)
             } else {
-                text::read(Lines::new(text), records, notes)
+                text::read(Lines::new(text), &args.text, purpose, notes)
             }
         }
     }

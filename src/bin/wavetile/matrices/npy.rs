@@ -40,15 +40,7 @@ pub fn read(mut input: impl Read, mapped: Option<Bytes>) -> Result<Array> {
     }
     let element = ElementType::of(class, size).with_context(unsupported)?;
     if !swapped && data.as_ptr().addr().is_multiple_of(size) {
-        return Ok(Array {
-            element,
-            shape,
-            column_major,
-            start,
-            bytes: file,
-            from_text: false,
-            labels: Vec::new(),
-        });
+        return Ok(Array { element, shape, column_major, start, bytes: file, text: None });
     }
     let array = with_element!(element, T => Array::new(&shape, decode(data, swapped, |value: T| value)?));
     Ok(Array { column_major, ..array })

@@ -1,7 +1,7 @@
 //! Writing a matrix band by band, so that it is never held whole.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use ndarray::ArrayView2;
@@ -41,11 +41,22 @@ pub struct MatrixFile {
     out: OutputFile,
     blocks: Blocks,
     format: Format,
+    is_awaited: bool,
 }
 
 impl MatrixFile {
-    pub fn create(name: &MatrixPath) -> Result<Self> {
-        Ok(Self { out: OutputFile::create(&name.path)?, blocks: Blocks::default(), format: name.format })
+    pub fn create(name: &MatrixPath, inputs: &[&Path]) -> Result<Self> {
+        Ok(Self {
+            out: OutputFile::create(&name.path, inputs)?,
+            blocks: Blocks::default(),
+            format: name.format,
+            is_awaited: name.path.exists(),
+        })
+    }
+
+    /// Whether the name is taken already, by an earlier file or by a pipe with a reader.
+    pub fn is_awaited(&self) -> bool {
+        self.is_awaited
     }
 
     /// Starts a matrix of `T`, whose rows [`Self::write_band`] must then supply.
@@ -55,6 +66,8 @@ impl MatrixFile {
         let bytes = bytes.with_context(|| format!("no file can hold {} x {} cells", shape.0, shape.1))?;
         let header = match self.format {
             Format::Npy => npy::header::<T>(shape)?,
+            // A TIFF has at least one pixel.
+            Format::Tiff if bytes == 0 => return Ok(()),
             Format::Tiff => image::tiff_header::<T>(shape)?,
             Format::Text { .. } => return Ok(()),
         };
@@ -100,16 +113,15 @@ fn write_text<T: Element>(band: ArrayView2<T>, separator: u8, out: &mut impl Wri
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use ndarray::{Array2, Axis, array, s};
 
     use super::*;
     use crate::matrices::element::{Class, ElementType, with_element};
+    use crate::matrices::{Purpose, ReadArgs, read};
 
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
-        let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap()).unwrap();
+        let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap(), &[]).unwrap();
         file.start::<T>(matrix.dim()).unwrap();
         matrix.axis_chunks_iter(Axis(0), 2).for_each(|band| file.write_band(band).unwrap());
         file.finish().unwrap().commit().unwrap();
@@ -127,7 +139,7 @@ mod tests {
                     let matrix = Array2::from_shape_fn((5, 3), |(row, column)| (10 * row + column + 1) as T);
                     for view in [matrix.view(), matrix.t(), matrix.slice(s![.., 1..])] {
                         write(&path, view);
-                        let array = crate::matrices::read(&path, |note| panic!("{note}")).unwrap();
+                        let array = read(&path, &ReadArgs::default(), Purpose::Matrix { allows_nan: false }, |note| panic!("{note}")).unwrap();
                         assert_eq!(array.matrix::<f64>().unwrap(), view.mapv(Element::to_f64), "{name}");
                         assert!(!keeps_type || array.element == element, "{name}");
                     }

@@ -51,7 +51,7 @@ pub struct ScoringArgs {
 
     /// BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL, or a file in NCBI's layout
     #[arg(long, value_name = "NAME|FILE", conflicts_with_all = ["matched", "mismatched"])]
-    matrix: Option<PathBuf>,
+    pub matrix: Option<PathBuf>,
 
     /// A gap of k letters costs open + k * extend, as in BLAST and minimap2, so 11/1 is parasail's and
     /// Biopython's 12/1 [default: 5; for protein, 11]

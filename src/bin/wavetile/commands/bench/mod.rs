@@ -86,7 +86,11 @@ enum Comparison {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let plot = args.plot.as_deref().map(OutputFile::create).transpose()?;
+    let plot = args
+        .plot
+        .as_deref()
+        .map(|plot| OutputFile::create(plot, args.from.as_deref().as_slice()))
+        .transpose()?;
     let records = if args.from.is_some() { Vec::new() } else { Bench::start(args)?.run()? };
     let Some(plot) = plot else { return Ok(()) };
     let points = match &args.from {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavetile::Eikonal;
 
-use super::super::tables::{Input, Precision};
+use super::super::tables::{Input, Outputs, Precision};
 use super::{CommonArgs, LimitArgs, Run, positive};
-use crate::matrices::Float;
+use crate::matrices::{Float, Purpose};
 
 const DETAILS: &str = "\
 The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is \
@@ -61,9 +61,14 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
-    let mut run = Run::start(&args.common, &[&args.speed])?;
+    let mut run = Run::start(&args.common, Outputs::create(&args.common.table, None, &[&args.speed])?)?;
     run.outputs.plot_contours();
-    let input = Input::read(&args.speed, &run.session)?;
+    let input = Input::read(
+        &args.speed,
+        &args.common.table.read,
+        Purpose::Matrix { allows_nan: false },
+        &run.session,
+    )?;
     let speed = input.matrix::<T>()?;
     let problem = Eikonal::new(speed.view(), args.source.iter().copied())
         .spacing(args.spacing.0, args.spacing.1)

@@ -4,8 +4,6 @@ pub mod eikonal;
 pub mod reconstruct;
 pub mod sor;
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 use wavetile::{Problem, Settled};
@@ -49,8 +47,7 @@ struct Run {
 }
 
 impl Run {
-    fn start(args: &CommonArgs, inputs: &[&Path]) -> Result<Self> {
-        let outputs = Outputs::create(&args.table, None, inputs)?;
+    fn start(args: &CommonArgs, outputs: Outputs) -> Result<Self> {
         Ok(Self { outputs, session: Session::start(&args.solve)?, format: args.format })
     }
 

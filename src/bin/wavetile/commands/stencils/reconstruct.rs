@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavetile::{Connectivity, Pixel, Reconstruct};
 
-use super::super::tables::Input;
+use super::super::tables::{Input, Outputs};
 use super::{CommonArgs, LimitArgs, Run};
 use crate::choice::{Choice, one_of};
-use crate::matrices::{ElementType, with_element};
+use crate::matrices::{ElementType, Purpose, with_element};
 
 const DETAILS: &str = "\
 Dilation starts from R = SEED, which must be nowhere above MASK, and repeats
@@ -86,8 +86,11 @@ impl SpreadArgs {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut run = Run::start(&args.spread.common, &[&args.seed, &args.mask])?;
-    let (seed, mask) = (Input::read(&args.seed, &run.session)?, Input::read(&args.mask, &run.session)?);
+    let common = &args.spread.common;
+    let mut run = Run::start(common, Outputs::updating(&common.table, &[&args.seed, &args.mask])?)?;
+    let read =
+        |path| Input::read(path, &common.table.read, Purpose::Matrix { allows_nan: false }, &run.session);
+    let (seed, mask) = (read(&args.seed)?, read(&args.mask)?);
     let summary = with_element!(mask.element_beside(&seed), Value => {
         let (mask, seed) = (mask.matrix_like::<Value>("the seed")?, seed.matrix_like::<Value>("the mask")?);
         let problem = match args.method {
@@ -100,8 +103,10 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 pub fn fill(args: &FillArgs) -> Result<()> {
-    let mut run = Run::start(&args.spread.common, &[&args.dem])?;
-    let dem = Input::read(&args.dem, &run.session)?;
+    let common = &args.spread.common;
+    let mut run = Run::start(common, Outputs::updating(&common.table, &[&args.dem])?)?;
+    let dem =
+        Input::read(&args.dem, &common.table.read, Purpose::Matrix { allows_nan: false }, &run.session)?;
     let summary = with_element!(dem.element(), Value => {
         let elevations = dem.stored::<Value>()?;
         run.settle(&args.spread.apply(Reconstruct::fill(elevations)), elevations.dim())?

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 use wavetile::{Relaxed, Sor};
 
-use super::super::tables::{Input, Precision, check_equal};
+use super::super::tables::{Input, Outputs, Precision, check_equal};
 use super::{CommonArgs, Run, counted, positive};
 use crate::json;
-use crate::matrices::Float;
+use crate::matrices::{Float, Purpose};
 
 const DETAILS: &str = "\
 Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes. A sweep visits the interior in \
@@ -81,8 +81,13 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
     let paths: Vec<_> = [Some(args.u0.as_path()), args.rhs.as_deref()].into_iter().flatten().collect();
-    let mut run = Run::start(&args.common, &paths)?;
-    let inputs = paths.iter().map(|path| Input::read(path, &run.session)).collect::<Result<Vec<_>>>()?;
+    let mut run = Run::start(&args.common, Outputs::updating(&args.common.table, &paths)?)?;
+    let inputs = paths
+        .iter()
+        .map(|path| {
+            Input::read(path, &args.common.table.read, Purpose::Matrix { allows_nan: false }, &run.session)
+        })
+        .collect::<Result<Vec<_>>>()?;
     let (start, rhs) = (inputs[0].matrix::<T>()?, inputs.get(1).map(Input::matrix::<T>).transpose()?);
 
     let problem = Sor::new(start.view()).spacing(args.spacing);

@@ -6,18 +6,21 @@ use anyhow::Result;
 use ndarray::{ArrayView2, CowArray, Ix2};
 
 use crate::files::display_name;
-use crate::matrices::{self, Array, Element, ElementType, Float};
+use crate::matrices::{self, Array, Element, ElementType, Float, Purpose, ReadArgs};
 use crate::session::Session;
 
 /// An input file's numbers, with its name for messages.
 pub struct Input {
     pub name: String,
-    array: Array,
+    pub array: Array,
 }
 
 impl Input {
-    pub fn read(path: &Path, session: &Session) -> Result<Self> {
-        Ok(Self { name: display_name(path), array: matrices::read(path, |note| session.note(note))? })
+    pub fn read(path: &Path, args: &ReadArgs, purpose: Purpose, session: &Session) -> Result<Self> {
+        Ok(Self {
+            name: display_name(path),
+            array: matrices::read(path, args, purpose, |note| session.note(note))?,
+        })
     }
 
     pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {

@@ -30,11 +30,36 @@ use super::array::Array;
 /// The numbers must start within this many lines, not counting comments and empty ones.
 const FIRST_LINES: usize = 500;
 
-pub fn read(
+/// What a text file may leave open.
+#[derive(clap::Args, Default)]
+pub struct TextArgs {}
+
+/// What a file is read as.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Matrix { allows_nan: bool },
+    Series,
+    Records(Records),
+}
+
+/// What a text file holds beside its numbers.
+#[derive(Default)]
+pub struct Annotations {
+    /// Each row's label as the file spells it. Their column then holds zeros.
+    pub labels: Vec<String>,
+}
+
+pub(super) fn read(
     mut lines: Lines<impl BufRead>,
-    records: Option<Records>,
+    _: &TextArgs,
+    purpose: Purpose,
     notes: &mut Vec<String>,
 ) -> Result<Array> {
+    let records = match purpose {
+        Purpose::Matrix { allows_nan } => allows_nan.then_some(Records { label_column: None, padded: true }),
+        Purpose::Series => None,
+        Purpose::Records(records) => Some(records),
+    };
     let mut skipped = Skipped::default();
     let first = first_lines(&mut lines, &mut skipped)?;
     let Some(last) = first.last() else { bail!("holds no numbers: it is empty") };
@@ -75,7 +100,10 @@ pub fn read(
         ));
     }
     notes.extend(skipped.note(headings, &table.layout));
-    Ok(Array { from_text: true, labels: table.labels, ..table.numbers.into_array(table.layout.columns) })
+    Ok(Array {
+        text: Some(Annotations { labels: table.labels }),
+        ..table.numbers.into_array(table.layout.columns)
+    })
 }
 
 fn first_lines(lines: &mut Lines<impl BufRead>, skipped: &mut Skipped) -> Result<Vec<Line>> {

@@ -6,7 +6,7 @@ use crate::matrices::element::{Element, ElementType};
 
 fn parse(text: &str) -> Result<(Array, Vec<String>)> {
     let mut notes = Vec::new();
-    Ok((read(Lines::new(text.as_bytes()), None, &mut notes)?, notes))
+    Ok((read(Lines::new(text.as_bytes()), &TextArgs::default(), Purpose::Series, &mut notes)?, notes))
 }
 
 fn matrix(text: &str) -> Array2<f64> {
