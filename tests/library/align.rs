@@ -15,6 +15,7 @@ on_every_backend!(
     protein_with_odd_letters,
     text_of_any_bytes,
     asymmetric_matrices,
+    matrices_that_lack_some_codes,
     ties_in_repeats,
     ties_in_noise,
     equal_hits_far_apart,
@@ -111,6 +112,15 @@ fn asymmetric_matrices(backend: Backend) {
             if equal { random.between(1, size) } else { random.between(-size, size / 3) }
         });
         (scheme.gap(random.between(0, size), random.between(0, size / 2)), letters.to_vec())
+    });
+}
+
+fn matrices_that_lack_some_codes(backend: Backend) {
+    check_drawn(backend, 20, 200, |random| {
+        let listed = random.pick(&[BASES, b"ACGTN", b"ACGTRX"]);
+        let scheme =
+            Scheme::custom(Alphabet::Dna, listed, |equal| random.between(1, 6) * if equal { 1 } else { -1 });
+        (scheme, b"ACGTacguRYSWKMBDHVNX".to_vec())
     });
 }
 

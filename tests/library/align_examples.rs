@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavetile::Mode::{Global, Infix, Local, Overlap};
-use wavetile::{Backend, Error, Operation, Side, Solver, Strand, Strands};
+use wavetile::{Alphabet, Backend, Error, Operation, Side, Solver, Strand, Strands};
 
 use crate::support::align_case::Case;
 use crate::support::align_oracle::Answer;
@@ -20,6 +20,8 @@ on_every_backend!(
     equal_overlaps_go_to_the_smaller_target_end,
     case_and_uracil_fold,
     equal_letters_need_not_match,
+    a_code_matches_the_letters_that_share_a_base,
+    a_matrix_scores_the_codes_that_it_lists,
     a_narrow_score_does_not_saturate,
     the_reverse_strand_keeps_the_given_coordinates,
     a_stray_byte_is_named,
@@ -92,9 +94,31 @@ fn case_and_uracil_fold(backend: Backend) {
 
 fn equal_letters_need_not_match(backend: Backend) {
     let (dna, protein) = (Scheme::dna(2, -3), Scheme::builtin("BLOSUM62"));
-    expect(backend, Case::new(&dna, Global, b"ANRC", b"ANGC"), (2, 0..4, 0..4, "2=1X1="));
+    expect(backend, Case::new(&dna, Global, b"ANXXRC", b"ANXGNC"), (0, 0..6, 0..6, "3=2X1="));
     expect(backend, Case::new(&protein, Global, b"MKUW*", b"MKCW*"), (20, 0..5, 0..5, "2=1X2="));
     expect(backend, Case::new(&protein, Global, b"UU", b"UX"), (-2, 0..2, 0..2, "1=1X"));
+}
+
+fn a_code_matches_the_letters_that_share_a_base(backend: Backend) {
+    let scheme = Scheme::dna(2, -3);
+    expect(backend, Case::new(&scheme, Global, b"RrGRRBBs", b"AgRKYTAW"), (1, 0..8, 0..8, "4=1X1=2X"));
+
+    let (primer, template) = (b"GTGYCAGCMGCCGCGGTAA", b"xxTTACCGCGGCTGCTGGCACxx");
+    let case = Case::new(&scheme, Infix, primer, template).strands(Strands::Both);
+    let expected =
+        Answer { score: 38, strand: Strand::Reverse, query: 0..19, target: 2..21, cigar: "19=".to_owned() };
+    assert_eq!(case.check(&solvers(backend)), expected);
+}
+
+fn a_matrix_scores_the_codes_that_it_lists(backend: Backend) {
+    let (query, target) = (b"ARRXC", b"AGCAC");
+    let bases_only = Scheme::custom(Alphabet::Dna, b"ACGT", |equal| if equal { 5 } else { -4 });
+    expect(backend, Case::new(&bases_only, Global, query, target), (10, 0..5, 0..5, "2=2X1="));
+    expect(
+        backend,
+        Case::new(&Scheme::builtin("EDNAFULL"), Global, query, target),
+        (5, 0..5, 0..5, "1=3X1="),
+    );
 }
 
 fn a_narrow_score_does_not_saturate(backend: Backend) {

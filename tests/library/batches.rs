@@ -50,7 +50,7 @@ fn scorings() -> Vec<(Scoring, &'static [u8])> {
     let gap = |open, extend| Gap { open, extend };
     let lopsided = Matrix::parse("lopsided", "0 1 2\n0 3 -9 1\n1 -1 4 0\n2 -128 2 127").unwrap();
     vec![
-        (Scoring::dna(2, -3), b"ACGTACGTacguNR"),
+        (Scoring::dna(2, -3), b"ACGTACGTacguNXRYSWKMBDHV"),
         (blosum62(), b"ACDEFGHIKLMNPQRSTVWYBZXUJO*"),
         (Scoring::dna(0, -1).gap(gap(0, 1)), BASES),
         (Scoring::dna(3, 1).gap(gap(0, 0)), b"ACGTN"),

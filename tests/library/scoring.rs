@@ -18,16 +18,32 @@ fn zeros(letters: &str) -> Matrix {
 }
 
 #[test]
-fn dna_is_nine_bases_in_ten_of_the_first_ten_thousand() {
-    assert_eq!(Alphabet::detect(b"ACGTUNacgE"), Alphabet::Dna);
-    assert_eq!(Alphabet::detect(b"ACGTUNacE"), Alphabet::Protein);
-    assert_eq!(Alphabet::detect(&[[b'A'; 10_000], [b'E'; 10_000]].concat()), Alphabet::Dna);
-    assert_eq!(Alphabet::detect(b""), Alphabet::Dna);
+fn letters_settle_an_alphabet_or_leave_it_open() {
+    use Alphabet::{Dna, Protein};
+    let masked = format!("{}{}gattaca", "N".repeat(20_000), "X".repeat(20_000));
+    for (letters, likelier, is_settled) in [
+        ("GTGYCAGCMGCCGCGGTAA", Dna, true),
+        ("GGNTAYGAYMGNYTNCAR", Dna, true),
+        ("GA--TT..RCA", Dna, true),
+        (&masked, Dna, true),
+        ("ACGTUacguE", Dna, true),
+        ("ACGTUacgE", Protein, true),
+        ("MKW", Protein, true),
+        (&format!("{}MKVL", "X".repeat(20_000)), Protein, true),
+        (&("A".repeat(10_000) + &"E".repeat(10_000)), Dna, true),
+        ("MKTAYAKRDSVHGW", Protein, false),
+        ("AGSTK", Dna, false),
+        ("NNXX", Dna, false),
+        ("", Dna, false),
+    ] {
+        assert_eq!(Alphabet::detect(letters.as_bytes()), likelier, "{letters:.40}");
+        assert_eq!(Alphabet::settled_by(letters.as_bytes()), is_settled.then_some(likelier), "{letters:.40}");
+    }
 }
 
 #[test]
 fn ambiguity_codes_have_complements() {
-    assert_eq!(reverse_complement(b"ACGTURYSWKMBDHVN-acgu"), b"acgt-NBDHVKMWSRYAACGT");
+    assert_eq!(reverse_complement(b"ACGTURYSWKMBDHVNX-acgu"), b"acgt-XNBDHVKMWSRYAACGT");
 }
 
 #[test]
@@ -35,14 +51,14 @@ fn each_alphabet_accepts_exactly_its_letters() {
     let accepted = |scoring: Scoring| -> Vec<u8> {
         (0..=u8::MAX).filter(|&byte| scoring.first_invalid(&[byte]).is_none()).collect()
     };
-    let dna = b"ABCDGHKMNRSTUVWYabcdghkmnrstuvwy";
+    let dna = b"ABCDGHKMNRSTUVWXYabcdghkmnrstuvwxy";
     let protein: Vec<u8> = [b'*'].into_iter().chain(b'A'..=b'Z').chain(b'a'..=b'z').collect();
     assert_eq!(accepted(Scoring::dna(2, -3)), dna);
     assert_eq!(accepted(builtin("EDNAFULL")), dna);
     assert_eq!(accepted(builtin("PAM30")), protein);
     assert_eq!(accepted(Scoring::uniform(Alphabet::Protein, 1, -1)), protein);
     assert_eq!(accepted(Scoring::uniform(Alphabet::Text, 1, -1)).len(), 256);
-    assert_eq!(accepted(Scoring::matrix(zeros("acgu"))), b"ACGTUacgtu");
+    assert_eq!(accepted(Scoring::matrix(zeros("acgu"))), dna);
     assert_eq!(accepted(Scoring::matrix(zeros("WK"))), b"KWkw");
     assert_eq!(accepted(Scoring::matrix(zeros("WX"))), b"JOUWXjouwx");
     assert_eq!(accepted(Scoring::matrix(zeros("aA"))), b"Aa");
@@ -127,8 +143,53 @@ fn a_faulty_matrix_file_names_the_place() {
 fn statistics_follow_the_published_parameters() {
     let statistics = Scoring::dna(2, -3).statistics().unwrap();
     assert_relative_eq!(statistics.bit_score(40), 37.3537, max_relative = 1e-5);
-    assert_relative_eq!(statistics.e_value(40, 100, 1_000_000), 5.69406e-4, max_relative = 1e-5);
     assert_eq!(statistics.e_value(41, 100, 1_000_000), statistics.e_value(40, 100, 1_000_000));
+}
+
+/// Each hit is its score, the lengths of its query and its target, and the e-value that BLAST+ 2.12 gave it.
+#[track_caller]
+fn assert_e_values(scoring: Scoring, [letters, records]: [usize; 2], hits: &[(i32, usize, usize, f64)]) {
+    let statistics = scoring.statistics().unwrap().in_database(letters, records);
+    for &(score, query_len, target_len, expected) in hits {
+        let e_value = statistics.e_value(score, query_len, target_len);
+        assert_relative_eq!(e_value, expected, epsilon = 0.0, max_relative = 1e-3);
+    }
+}
+
+/// From `blastp -comp_based_stats 0`.
+#[test]
+fn protein_e_values_are_those_of_blastp() {
+    let database = [183_436, 400];
+    let hits = [
+        (30, 12, 411, 4.49273),
+        (35, 25, 1694, 2.626),
+        (54, 60, 73, 0.0188748),
+        (139, 25, 119, 1.75885e-15),
+        (314, 60, 73, 5.67425e-42),
+        (768, 150, 154, 1.74779e-108),
+        (279, 400, 460, 6.01738e-29),
+        (1066, 1200, 1203, 4.57237e-127),
+        (6081, 1200, 1262, 0.0),
+    ];
+    assert_e_values(builtin("BLOSUM62"), database, &hits);
+    let hits = [(45, 12, 241, 0.0594231), (54, 400, 585, 0.943073), (471, 60, 73, 1.18045e-66)];
+    assert_e_values(builtin("PAM30").gap(Gap { open: 9, extend: 1 }), database, &hits);
+}
+
+/// From `blastn -task blastn`.
+#[test]
+fn dna_e_values_are_those_of_blastn() {
+    let database = [22_900, 40];
+    let hits = [
+        (25, 16, 100, 0.0140847),
+        (44, 22, 100, 1.0479e-7),
+        (22, 100, 1200, 0.829772),
+        (143, 100, 600, 2.22266e-33),
+        (600, 300, 1200, 3.57435e-157),
+    ];
+    assert_e_values(Scoring::dna(2, -3), database, &hits);
+    let hits = [(12, 16, 100, 0.0098036), (11, 100, 1200, 0.541729), (269, 1000, 1200, 5.72552e-149)];
+    assert_e_values(Scoring::dna(1, -2).gap(Gap { open: 2, extend: 2 }), database, &hits);
 }
 
 #[test]

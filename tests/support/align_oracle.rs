@@ -80,8 +80,8 @@ fn skip(letters: &mut impl Iterator, count: usize) -> usize {
 
 fn other_strand(letters: &[u8]) -> Vec<u8> {
     let complement = |letter: &u8| {
-        let index = b"ACGTURYKMBVDHSWN".iter().position(|known| known.eq_ignore_ascii_case(letter));
-        b"TGCAAYRMKVBHDSWN"[index.unwrap()]
+        let index = b"ACGTURYKMBVDHSWNX".iter().position(|known| known.eq_ignore_ascii_case(letter));
+        b"TGCAAYRMKVBHDSWNX"[index.unwrap()]
     };
     letters.iter().rev().map(complement).collect()
 }

@@ -12,6 +12,8 @@ pub struct Scheme {
     pub open: i64,
     pub extend: i64,
     alphabet: Alphabet,
+    /// The letters that a matrix lists.
+    listed: Vec<u8>,
     /// By query byte and target byte.
     pairs: Vec<[i32; 256]>,
 }
@@ -23,9 +25,9 @@ impl Scheme {
 
     pub fn uniform(alphabet: Alphabet, matched: i32, mismatched: i32) -> Self {
         Self::new(Scoring::uniform(alphabet, matched, mismatched), alphabet, |a, b| {
-            if alphabet == Alphabet::Dna && !(b"ACGT".contains(&a) && b"ACGT".contains(&b)) {
+            if alphabet == Alphabet::Dna && (b"NX".contains(&a) || b"NX".contains(&b)) {
                 -1
-            } else if a == b {
+            } else if a == b || (alphabet == Alphabet::Dna && share_a_base(a, b)) {
                 matched
             } else {
                 mismatched
@@ -63,7 +65,13 @@ impl Scheme {
     }
 
     pub fn equal(&self, a: u8, b: u8) -> bool {
-        folded(self.alphabet, a) == folded(self.alphabet, b)
+        let [a, b] = [a, b].map(|letter| folded(self.alphabet, letter));
+        let is_listed_code = |letter| bases(letter).len() > 1 && self.listed.contains(&letter);
+        a == b
+            || (self.alphabet == Alphabet::Dna
+                && share_a_base(a, b)
+                && !is_listed_code(a)
+                && !is_listed_code(b))
     }
 
     fn tabled(matrix: Matrix, alphabet: Alphabet, text: &str) -> Self {
@@ -75,7 +83,18 @@ impl Scheme {
                 scores.insert((line.as_bytes()[0], target), score.parse().unwrap());
             }
         }
-        Self::new(Scoring::matrix(matrix), alphabet, |a, b| scores.get(&(a, b)).copied().unwrap_or(0))
+        let listed = columns.into_bytes();
+        let meanings = |letter| match letter {
+            _ if alphabet != Alphabet::Dna || listed.contains(&letter) => vec![letter],
+            b'X' if listed.contains(&b'N') => vec![b'N'],
+            _ => bases(letter).to_vec(),
+        };
+        let score = |a, b| {
+            let pairs = meanings(a).into_iter().flat_map(|a| meanings(b).into_iter().map(move |b| (a, b)));
+            pairs.filter_map(|pair| scores.get(&pair).copied()).max().unwrap_or(-1)
+        };
+        let scheme = Self::new(Scoring::matrix(matrix), alphabet, score);
+        Self { listed, ..scheme }
     }
 
     fn new(scoring: Scoring, alphabet: Alphabet, score: impl Fn(u8, u8) -> i32) -> Self {
@@ -85,8 +104,17 @@ impl Scheme {
         };
         let pairs = (0..256).map(|a| std::array::from_fn(|b| score(scored_as(a), scored_as(b)))).collect();
         let (open, extend) = if alphabet == Alphabet::Protein { (11, 1) } else { (5, 2) };
-        Self { scoring, open, extend, alphabet, pairs }
+        Self { scoring, open, extend, alphabet, listed: Vec::new(), pairs }
     }
+}
+
+fn bases(letter: u8) -> &'static [u8] {
+    let codes = "AA CC GG TT RAG YCT SGC WAT KGT MAC BCGT DAGT HACT VACG";
+    codes.split(' ').find_map(|code| code.as_bytes().strip_prefix(&[letter])).unwrap_or_default()
+}
+
+fn share_a_base(a: u8, b: u8) -> bool {
+    bases(a).iter().any(|base| bases(b).contains(base))
 }
 
 fn folded(alphabet: Alphabet, letter: u8) -> u8 {

@@ -6,8 +6,9 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     /// `=`: the same letter twice, whatever it scores. Case, and `U` for `T`, fold as the alphabet says.
+    /// In DNA, also a code for two or three bases with a letter that shares one, unless a matrix lists the code.
     Equal,
-    /// `X`: two different letters.
+    /// `X`: any other two letters.
     Unequal,
     /// `I`: a query letter alone.
     Insertion,

@@ -1,6 +1,6 @@
 //! Substitution matrices, built in or read from text in NCBI's layout.
 
-use super::alphabet::{Alphabet, DNA_LETTERS, PROTEIN_LETTERS};
+use super::alphabet::{Alphabet, DNA_LETTERS, PROTEIN_LETTERS, UNKNOWN_BASE_SCORE, bases_of};
 use crate::{Error, Result};
 
 macro_rules! builtin {
@@ -58,7 +58,8 @@ impl Matrix {
     ///
     /// The alphabet is DNA when the letters are the four bases and perhaps ambiguity codes, protein when
     /// they are any other of `A` to `Z` and `*`, and otherwise text. A sequence may hold only the letters
-    /// listed, and those that its [`Alphabet`] reads as one of them.
+    /// listed, and those that its [`Alphabet`] reads as one of them. But DNA may hold any ambiguity code: one
+    /// that is not listed scores as the best of its bases, and an `N` that is not listed scores -1.
     ///
     /// ```
     /// use wavetile::{Alphabet, Matrix};
@@ -87,11 +88,25 @@ impl Matrix {
 
     /// The score of two letters, or `None` if either is invalid under this matrix.
     pub fn score(&self, query: u8, target: u8) -> Option<i32> {
-        Some(self.scores[self.index(query)? * self.letters.len() + self.index(target)?])
+        let listed =
+            |query, target| Some(self.scores[self.index(query)? * self.letters.len() + self.index(target)?]);
+        let [query, target] = [query, target].map(|letter| self.alphabet.fold(letter));
+        if self.alphabet != Alphabet::Dna || !DNA_LETTERS.contains(&query) || !DNA_LETTERS.contains(&target) {
+            return listed(query, target);
+        }
+        let meanings = |letter| if self.lists(letter) { vec![letter] } else { bases_of(letter).to_vec() };
+        let (rows, columns) = (meanings(query), meanings(target));
+        let scores =
+            rows.iter().flat_map(|&row| columns.iter().filter_map(move |&column| listed(row, column)));
+        Some(scores.max().unwrap_or(UNKNOWN_BASE_SCORE))
     }
 
-    fn index(&self, letter: u8) -> Option<usize> {
-        let folded = self.alphabet.fold(letter);
+    /// Whether a folded letter has a row and a column.
+    pub(super) fn lists(&self, letter: u8) -> bool {
+        self.index(letter).is_some()
+    }
+
+    fn index(&self, folded: u8) -> Option<usize> {
         // An RNA matrix lists U where others list T.
         let other = if self.alphabet == Alphabet::Dna && folded == b'T' {
             b'U'

@@ -116,8 +116,7 @@ impl Trail<Affine<'_>> for CigarTrail {
         };
         let extends = |from: Scores| from.gap > from.best - rule.scoring.gap_costs().open;
         let (operation, stays_in_gap) = match step {
-            Step::NorthWest if rule.query[i] == rule.target[j] => (Operation::Equal, false),
-            Step::NorthWest => (Operation::Unequal, false),
+            Step::NorthWest => (rule.scoring.operation(rule.query[i], rule.target[j]), false),
             Step::West => (Operation::Deletion, extends(around.west)),
             Step::North => (Operation::Insertion, extends(around.north)),
         };

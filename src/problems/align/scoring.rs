@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::alphabet::{Alphabet, COMPLEMENTS};
-use super::{KarlinAltschul, Matrix, Mode};
+use super::alphabet::{Alphabet, COMPLEMENTS, UNKNOWN_BASE_SCORE, base_bits};
+use super::{KarlinAltschul, Matrix, Mode, Operation};
 use crate::grid::try_zeros;
 use crate::{Error, Result, Side};
 
@@ -43,6 +43,8 @@ pub struct Scoring {
     letters: Arc<[u8]>,
     /// The code of each byte, or `u8::MAX`, which is a code only when every byte has one.
     code_of: Arc<[u8; 256]>,
+    /// By code, a bit for each base through which it matches other letters. Only DNA has any.
+    bases: Arc<[u8]>,
     table: Arc<[i32]>,
     worst_pair: i32,
     best_pair: i32,
@@ -56,23 +58,31 @@ impl Scoring {
 
     /// One score for equal letters and one, usually negative, for unequal letters.
     ///
-    /// In DNA, `N` and the other ambiguity codes score -1 against everything, themselves included.
+    /// In DNA, a code for two or three bases is equal to any letter with which it shares a base. `N` and `X`
+    /// score -1 against everything, themselves included.
     pub fn uniform(alphabet: Alphabet, matched: i32, mismatched: i32) -> Self {
-        let ambiguous = |letter| alphabet == Alphabet::Dna && !b"ACGT".contains(&letter);
-        Self::tabulate(&format!("match {matched}, mismatch {mismatched}"), alphabet, |query, target| {
-            Some(if ambiguous(query) || ambiguous(target) {
-                -1
-            } else if alphabet.stand_in(query) == alphabet.stand_in(target) {
-                matched
+        let score = |query, target| {
+            let is_match = if alphabet == Alphabet::Dna {
+                match [query, target].map(base_bits) {
+                    [0, _] | [_, 0] => return Some(UNKNOWN_BASE_SCORE),
+                    [query, target] => query & target != 0,
+                }
             } else {
-                mismatched
-            })
-        })
+                alphabet.stand_in(query) == alphabet.stand_in(target)
+            };
+            Some(if is_match { matched } else { mismatched })
+        };
+        Self::tabulate(&format!("match {matched}, mismatch {mismatched}"), alphabet, score, base_bits)
     }
 
-    /// The scores and the alphabet of a substitution matrix.
+    /// The scores and the alphabet of a substitution matrix. An ambiguity code that it lists is a letter like
+    /// any other, equal only to itself.
     pub fn matrix(matrix: Matrix) -> Self {
-        Self::tabulate(matrix.name(), matrix.alphabet(), |query, target| matrix.score(query, target))
+        let bases = |letter| match base_bits(letter) {
+            code if code.count_ones() > 1 && matrix.lists(letter) => 0,
+            bases => bases,
+        };
+        Self::tabulate(matrix.name(), matrix.alphabet(), |query, target| matrix.score(query, target), bases)
     }
 
     /// Sets the gap costs. Negative ones are refused on solving.
@@ -108,7 +118,12 @@ impl Scoring {
     }
 
     /// Gives a code to each letter of the alphabet that `score` knows.
-    fn tabulate(name: &str, alphabet: Alphabet, score: impl Fn(u8, u8) -> Option<i32>) -> Self {
+    fn tabulate(
+        name: &str,
+        alphabet: Alphabet,
+        score: impl Fn(u8, u8) -> Option<i32>,
+        bases: impl Fn(u8) -> u8,
+    ) -> Self {
         let mut letters = alphabet.letters();
         letters.retain(|&letter| score(letter, letter).is_some());
         let code_of = std::array::from_fn(|byte| {
@@ -124,6 +139,10 @@ impl Scoring {
                 Alphabet::Protein => Gap { open: 11, extend: 1 },
                 Alphabet::Dna | Alphabet::Text => Gap { open: 5, extend: 2 },
             },
+            bases: letters
+                .iter()
+                .map(|&letter| if alphabet == Alphabet::Dna { bases(letter) } else { 0 })
+                .collect(),
             letters: letters.into(),
             code_of: Arc::new(code_of),
             worst_pair: table.iter().copied().min().unwrap_or(0),
@@ -158,6 +177,22 @@ impl Scoring {
         self.table()[usize::from(query_code) * self.codes() + usize::from(target_code)]
     }
 
+    /// A bit for each base through which a code matches others.
+    #[inline]
+    pub(crate) fn bases(&self, code: u8) -> u8 {
+        self.bases[usize::from(code)]
+    }
+
+    /// What a CIGAR calls two codes.
+    #[inline]
+    pub(crate) fn operation(&self, query_code: u8, target_code: u8) -> Operation {
+        if query_code == target_code || self.bases(query_code) & self.bases(target_code) != 0 {
+            Operation::Equal
+        } else {
+            Operation::Unequal
+        }
+    }
+
     /// The highest score of any pair.
     pub(crate) fn best_pair(&self) -> i32 {
         self.best_pair
@@ -169,7 +204,7 @@ impl Scoring {
         &self.table
     }
 
-    /// The codes of `letters`. Two letters share a code exactly when a CIGAR calls them equal.
+    /// The codes of `letters`.
     pub(crate) fn encode(&self, letters: &[u8], side: Side) -> Result<Vec<u8>> {
         let mut codes = try_zeros(letters.len())?;
         self.encode_into(letters, side, &mut codes)?;
@@ -194,19 +229,8 @@ impl Scoring {
                 self.alphabet
             )));
         }
-        let letter = |code: u8| self.letters[usize::from(code)];
-        let reversed: Vec<u8> =
-            codes.iter().rev().map(|&code| self.code(COMPLEMENTS[usize::from(letter(code))])).collect();
-        match self.first_non_code(&reversed) {
-            Some(from_end) => {
-                let number = codes.len() - from_end;
-                let (letter, name) = (char::from(letter(codes[number - 1])), &self.name);
-                Err(Error::invalid(format!(
-                    "query letter {number} is '{letter}', whose complement matrix {name} lacks"
-                )))
-            }
-            None => Ok(reversed),
-        }
+        let complement = |code: u8| self.code(COMPLEMENTS[usize::from(self.letters[usize::from(code)])]);
+        Ok(codes.iter().rev().map(|&code| complement(code)).collect())
     }
 
     fn first_non_code(&self, codes: &[u8]) -> Option<usize> {

@@ -1,56 +1,66 @@
 //! Pair scores for lanes with a query each. There is no gather to look them up with, so this serves the scorings
-//! that a comparison settles: a match, a mismatch, and wildcards such as `N`, which match nothing.
+//! that one test of two letters' bits settles.
+//!
+//! | Alphabet | Bits of a row, and of a column | Some in common | None in common |
+//! | --- | --- | --- | --- |
+//! | DNA | its bases, in both | a match | a mismatch, or the score of `N` |
+//! | others | its code and the code's inverse, in opposite orders | a mismatch | a match |
 
 use fearless_simd::{Select, Simd, SimdBase};
 
 use super::walker::{BLOCK, Feed};
-use crate::Scoring;
 use crate::problems::align::rule::Affine;
+use crate::{Alphabet, Scoring};
 
-/// What a row holds in place of a wildcard's code, or below a lane's last row. No column holds it.
-const NO_CODE: i16 = -1;
-
-/// A scoring in which a pair that is no match scores the higher of its two letters' misses.
+/// A scoring in which a pair scores `overlapping` if it has a bit in common, or else the higher `disjoint`.
 pub(super) struct Uniform {
-    matched: i16,
-    /// By code, as rows hold them.
-    letters: [Letter<i16>; 256],
+    overlapping: i16,
+    /// By code: as a row, and as a column.
+    letters: Vec<[Letter<i16>; 2]>,
+    /// What lies below a lane's last row, where no score may be positive.
+    blank: Letter<i16>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Letter<V> {
-    code: V,
-    /// Never positive.
-    miss: V,
+    bits: V,
+    disjoint: V,
 }
 
 impl Uniform {
     /// `None` if the scoring is of another kind.
     pub fn of(scoring: &Scoring) -> Option<Self> {
         let codes = (0..scoring.codes()).map(|code| code as u8);
-        let matched = i16::try_from(scoring.pair(0, 0)).ok()?;
-        let mut letters = [Letter { code: NO_CODE, miss: 0 }; 256];
-        for code in codes.clone() {
-            let miss = codes.clone().map(|other| scoring.pair(code, other)).min()?;
-            letters[usize::from(code)] = Letter {
-                code: if scoring.pair(code, code) == matched.into() { code.into() } else { NO_CODE },
-                miss: i16::try_from(miss).ok().filter(|&miss| miss <= 0)?,
+        // A score that does not fit fails the comparison below.
+        let worst = |code| codes.clone().map(|other| scoring.pair(code, other) as i16).fold(0, i16::min);
+        let matched = scoring.pair(0, 0) as i16;
+        let uniform = if scoring.alphabet() == Alphabet::Dna {
+            let letter = |code| [Letter { bits: scoring.bases(code).into(), disjoint: worst(code) }; 2];
+            let blank = Letter { bits: 0, disjoint: 0 };
+            Self { overlapping: matched, letters: codes.clone().map(letter).collect(), blank }
+        } else {
+            let letter = |code: u8| {
+                [[code, !code], [!code, code]]
+                    .map(|bytes| Letter { bits: i16::from_le_bytes(bytes), disjoint: matched })
             };
-        }
-        let agrees = |query: u8, target: u8| {
-            let [row, column] = [query, target].map(|code| letters[usize::from(code)]);
-            let pair = if row.code == target.into() { matched } else { row.miss.max(column.miss) };
-            scoring.pair(query, target) == pair.into()
+            let blank = Letter { bits: !0, disjoint: 0 };
+            Self { overlapping: worst(0), letters: codes.clone().map(letter).collect(), blank }
         };
+        let agrees = |query, target| scoring.pair(query, target) == uniform.pair(query, target).into();
         let all_agree = codes.clone().all(|query| codes.clone().all(|target| agrees(query, target)));
-        all_agree.then_some(Self { matched, letters })
+        all_agree.then_some(uniform)
+    }
+
+    fn pair(&self, query: u8, target: u8) -> i16 {
+        let (row, column) = (self.letters[usize::from(query)][0], self.letters[usize::from(target)][1]);
+        if row.bits & column.bits == 0 { row.disjoint.max(column.disjoint) } else { self.overlapping }
     }
 }
 
 /// The letters of a group's pairs, by row and by column.
 pub(super) struct Letters<'a, S: Simd> {
     uniform: &'a Uniform,
-    matched: S::i16s,
+    overlapping: S::i16s,
     blank: Letter<S::i16s>,
     rows: Vec<Letter<S::i16s>>,
     columns: Vec<Letter<S::i16s>>,
@@ -59,9 +69,10 @@ pub(super) struct Letters<'a, S: Simd> {
 
 impl<'a, S: Simd> Letters<'a, S> {
     pub fn new(simd: S, uniform: &'a Uniform) -> Self {
-        let blank = Letter { code: S::i16s::splat(simd, NO_CODE), miss: S::i16s::splat(simd, 0) };
-        let matched = S::i16s::splat(simd, uniform.matched);
-        Self { uniform, matched, blank, rows: Vec::new(), columns: Vec::new(), block: [blank; BLOCK] }
+        let splat = |value| S::i16s::splat(simd, value);
+        let blank = Letter { bits: splat(uniform.blank.bits), disjoint: splat(uniform.blank.disjoint) };
+        let overlapping = splat(uniform.overlapping);
+        Self { uniform, overlapping, blank, rows: Vec::new(), columns: Vec::new(), block: [blank; BLOCK] }
     }
 
     /// No pair has more than these rows and columns.
@@ -73,14 +84,14 @@ impl<'a, S: Simd> Letters<'a, S> {
         self.rows.clear();
         self.rows.resize(rows, self.blank);
         self.columns.resize(columns, self.blank);
-        let letters = &self.uniform.letters;
         for (lane, Affine { query, target, .. }) in pairs.enumerate() {
-            for (row, &code) in self.rows.iter_mut().zip(query) {
-                let Letter { code, miss } = letters[usize::from(code)];
-                (row.code[lane], row.miss[lane]) = (code, miss);
-            }
-            for (column, &code) in self.columns.iter_mut().zip(target) {
-                (column.code[lane], column.miss[lane]) = (code.into(), letters[usize::from(code)].miss);
+            for (side, (vectors, codes)) in
+                [(&mut self.rows, query), (&mut self.columns, target)].into_iter().enumerate()
+            {
+                for (vector, &code) in vectors.iter_mut().zip(codes) {
+                    let Letter { bits, disjoint } = self.uniform.letters[usize::from(code)][side];
+                    (vector.bits[lane], vector.disjoint[lane]) = (bits, disjoint);
+                }
             }
         }
     }
@@ -101,9 +112,11 @@ impl<S: Simd> Feed<S::i16s> for Letters<'_, S> {
 
     #[inline(always)]
     fn pairs(&self, row: &Self::Row) -> [S::i16s; BLOCK] {
-        let mut pairs = [self.matched; BLOCK];
+        let mut pairs = [self.overlapping; BLOCK];
         for (pair, column) in pairs.iter_mut().zip(&self.block) {
-            *pair = row.code.simd_eq(column.code).select(self.matched, row.miss.max(column.miss));
+            // With AVX-512 the `&` and the comparison can be one `vptestnmw`.
+            let is_disjoint = (row.bits & column.bits).simd_eq(0);
+            *pair = is_disjoint.select(row.disjoint.max(column.disjoint), self.overlapping);
         }
         pairs
     }

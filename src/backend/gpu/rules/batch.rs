@@ -15,6 +15,7 @@ use crate::backend::gpu::table::{BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATC
 use crate::grid::batch::{Pairing, Sequences};
 use crate::grid::{Monitor, try_collect};
 use crate::problems::align::batch::{Batch, REDO, Traced};
+use crate::problems::align::rule::Affine;
 use crate::{Cigar, Gap, Mode, Operation, Result};
 
 /// A longer sequence makes its warp, and that warp's scratch memory, stand out from the rest.
@@ -101,9 +102,9 @@ pub(crate) fn trace_batch(
         let scores = card.run_listed(&variant, &pairs, table_bytes(largest), inputs)?;
         let traces = card.queue.read::<Trace>(&traces, 0, pairs.len())?;
         let operations = card.queue.read::<u32>(&operations, 0, pairs.len() * words)?;
-        let found: Vec<_> = (scores.par_iter().zip(&traces).zip(operations.par_chunks(words)))
-            .map(|((&score, trace), operations)| {
-                (score != REDO).then(|| unpack(batch.mode, score, trace, operations))
+        let found: Vec<_> = (scores.par_iter().zip(&traces).zip(operations.par_chunks(words)).zip(&pairs))
+            .map(|(((&score, trace), operations), &index)| {
+                (score != REDO).then(|| unpack(&batch.rule(index), score, trace, operations))
             })
             .collect();
         pairs.iter().zip(found).for_each(|(&index, alignment)| traced[index] = alignment);
@@ -114,23 +115,29 @@ pub(crate) fn trace_batch(
 const OPERATIONS_PER_WORD: usize = 16;
 
 /// `operations` are two bits each, from the alignment's end backwards.
-fn unpack(mode: Mode, score: i32, trace: &Trace, operations: &[u32]) -> Traced {
+fn unpack(rule: &Affine<'_>, score: i32, trace: &Trace, operations: &[u32]) -> Traced {
     const BY_CODE: [Operation; 4] =
         [Operation::Equal, Operation::Unequal, Operation::Insertion, Operation::Deletion];
-    let mut reversed = Cigar::default();
+    let point = |row: i32, column: i32| (row as usize, column as usize);
+    let (start, end) =
+        (point(trace.query_start, trace.target_start), point(trace.query_end, trace.target_end));
+    let (mut reversed, (mut i, mut j)) = (Cigar::default(), end);
     let (mut done, count) = (0, trace.operations as usize);
     while done < count {
         let place = done % OPERATIONS_PER_WORD;
         let word = operations[done / OPERATIONS_PER_WORD] >> (2 * place);
         let alike = (word ^ ((word & 3) * 0x5555_5555)).trailing_zeros() as usize / 2;
-        let length = alike.min(OPERATIONS_PER_WORD - place).min(count - done);
-        reversed.push(BY_CODE[word as usize & 3], length);
+        let (operation, length) = match BY_CODE[word as usize & 3] {
+            // The kernel only compares codes, and two different ones may share a base.
+            Operation::Unequal => (rule.scoring.operation(rule.query[i - 1], rule.target[j - 1]), 1),
+            operation => (operation, alike.min(OPERATIONS_PER_WORD - place).min(count - done)),
+        };
+        reversed.push(operation, length);
+        i -= if operation == Operation::Deletion { 0 } else { length };
+        j -= if operation == Operation::Insertion { 0 } else { length };
         done += length;
     }
-    let point = |row: i32, column: i32| (row as usize, column as usize);
-    let (start, end) =
-        (point(trace.query_start, trace.target_start), point(trace.query_end, trace.target_end));
-    Traced::new(mode, score, start, end, reversed)
+    Traced::new(rule.mode, score, start, end, reversed)
 }
 
 /// A grid's height and width.
