@@ -2,6 +2,7 @@
 
 mod blocks;
 mod draft;
+mod gzip;
 mod mapped;
 mod output;
 
@@ -12,7 +13,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
 pub use blocks::Blocks;
 pub use draft::discard_unfinished;
@@ -25,7 +25,6 @@ use crate::exit::UsageError;
 use crate::printable::printable;
 
 const BUFFER_BYTES: usize = 64 << 10;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Whether the path is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -57,10 +56,10 @@ pub fn open_input(path: &Path) -> Result<Box<dyn BufRead + Send>> {
 
     // A pipe may deliver one byte at a time, so a peek at the buffer would not do.
     let mut magic = Vec::new();
-    source.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic).with_context(cannot_read)?;
-    let compressed = magic == GZIP_MAGIC;
+    source.by_ref().take(gzip::MAGIC.len() as u64).read_to_end(&mut magic).with_context(cannot_read)?;
+    let compressed = magic == gzip::MAGIC;
     let bytes = buffered(Cursor::new(magic).chain(source));
-    Ok(if compressed { buffered(Gunzip(MultiGzDecoder::new(bytes))) } else { bytes })
+    Ok(if compressed { buffered(gzip::Decoder::new(bytes)) } else { bytes })
 }
 
 /// As [`open_input`], with a byte-order mark dropped and UTF-16 turned into UTF-8. Other bytes pass as they are.
@@ -75,19 +74,4 @@ pub fn decode_text(input: Box<dyn BufRead + Send>) -> Box<dyn BufRead + Send> {
 
 fn buffered(source: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, source))
-}
-
-/// A gzip decoder whose errors say that the compression is at fault, not the content.
-struct Gunzip<R>(MultiGzDecoder<R>);
-
-impl<R: BufRead> Read for Gunzip<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::other("the gzip data is cut off"),
-            io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
-                io::Error::other(format!("the gzip data is damaged ({error})"))
-            }
-            _ => error,
-        })
-    }
 }
