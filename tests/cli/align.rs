@@ -25,7 +25,7 @@ fn options_reach_the_aligner() {
         ("TGCATG", "CCCTGCATGAA", "--mode infix", "12 + 3 6="),
         ("ATGCATG", "CCCTGCATGAA", "--mode local", "12 + 3 6="),
         ("AAAA", "CCCCC", "--mode overlap", "0 + 0 "),
-        ("", "GATC", "", "-13 + 0 4D"),
+        ("TGTAATC", "GATTACA", "--mode local", "4 + 1 2="),
         ("TGTAATC", "GATTACA", "--strand reverse", "14 - 0 7="),
         ("TGTAATC", "GATTACA", "--strand both", "14 - 0 7="),
         ("GATC", "GATC", "--strand both", "8 + 0 4="),
@@ -34,7 +34,6 @@ fn options_reach_the_aligner() {
         ("GATC", "GATC", "--alphabet protein", "24 + 0 4="),
         ("MKUW*", "MKCW*", "", "20 + 0 2=1X2="),
         ("MKW", "MKW", "--match 7", "21 + 0 3="),
-        ("", "MKW", "", "-14 + 0 3D"),
         ("Kitten", "kitten", edit_distance, "-1 + 0 1X5="),
     ] {
         let hits = pair(query, target).json(&format!("align q.fa t.fa --check {options}"));
@@ -92,11 +91,60 @@ fn a_matrix_file_settles_scores_and_alphabet() {
 }
 
 #[test]
-fn likely_slips_get_a_note() {
-    let notes = |sandbox: Sandbox, options| sandbox.run(&format!("align q.fa t.fa {options}"), b"", 0).1;
-    assert!(notes(pair("GATC", "MKW"), "").contains("q.fa looks like DNA and t.fa like protein"));
-    assert!(notes(pair("GATC", "GATC"), "--mismatch 3").contains("a penalty is -3"));
-    assert_eq!(notes(pair("GATC", "MKW"), "--quiet"), "");
+fn dna_with_codes_or_masks_is_dna() {
+    let template = "TTGTGCCAGCAGCCGCGGTAATACGG";
+    for (query, expected) in [
+        ("GTGYCAGCMGCCGCGGTAA", "38 2 19="),
+        ("GTGRCAGCMGCCGCGGTAA", "33 2 3=1X15="),
+        ("GTGCCAXXXXxxnnGGTAA", "14 2 6=8X5="),
+        ("KYKSMRSYWGCCGCRRYAA", "38 2 19="),
+    ] {
+        for command in ["align", "search"] {
+            let hits = pair(query, template).json(&format!("{command} q.fa t.fa --mode infix --check"));
+            assert_eq!(fields(&hits, &["score", "target_start", "cigar"]), [expected], "{command} {query}");
+        }
+    }
+}
+
+#[test]
+fn letters_that_could_be_either_take_the_other_side_s_alphabet() {
+    let score = |target| pair("GAVSTA", target).json("align q.fa t.fa --mode infix")[0]["score"].clone();
+    assert_eq!([score("LLGAVSTALL"), score("TTGACCTATT")], [27, 12]);
+    pair("GAVSTA", "GAVSTA").assert_refused("align q.fa t.fa", 2, "--alphabet dna or --alphabet protein");
+}
+
+#[test]
+fn dna_against_protein_needs_an_alphabet() {
+    let (gene, protein) = ("ATGAAAACCGCGTATATTGCGAAACAGCGCCAGATTAGCTTT", "MKTAYIAKQRQISF");
+    let sandbox = pair(gene, protein);
+    for job in ["align q.fa t.fa", "search q.fa t.fa", "search q.fa t.fa --matrix PAM30"] {
+        sandbox.assert_refused(job, 2, "q.fa looks like DNA and t.fa like protein");
+        assert_eq!(sandbox.json(&format!("{job} --alphabet protein")).len(), 1);
+    }
+    sandbox.assert_refused("search t.fa q.fa", 2, "t.fa looks like protein and q.fa like DNA");
+
+    sandbox.write("both.fa", format!(">p\n{protein}\n>g\n{gene}\n"));
+    sandbox.assert_refused("search both.fa t.fa", 1, "record 2 (g): it is DNA among proteins");
+}
+
+#[test]
+fn a_far_better_reverse_strand_is_pointed_out() {
+    let (forward, reverse) = ("GGGATCGGATTACGTTCAGCCATTGACC", "GGTCAATGGCTGAACGTAATCCGATCCC");
+    let notes = |query, options| pair(query, forward).run(&format!("align q.fa t.fa {options}"), b"", 0).1;
+    for options in ["", "--paired", "--mode local --score-only"] {
+        assert!(notes(reverse, options).contains("q fits t far better on the reverse strand"), "{options}");
+        assert_eq!(notes(forward, options), "");
+    }
+    for options in ["--strand forward", "--strand both", "--alphabet protein", "--quiet"] {
+        assert_eq!(notes(reverse, options), "", "{options}");
+    }
+}
+
+#[test]
+fn a_reward_for_mismatches_needs_its_sign() {
+    let sandbox = pair("GATC", "GATG");
+    sandbox.assert_refused("align q.fa t.fa --mismatch 3", 2, "a penalty is -3");
+    assert_eq!(sandbox.json("align q.fa t.fa --mismatch +1")[0]["score"], 7);
 }
 
 #[test]

@@ -59,12 +59,48 @@ fn paf_has_twelve_columns_and_tags() {
 
 #[test]
 fn blast6_counts_the_target_backwards_on_the_reverse_strand() {
-    // With lambda 0.625 and K 0.41: 0.41 * 20 * 23 * exp(-0.625 * 26), and (0.625 * 27 - ln 0.41) / ln 2.
+    // The line of `blastn -task blastn -word_size 7`.
     assert_eq!(
         reverse_read().output(&format!("{LOCAL} --format blast6")),
-        "read\tchr\t93.750\t16\t1\t0\t4\t19\t19\t4\t1.65e-05\t25.6\n"
+        "read\tchr\t93.750\t16\t1\t0\t4\t19\t19\t4\t1.09e-05\t25.6\n"
     );
-    reverse_read().assert_refused("align q.fa t.fa --format blast6 --match 9", 2, "BLOSUM62");
+}
+
+#[test]
+fn blast6_needs_an_e_value() {
+    let sandbox = reverse_read();
+    sandbox.assert_refused("search q.fa t.fa --format blast6 --match 9", 2, "BLOSUM62");
+    for job in ["align q.fa t.fa", "search q.fa t.fa --mode infix", "search q.fa t.fa --mode overlap"] {
+        sandbox.assert_refused(&format!("{job} -o hits.blast6"), 2, "PAF");
+    }
+}
+
+#[test]
+fn sam_counts_every_code_as_a_difference() {
+    let sandbox = Sandbox::with_sequences(
+        ">q
+GAYTRCAxGATTACA
+",
+        ">t
+GATTRCAGGMTTACA
+",
+    );
+    assert_eq!(sam_records(&sandbox, ""), ["q 0 t 1 255 7=1X7= * 0 0 GAYTRCANGATTACA * NM:i:4 AS:i:27"]);
+}
+
+#[test]
+fn a_gap_character_takes_its_quality_along() {
+    let sandbox = Sandbox::with_sequences(
+        "@q
+GA-T.C
++
+123456
+",
+        ">t
+GATC
+",
+    );
+    assert_eq!(sam_records(&sandbox, ""), ["q 0 t 1 255 4= * 0 0 GATC 1246 NM:i:0 AS:i:8"]);
 }
 
 #[test]
@@ -114,7 +150,7 @@ fn sam_escapes_or_refuses_names_that_it_forbids() {
 fn no_format_passes_on_control_characters() {
     let sandbox = Sandbox::with_sequences(b">a\x1b[2J\xff\xc2\x85\nGATTACA\n", ">t\nGATTACA\n");
     for format in ["text", "json", "paf", "sam", "blast6"] {
-        let output = sandbox.output(&format!("align q.fa t.fa --format {format}"));
+        let output = sandbox.output(&format!("search q.fa t.fa --format {format}"));
         assert!(output.contains("x1b[2J"), "{output}");
         assert!(!output.contains(|c: char| c.is_control() && c != '\t' && c != '\n'), "{output:?}");
     }
@@ -125,7 +161,7 @@ fn no_format_passes_on_control_characters() {
 #[test]
 fn no_table_hands_a_spreadsheet_a_formula() {
     let sandbox = Sandbox::with_sequences(">=1+1\nGATTACA\n", ">\"@x\"\nGATTACA\n");
-    assert!(sandbox.output("align q.fa t.fa --format blast6").starts_with("'=1+1\t'\"@x\"\t"));
+    assert!(sandbox.output("search q.fa t.fa --format blast6").starts_with("'=1+1\t'\"@x\"\t"));
     sandbox.assert_refused("align q.fa t.fa -o hits.csv", 2, "--format blast6");
     for output in ["-o hits.bam", "-o hits.paf.GZ", "--format sam -o hits.sam.gz"] {
         sandbox.assert_refused(&format!("align q.fa t.fa {output}"), 2, "not compressed");

@@ -36,14 +36,24 @@ fn hits_are_ranked_with_ties_in_database_order() {
 }
 
 #[test]
+fn dna_is_searched_on_both_strands() {
+    let sandbox = Sandbox::with_sequences(">q\nCTGAACGTAATCCGAT\n", ">t\nGGGATCGGATTACGTTCAGGG\n");
+    let best = |options| {
+        let hit = &sandbox.json(&format!("search q.fa t.fa {options}"))[0];
+        format!("{} {}", hit["strand"].as_str().unwrap(), hit["score"])
+    };
+    assert_eq!(["", "--matrix EDNAFULL", "--strand forward"].map(best), ["- 32", "- 80", "+ 9"]);
+}
+
+#[test]
 fn what_cannot_be_searched_is_refused() {
     let sandbox = small();
     sandbox.write("nothing.fa", "");
-    sandbox.write("late.fa", records("t", 200) + ">bad\nAC-T\n");
+    sandbox.write("late.fa", records("t", 200) + ">bad\nAC?T\n");
     for (arguments, code, message) in [
         ("q.fa nothing.fa", 1, "nothing.fa: there is no sequence in it"),
         ("nothing.fa t.fa", 1, "nothing.fa: there is no sequence in it"),
-        ("q.fa late.fa --memory 1", 1, "late.fa: record 201 (bad): position 3 is '-'"),
+        ("q.fa late.fa --memory 1", 1, "late.fa: record 201 (bad): position 3 is '?'"),
         ("q.fa t.fa --format sam --memory 1", 1, "targets 2 and 4 differ but are both called twin"),
         ("q.fa t.fa --match 1000000000", 1, "q against b: a local alignment"),
         ("q.fa t.fa --top 0", 2, "--top"),
@@ -63,7 +73,8 @@ fn e_values_grow_with_the_whole_database() {
         let line = sandbox.output("search q.fa t.fa --top 1 --format blast6 --memory 1");
         line.split('\t').nth(10).unwrap().parse().unwrap()
     };
-    approx::assert_relative_eq!(e_value(100) / e_value(1), 100.0, max_relative = 0.01);
+    // From `blastn -task blastn`.
+    assert_eq!([1, 100].map(e_value), [1.48e-6, 5.04e-5]);
 }
 
 #[test]
@@ -71,7 +82,7 @@ fn streaming_changes_no_result() {
     let (few, many) = (records("few", 4), records("many", 90));
     let sandbox = Sandbox::with_sequences(&few, gzip(&many));
     for job in [
-        "search q.fa t.fa --format sam --strand both",
+        "search q.fa t.fa --format sam",
         "search t.fa q.fa --format paf",
         "search t.fa t.fa --format blast6 --top 2",
         "align q.fa t.fa --format json",

@@ -1,5 +1,9 @@
 //! Sequence files as people save them.
 
+use std::io::Write;
+
+use flate2::{Compression, GzBuilder};
+
 use crate::sandbox::{Sandbox, gzip};
 
 const CLEAN: &str = ">a one\nGATT\nACA\n>b two\nTTACAG\n";
@@ -9,22 +13,34 @@ fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes_of).collect()
 }
 
+/// A block of bgzip. An empty one is its end marker.
+fn bgzf_block(text: &str) -> Vec<u8> {
+    let mut encoder = GzBuilder::new().extra(b"BC\x02\0\0\0").write(Vec::new(), Compression::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    let mut block = encoder.finish().unwrap();
+    block[16] = u8::try_from(block.len() - 1).unwrap();
+    block
+}
+
 #[test]
 fn every_form_reads_like_the_clean_file() {
     let sandbox = Sandbox::with_sequences(CLEAN, TARGET);
     let expected = sandbox.output("align q.fa t.fa --format paf");
     assert_eq!(expected.lines().count(), 2);
-    let forms: [(&str, Vec<u8>); 12] = [
+    let forms: [(&str, Vec<u8>); _] = [
         ("CRLF", CLEAN.replace('\n', "\r\n").into()),
         ("CR", CLEAN.replace('\n', "\r").into()),
         ("no last line end", CLEAN.trim_end().into()),
         ("blank lines", format!("\n{}", CLEAN.replace('\n', " \n\t\n")).into()),
         ("spaces and lower case", CLEAN.replace("TT", " t\tt ").into()),
+        ("gaps", CLEAN.replace("TT", "-T..T").into()),
+        ("comments", format!("# made today\n{};end", CLEAN.replace('\n', "\n; a remark\n")).into()),
         ("UTF-8 mark", format!("\u{feff}{CLEAN}").into()),
         ("UTF-16LE", utf16(CLEAN, u16::to_le_bytes)),
         ("UTF-16BE", utf16(CLEAN, u16::to_be_bytes)),
         ("gzip", gzip(CLEAN)),
         ("gzip members", [gzip(&CLEAN[..9]), gzip(""), gzip(&CLEAN[9..])].concat()),
+        ("bgzip", [&CLEAN[..9], "", &CLEAN[9..], ""].map(bgzf_block).concat()),
         ("gzip of UTF-16", gzip(utf16(CLEAN, u16::to_le_bytes))),
         ("wrapped FASTQ", "@a one\nGATT\nACA\n+\nIIII\n@II\n@b\nTTACAG\n+b\n+IIIII\n".into()),
     ];
@@ -52,14 +68,22 @@ fn text_keeps_bytes_that_are_not_utf8() {
 }
 
 #[test]
+fn text_keeps_gap_and_comment_characters() {
+    let sandbox = Sandbox::with_sequences("#a-b.\n;c", "#a-b.\n;d");
+    assert_eq!(sandbox.json("align q.fa t.fa --alphabet text")[0]["cigar"], "6=1X");
+}
+
+#[test]
 fn faults_name_file_record_and_position() {
     let packed = gzip(CLEAN);
     let mut damaged = packed.clone();
     damaged[packed.len() - 6] ^= 1;
-    let faults: [(Vec<u8>, &str); 8] = [
+    let faults: [(Vec<u8>, &str); _] = [
         (CLEAN.replace("TTACAG", "TT A\nC\u{200b}AG").into(), "bad: record 2 (b): position 5 is U+200B"),
         (b">a\nGATT\xa0ACA".into(), "bad: record 1 (a): position 5 is the byte 0xA0"),
-        (b">a\nGA-TACA".into(), "position 3 is '-', which the DNA scoring lacks; remove the gaps"),
+        (b">a\nGA-T;ACA".into(), "position 5 is ';', which the DNA scoring lacks; a comment needs a line"),
+        (b">a\n>b\n--\n".into(), "bad: there is no sequence in it: every record is empty"),
+        (bgzf_block(CLEAN), "the bgzip data is cut off: its end marker is missing"),
         (b"@a\nGATT\n+\nII".into(), "bad: record 1 (a): the record is cut off after quality 2 of 4"),
         (packed[..packed.len() - 4].into(), "bad: record 2 (b): after letter 6: the gzip data is cut off"),
         (damaged, "the gzip data is damaged"),

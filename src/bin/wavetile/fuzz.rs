@@ -14,7 +14,7 @@ use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 use crate::allocator::LARGEST;
 use crate::commands::Random;
 use crate::matrices::{self, Purpose, ReadArgs, Records};
-use crate::sequences::{Reader, Record};
+use crate::sequences::{Comments, Reader, Record};
 
 /// No input here has more than a few kilobytes.
 const HUGE: usize = 32 << 20;
@@ -101,10 +101,12 @@ fn is_declared_matrix(input: &[u8]) -> bool {
 
 #[test]
 fn sequences() {
-    let seeds = [">a one\nGATT\nACA\r\n>b\n\n>\nNN", "@a x\nAC\nGT\n+a\n@I\n+I\n@b\n\n+\n\n", "GATT ACA\n"];
+    let seeds =
+        ["#x\n>a one\n;y\nGATT\nACA\r\n>b\n\n>\nNN", "@a x\nAC\nGT\n+a\n@I\n+I\n@b\n\n+\n\n", "GATT ACA\n"];
     fuzz(&seeds, 10_000, |input| {
         let read = |piece| -> anyhow::Result<Vec<Record>> {
-            let mut reader = Reader::new(BufReader::with_capacity(piece, input), "bare".into())?;
+            let mut reader =
+                Reader::new(BufReader::with_capacity(piece, input), "bare".into(), Comments::Anywhere)?;
             let (mut records, mut record) = (Vec::new(), Record::default());
             while reader.read(&mut record)? {
                 assert!(!record.name.is_empty() && !record.name.contains(char::is_control));

@@ -1,16 +1,17 @@
 //! `wavetile align`: queries against targets, query by query. Either side streams when it is large.
 
 use std::path::PathBuf;
+use std::slice;
 
 use anyhow::{Result, bail, ensure};
-use wavetile::{Aligner, Mode, Solver};
+use wavetile::{Aligner, Alphabet, Mode, Solver, Strands};
 
 use super::sequence_job::{Job, JobArgs, letters, name_records};
 use crate::choice::one_of;
 use crate::files::OutputFile;
 use crate::hits::{Answer, Hit, HitFormat};
 use crate::plot::{self, Axis};
-use crate::sequences::{MODES, Record, Source};
+use crate::sequences::{MODES, Record, Source, StrandCheck};
 use crate::session::UsageError;
 
 /// Results are written at least once for this many cells, which a GPU takes about 0.1 s for.
@@ -59,7 +60,7 @@ pub fn run(args: &Args) -> Result<()> {
     let inputs = args.job.inputs([&args.query, &args.target]);
     let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
     let (mut job, mut queries, mut targets) =
-        Job::start(&args.job, args.mode, [&args.query, &args.target], args.paired)?;
+        Job::start(&args.job, args.mode, Strands::Forward, [&args.query, &args.target], args.paired)?;
     queries.fetch()?;
     targets.fetch()?;
     ensure!(
@@ -72,7 +73,9 @@ pub fn run(args: &Args) -> Result<()> {
         job.report.declare(targets.held())?;
     }
 
-    let mut run = Run { args, job, plot };
+    let is_dna = job.aligner.scoring().alphabet() == Alphabet::Dna;
+    let strand_check = (is_dna && args.job.scoring.strand.is_none()).then(StrandCheck::new);
+    let mut run = Run { args, job, plot, strand_check };
     if args.paired {
         run.align_paired(&mut queries, &mut targets)?;
     } else {
@@ -87,6 +90,8 @@ struct Run<'a> {
     args: &'a Args,
     job: Job,
     plot: Option<OutputFile>,
+    /// Present while only the default keeps DNA to the forward strand, and the user has not been told so.
+    strand_check: Option<StrandCheck>,
 }
 
 impl Run<'_> {
@@ -154,6 +159,7 @@ impl Run<'_> {
     }
 
     fn align(&mut self, round: Round<'_>, cells: u64) -> Result<()> {
+        self.check_strands(round);
         let Job { session, aligner, report, .. } = &mut self.job;
         let solve = |solver: &Solver| round.answers(solver, aligner, self.args.job.score_only);
         let answers = (session.solve_part(cells, solve, |ours, theirs| round.first_difference(ours, theirs)))
@@ -168,6 +174,22 @@ impl Run<'_> {
         let hit = |(target, answer)| Hit { target, rank: None, answer };
         let hits = |(query, targets)| (query, <[_]>::iter(targets).zip(&mut answers).map(hit).collect());
         report.write(session, round.rows().map(hits))
+    }
+
+    fn check_strands(&mut self, round: Round<'_>) {
+        let Some(check) = &mut self.strand_check else { return };
+        let reversed = if round.paired {
+            round.rows().find_map(|(query, target)| check.find_reversed(slice::from_ref(query), target))
+        } else {
+            check.find_reversed(round.queries, round.targets)
+        };
+        if let Some([query, target]) = reversed {
+            self.job.session.note(format_args!(
+                "{} fits {} far better on the reverse strand, which is not aligned; give --strand both",
+                query.name, target.name
+            ));
+            self.strand_check = None;
+        }
     }
 }
 

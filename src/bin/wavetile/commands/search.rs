@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use wavetile::{Mode, Search};
+use wavetile::{Mode, Search, Strands};
 
 use super::sequence_job::{Job, JobArgs, letters, name_records};
 use crate::choice::one_of;
@@ -16,8 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   wavetile search data/protein-queries.fa data/proteins.fa --top 5 \\
       -o hits.blast6
-  wavetile search data/reads.fq data/ancestor.fa --top 1 --strand both \\
-      -o reads.sam
+  wavetile search data/reads.fq data/ancestor.fa --top 1 -o reads.sam
   wavetile search data/protein-queries.fa data/proteins.fa --shard 2/3 \\
       -o hits.2.paf";
 
@@ -47,7 +46,7 @@ type Ranking = Vec<(usize, Answer)>;
 
 pub fn run(args: &Args) -> Result<()> {
     let (mut job, mut queries, mut database) =
-        Job::start(&args.job, args.mode, [&args.queries, &args.database], false)?;
+        Job::start(&args.job, args.mode, Strands::Both, [&args.queries, &args.database], false)?;
     let mut round = job.limits.results.div_ceil(args.top.get());
     queries.fetch()?;
     if !queries.is_whole() || queries.held().len() > round {

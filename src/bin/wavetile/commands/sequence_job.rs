@@ -8,7 +8,7 @@ use wavetile::{Aligner, Mode, Strands};
 
 use crate::files::OutputFile;
 use crate::hits::{Hit, HitFormat, HitWriter};
-use crate::sequences::{Input, Reading, Record, ScoringArgs, Shard, Source};
+use crate::sequences::{Reading, Record, ScoringArgs, Shard, Source};
 use crate::session::{Session, SolveArgs, UsageError};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct JobArgs {
     pub output: PathBuf,
 
     #[command(flatten)]
-    scoring: ScoringArgs,
+    pub scoring: ScoringArgs,
 
     #[command(flatten)]
     solve: SolveArgs,
@@ -99,23 +99,23 @@ impl Job {
     pub fn start(
         args: &JobArgs,
         mode: Mode,
+        dna_strands: Strands,
         paths: [&Path; 2],
         paired: bool,
     ) -> Result<(Self, Source, Source)> {
         args.check()?;
-        let format = args.format();
         let out = OutputFile::create(&args.output, &args.inputs(paths))?;
-        let (mut queries, mut targets) = (Input::open(paths[0])?, Input::open(paths[1])?);
-        let aligner = args.scoring.aligner(mode, [&mut queries, &mut targets], &args.solve)?;
-        let writer = format.writer(&aligner, out.is_terminal())?;
-        if format == HitFormat::Blast6 && mode != Mode::Local {
-            args.solve.note("e-values and bit scores assume --mode local");
-        }
+        let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
+        let writer = args.format().writer(&aligner, out.is_terminal())?;
 
         // Parsing begins first, so that it overlaps the start of a GPU.
         let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));
-        let reading =
-            |shard| Reading { scoring: aligner.scoring().clone(), shard, chunk_bytes: limits.chunk_bytes };
+        let reading = |shard| Reading {
+            scoring: aligner.scoring().clone(),
+            is_alphabet_detected: args.scoring.is_alphabet_detected(),
+            shard,
+            chunk_bytes: limits.chunk_bytes,
+        };
         let queries = Source::start(paths[0], queries, reading(shard))?;
         let targets = Source::start(paths[1], targets, reading(if paired { shard } else { Shard::WHOLE }))?;
         let session = Session::start(&args.solve)?;

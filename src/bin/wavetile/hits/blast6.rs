@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use anyhow::Result;
-use wavetile::{KarlinAltschul, Operation, Run, Scoring, Strand};
+use anyhow::{Result, ensure};
+use wavetile::{Aligner, KarlinAltschul, Mode, Operation, Run, Strand};
 
 use super::{Hit, HitWriter, placed};
 use crate::exit::UsageError;
@@ -12,21 +12,35 @@ use crate::sequences::Record;
 
 pub struct Blast6 {
     statistics: KarlinAltschul,
-    /// The letters of the database that was searched. Without one, each target stands alone.
-    database: Option<usize>,
+    /// The database's letters and records so far. If none are declared, each target stands alone.
+    letters: usize,
+    records: usize,
 }
 
 impl Blast6 {
-    pub fn new(scoring: &Scoring) -> Result<Self> {
-        let statistics =
-            scoring.statistics().map_err(|why| UsageError(format!("cannot write blast6: {why}")))?;
-        Ok(Self { statistics, database: None })
+    pub fn new(aligner: &Aligner) -> Result<Self> {
+        let mode = aligner.mode();
+        ensure!(
+            mode == Mode::Local,
+            UsageError(format!(
+                "blast6 has an e-value, which {mode} alignments lack; use --mode local, or PAF (--format paf)"
+            ))
+        );
+        let statistics = aligner
+            .scoring()
+            .statistics()
+            .map_err(|why| UsageError(format!("cannot write blast6: {why}")))?;
+        Ok(Self { statistics, letters: 0, records: 0 })
     }
 }
 
 impl HitWriter for Blast6 {
     fn declare(&mut self, targets: &[Record]) -> Result<()> {
-        *self.database.get_or_insert(0) += targets.iter().map(|target| target.letters.len()).sum::<usize>();
+        for target in targets.iter().filter(|target| !target.letters.is_empty()) {
+            self.letters += target.letters.len();
+            self.records += 1;
+            self.statistics = self.statistics.in_database(self.letters, self.records);
+        }
         Ok(())
     }
 
@@ -40,8 +54,7 @@ impl HitWriter for Blast6 {
                 Strand::Forward => (alignment.target.start + 1, alignment.target.end),
                 Strand::Reverse => (alignment.target.end, alignment.target.start + 1),
             };
-            let searched = self.database.unwrap_or(target.letters.len());
-            let chance = self.statistics.e_value(alignment.score, query.letters.len(), searched);
+            let chance = self.statistics.e_value(alignment.score, query.letters.len(), target.letters.len());
             let [query_name, target_name] = [query, target].map(|record| table_cell(&record.name));
             write!(out, "{query_name}\t{target_name}\t{:.3}\t", 100.0 * alignment.identity())?;
             write!(out, "{}\t{}\t{gaps}\t", cigar.columns(), cigar.count(Operation::Unequal))?;
@@ -58,7 +71,7 @@ impl HitWriter for Blast6 {
     }
 }
 
-/// With BLAST's digits. A very negative score overflows to infinity, which BLAST never meets.
+/// With BLAST's digits.
 fn e_value_text(chance: f64) -> String {
     match chance {
         ..1e-180 => "0.0".into(),
@@ -66,7 +79,7 @@ fn e_value_text(chance: f64) -> String {
         0.1..1.0 => format!("{chance:.2}"),
         1.0..10.0 => format!("{chance:.1}"),
         10.0..1e9 => format!("{chance:.0}"),
-        _ => scientific(chance.min(1e308), 2),
+        _ => scientific(chance, 2),
     }
 }
 
@@ -92,8 +105,8 @@ mod tests {
     #[test]
     fn numbers_have_blasts_digits() {
         assert_eq!(
-            [1e-181, 2.5e-120, 1.654e-5, 0.0123, 0.456, 7.89, 123.4, f64::INFINITY].map(e_value_text),
-            ["0.0", "2.50e-120", "1.65e-05", "0.012", "0.46", "7.9", "123", "1.00e+308"]
+            [1e-181, 2.5e-120, 1.654e-5, 0.0123, 0.456, 7.89, 123.4, 2e9].map(e_value_text),
+            ["0.0", "2.50e-120", "1.65e-05", "0.012", "0.46", "7.9", "123", "2.00e+09"]
         );
         assert_eq!([-3.0, 25.64, 100.9, 123_456.0].map(bit_score_text), ["-3.0", "25.6", "100", "1.235e+05"]);
     }

@@ -51,7 +51,7 @@ pub enum HitFormat {
     Paf,
     /// For samtools; DNA only
     Sam,
-    /// BLAST's twelve columns, for scorings with published statistics
+    /// BLAST's twelve columns, for --mode local and scorings with published statistics
     Blast6,
 }
 
@@ -79,7 +79,7 @@ impl HitFormat {
             Self::Json => Box::new(json::Json),
             Self::Paf => Box::new(paf::Paf),
             Self::Sam => Box::new(sam::Sam::new(aligner.scoring())?),
-            Self::Blast6 => Box::new(blast6::Blast6::new(aligner.scoring())?),
+            Self::Blast6 => Box::new(blast6::Blast6::new(aligner)?),
         })
     }
 }
@@ -94,7 +94,7 @@ fn placed<'a>(hits: &'a [Hit]) -> impl Iterator<Item = (&'a Record, &'a Alignmen
     alignments(hits).filter(|(_, alignment)| !alignment.query.is_empty() && !alignment.target.is_empty())
 }
 
-/// The number of columns that are not two equal letters.
+/// The number of columns that are not `=`.
 fn edits(alignment: &Alignment) -> usize {
     alignment.cigar.columns() - alignment.cigar.count(Operation::Equal)
 }

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
-use wavetile::{Alignment, Alphabet, Operation, Scoring, Strand, reverse_complement};
+use wavetile::{Alignment, Alphabet, Operation, Run, Scoring, Strand, reverse_complement};
 
 use super::{Hit, HitWriter, edits, placed};
 use crate::sequences::Record;
@@ -97,14 +97,15 @@ impl HitWriter for Sam {
             write_run(out, clips[1], 'S')?;
             let read = Read::new(query, alignment.strand);
             read.write(out)?;
-            let differences = edits(alignment) + ambiguous_matches(alignment, &read.bases[clips[0]..]);
+            let differences =
+                edits(alignment) + ambiguous_matches(alignment, &read.bases[clips[0]..], target);
             writeln!(out, "\tNM:i:{differences}\tAS:i:{}", alignment.score)?;
         }
         Ok(())
     }
 }
 
-/// A query as SAM spells it: along the target, in upper case, with T for U.
+/// A query as SAM spells it: along the target, in upper case, with T for U and N for X.
 struct Read {
     bases: Vec<u8>,
     qualities: Vec<u8>,
@@ -119,7 +120,11 @@ impl Read {
             }
         };
         for base in &mut bases {
-            *base = if matches!(base, b'U' | b'u') { b'T' } else { base.to_ascii_uppercase() };
+            *base = match base.to_ascii_uppercase() {
+                b'U' => b'T',
+                b'X' => b'N',
+                other => other,
+            };
         }
         Self { bases, qualities }
     }
@@ -142,15 +147,18 @@ fn write_run(out: &mut dyn Write, length: usize, operation: impl std::fmt::Displ
         .try_for_each(|start| write!(out, "{}{operation}", MAX_RUN.min(length - start)))
 }
 
-/// NM counts any base but A, C, G and T as a difference, even against itself.
-fn ambiguous_matches(alignment: &Alignment, mut bases: &[u8]) -> usize {
-    let mut count = 0;
-    for run in alignment.cigar.runs().iter().filter(|run| run.operation != Operation::Deletion) {
-        let (covered, rest) = bases.split_at(run.length);
-        if run.operation == Operation::Equal {
-            count += covered.iter().filter(|base| !matches!(base, b'A' | b'C' | b'G' | b'T')).count();
+/// NM counts a column as a difference if either letter is not A, C, G or T, whatever the other is.
+fn ambiguous_matches(alignment: &Alignment, bases: &[u8], target: &Record) -> usize {
+    let is_ambiguous = |letter: &u8| !matches!(letter.to_ascii_uppercase(), b'A' | b'C' | b'G' | b'T' | b'U');
+    let (mut count, mut i, mut j) = (0, 0, alignment.target.start);
+    for &Run { operation, length } in alignment.cigar.runs() {
+        if operation == Operation::Equal {
+            let columns = bases[i..i + length].iter().zip(&target.letters[j..]);
+            count +=
+                columns.filter(|(base, reference)| is_ambiguous(base) || is_ambiguous(reference)).count();
         }
-        bases = rest;
+        i += if operation == Operation::Deletion { 0 } else { length };
+        j += if operation == Operation::Insertion { 0 } else { length };
     }
     count
 }

@@ -4,17 +4,16 @@ use std::collections::VecDeque;
 use std::io::BufRead;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use wavetile::{Alphabet, Scoring};
 
-use super::Record;
-use super::reader::{Reader, describe_start, place};
+use super::detect::is_unmistakably_dna;
+use super::reader::{Comments, Reader, describe_start, place};
+use super::{Reading, Record};
 use crate::files::{display_name, is_standard_stream, open_text};
 use crate::printable::printable;
 
-/// How much of an input settles its alphabet.
-const SAMPLE_LETTERS: usize = 10_000;
-/// Empty records add no letters, but take memory.
+/// Empty and masked records add nothing to a sample, but take memory.
 const MAX_SAMPLE_BYTES: usize = 64 << 20;
 
 pub struct Input {
@@ -23,13 +22,18 @@ pub struct Input {
     /// Records that were read to detect the alphabet, and are still to be handed out.
     sampled: VecDeque<Record>,
     count: usize,
+    has_letters: bool,
 }
 
 impl Input {
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Without an `alphabet`, the file is DNA or protein.
+    pub fn open(path: &Path, alphabet: Option<Alphabet>) -> Result<Self> {
         let name = display_name(path);
-        let reader = Reader::new(open_text(path)?, bare_name(path)).with_context(|| name.clone())?;
-        Ok(Self { name, reader, sampled: VecDeque::new(), count: 0 })
+        let comments =
+            if alphabet == Some(Alphabet::Text) { Comments::OutsideRecords } else { Comments::Anywhere };
+        let reader =
+            Reader::new(open_text(path)?, bare_name(path), comments).with_context(|| name.clone())?;
+        Ok(Self { name, reader, sampled: VecDeque::new(), count: 0, has_letters: false })
     }
 
     /// The file's name, for messages.
@@ -42,38 +46,58 @@ impl Input {
         self.count
     }
 
-    /// The alphabet of the first letters, if there are any. It takes no record out of the stream.
-    pub fn detect_alphabet(&mut self) -> Result<Option<Alphabet>> {
+    /// The first letters that tell DNA from protein. It takes no record out of the stream.
+    pub fn sample(&mut self) -> Result<Vec<u8>> {
         let (mut sample, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
-        while sample.len() < SAMPLE_LETTERS
+        while sample.len() < Alphabet::SAMPLE_LETTERS
             && bytes < MAX_SAMPLE_BYTES
             && self.reader.read(&mut record).with_context(|| self.name.clone())?
         {
-            sample.extend(record.letters.iter().take(SAMPLE_LETTERS - sample.len()));
+            let informative = record.letters.iter().filter(|&&letter| Alphabet::is_informative(letter));
+            sample.extend(informative.take(Alphabet::SAMPLE_LETTERS - sample.len()));
             bytes += record.bytes();
             self.sampled.push_back(std::mem::take(&mut record));
         }
-        Ok((!sample.is_empty()).then(|| Alphabet::detect(&sample)))
+        Ok(sample)
     }
 
     /// Overwrites `record` with the next one, or returns false at the end.
-    pub fn read(&mut self, scoring: &Scoring, record: &mut Record) -> Result<bool> {
+    pub fn read(&mut self, reading: &Reading, record: &mut Record) -> Result<bool> {
         if let Some(sampled) = self.sampled.pop_front() {
             *record = sampled;
         } else if !self.reader.read(record).with_context(|| self.name.clone())? {
+            ensure!(self.has_letters, "{}: there is no sequence in it: every record is empty", self.name);
             return Ok(false);
         }
         self.count += 1;
-        if let Some(position) = scoring.first_invalid(&record.letters) {
-            bail!(
-                "{}: {}: {}",
-                self.name,
-                place(self.count, record),
-                stray(scoring, &record.letters, position)
-            );
-        }
+        prepare(record, reading).with_context(|| format!("{}: {}", self.name, place(self.count, record)))?;
+        self.has_letters |= !record.letters.is_empty();
         Ok(true)
     }
+}
+
+/// Drops a record's gap characters, and refuses anything else that does not suit the scoring.
+fn prepare(record: &mut Record, Reading { scoring, is_alphabet_detected, .. }: &Reading) -> Result<()> {
+    let Record { letters, qualities, .. } = record;
+    // Neither DNA nor protein has a gap among its letters, so a record without any is scanned only once.
+    if scoring.first_invalid(letters).is_some() {
+        let is_gap = |letter: &u8| matches!(letter, b'-' | b'.') && scoring.alphabet() != Alphabet::Text;
+        let mut start = 0;
+        for stretch in letters.split(is_gap) {
+            if let Some(offset) = scoring.first_invalid(stretch) {
+                bail!(stray(scoring, letters, start + offset));
+            }
+            start += stretch.len() + 1;
+        }
+        let mut in_step = letters.iter();
+        qualities.retain(|_| !in_step.next().is_some_and(is_gap));
+        letters.retain(|letter| !is_gap(letter));
+    }
+    ensure!(
+        !(*is_alphabet_detected && scoring.alphabet() == Alphabet::Protein && is_unmistakably_dna(letters)),
+        "it is DNA among proteins; remove it, or give --alphabet protein to read it as one"
+    );
+    Ok(())
 }
 
 /// What is wrong with a letter, and the likely remedy.
@@ -84,7 +108,7 @@ fn stray(scoring: &Scoring, letters: &[u8], position: usize) -> String {
             "only gzip is unpacked, so pipe other archives in"
         }
         b'>' => "a FASTA file starts with '>', and so does each header's line",
-        b'-' | b'.' => "remove the gaps from aligned sequences",
+        b';' | b'#' => "a comment needs a line of its own",
         0 => "the file is binary, or UTF-16 without a byte-order mark",
         _ => "remove it, or choose another --alphabet (text compares any bytes)",
     };

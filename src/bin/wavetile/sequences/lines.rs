@@ -18,6 +18,16 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
+    /// As [`peek`](Self::peek), and skips comment lines too.
+    pub fn peek_past_comments(&mut self) -> io::Result<Option<u8>> {
+        loop {
+            match self.peek()? {
+                Some(first) if starts_comment(first) => self.read(|_| Ok(()))?,
+                next => return Ok(next),
+            }
+        }
+    }
+
     /// Hands the rest of the line to `take`, in as many pieces as it arrives in.
     pub fn read(&mut self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
         loop {
@@ -40,6 +50,10 @@ impl<R: BufRead> Lines<R> {
             Ok(())
         })
     }
+}
+
+pub fn starts_comment(byte: u8) -> bool {
+    matches!(byte, b';' | b'#')
 }
 
 pub fn is_space(byte: u8) -> bool {

@@ -1,25 +1,28 @@
 //! Sequence files: FASTA, FASTQ and bare letters.
 
+mod detect;
 mod input;
 mod lines;
 mod reader;
 mod scoring;
 mod shard;
 mod source;
+mod strand_check;
 
 pub use input::Input;
 #[cfg(test)]
-pub use reader::Reader;
+pub use reader::{Comments, Reader};
 pub use scoring::{MODES, ScoringArgs};
 pub use shard::Shard;
 pub use source::{Reading, Source};
+pub use strand_check::StrandCheck;
 
 /// One named sequence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     /// The header up to its first space. Never empty, and free of white space and control characters.
     pub name: String,
-    /// The bytes as in the file, less white space.
+    /// The bytes as in the file, less white space and, unless they are text, gap characters.
     pub letters: Vec<u8>,
     /// FASTQ's one byte for each letter; otherwise empty.
     pub qualities: Vec<u8>,

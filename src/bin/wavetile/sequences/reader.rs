@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Record;
-use super::lines::{Lines, is_space, leading_spaces, remove_spaces};
+use super::lines::{Lines, is_space, leading_spaces, remove_spaces, starts_comment};
 use crate::printable::printable;
 
 const MAX_NAME_BYTES: usize = 64 << 10;
@@ -17,31 +17,46 @@ enum Layout {
     Bare,
 }
 
+/// Where a line that starts with `;` or `#` is a comment. Among qualities it never is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comments {
+    Anywhere,
+    /// Only where no letter can stand, since in text those two are letters.
+    OutsideRecords,
+}
+
 /// Reads one record at a time, into buffers that the caller keeps.
 pub struct Reader<R> {
     lines: Lines<R>,
     layout: Layout,
+    comments: Comments,
     bare_name: String,
+    /// The first lines of bare text, if they looked like comments but no header followed.
+    bare_start: Vec<u8>,
     count: usize,
     raw_name: Vec<u8>,
 }
 
 impl<R: BufRead> Reader<R> {
-    /// The first byte settles the layout. Bare letters are one record called `bare_name`.
-    pub fn new(source: R, bare_name: String) -> Result<Self> {
-        let mut lines = Lines(source);
-        let layout = match lines.peek()? {
+    /// The first byte after any comments settles the layout. Bare letters are one record called `bare_name`.
+    pub fn new(source: R, bare_name: String, comments: Comments) -> Result<Self> {
+        let (mut lines, mut bare_start) = (Lines(source), Vec::new());
+        while comments == Comments::OutsideRecords && lines.peek()?.is_some_and(starts_comment) {
+            lines.append_to(&mut bare_start)?;
+        }
+        let layout = match lines.peek_past_comments()? {
             Some(b'>') => Layout::Fasta,
             Some(b'@') => Layout::Fastq,
-            Some(_) => Layout::Bare,
-            None => bail!("there is no sequence in it"),
+            None if bare_start.is_empty() => bail!("there is no sequence in it"),
+            _ => Layout::Bare,
         };
-        Ok(Self { lines, layout, bare_name, count: 0, raw_name: Vec::new() })
+        Ok(Self { lines, layout, comments, bare_name, bare_start, count: 0, raw_name: Vec::new() })
     }
 
     /// Overwrites `record` with the next one, or returns false at the end.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        if self.lines.peek().with_context(|| format!("after record {}", self.count))?.is_none() {
+        let next = self.lines.peek_past_comments().with_context(|| format!("after record {}", self.count))?;
+        if next.is_none() && self.count > 0 {
             return Ok(false);
         }
         self.count += 1;
@@ -59,6 +74,7 @@ impl<R: BufRead> Reader<R> {
 
     fn read_bare(&mut self, record: &mut Record) -> Result<()> {
         record.name.clone_from(&self.bare_name);
+        record.letters = std::mem::take(&mut self.bare_start);
         self.read_letters(&mut record.letters, |_| false).map(drop)
     }
 
@@ -139,7 +155,11 @@ impl<R: BufRead> Reader<R> {
     /// Reads lines up to one whose first byte `ends` them, and returns that byte.
     fn read_letters(&mut self, letters: &mut Vec<u8>, ends: impl Fn(u8) -> bool) -> Result<Option<u8>> {
         let mut read_lines = || loop {
-            match self.lines.peek()? {
+            let next = match self.comments {
+                Comments::Anywhere => self.lines.peek_past_comments()?,
+                Comments::OutsideRecords => self.lines.peek()?,
+            };
+            match next {
                 Some(first) if !ends(first) => self.lines.append_to(letters)?,
                 next => return io::Result::Ok(next),
             }
@@ -180,9 +200,9 @@ mod tests {
     use super::*;
 
     /// Each record as `name letters qualities`, or the error.
-    fn read_in_pieces(text: &[u8], piece: usize) -> Result<Vec<String>, String> {
+    fn read_in_pieces(text: &[u8], piece: usize, comments: Comments) -> Result<Vec<String>, String> {
         let read_all = || -> Result<_> {
-            let mut reader = Reader::new(BufReader::with_capacity(piece, text), "bare".into())?;
+            let mut reader = Reader::new(BufReader::with_capacity(piece, text), "bare".into(), comments)?;
             let (mut record, mut found) = (Record::default(), Vec::new());
             while reader.read(&mut record)? {
                 let line = format!(
@@ -198,12 +218,33 @@ mod tests {
         read_all().map_err(|error| format!("{error:#}"))
     }
 
-    fn read(text: &[u8]) -> Result<Vec<String>, String> {
-        let whole = read_in_pieces(text, 1 << 12);
+    fn read_with(text: &[u8], comments: Comments) -> Result<Vec<String>, String> {
+        let whole = read_in_pieces(text, 1 << 12, comments);
         for piece in 1..4 {
-            assert_eq!(read_in_pieces(text, piece), whole, "in pieces of {piece}");
+            assert_eq!(read_in_pieces(text, piece, comments), whole, "in pieces of {piece}");
         }
         whole
+    }
+
+    fn read(text: &[u8]) -> Result<Vec<String>, String> {
+        read_with(text, Comments::Anywhere)
+    }
+
+    #[test]
+    fn comments_are_skipped_but_never_among_qualities() {
+        assert_eq!(read(b"#x\n; y\n>a\n;z\nAC\n # >b\nGT\n#").unwrap(), ["a ACGT"]);
+        assert_eq!(read(b";x\nAC\n#y\nGT").unwrap(), ["bare ACGT"]);
+        let fastq = b"#x\n@a\nAC\n;y\nGT\n+\n#I\n;I\n# z\n@b\nA\n+\n#\n;end";
+        assert_eq!(read(fastq).unwrap(), ["a ACGT #I;I", "b A #"]);
+    }
+
+    #[test]
+    fn text_has_comments_only_outside_its_records() {
+        let read = |text: &[u8]| read_with(text, Comments::OutsideRecords).unwrap();
+        assert_eq!(read(b"; x\n>a\n#if\n;"), ["a #if;"]);
+        assert_eq!(read(b"#if a\n;b\nc\n#endif"), ["bare #ifa;bc#endif"]);
+        assert_eq!(read(b"#tag"), ["bare #tag"]);
+        assert_eq!(read(b"@a\n#b\n+\n##\n#x\n"), ["a #b ##"]);
     }
 
     #[test]
@@ -227,6 +268,7 @@ mod tests {
     fn broken_records_are_named() {
         for (text, message) in [
             (" \n", "there is no sequence in it"),
+            ("; nothing\n", "there is no sequence in it"),
             ("@a\nACG", "record 1 (a): the record is cut off after letter 3, with no '+' line"),
             ("@a\nAC\n@b\nA\n+\nI", "record 1 (a): the record is cut off after letter 2, with no '+' line"),
             ("@a\nA\n+\nI\n@b\nACG\n+\nII", "record 2 (b): the record is cut off after quality 2 of 3"),
@@ -242,14 +284,19 @@ mod tests {
     #[test]
     fn an_endless_name_is_refused() {
         let endless = io::Read::chain(&b">"[..], io::repeat(b'x'));
-        let error = Reader::new(BufReader::new(endless), String::new()).unwrap().read(&mut Record::default());
+        let error = Reader::new(BufReader::new(endless), String::new(), Comments::Anywhere)
+            .unwrap()
+            .read(&mut Record::default());
         assert_eq!(format!("{:#}", error.unwrap_err()), "record 1: the name is longer than 65536 bytes");
     }
 
     proptest! {
         #[test]
-        fn buffer_edges_change_nothing(text in "[>@][>@+AI \t\r\n\x0bé]{0,40}") {
-            prop_assert_eq!(read_in_pieces(text.as_bytes(), 1), read_in_pieces(text.as_bytes(), 64));
+        fn buffer_edges_change_nothing(text in "[>@#][>@#+AI \t\r\n\x0bé]{0,40}") {
+            for comments in [Comments::Anywhere, Comments::OutsideRecords] {
+                let read = |piece| read_in_pieces(text.as_bytes(), piece, comments);
+                prop_assert_eq!(read(1), read(64));
+            }
         }
     }
 }

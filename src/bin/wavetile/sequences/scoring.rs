@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use wavetile::{Aligner, Alphabet, Gap, Matrix, Mode, Scoring, Strands};
 
 use super::Input;
+use super::detect::{detect_alphabet, refuse_dna_against_protein};
 use crate::choice::{Choice, one_of};
 use crate::files::{display_name, is_standard_stream, open_text};
-use crate::session::{SolveArgs, UsageError};
+use crate::session::UsageError;
 
 /// Far more than a matrix of all 256 bytes needs.
 const MAX_MATRIX_BYTES: usize = 4 << 20;
@@ -25,9 +26,9 @@ const ALPHABETS: &[Choice<Option<Alphabet>>] = &[
     (
         "auto",
         None,
-        "The matrix's; else DNA if 90% of each input's first 10,000 letters are ACGTUN; else protein",
+        "The matrix's, or DNA or protein as the inputs' first letters show; an error if they disagree",
     ),
-    ("dna", Some(Alphabet::Dna), "ACGT and IUPAC codes in either case; U is T"),
+    ("dna", Some(Alphabet::Dna), "ACGT, IUPAC codes and X in either case; U is T"),
     ("protein", Some(Alphabet::Protein), "A to Z in either case, and *"),
     ("text", Some(Alphabet::Text), "Any bytes but white space, case kept"),
 ];
@@ -46,7 +47,7 @@ pub struct ScoringArgs {
     matched: Option<i32>,
 
     /// The score of two unequal letters, with its sign [default: -3]
-    #[arg(long = "mismatch", value_name = "N", allow_negative_numbers = true)]
+    #[arg(long = "mismatch", value_name = "N", allow_negative_numbers = true, value_parser = parse_mismatch)]
     mismatched: Option<i32>,
 
     /// BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL, or a file in NCBI's layout
@@ -67,39 +68,49 @@ pub struct ScoringArgs {
     #[arg(long, default_value = "auto", value_parser = one_of(ALPHABETS))]
     alphabet: std::option::Option<Alphabet>,
 
-    /// The strands of the query to try; DNA only
-    #[arg(long, default_value = "forward", value_parser = one_of(STRANDS))]
-    strand: Strands,
+    /// The strands of the query to try; DNA only [default: forward for align, both for search]
+    #[arg(long, value_parser = one_of(STRANDS))]
+    pub strand: Option<Strands>,
 }
 
 impl ScoringArgs {
-    /// The aligner for these inputs, which are sampled if no option names the alphabet.
-    pub fn aligner(&self, mode: Mode, inputs: [&mut Input; 2], solve: &SolveArgs) -> Result<Aligner> {
-        let scoring = match (&self.matrix, self.alphabet) {
-            (Some(matrix), _) => Scoring::matrix(load_matrix(matrix)?),
+    /// Whether no option names the alphabet, so that the inputs must.
+    pub fn is_alphabet_detected(&self) -> bool {
+        self.alphabet.is_none() && self.matrix.is_none()
+    }
+
+    /// The aligner, and the queries and targets that it is for. DNA gets `dna_strands` unless `--strand` is given.
+    pub fn open(&self, mode: Mode, dna_strands: Strands, paths: [&Path; 2]) -> Result<(Aligner, [Input; 2])> {
+        let matrix = self.matrix.as_deref().map(load_matrix).transpose()?;
+        let named = matrix.as_ref().map(Matrix::alphabet).or(self.alphabet);
+        let mut inputs = [Input::open(paths[0], named)?, Input::open(paths[1], named)?];
+        if named == Some(Alphabet::Protein) && self.alphabet.is_none() {
+            refuse_dna_against_protein(&mut inputs)?;
+        }
+        let scoring = match (matrix, self.alphabet) {
+            (Some(matrix), _) => Scoring::matrix(matrix),
             (None, Some(alphabet)) => self.scoring_without_matrix(alphabet)?,
-            (None, None) => self.scoring_without_matrix(detect_alphabet(inputs, solve)?)?,
+            (None, None) => self.scoring_without_matrix(detect_alphabet(&mut inputs)?)?,
         };
         let alphabet = scoring.alphabet();
         ensure!(
             self.alphabet.is_none_or(|wanted| wanted == alphabet),
             UsageError(format!("the letters of --matrix make it {alphabet}, which --alphabet contradicts"))
         );
+        let strands =
+            self.strand.unwrap_or(if alphabet == Alphabet::Dna { dna_strands } else { Strands::Forward });
         ensure!(
-            self.strand == Strands::Forward || alphabet == Alphabet::Dna,
+            strands == Strands::Forward || alphabet == Alphabet::Dna,
             UsageError(format!(
                 "--strand needs DNA, and the sequences are read as {alphabet}; see --alphabet"
             ))
         );
-        if let Some(reward @ 1..) = self.mismatched {
-            solve.note(format_args!("--mismatch {reward} rewards unequal letters; a penalty is -{reward}"));
-        }
         let default = scoring.gap_costs();
         let gap = Gap {
             open: self.gap_open.unwrap_or(default.open),
             extend: self.gap_extend.unwrap_or(default.extend),
         };
-        Ok(Aligner::new(mode, scoring.gap(gap)).strands(self.strand))
+        Ok((Aligner::new(mode, scoring.gap(gap)).strands(strands), inputs))
     }
 
     fn scoring_without_matrix(&self, alphabet: Alphabet) -> Result<Scoring> {
@@ -110,20 +121,6 @@ impl ScoringArgs {
             }
         })
     }
-}
-
-fn detect_alphabet([first, second]: [&mut Input; 2], solve: &SolveArgs) -> Result<Alphabet> {
-    Ok(match (first.detect_alphabet()?, second.detect_alphabet()?) {
-        (Some(one), Some(other)) if one != other => {
-            solve.note(format_args!(
-                "{} looks like {one} and {} like {other}, so both are read as protein; see --alphabet",
-                first.name(),
-                second.name()
-            ));
-            Alphabet::Protein
-        }
-        (one, other) => one.or(other).unwrap_or(Alphabet::Dna),
-    })
 }
 
 /// A built-in name wins over a file of that name, which `./NAME` reaches.
@@ -143,6 +140,16 @@ fn load_matrix(path: &Path) -> Result<Matrix> {
         "{name} is above {MAX_MATRIX_BYTES} bytes, too large for a matrix"
     );
     Ok(Matrix::parse(&name, &String::from_utf8_lossy(&text))?)
+}
+
+/// Many aligners take the penalty without a sign, so a bare number could mean either.
+fn parse_mismatch(text: &str) -> Result<i32, String> {
+    match text.parse() {
+        Ok(score @ 1..) if !text.starts_with('+') => {
+            Err(format!("give the sign: a penalty is -{score}, and +{score} rewards unequal letters"))
+        }
+        parsed => parsed.map_err(|error| format!("expected a whole number: {error}")),
+    }
 }
 
 fn parse_gap_cost(text: &str) -> Result<i32, String> {

@@ -19,6 +19,8 @@ const LONG_RECORD: usize = 1 << 20;
 #[derive(Clone)]
 pub struct Reading {
     pub scoring: Scoring,
+    /// Whether the alphabet comes from the first letters, and not from an option.
+    pub is_alphabet_detected: bool,
     pub shard: Shard,
     pub chunk_bytes: usize,
 }
@@ -130,7 +132,8 @@ impl Source {
     /// Shows all the records to `visit`, chunk by chunk. Unless they are held whole, each pass reads the file anew.
     pub fn pass(&mut self, mut visit: impl FnMut(&[Record]) -> Result<()>) -> Result<()> {
         if self.has_released {
-            *self = Self::start(&self.path, Input::open(&self.path)?, self.reading.clone())?;
+            let input = Input::open(&self.path, Some(self.reading.scoring.alphabet()))?;
+            *self = Self::start(&self.path, input, self.reading.clone())?;
         }
         loop {
             if self.held.is_empty() {
@@ -150,7 +153,7 @@ impl Source {
 impl Reading {
     fn send_chunks(&self, mut input: Input, sender: &SyncSender<Result<Chunk>>) -> Result<()> {
         let (mut records, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
-        while input.read(&self.scoring, &mut record)? {
+        while input.read(self, &mut record)? {
             if !self.shard.owns(input.count() - 1) {
                 continue;
             }

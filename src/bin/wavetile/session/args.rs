@@ -1,12 +1,10 @@
 //! The options of every solving command.
 
-use std::fmt::Display;
 use std::num::NonZeroUsize;
 
 use wavetile::{Backend, Options, Schedule, VectorLevel};
 
 use crate::choice::{Choice, one_of};
-use crate::exit;
 
 pub const BACKENDS: &[Choice<Backend>] = &[
     ("auto", Backend::Auto, "Whichever finishes first, counting GPU start-up and transfers"),
@@ -73,13 +71,6 @@ pub struct SolveArgs {
 }
 
 impl SolveArgs {
-    /// A note from before the session starts.
-    pub fn note(&self, note: impl Display) {
-        if !self.quiet {
-            exit::note(note);
-        }
-    }
-
     /// Starts rayon's own pool if the solver will use it. On first use, a lack of memory would be a panic.
     pub(super) fn start_threads(&self) -> anyhow::Result<()> {
         if self.threads.is_none()
