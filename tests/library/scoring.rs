@@ -190,6 +190,7 @@ fn dna_e_values_are_those_of_blastn() {
     assert_e_values(Scoring::dna(2, -3), database, &hits);
     let hits = [(12, 16, 100, 0.0098036), (11, 100, 1200, 0.541729), (269, 1000, 1200, 5.72552e-149)];
     assert_e_values(Scoring::dna(1, -2).gap(Gap { open: 2, extend: 2 }), database, &hits);
+    assert_e_values(Scoring::dna(3, -4), database, &[(49, 22, 600, 0.0032804)]);
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl KarlinAltschul {
     /// [database](Self::in_database) that it is part of. Lengths are those of the whole sequences.
     ///
     /// It is corrected for finite lengths as in `blastp -comp_based_stats 0` and `blastn`. As there, both
-    /// strands count as one, and an odd score is rounded down when a DNA match scores 2.
+    /// strands count as one, and an odd score is rounded down when a DNA match scores 2, or 3 against -4.
     pub fn e_value(&self, score: i32, query_len: usize, target_len: usize) -> f64 {
         let score = f64::from(if self.even_scores_only { score & !1 } else { score });
         let (query, target) = (query_len as f64, target_len.max(1) as f64);
@@ -111,12 +111,13 @@ impl KarlinAltschul {
     }
 
     fn of_dna(scoring: &Scoring) -> Option<Self> {
-        let &([matched, _], estimates) = DNA.iter().find(|&&([matched, mismatched], _)| {
+        let &(scores, estimates) = DNA.iter().find(|&&([matched, mismatched], _)| {
             agree_on(&DNA_LETTERS[..4], &Scoring::dna(matched, mismatched), scoring)
         })?;
         let (lambda, k, [alpha, beta]) = for_gap(estimates, scoring.gap_costs())?;
         let correction = Correction::Dna(LengthAdjustment { alpha, beta });
-        Some(Self { lambda, k, correction, even_scores_only: matched == 2, database: None })
+        let even_scores_only = matches!(scores, [2, _] | [3, -4]);
+        Some(Self { lambda, k, correction, even_scores_only, database: None })
     }
 }
 
