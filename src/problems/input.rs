@@ -1,9 +1,13 @@
 //! The checks that arrays pass before any work.
 
-use ndarray::ArrayView2;
+use bytemuck::Pod;
+use ndarray::{ArrayView2, CowArray, Ix2, Zip};
 use rayon::prelude::*;
 
+use crate::grid::try_array;
 use crate::{Error, Real, Result};
+
+pub(super) const NODATA: &str = "the no-data mask";
 
 pub(super) fn refuse_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
     match array.dim() {
@@ -12,6 +16,30 @@ pub(super) fn refuse_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> 
         }
         _ => Ok(()),
     }
+}
+
+pub(super) fn refuse_other_shape(arrays: [(&str, (usize, usize)); 2]) -> Result<()> {
+    if arrays[0].1 == arrays[1].1 {
+        return Ok(());
+    }
+    let [first, second] = arrays.map(|(name, (rows, columns))| format!("{name} is {rows} x {columns}"));
+    Err(Error::invalid(format!("the shapes differ: {first}, and {second}")))
+}
+
+/// `array` with `stand_in` wherever `nodata` is true.
+pub(super) fn replace_nodata<'a, T: Pod>(
+    input: &'static str,
+    array: ArrayView2<'a, T>,
+    nodata: Option<ArrayView2<'_, bool>>,
+    stand_in: T,
+) -> Result<CowArray<'a, T, Ix2>> {
+    let Some(nodata) = nodata else { return Ok(array.into()) };
+    refuse_other_shape([(input, array.dim()), (NODATA, nodata.dim())])?;
+    let mut copy = try_array(array.dim())?;
+    Zip::from(array)
+        .and(nodata)
+        .map_assign_into(&mut copy, |&value, &absent| if absent { stand_in } else { value });
+    Ok(copy.into())
 }
 
 /// Names the first cell, row by row, that is not `allowed`.

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::input::{refuse_empty, refuse_values};
+use super::input::{refuse_empty, refuse_values, replace_nodata};
 use super::table::TableOutput;
 use crate::backend::Rule;
 use crate::grid::{Around, Borders, Cell, Cuts, Rect, Recurrence, TableSink, try_array, try_zeros};
@@ -36,6 +36,7 @@ const CPU_BAND_ROWS: usize = 8;
 #[must_use]
 pub struct Integral<'a, P> {
     image: ArrayView2<'a, P>,
+    nodata: Option<ArrayView2<'a, bool>>,
     table: bool,
 }
 
@@ -52,7 +53,12 @@ pub struct Sums<T> {
 impl<'a, P: Pixel> Integral<'a, P> {
     /// Keeps no table, which suits [`Solver::solve_in_bands`].
     pub fn new(image: ArrayView2<'a, P>) -> Self {
-        Self { image, table: false }
+        Self { image, nodata: None, table: false }
+    }
+
+    /// Leaves out each pixel where `mask` is true, whatever it holds.
+    pub fn nodata(self, mask: ArrayView2<'a, bool>) -> Self {
+        Self { nodata: Some(mask), ..self }
     }
 
     /// Asks for the whole table.
@@ -90,11 +96,12 @@ macro_rules! summed {
                 solver: &Solver,
                 bands: Option<TableSink<'_, $sum>>,
             ) -> Result<Sums<$sum>> {
-                let Integral { image, table } = *problem;
+                let Integral { image, nodata, table } = *problem;
                 solver.run(Rect::whole(image.nrows(), image.ncols()).cells(), |call| {
-                    $check(image)?;
+                    let image = replace_nodata(INPUT, image, nodata, Self::default())?;
+                    $check(image.view())?;
                     let output = TableOutput::new(table.then_some(image.dim()), bands)?;
-                    sum_in_bands(call, image, |pixel| pixel as $sum, output)
+                    sum_in_bands(call, image.view(), |pixel| pixel as $sum, output)
                 })
             }
         }

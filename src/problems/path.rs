@@ -2,8 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use super::input::{refuse_empty, refuse_values};
-use super::route::Request;
+use super::input::{refuse_empty, refuse_values, replace_nodata};
+use super::route::{Request, beyond_precision};
 use crate::grid::{Around, Cell, Rect, Recurrence, TableSink, Window};
 use crate::solver::Solve;
 use crate::{Problem, Real, Result, Route, Solver};
@@ -13,7 +13,8 @@ use crate::{Problem, Real, Result, Route, Solver};
 /// `D[i, j] = cost[i, j] + min(D[i-1, j-1], D[i, j-1], D[i-1, j])`
 ///
 /// Costs may be negative, and `+inf` forbids a cell. NaN is refused, and so is a cost so far below zero that
-/// a sum could reach `-inf`. Tracing back, ties prefer the diagonal, then west, then north.
+/// a sum could reach `-inf`. If there are paths, but the cost of each overflows `T`, that is an error. Tracing back,
+/// ties prefer the diagonal, then west, then north.
 ///
 /// ```
 /// use ndarray::array;
@@ -29,13 +30,20 @@ use crate::{Problem, Real, Result, Route, Solver};
 #[must_use]
 pub struct CheapestPath<'a, T> {
     cost: ArrayView2<'a, T>,
+    nodata: Option<ArrayView2<'a, bool>>,
     request: Request,
 }
 
 impl<'a, T: Real> CheapestPath<'a, T> {
     /// Asks for the value alone, which takes memory linear in the matrix's sides.
     pub fn new(cost: ArrayView2<'a, T>) -> Self {
-        Self { cost, request: Request::default() }
+        Self { cost, nodata: None, request: Request::default() }
+    }
+
+    /// Forbids each cell where `mask` is true, whatever its cost.
+    pub fn nodata(mut self, mask: ArrayView2<'a, bool>) -> Self {
+        self.nodata = Some(mask);
+        self
     }
 
     /// Keeps the path in a Sakoe-Chiba band, and skips the work outside it. With `n` rows and `m` columns, the band
@@ -78,10 +86,20 @@ impl<T: Real> Solve<T, Route<T>> for CheapestPath<'_, T> {
         let grid = Rect::whole(height, width);
         let window = self.request.window(&grid)?;
         solver.run(grid.cells_in(window), |call| {
-            // A sum that reached -inf would make NaN at a forbidden cell. The 2 leaves room for rounding.
-            let lowest = T::min_value() / T::from(2 * (height + width)).expect("floats hold any count");
-            refuse_values(INPUT, self.cost, |cost| cost >= lowest)?;
-            self.request.solve(call, &MinPlus { cost: self.cost.view(), window }, &grid, None, bands)
+            let cost = replace_nodata(INPUT, self.cost, self.nodata, T::infinity())?;
+            // No sum of costs within this size overflows. The 2 leaves room for rounding.
+            let safe = T::max_value() / T::from(2 * (height + width)).expect("floats hold any count");
+            // A sum that reached -inf would make NaN at a forbidden cell.
+            refuse_values(INPUT, cost.view(), |cost| cost >= -safe)?;
+            let route =
+                self.request.solve(call, &MinPlus { cost: cost.view(), window }, &grid, None, bands)?;
+            if route.value.is_infinite() && cost.iter().any(|&cost| cost.is_finite() && cost > safe) {
+                let open = cost.mapv(|cost| if cost.is_finite() { T::zero() } else { cost });
+                if self.request.value(call, &MinPlus { cost: open.view(), window }, &grid)?.is_finite() {
+                    return Err(beyond_precision::<T>("the cost of the cheapest path overflows", "down"));
+                }
+            }
+            Ok(route)
         })
     }
 }

@@ -91,6 +91,11 @@ impl Request {
         Ok(self.route(finish.map_or(value, |finish| finish(value)), Some(cells), output))
     }
 
+    /// The cost of the cheapest allowed path, and no more.
+    pub fn value<T: Real>(&self, call: &Call<'_>, rule: &impl Rule<Edge = T>, grid: &Rect) -> Result<T> {
+        Ok(Self { table: false, path: false, ..*self }.solve(call, rule, grid, None, None)?.value)
+    }
+
     /// `cells` holds the ends of the path, if there is one, and all of it if it was asked for.
     fn route<T: Real>(
         &self,
@@ -101,6 +106,12 @@ impl Request {
         let (start, end) = cells.as_ref().map(|cells| (cells[0].1, cells[cells.len() - 1].1)).unzip();
         Route { value, start, end, table: output.into_table(), path: cells.filter(|_| self.path) }
     }
+}
+
+/// The error for a result that `T` cannot hold. `direction` is the way in which to scale the input.
+pub(super) fn beyond_precision<T>(fault: &str, direction: &str) -> Error {
+    let wider = if size_of::<T>() == 4 { "use f64, or " } else { "" };
+    Error::invalid(format!("{fault} {}: {wider}scale the numbers {direction}", std::any::type_name::<T>()))
 }
 
 /// The borders that start every path in the first cell.

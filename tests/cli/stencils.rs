@@ -16,7 +16,7 @@ fn sor_runs_exact_sweeps_or_until_it_converges() {
         summary,
         "{\"rows\":3,\"columns\":4,\"sweeps\":1,\"converged\":false,\"residual\":5.0,\"omega\":1.0}\n"
     );
-    assert!(notes.contains("not converged after 1 sweep:"), "{notes}");
+    assert!(notes.contains("not converged after 1 sweep,"), "{notes}");
     assert_eq!(sandbox.read("u.csv").lines().nth(1), Some("0.0,4.0,5.0,0.0"));
 
     let summary = &sandbox.json("sor plate.csv -o u.npy --check")[0];
@@ -26,6 +26,12 @@ fn sor_runs_exact_sweeps_or_until_it_converges() {
         16.0 / 3.0,
         epsilon = 1e-9
     );
+    let (summary, error) =
+        sandbox.run("sor plate.csv --sweeps 1 --tolerance 1e-6 -o short.csv --format json", b"", 4);
+    assert!(summary.contains("\"converged\":false") && error.contains("raise --sweeps"), "{error}");
+    assert_eq!(sandbox.read("short.csv").lines().count(), 3);
+    let (_, error) = sandbox.run("sor plate.csv --precision f32 --tolerance 1e-12", b"", 4);
+    assert!(error.contains("use --precision f64"), "{error}");
     sandbox.assert_refused("sor plate.csv --omega 2 -o v.npy", 2, "between 0 and 2");
     sandbox.assert_refused("sor plate.csv --tolerance -1 -o v.npy", 2, "a number from 0");
     sandbox.assert_refused("sor plate.csv --spacing -1 -o v.npy", 2, "a number above 0");

@@ -29,6 +29,7 @@ mod formula;
 mod huge;
 mod integral;
 mod large;
+mod nodata;
 mod options;
 mod path;
 mod samples;

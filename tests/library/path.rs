@@ -9,7 +9,7 @@ use crate::series::any_limit;
 use crate::support::path_oracle::{self, Answer, Cost, Limit};
 use crate::support::random::Random;
 use crate::support::solvers::{
-    Subject, any_shape, edge_shapes, on_every_backend, seeds, solvers, solvers_on_budgets,
+    Subject, any_shape, edge_shapes, on_every_backend, seeds, solvers, solvers_on_budgets, usual_solver,
 };
 
 on_every_backend!(
@@ -22,6 +22,7 @@ on_every_backend!(
     a_wall_leaves_no_path,
     sums_round_in_the_given_precision,
     bad_costs_are_named,
+    a_sum_that_overflows_is_not_taken_for_no_path,
     a_failing_receiver_ends_the_solve,
 );
 
@@ -234,6 +235,14 @@ fn bad_costs_are_named(backend: Backend) {
             "{error:?}"
         );
     }
+}
+
+fn a_sum_that_overflows_is_not_taken_for_no_path(backend: Backend) {
+    let solve = |cost: Array2<f32>| usual_solver(backend).solve(&CheapestPath::new(cost.view()));
+    let error = solve(array![[3e38, 3e38]]).unwrap_err().to_string();
+    assert!(error.contains("overflows f32: use f64"), "{error}");
+    assert_eq!(solve(array![[3e38, f32::INFINITY, 3e38]]).unwrap().value, f32::INFINITY);
+    assert_eq!(solve(array![[1.0, f32::MAX], [f32::MAX, 2.0]]).unwrap().value, 3.0);
 }
 
 fn a_failing_receiver_ends_the_solve(backend: Backend) {

@@ -38,7 +38,7 @@ const KINDS: [fn(&mut Random) -> f64; 5] = [
     |random| random.between(0, 2).into(),
     |random| random.pick(&[-0.0, 0.0, 0.0, 1.0]),
     |random| (random.unit() - 0.3) * f64::from(1 << random.below(20)),
-    |random| random.unit() * 1e-21,
+    |random| f64::from(random.between(0, 20)) * 1e-22,
 ];
 
 pub fn samples<T: Cost>(random: &mut Random, shape: (usize, usize), kind: usize) -> Array2<T> {
@@ -243,6 +243,9 @@ fn bad_series_are_named(backend: Backend) {
     assert_refused(good(), Array2::ones((3, 0)), "the second series is empty");
     assert_refused(good(), Array2::ones((2, 3)), "the first is 3 x 2 and the second 2 x 3");
     assert_refused(array![[1e200]], array![[0.0]], "overflows f64");
+    assert_refused(array![[1e-200], [1.0]], array![[0.0], [1.0]], "underflows f64");
+    let (tail, stretched) = (array![1e-200, 2e-200, 1.0], array![1e-200, 1e-200, 2e-200, 1.0]);
+    assert_eq!(solver.solve(&Dtw::new(tail.view(), stretched.view())).unwrap().value, 0.0);
 
     let both = solver.solve(&Dtw::new(good().view(), good().view()).window(1).subsequence());
     assert!(matches!(both, Err(Error::Invalid { reason: text, .. }) if text.contains("choose one")));

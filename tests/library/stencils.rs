@@ -18,6 +18,7 @@ on_every_backend!(
     sor_equals_the_definition,
     sor_keeps_its_order_with_more_sweeps_than_blocks,
     sor_converges_at_second_order,
+    sor_converges_or_stalls_from_any_guess,
     travel_times_equal_the_definition,
     reconstruction_equals_the_definition,
     a_maze_takes_hundreds_of_sweeps,
@@ -123,6 +124,45 @@ fn sor_converges_at_second_order(backend: Backend) {
         (relaxed.table.unwrap() - exact).fold(0.0, |error, miss| miss.abs().max(error))
     });
     errors.windows(2).for_each(|pair| assert_relative_eq!(pair[0] / pair[1], 4.0, max_relative = 0.03));
+}
+
+/// The solution is `offset + x (1 - x) / 2`, which the five-point stencil has exactly. Its range is 1/8.
+fn sor_converges_or_stalls_from_any_guess(backend: Backend) {
+    let steps = if backend == Backend::Cpu || scale() > 1 { 256 } else { 64 };
+    let (solver, h) = (usual_solver(backend), 1.0 / steps as f64);
+    let f = Array2::ones((steps + 1, steps + 1));
+    let exact = |offset: f64| {
+        Array2::from_shape_fn(f.dim(), |(i, _)| offset + i as f64 * h * (1.0 - i as f64 * h) / 2.0)
+    };
+    let guess = |offset: f64, miss: f64| {
+        let mut start = exact(offset);
+        start.slice_mut(s![1..steps, 1..steps]).mapv_inplace(|u| u + miss);
+        start
+    };
+    let error =
+        |u: Array2<f64>, offset| 8.0 * (u - exact(offset)).fold(0.0, |error, miss| miss.abs().max(error));
+    for miss in [-300.0, 1e6, 1e-5, 1e-12] {
+        let start = guess(300.0, miss);
+        let relaxed = solver.solve(&Sor::new(start.view()).rhs(f.view()).spacing(h).with_table()).unwrap();
+        assert!(relaxed.converged && !relaxed.stalled && relaxed.sweeps < 8 * steps as u64, "{relaxed:?}");
+        assert_eq!(relaxed.sweeps == 0, miss == 1e-12);
+        assert!(error(relaxed.table.unwrap(), 300.0) < 1e-6);
+    }
+    for (offset, converges) in [(0.0, true), (3e4, false)] {
+        let (start, f) = (narrow(&guess(offset, -1.0)), narrow(&f));
+        let relaxed = solver.solve(&Sor::new(start.view()).rhs(f.view()).spacing(h).with_table()).unwrap();
+        assert!(relaxed.stalled && relaxed.sweeps < 8 * steps as u64, "{relaxed:?}");
+        assert_eq!(
+            (relaxed.converged, error(relaxed.table.unwrap().mapv(f64::from), offset) < 1e-3),
+            (converges, converges)
+        );
+    }
+    for level in [0.0_f32, 300.0] {
+        let mut start = Array2::from_elem((20, 30), level);
+        start.slice_mut(s![1..-1, 1..-1]).fill(7.0);
+        let relaxed = solver.solve(&Sor::new(start.view()).with_table()).unwrap();
+        assert!(relaxed.converged && relaxed.table.unwrap().iter().all(|u| (u - level).abs() < 1e-3));
+    }
 }
 
 fn travel_times_equal_the_definition(backend: Backend) {
@@ -322,5 +362,5 @@ fn bad_input_is_refused_with_its_place() {
     refused(Reconstruct::dilation(with(2.0).view(), ones.view()), "above the mask at row 1, column 2");
     refused(Reconstruct::erosion(with(0.0).view(), ones.view()), "below the mask at row 1, column 2");
     refused(Reconstruct::dilation(ones.t(), ones.view()), "the shapes differ");
-    refused(Reconstruct::fill(with(f64::NAN).view()), "holds NaN at row 1, column 2");
+    refused(Reconstruct::erosion(ones.view(), with(f64::NAN).view()), "holds NaN at row 1, column 2");
 }

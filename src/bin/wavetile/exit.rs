@@ -10,6 +10,7 @@ use crate::printable::printable;
 pub const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 const CHECK_DIFFERED: u8 = 3;
+const NOT_CONVERGED: u8 = 4;
 pub const INTERRUPTED: u8 = 130;
 
 /// Options that make no sense together, or for these inputs.
@@ -30,6 +31,11 @@ pub fn blame_options(error: wavetile::Error) -> anyhow::Error {
 #[error("--check failed: {0}")]
 pub struct CheckFailed(pub String);
 
+/// A stencil stopped short of its answer. The command has said why, ahead of `--stats`, and written what it reached.
+#[derive(Debug, thiserror::Error)]
+#[error("not converged")]
+pub struct NotConverged;
+
 /// Reports a failure, unless the user caused it by pressing Ctrl-C or by reading no further.
 pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -39,7 +45,9 @@ pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
     if error.chain().any(is_closed_pipe) {
         return ExitCode::SUCCESS;
     }
-    tell(format_args!("error: {error:#}"));
+    if !error.is::<NotConverged>() {
+        tell(format_args!("error: {error:#}"));
+    }
     code_for(&error).into()
 }
 
@@ -48,6 +56,8 @@ pub fn code_for(error: &anyhow::Error) -> u8 {
         BAD_USAGE
     } else if error.is::<CheckFailed>() {
         CHECK_DIFFERED
+    } else if error.is::<NotConverged>() {
+        NOT_CONVERGED
     } else {
         FAILED
     }

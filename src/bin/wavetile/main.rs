@@ -32,7 +32,7 @@ Examples:
   wavetile help align
 
 The examples use the samples in the source's data/ folder. The manual is in its docs/ folder.
-Exit codes: 0 done, 1 bad input or a failed run, 2 bad usage, 3 --check differed, 130 interrupted.";
+Exit codes: 0 done, 1 bad input or a failed run, 2 bad usage, 3 --check differed, 4 not converged, 130 interrupted.";
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXAMPLES, max_term_width = 110)]

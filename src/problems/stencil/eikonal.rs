@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::super::input::{refuse_empty, refuse_values};
+use super::super::input::{refuse_empty, refuse_values, replace_nodata};
 use super::super::table::TableOutput;
 use super::{Settled, nearest, note_size, refuse_spacing, settle, walled};
 use crate::grid::TableSink;
@@ -31,6 +31,7 @@ const INPUT: &str = "the speed";
 #[must_use]
 pub struct Eikonal<'a, T> {
     speed: ArrayView2<'a, T>,
+    nodata: Option<ArrayView2<'a, bool>>,
     /// In order.
     sources: Vec<(usize, usize)>,
     spacing: [f64; 2],
@@ -44,7 +45,12 @@ impl<'a, T: Real> Eikonal<'a, T> {
     pub fn new(speed: ArrayView2<'a, T>, sources: impl IntoIterator<Item = (usize, usize)>) -> Self {
         let mut sources = Vec::from_iter(sources);
         sources.sort_unstable();
-        Self { speed, sources, spacing: [1.0; 2], limit: u64::MAX, table: false }
+        Self { speed, nodata: None, sources, spacing: [1.0; 2], limit: u64::MAX, table: false }
+    }
+
+    /// Makes an obstacle of each cell where `mask` is true, whatever its speed. A source there is refused.
+    pub fn nodata(self, mask: ArrayView2<'a, bool>) -> Self {
+        Self { nodata: Some(mask), ..self }
     }
 
     /// Sets the distances between neighbouring rows and between neighbouring columns. The default is 1.
@@ -62,8 +68,8 @@ impl<'a, T: Real> Eikonal<'a, T> {
         Self { table: true, ..self }
     }
 
-    fn validate(&self) -> Result<()> {
-        refuse_empty(INPUT, self.speed)?;
+    fn validate(&self, speed: ArrayView2<'_, T>) -> Result<()> {
+        refuse_empty(INPUT, speed)?;
         self.spacing.into_iter().try_for_each(refuse_spacing)?;
         let (rows, columns) = self.speed.dim();
         if self.sources.is_empty() {
@@ -74,12 +80,15 @@ impl<'a, T: Real> Eikonal<'a, T> {
                 "the source {i},{j} is outside the grid, which has {rows} rows and {columns} columns, counted from 0"
             )));
         }
+        if let Some((i, j)) = self.sources.iter().find(|&&at| self.nodata.is_some_and(|mask| mask[at])) {
+            return Err(Error::invalid(format!("the source {i},{j} lies on a cell with no data")));
+        }
         let (shortest, longest) =
             (self.spacing[0].min(self.spacing[1]), self.spacing[0].max(self.spacing[1]));
         let (least, most): (f64, f64) = (T::min_positive_value().into(), T::max_value().into());
         let usable = longest / most.sqrt()..=shortest / least.sqrt() / 2.0;
         let allowed = |speed: T| (speed == T::zero()) | usable.contains(&speed.into());
-        refuse_values(INPUT, self.speed, allowed).map_err(|error| match error {
+        refuse_values(INPUT, speed, allowed).map_err(|error| match error {
             Error::Value { value, .. } if value > 0.0 && value.is_finite() => Error::invalid(format!(
                 "{error}; at this spacing, {} needs speeds from {:.0e} to {:.0e}, or 0 for an obstacle",
                 std::any::type_name::<T>(),
@@ -99,7 +108,8 @@ impl<T: Real> Problem for Eikonal<'_, T> {
 impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
     fn solve_with(&self, solver: &Solver, bands: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
         solver.run(0, |call| {
-            self.validate()?;
+            let speed = replace_nodata(INPUT, self.speed, self.nodata, T::zero())?;
+            self.validate(speed.view())?;
             note_size::<T>(solver, self.speed.len());
             let (height, width) = self.speed.dim();
             // Lengths are measured in the longer spacing, so that only their ratio need fit in `T`.
@@ -113,7 +123,7 @@ impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
                     .for_each(|source| times[source.1] = T::zero());
             });
             let slowness = walled(height, T::infinity(), |i, mut row| {
-                row.zip_mut_with(&self.speed.row(i), |slowness, &speed| {
+                row.zip_mut_with(&speed.row(i), |slowness, &speed| {
                     *slowness = nearest(unit / speed.abs().into())
                 });
             });

@@ -4,7 +4,7 @@ mod eikonal;
 mod reconstruct;
 mod sor;
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut1, aview_mut1, s};
+use ndarray::{Array2, ArrayViewMut1, aview_mut1, s};
 
 pub(crate) use self::eikonal::Arrive;
 pub use self::eikonal::Eikonal;
@@ -100,15 +100,6 @@ fn walled<T: Copy + Sync>(
         }
         _ => row.fill(wall),
     }
-}
-
-fn refuse_other_shape<T>(arrays: [(&str, ArrayView2<'_, T>); 2]) -> Result<()> {
-    if arrays[0].1.dim() == arrays[1].1.dim() {
-        return Ok(());
-    }
-    let [first, second] =
-        arrays.map(|(name, array)| format!("{name} is {} x {}", array.nrows(), array.ncols()));
-    Err(Error::invalid(format!("the shapes differ: {first}, and {second}")))
 }
 
 /// Bounds that keep a spacing's square, and its inverse, finite in `f64`.

@@ -8,9 +8,9 @@ use std::ops::Not;
 use bytemuck::Pod;
 use ndarray::{ArrayView2, ArrayViewMut1, Zip, s};
 
-use super::super::input::refuse_empty;
+use super::super::input::{NODATA, refuse_empty, refuse_other_shape};
 use super::super::table::TableOutput;
-use super::{Settled, note_size, refuse_other_shape, settle, walled};
+use super::{Settled, note_size, settle, walled};
 use crate::backend::StencilRule;
 use crate::grid::stencil::{Field, Neighbours, Stencil};
 use crate::grid::{TableSink, try_array};
@@ -20,7 +20,8 @@ use crate::{Error, Pixel, Problem, Result, Solver};
 const SEED: &str = "the seed";
 
 /// Greyscale reconstruction: spreads a seed as far as a mask lets it, by sweeps from the four corners until nothing
-/// changes. The table has the inputs' type, and each of its values is one of theirs, with -0 as 0. NaN is refused.
+/// changes. The table has the inputs' type, and each of its values is one of theirs, with -0 as 0. NaN is no-data
+/// to [`fill`](Self::fill), and is otherwise refused.
 ///
 /// ```
 /// use ndarray::array;
@@ -42,6 +43,7 @@ pub struct Reconstruct<'a, T> {
     /// `None` to fill depressions.
     seed: Option<ArrayView2<'a, T>>,
     mask: ArrayView2<'a, T>,
+    nodata: Option<ArrayView2<'a, bool>>,
     erodes: bool,
     connectivity: Connectivity,
     limit: u64,
@@ -75,7 +77,21 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
     /// has the elevations on its outer ring, and their maximum inside.
     pub fn fill(elevations: ArrayView2<'a, T>) -> Self {
         let connectivity = Connectivity::default();
-        Self { seed: None, mask: elevations, erodes: true, connectivity, limit: u64::MAX, table: false }
+        Self {
+            seed: None,
+            mask: elevations,
+            nodata: None,
+            erodes: true,
+            connectivity,
+            limit: u64::MAX,
+            table: false,
+        }
+    }
+
+    /// Marks the cells that have no elevation, beside those that hold NaN. Water drains into them as it does over the
+    /// edge, and the table keeps what they held. Only [`fill`](Self::fill) takes a mask.
+    pub fn nodata(self, mask: ArrayView2<'a, bool>) -> Self {
+        Self { nodata: Some(mask), ..self }
     }
 
     /// Sets the neighbours. The default is eight.
@@ -100,9 +116,15 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
     fn validate(&self) -> Result<()> {
         let mask = if self.seed.is_some() { "the mask" } else { "the elevation model" };
         refuse_empty(mask, self.mask)?;
-        refuse_nan(mask, self.mask)?;
+        if let Some(nodata) = self.nodata {
+            refuse_other_shape([(mask, self.mask.dim()), (NODATA, nodata.dim())])?;
+        }
         let Some(seed) = self.seed else { return Ok(()) };
-        refuse_other_shape([(SEED, seed), (mask, self.mask)])?;
+        if self.nodata.is_some() {
+            return Err(Error::invalid("no-data has no meaning in a reconstruction from a seed"));
+        }
+        refuse_nan(mask, self.mask)?;
+        refuse_other_shape([(SEED, seed.dim()), (mask, self.mask.dim())])?;
         refuse_nan(SEED, seed)?;
         let is_beyond = |seed: T, mask: T| self.key(seed) > self.key(mask);
         if Zip::from(seed).and(self.mask).fold(false, |any, &seed, &mask| any | is_beyond(seed, mask))
@@ -119,26 +141,68 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
         Ok(())
     }
 
+    /// Calls `mark` for each of `cells`, which stand for row `i`, that has no data. It is given the input's value too.
+    fn for_nodata<C>(&self, i: usize, cells: &mut ArrayViewMut1<'_, C>, mark: impl Fn(&mut C, T)) {
+        let cells = Zip::from(cells).and(self.mask.row(i));
+        match &self.nodata {
+            Some(nodata) => cells.and(nodata.row(i)).for_each(|cell, value, &absent| {
+                if absent || is_nan(value) {
+                    mark(cell, *value);
+                }
+            }),
+            None => cells.for_each(|cell, value| {
+                if is_nan(value) {
+                    mark(cell, *value);
+                }
+            }),
+        }
+    }
+
+    /// The key of the highest elevation.
+    fn summit(&self) -> T::Key {
+        let higher = |key: T::Key, value: &T, absent: bool| {
+            if absent | is_nan(value) { key } else { self.key(*value).min(key) }
+        };
+        match self.nodata {
+            Some(nodata) => Zip::from(self.mask)
+                .and(nodata)
+                .fold(Key::HIGHEST, |key, value, &absent| higher(key, value, absent)),
+            None => self.mask.fold(Key::HIGHEST, |key, value| higher(key, value, false)),
+        }
+    }
+
     fn spread(&self, call: &Call<'_>, sink: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
         let (height, width) = self.mask.dim();
         let keys = |values: &ArrayView2<'_, T>, i: usize, row: &mut ArrayViewMut1<'_, T::Key>| {
             row.zip_mut_with(&values.row(i), |key, &value| *key = self.key(value));
         };
-        let summit =
-            self.seed.is_none().then(|| self.mask.fold(Key::HIGHEST, |key, &value| self.key(value).min(key)));
+        // A cell with no data is a hole of endless depth, which under erosion is the highest key.
+        let open_drains = |i: usize, row: &mut ArrayViewMut1<'_, T::Key>| {
+            self.for_nodata(i, row, |key, _| *key = Key::HIGHEST);
+        };
+        let summit = self.seed.is_none().then(|| self.summit());
         let start = walled(height, Key::LOWEST, |i, mut row| {
             keys(&self.seed.unwrap_or(self.mask), i, &mut row);
             if let Some(summit) = summit.filter(|_| i > 0 && i < height - 1 && width > 2) {
                 row.slice_mut(s![1..width - 1]).fill(summit);
             }
+            open_drains(i, &mut row);
         });
-        let mask = walled(height, Key::LOWEST, |i, mut row| keys(&self.mask, i, &mut row));
+        let mask = walled(height, Key::LOWEST, |i, mut row| {
+            keys(&self.mask, i, &mut row);
+            open_drains(i, &mut row);
+        });
+        let mut rows_done = 0;
         let mut sink = sink.map(|sink| {
-            |keys: ArrayView2<'_, T::Key>| {
+            move |keys: ArrayView2<'_, T::Key>| {
                 let mut values = try_array(keys.dim())?;
                 values.zip_mut_with(&keys, |value, &key| {
                     *value = T::from_key(if self.erodes { !key } else { key })
                 });
+                for mut row in values.rows_mut() {
+                    self.for_nodata(rows_done, &mut row, |value, input| *value = input);
+                    rows_done += 1;
+                }
                 sink(values.view())
             }
         });
@@ -148,10 +212,13 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
     }
 }
 
+fn is_nan<T: Pixel>(value: &T) -> bool {
+    value.partial_cmp(value).is_none()
+}
+
 fn refuse_nan<T: Pixel>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
-    let is_nan = |value: &T| value.partial_cmp(value).is_none();
     if array.fold(false, |any, value| any | is_nan(value))
-        && let Some(((row, column), _)) = array.indexed_iter().find(|(_, value)| is_nan(value))
+        && let Some(((row, column), _)) = array.indexed_iter().find(|&(_, value)| is_nan(value))
     {
         return Err(Error::Value { input, row, column, value: f64::NAN });
     }

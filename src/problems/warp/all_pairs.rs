@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::Cost;
 use super::rule::{Measure, Pairs, Warping};
 use super::series::{self, Set};
+use super::{Cost, check_distance};
 use crate::grid::{Cuts, Rect, TableSink, Window, try_array};
-use crate::problems::route::{fixed_start, least};
+use crate::problems::route::{Request, fixed_start, least};
 use crate::problems::table::TableOutput;
 use crate::solver::{Call, Solve};
 use crate::{Problem, Real, Result, Solver};
@@ -104,14 +104,16 @@ impl<T: Real> Solve<T, Neighbours<T>> for AllPairs<'_, T> {
         solver.run(job.cells(), |call| {
             let mut output = TableOutput::new(self.table.then_some((x.count(), y.count())), bands)?;
             let band_rows = ((call.host_budget() / size_of::<T>()).min(PAIRS_IN_A_BATCH) / y.count()).max(1);
+            let may_underflow = series::has_tiny_samples(self.x) || series::has_tiny_samples(self.y);
             let mut nearest = Vec::new();
             for first in (0..x.count()).step_by(band_rows) {
                 let band = job.band(call, first..x.count().min(first + band_rows))?;
                 for (i, distances) in (first..).zip(band.rows()) {
-                    if let Some(j) = distances.iter().position(|value| value.is_infinite()) {
-                        return Err(series::overflow::<T>(&format!(
-                            "row {i} of the first set and row {j} of the second"
-                        )));
+                    for (j, &distance) in distances.iter().enumerate() {
+                        if distance.is_infinite() || (distance == T::zero() && may_underflow) {
+                            let between = format!("row {i} of the first set and row {j} of the second");
+                            check_distance(call, &job.rule(i, j), Request::default(), distance, &between)?;
+                        }
                     }
                     let (row, value) = least(distances);
                     nearest.push(Nearest { row, value });
@@ -170,10 +172,14 @@ impl<T: Real> Job<'_, T> {
         Ok(band)
     }
 
-    fn last_cell(&self, call: &Call<'_>, row_of_x: usize, row_of_y: usize) -> Result<T> {
+    fn rule(&self, row_of_x: usize, row_of_y: usize) -> Warping<'_, T> {
         let (x, y) = (self.x.series(row_of_x), self.y.series(row_of_y));
-        let grid = Rect::whole(x.nrows(), y.nrows());
-        let rule = Warping { x, y, measure: self.measure, window: self.window(&grid) };
+        Warping { x, y, measure: self.measure, window: self.window(&Rect::whole(x.nrows(), y.nrows())) }
+    }
+
+    fn last_cell(&self, call: &Call<'_>, row_of_x: usize, row_of_y: usize) -> Result<T> {
+        let rule = self.rule(row_of_x, row_of_y);
+        let grid = Rect::whole(rule.x.nrows(), rule.y.nrows());
         call.sweep(&rule, fixed_start(&grid)?, Cuts::None, None)?.lattice.last()
     }
 }

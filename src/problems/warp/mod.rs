@@ -8,9 +8,9 @@ pub use self::all_pairs::{AllPairs, Nearest, Neighbours};
 use self::rule::{Measure, Warping};
 pub use self::series::Series;
 use super::input::refuse_empty;
-use super::route::Request;
+use super::route::{Request, beyond_precision};
 use crate::grid::{Rect, TableSink};
-use crate::solver::Solve;
+use crate::solver::{Call, Solve};
 use crate::{Error, Problem, Real, Result, Route, Solver};
 
 /// What time warping pays to match two samples.
@@ -37,6 +37,7 @@ impl Cost {
 /// `y[j]`, a matrix that is never built.
 ///
 /// The value is the plain sum along the path, with no final root and no normalisation. Samples must be finite.
+/// A distance that overflows `T`, or underflows to 0, is an error.
 ///
 /// ```
 /// use ndarray::array;
@@ -133,11 +134,11 @@ impl<'a, T: Real> Frechet<'a, T> {
 macro_rules! comparisons {
     ($($problem:ident),*) => {$(
         impl<T: Real> Problem for $problem<'_, T> {
- type Cell = T;
- type Solution = Route<T>;
-}
+            type Cell = T;
+            type Solution = Route<T>;
+        }
 
-impl<T: Real> Solve<T, Route<T>> for $problem<'_, T> {
+        impl<T: Real> Solve<T, Route<T>> for $problem<'_, T> {
             fn solve_with(&self, solver: &Solver, bands: Option<TableSink<'_, T>>) -> Result<Route<T>> {
                 self.0.solve(solver, bands)
             }
@@ -181,7 +182,30 @@ impl<'a, T: Real> Comparison<'a, T> {
             let (x, y) = (series::checked(X, x)?, series::checked(Y, y)?);
             let rule = Warping { x: x.view(), y: y.view(), measure, window };
             let route = request.solve(call, &rule, &grid, measure.finish(), bands)?;
-            if route.value.is_finite() { Ok(route) } else { Err(series::overflow::<T>("the series")) }
+            check_distance(call, &rule, request, route.value, "the series")?;
+            Ok(route)
         })
     }
+}
+
+/// Two series always have a path between them, so an infinite distance is an overflow. A distance of 0 is an
+/// underflow unless some path matches equal samples only, which the samples' ranks tell.
+fn check_distance<T: Real>(
+    call: &Call<'_>,
+    rule: &Warping<'_, T>,
+    request: Request,
+    distance: T,
+    between: &str,
+) -> Result<()> {
+    if distance.is_infinite() {
+        return Err(beyond_precision::<T>(&format!("the distance between {between} overflows"), "down"));
+    }
+    if distance == T::zero() && [rule.x, rule.y].into_iter().any(series::has_tiny_samples) {
+        let [x, y] = series::ranks([rule.x, rule.y]);
+        let ranked = Warping { x: x.view(), y: y.view(), ..*rule };
+        if request.value(call, &ranked, &Rect::whole(x.nrows(), y.nrows()))? > T::zero() {
+            return Err(beyond_precision::<T>(&format!("the distance between {between} underflows"), "up"));
+        }
+    }
+    Ok(())
 }

@@ -104,11 +104,17 @@ impl<'a, T: Real> Set<'a, T> {
     }
 }
 
-/// Two series always have a path between them, so an infinite distance can only be an overflow.
-pub(super) fn overflow<T>(between: &str) -> Error {
-    let remedy = if size_of::<T>() == 4 { "use f64, or scale them down" } else { "scale them down" };
-    Error::invalid(format!(
-        "the distance between {between} overflows {}: {remedy}",
-        std::any::type_name::<T>()
-    ))
+/// Whether any sample is so close to 0 that the square of its difference from another could round to 0.
+pub(super) fn has_tiny_samples<T: Real>(samples: ArrayView2<'_, T>) -> bool {
+    let tiny = T::min_positive_value().sqrt() / T::epsilon();
+    samples.iter().any(|&sample| sample != T::zero() && sample.abs() < tiny)
+}
+
+/// Each sample's rank among those of both series. Ranks are equal where samples are, and otherwise far apart.
+pub(super) fn ranks<T: Real>(series: [ArrayView2<'_, T>; 2]) -> [Array2<T>; 2] {
+    let mut sorted = Vec::from_iter(series.iter().flatten().copied());
+    sorted.sort_unstable_by(|a, b| a.partial_cmp(b).expect("samples are finite"));
+    let rank =
+        |sample| T::from(sorted.partition_point(|&other| other < sample)).expect("floats hold any count");
+    series.map(|samples| samples.mapv(rank))
 }

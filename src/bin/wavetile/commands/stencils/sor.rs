@@ -8,6 +8,7 @@ use wavetile::{Relaxed, Sor};
 
 use super::super::tables::{Input, Outputs, Precision, check_equal};
 use super::{CommonArgs, Run, counted, positive};
+use crate::exit::{self, NotConverged};
 use crate::json;
 use crate::matrices::{Float, Purpose};
 
@@ -15,8 +16,8 @@ const DETAILS: &str = "\
 Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes. A sweep visits the interior in \
 place, rows top to bottom and each row left to right:
   u[i, j] = (1 - W) u[i, j] + W (u[i-1, j] + u[i, j-1] + u[i, j+1] + u[i+1, j] + H^2 F[i, j]) / 4
-The residual is the largest |F + laplace(u)| inside the ring. It is tested every 16 to 128 sweeps, by the grid's \
-size. Without --sweeps, a run ends after 10,000 sweeps or 20 times the longer side, whichever is more.
+A run stops when its error is within the tolerance, when rounding stalls it, or after 10,000 sweeps or 20 times the \
+longer side, whichever is more. If it has not converged then, the exit code is 4.
 
 Examples:
   wavetile sor data/plate.csv -o heat.npy --plot heat.png
@@ -44,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "K")]
     sweeps: Option<u64>,
 
-    /// Stop once the residual has fallen to T times its first value [default: 1e-6]
+    /// The largest error, as a share of the solution's range [default: 1e-6, or 1e-3 if rounding stalls the run]
     #[arg(long, value_name = "T", value_parser = tolerance, allow_negative_numbers = true)]
     tolerance: Option<f64>,
 
@@ -96,23 +97,13 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
     let limit = if args.tolerance.is_some() { Sor::max_sweeps } else { Sor::sweeps };
     let problem = args.sweeps.into_iter().fold(problem, limit);
     let problem = args.tolerance.into_iter().fold(problem, Sor::tolerance);
-    let Relaxed { sweeps, converged, residual, omega, .. } =
+    let Relaxed { sweeps, converged, stalled, residual, omega, .. } =
         run.outputs.solve(&run.session, &problem, start.dim(), |found, expected| {
             check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
             check_equal("the residual", found.residual, expected.residual)?;
             check_equal("converged", found.converged, expected.converged)
         })?;
 
-    if !converged {
-        let remedy = match args.precision {
-            Precision::F32 if args.sweeps.is_none() => "; f32 may be too coarse for this tolerance",
-            _ => "",
-        };
-        run.session.note(format_args!(
-            "not converged after {}: the residual is {residual:.3e}{remedy}",
-            counted(sweeps)
-        ));
-    }
     let summary = json!({
         "rows": start.nrows(),
         "columns": start.ncols(),
@@ -121,5 +112,19 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
         "residual": json::number(residual),
         "omega": omega,
     });
-    run.finish(&format!("{} after {}", inputs[0].name, counted(sweeps)), &summary)
+    let has_failed = !converged && (args.sweeps.is_none() || args.tolerance.is_some());
+    if has_failed {
+        let remedy = match (stalled, args.precision) {
+            (true, Precision::F32) => "rounding in f32 has stalled it; use --precision f64",
+            (true, Precision::F64) => "rounding has stalled it; give a larger --tolerance",
+            (false, _) if args.omega.0.is_some() => "use --omega auto, or raise --sweeps with a --tolerance",
+            (false, _) => "raise --sweeps with a --tolerance",
+        };
+        run.session.hide_progress();
+        exit::tell(format_args!("error: not converged after {}: {remedy}", counted(sweeps)));
+    } else if !converged {
+        run.session.note(format_args!("not converged after {}, as --sweeps asked", counted(sweeps)));
+    }
+    run.finish(&format!("{} after {}", inputs[0].name, counted(sweeps)), &summary)?;
+    if has_failed { Err(NotConverged.into()) } else { Ok(()) }
 }

@@ -1,12 +1,16 @@
 //! Poisson's equation by successive over-relaxation.
 
+mod estimate;
+mod stopping;
+
 use std::f64::consts::PI;
 
 use ndarray::{Array2, ArrayView2, aview_mut1};
 
-use super::super::input::{refuse_empty, refuse_values};
+use self::stopping::{Ending, overflow};
+use super::super::input::{refuse_empty, refuse_other_shape, refuse_values};
 use super::super::table::TableOutput;
-use super::{hand_over, nearest, note_size, refuse_other_shape, refuse_spacing};
+use super::{hand_over, nearest, note_size, refuse_spacing};
 use crate::grid::TableSink;
 use crate::grid::stencil::{Field, Neighbours, Residual, Stencil, Sweeper};
 use crate::solver::{Call, Solve};
@@ -22,8 +26,8 @@ const RHS: &str = "the right-hand side";
 /// The sum is taken from left to right, and nothing is fused. The outer ring of `u` is the boundary condition and
 /// never changes. All numbers must be finite.
 ///
-/// It stops once the residual has fallen to the [`tolerance`](Self::tolerance) times its first value. That is
-/// tested every 16 to 128 sweeps, by the grid's size alone.
+/// It stops once the error, as estimated from the residuals, is within the [`tolerance`](Self::tolerance), or when
+/// rounding keeps it from falling further.
 ///
 /// ```
 /// use ndarray::array;
@@ -44,9 +48,9 @@ pub struct Sor<'a, T> {
     spacing: f64,
     omega: Option<f64>,
     limit: Option<u64>,
-    /// Whether the sweeps go on to the limit, whatever the residual.
+    /// Whether the sweeps go on to the limit, whatever the error.
     exact: bool,
-    tolerance: f64,
+    tolerance: Option<f64>,
     table: bool,
 }
 
@@ -58,8 +62,10 @@ pub struct Relaxed<T> {
     pub table: Option<Array2<T>>,
     /// The sweeps that were made.
     pub sweeps: u64,
-    /// Whether the residual has fallen to the tolerance times its first value.
+    /// Whether the error is within the tolerance.
     pub converged: bool,
+    /// Whether the run stopped because rounding kept the error from falling further.
+    pub stalled: bool,
     /// The largest `|f + laplace(u)|` inside the ring.
     pub residual: f64,
     /// The factor that was used.
@@ -77,7 +83,7 @@ impl<'a, T: Real> Sor<'a, T> {
             omega: None,
             limit: None,
             exact: false,
-            tolerance: 1e-6,
+            tolerance: None,
             table: false,
         }
     }
@@ -108,9 +114,10 @@ impl<'a, T: Real> Sor<'a, T> {
         Self { limit: Some(count), exact: true, ..self }
     }
 
-    /// Sets the share of the first residual at which to stop. The default is 1e-6.
+    /// Sets the largest error, as a share of the solution's range. By default a run aims at 1e-6, and counts 1e-3 as
+    /// converged if rounding stalls it first.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance: Some(tolerance), ..self }
     }
 
     /// Asks for the whole table.
@@ -130,36 +137,40 @@ impl<'a, T: Real> Sor<'a, T> {
         self.limit.unwrap_or((20 * self.longer_side()).max(10_000)).min(u64::MAX / 2)
     }
 
-    /// At the best omega, the residual falls by 1e-6 in about three sweeps for each cell of a side.
+    /// At the best omega, the error falls by 1e-6 in about three sweeps for each cell of a side.
     fn expected_sweeps(&self) -> u64 {
         self.exact_sweeps().unwrap_or(3 * self.longer_side()).min(self.limit())
     }
 
-    /// Young's optimum, from the spectral radius of Jacobi's iteration.
-    fn best_omega(&self) -> f64 {
+    /// The spectral radius of Jacobi's iteration.
+    fn jacobi_radius(&self) -> f64 {
         let cosine = |side: usize| (PI / (side.max(3) - 1) as f64).cos();
-        let radius = (cosine(self.start.nrows()) + cosine(self.start.ncols())) / 2.0;
-        2.0 / (1.0 + (1.0 - radius * radius).sqrt())
+        (cosine(self.start.nrows()) + cosine(self.start.ncols())) / 2.0
+    }
+
+    /// The caller's factor, or Young's optimum.
+    fn chosen_omega(&self) -> f64 {
+        let radius = self.jacobi_radius();
+        self.omega.unwrap_or(2.0 / (1.0 + (1.0 - radius * radius).sqrt()))
     }
 
     /// Returns omega.
     fn validate(&self) -> Result<T> {
         refuse_empty(START, self.start)?;
         refuse_spacing(self.spacing)?;
-        let wanted = self.omega.unwrap_or_else(|| self.best_omega());
+        let wanted = self.chosen_omega();
         let omega: T = nearest(wanted);
         if !(omega > T::zero() && omega < nearest(2.0)) {
             return Err(Error::invalid(format!("omega must lie between 0 and 2, and {wanted} does not")));
         }
-        let tolerance = self.tolerance;
-        if !(0.0..f64::INFINITY).contains(&tolerance) {
+        if let Some(tolerance) = self.tolerance.filter(|share| !(0.0..f64::INFINITY).contains(share)) {
             return Err(Error::invalid(format!(
                 "the tolerance must be 0 or more, and finite; {tolerance} is not"
             )));
         }
         refuse_values(START, self.start, T::is_finite)?;
         if let Some(rhs) = self.rhs {
-            refuse_other_shape([(START, self.start), (RHS, rhs)])?;
+            refuse_other_shape([(START, self.start.dim()), (RHS, rhs.dim())])?;
             refuse_values(RHS, rhs, T::is_finite)?;
         }
         Ok(omega)
@@ -172,27 +183,25 @@ impl<'a, T: Real> Sor<'a, T> {
         cells: u64,
         omega: f64,
     ) -> Result<Relaxed<T>> {
-        let measure = |grid: &mut dyn Sweeper<Relax<T>>| match grid.residual()? {
-            f64::INFINITY => Err(Error::invalid(format!(
-                "the solution overflows {}: scale {START} and {RHS} down",
-                std::any::type_name::<T>()
-            ))),
-            residual => Ok(residual / (self.spacing * self.spacing)),
+        let residual_of = |grid: &mut dyn Sweeper<Relax<T>>| match grid.residual()? {
+            f64::INFINITY => Err(overflow::<T>()),
+            residual => Ok(residual),
         };
-        let (limit, exact) = (self.limit(), self.exact);
-        let interval = if exact { limit } else { 16 * (self.longer_side() / 256).clamp(1, 8) };
-        let (mut sweeps, mut residual) = (0, measure(grid)?);
-        let goal = residual * self.tolerance;
-        while sweeps < limit && (exact || residual > goal) {
-            let next = limit.min(sweeps + interval);
-            call.monitor()
-                .expect(cells.saturating_mul(self.expected_sweeps().max(next + next / 4).min(limit)));
-            grid.sweep(sweeps + 1..next + 1)?;
-            (sweeps, residual) = (next, measure(grid)?);
-        }
+        let (Ending { sweeps, converged, stalled }, residual) = if self.exact {
+            let sweeps = self.limit();
+            call.monitor().expect(cells.saturating_mul(sweeps));
+            if sweeps > 0 {
+                grid.sweep(1..sweeps + 1)?;
+            }
+            let residual = residual_of(grid)?;
+            (Ending { sweeps, converged: self.has_converged(grid, residual)?, stalled: false }, residual)
+        } else {
+            (self.converge(call, grid, cells)?, residual_of(grid)?)
+        };
         call.monitor().conclude()?;
         call.recount(cells * sweeps);
-        Ok(Relaxed { table: None, sweeps, converged: residual <= goal, residual, omega })
+        let residual = residual / (self.spacing * self.spacing);
+        Ok(Relaxed { table: None, sweeps, converged, stalled, residual, omega })
     }
 }
 
@@ -212,7 +221,14 @@ impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
             else {
                 output.push(self.start)?;
                 let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
-                return Ok(Relaxed { table, sweeps, converged: true, residual: 0.0, omega: omega.into() });
+                return Ok(Relaxed {
+                    table,
+                    sweeps,
+                    converged: true,
+                    stalled: false,
+                    residual: 0.0,
+                    omega: omega.into(),
+                });
             };
             let area = self.spacing * self.spacing;
             let field = Field {

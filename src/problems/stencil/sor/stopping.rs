@@ -1,0 +1,178 @@
+//! When relaxation stops: once the error is small against the solution, or once rounding keeps it from falling.
+
+use ndarray::{ArrayView2, s};
+use rayon::prelude::*;
+
+use super::estimate::ErrorEstimate;
+use super::{RHS, Relax, START, Sor};
+use crate::grid::stencil::Sweeper;
+use crate::grid::try_array;
+use crate::solver::Call;
+use crate::{Error, Real, Result};
+
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+/// What the default settles for when rounding stalls a run, as it does most in `f32`.
+const STALLED_TOLERANCE: f64 = 1e-3;
+/// A run has stalled if its error fails to halve in sweeps that should cut it by this many powers of ten.
+const STALL_DECADES: f64 = 4.0;
+/// A look at the error costs several sweeps.
+const MIN_STRIDE: u64 = 16;
+const BAND_BYTES: usize = 8 << 20;
+
+/// How a run ended.
+pub(super) struct Ending {
+    pub sweeps: u64,
+    pub converged: bool,
+    pub stalled: bool,
+}
+
+/// A grid's estimated error, and the size of the solution against which that is judged.
+#[derive(Clone, Copy)]
+struct Accuracy {
+    error: f64,
+    scale: f64,
+}
+
+impl Accuracy {
+    fn meets(self, tolerance: f64) -> bool {
+        self.error <= tolerance * self.scale
+    }
+}
+
+impl<T: Real> Sor<'_, T> {
+    /// Sweeps until the error meets the tolerance, stalls, or the limit is reached. The rate of convergence is known,
+    /// so each stride is as long as the error should need, and a run looks at its grid only a few times.
+    pub(super) fn converge(
+        &self,
+        call: &Call<'_>,
+        grid: &mut dyn Sweeper<Relax<T>>,
+        cells: u64,
+    ) -> Result<Ending> {
+        let (limit, decade) = (self.limit(), self.sweeps_per_decade());
+        let tolerance = self.tolerance.unwrap_or(DEFAULT_TOLERANCE);
+        let mut sweeps = 0;
+        let (mut last_halved, mut last_halved_at) = (f64::INFINITY, 0);
+        loop {
+            let accuracy = self.accuracy(grid)?;
+            if accuracy.error <= last_halved / 2.0 {
+                (last_halved, last_halved_at) = (accuracy.error, sweeps);
+            }
+            let stalled =
+                !accuracy.meets(tolerance) && (sweeps - last_halved_at) as f64 > STALL_DECADES * decade;
+            if accuracy.meets(tolerance) || stalled || sweeps == limit {
+                let accepted = if stalled { self.tolerance.unwrap_or(STALLED_TOLERANCE) } else { tolerance };
+                return Ok(Ending { sweeps, converged: accuracy.meets(accepted), stalled });
+            }
+            let decades = (accuracy.error / (tolerance * accuracy.scale)).log10().clamp(1.0, STALL_DECADES);
+            // With a poor omega the rate is that of the slowest kind of error, which this grid may lack.
+            let stride =
+                ((decades * decade) as u64 + 1).min(sweeps.max(2 * self.longer_side())).max(MIN_STRIDE);
+            let next = limit.min(sweeps + stride);
+            call.monitor()
+                .expect(cells.saturating_mul(self.expected_sweeps().max(next + next / 4).min(limit)));
+            grid.sweep(sweeps + 1..next + 1)?;
+            sweeps = next;
+        }
+    }
+
+    /// Whether a grid that was given its exact number of sweeps has converged. `residual` is times `h²`.
+    pub(super) fn has_converged(&self, grid: &mut dyn Sweeper<Relax<T>>, residual: f64) -> Result<bool> {
+        let reachable = if size_of::<T>() == 4 { STALLED_TOLERANCE } else { DEFAULT_TOLERANCE };
+        let tolerance = self.tolerance.unwrap_or(reachable);
+        // A short run can only have converged from a good guess, which gives the scale without reading the grid back.
+        if (self.limit() as f64) < self.sweeps_per_decade()
+            && residual / 8.0 > tolerance * self.scale(Span::of(self.start))
+        {
+            return Ok(false);
+        }
+        Ok(self.accuracy(grid)?.meets(tolerance))
+    }
+
+    /// The sweeps that cut the error by ten, from the spectral radius of the iteration (Young, 1950).
+    fn sweeps_per_decade(&self) -> f64 {
+        let (omega, jacobi) = (self.chosen_omega(), self.jacobi_radius());
+        let discriminant = (omega * jacobi).powi(2) - 4.0 * (omega - 1.0);
+        let radius = if discriminant > 0.0 {
+            ((omega * jacobi + discriminant.sqrt()) / 2.0).powi(2)
+        } else {
+            omega - 1.0
+        };
+        1.0 / radius.min(1.0).log10().abs()
+    }
+
+    /// The size of the solution is its range, so that an offset, as in kelvins, loosens nothing. A constant solution
+    /// has no range, so its value stands in, or if that is 0 the first guess's range.
+    fn scale(&self, solution: Span) -> f64 {
+        let (start, corner) = (self.start, self.start[[0, 1]]);
+        let ring = [
+            start.slice(s![0, 1..-1]),
+            start.slice(s![-1, 1..-1]),
+            start.slice(s![1..-1, 0]),
+            start.slice(s![1..-1, -1]),
+        ];
+        let is_constant = ring.iter().flatten().all(|&u| u == corner)
+            && self.rhs.is_none_or(|rhs| rhs.slice(s![1..-1, 1..-1]).iter().all(|&f| f == T::zero()));
+        match is_constant {
+            false => solution.range(),
+            true if corner == T::zero() => Span::of(start).range(),
+            true => corner.abs().into(),
+        }
+    }
+
+    /// Reads the grid back, and takes its residuals in `f64` so that they show what rounding has lost.
+    fn accuracy(&self, grid: &mut dyn Sweeper<Relax<T>>) -> Result<Accuracy> {
+        let (rows, columns) = self.start.dim();
+        let area = self.spacing * self.spacing;
+        let band_rows = (BAND_BYTES / size_of::<T>() / columns).clamp(1, rows - 2);
+        let mut buffer = try_array((band_rows + 2, columns))?;
+        let (mut estimate, mut span) = (ErrorEstimate::new(rows - 2, columns - 2)?, Span::EMPTY);
+        for first_row in (0..rows - 2).step_by(band_rows) {
+            let mut band = buffer.slice_mut(s![..(band_rows + 2).min(rows - first_row), ..]);
+            grid.read(first_row, band.view_mut())?;
+            for i in 1..band.nrows() - 1 {
+                let u = |i: usize, j: usize| -> f64 { band[[i, j]].into() };
+                estimate.add_row((1..columns - 1).map(|j| {
+                    let load = self.rhs.as_ref().map_or(0.0, |rhs| area * rhs[[first_row + i, j]].into());
+                    let neighbours = [u(i - 1, j), u(i + 1, j), u(i, j - 1), u(i, j + 1)];
+                    neighbours.iter().map(|neighbour| neighbour - u(i, j)).sum::<f64>() + load
+                }));
+            }
+            span = span
+                .join(Span::of(band.slice(s![1..-1, ..])))
+                .join(Span::of(band.slice(s![..;band.nrows() - 1, 1..-1])));
+        }
+        match estimate.finish() {
+            f64::INFINITY => Err(overflow::<T>()),
+            error => Ok(Accuracy { error, scale: self.scale(span) }),
+        }
+    }
+}
+
+pub(super) fn overflow<T>() -> Error {
+    Error::invalid(format!(
+        "the solution overflows {}: scale {START} and {RHS} down",
+        std::any::type_name::<T>()
+    ))
+}
+
+/// The least and the greatest of some numbers.
+#[derive(Clone, Copy)]
+struct Span(f64, f64);
+
+impl Span {
+    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+
+    fn of<T: Real>(cells: ArrayView2<'_, T>) -> Self {
+        let rows = cells.outer_iter().into_par_iter();
+        rows.map(|row| row.fold(Self::EMPTY, |span, &u| span.join(Self(u.into(), u.into()))))
+            .reduce(|| Self::EMPTY, Self::join)
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn range(self) -> f64 {
+        self.1 - self.0
+    }
+}
