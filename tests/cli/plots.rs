@@ -36,6 +36,15 @@ fn a_heat_map_shows_the_path_going_round_a_wall() {
 }
 
 #[test]
+fn no_data_is_blank_and_off_the_colour_scale() {
+    let sandbox = with_costs("1,-9999,2\n");
+    sandbox.output("fill cost.csv --nodata -9999 --plot plot.png");
+    let (lowest, white) = (pixels(&sandbox, [68, 1, 84]), pixels(&sandbox, [255; 3]));
+    let (left, top) = lowest[0];
+    assert!(lowest.contains(&(left + 150, top + 100)) && white.contains(&(left + 450, top + 100)));
+}
+
+#[test]
 fn a_single_long_row_is_drawn_wide_enough_to_see() {
     let sandbox = with_costs(format!("1{}", ",inf".repeat(100_000)));
     sandbox.output("path cost.csv --plot plot.png");

@@ -183,12 +183,7 @@ fn images() {
     let mut png = Vec::new();
     png::Encoder::new(&mut png, 6, 4).write_header().unwrap().write_image_data(&pixels).unwrap();
     let seeds = [png, tiff(Compression::Uncompressed), tiff(Compression::Lzw), tiff(Compression::Packbits)];
-    fuzz(&seeds, 10_000, |input| {
-        let accepted = is_matrix(input);
-        // The TIFF decoder reads its first tags under a limit of its own.
-        assert!(LARGEST.replace(0) <= 256 << 20);
-        accepted
-    });
+    fuzz(&seeds, 10_000, is_declared_matrix);
 }
 
 #[test]

@@ -7,12 +7,12 @@ use wavetile::CheapestPath;
 
 use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
-use crate::matrices::{Float, Purpose};
+use crate::matrices::{AtNoData, Float, Purpose};
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:
   D[i, j] = COST[i, j] + min(D[i-1, j-1], D[i, j-1], D[i-1, j])
-Costs may be negative, and inf forbids a cell. With no path the value is inf.
+Costs may be negative, and inf or no-data forbids a cell. With no path the value is inf.
 Tracing back, ties prefer the diagonal, then west, then north.
 
 Examples:
@@ -40,11 +40,14 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
-    let (outputs, session) = route.start(&[cost])?;
-    let input = Input::read(cost, &route.table.read, Purpose::Matrix { allows_nan: false }, &session)?;
+    let (mut outputs, session) = route.start(&[cost])?;
+    let input =
+        Input::read_with_nodata(cost, &route.table.read, Purpose::Matrix { allows_nan: false }, &session)?;
     let cost = input.matrix::<T>()?;
+    outputs.raster_like(&input, AtNoData::Infinity);
 
     let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);
+    let problem = input.nodata().into_iter().fold(problem, CheapestPath::nodata);
     let problem = if limits.subsequence { problem.subsequence() } else { problem };
     let problem = if outputs.want_path() { problem.with_path() } else { problem };
     let title = format!("cheapest cost through {}", input.name);

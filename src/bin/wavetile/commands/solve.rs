@@ -132,6 +132,7 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
     let read = |(k, (_, path)): (_, &(_, PathBuf))| Input::read(path, &args.table.read, purpose(k), &session);
     let inputs = bound().enumerate().map(read).collect::<Result<Vec<_>>>()?;
     let (grids, series) = inputs.split_at(args.grid.len());
+    outputs.georeference_like(grids);
     let arrays = grids.iter().map(Input::matrix::<T>).chain(series.iter().map(Input::series));
     let arrays = arrays.collect::<Result<Vec<_>>>()?;
     for (k, ((name, _), (input, array))) in bound().zip(inputs.iter().zip(&arrays)).enumerate() {

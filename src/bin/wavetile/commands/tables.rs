@@ -18,7 +18,7 @@ pub use self::input::Input;
 use super::Format;
 use crate::files::{OutputFile, display_name};
 use crate::json;
-use crate::matrices::{Element, MatrixFile, MatrixPath, ReadArgs};
+use crate::matrices::{AtNoData, Element, MatrixFile, MatrixPath, Raster, ReadArgs};
 use crate::plot::{self, HeatMap, Trace};
 use crate::session::Session;
 
@@ -59,6 +59,7 @@ pub struct Outputs {
     heat_map: Option<HeatMap>,
     traces: Option<[Trace; 2]>,
     contours: bool,
+    raster: Raster,
     tolerance: Option<f64>,
 }
 
@@ -91,6 +92,7 @@ impl Outputs {
             heat_map: None,
             traces: None,
             contours: false,
+            raster: Raster::default(),
             tolerance: None,
         })
     }
@@ -112,6 +114,17 @@ impl Outputs {
     /// Has the plot show the rows' and the columns' series, each given with its name.
     pub fn plot_series<T: Element>(&mut self, series: [(&str, ArrayView2<T>); 2]) {
         self.traces = self.plot.is_some().then(|| series.map(|(name, samples)| Trace::new(name, samples)));
+    }
+
+    /// Gives the table the georeferencing of the first of `inputs` that has any.
+    pub fn georeference_like<'a>(&mut self, inputs: impl IntoIterator<Item = &'a Input>) {
+        self.raster.georeference = inputs.into_iter().find_map(|input| input.array.georeference.clone());
+    }
+
+    /// Gives the table the georeferencing and the no-data of `input`.
+    pub fn raster_like(&mut self, Input { array, .. }: &Input, at_nodata: AtNoData) {
+        self.raster =
+            Raster { georeference: array.georeference.clone(), nodata: array.nodata.clone(), at_nodata };
     }
 
     pub fn plot_contours(&mut self) {
@@ -136,9 +149,10 @@ impl Outputs {
         let expected = session.reference().map(|solver| run(solver, &mut |band| check.expect(band)));
         let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
-        self.table.as_mut().map(|file| file.start::<P::Cell>(shape)).transpose()?;
-        self.heat_map =
-            (self.plot.is_some() && want_table).then(|| HeatMap::new(shape).with_contours(self.contours));
+        self.table.as_mut().map(|file| file.start::<P::Cell>(shape, &self.raster)).transpose()?;
+        self.heat_map = (self.plot.is_some() && want_table).then(|| {
+            HeatMap::new(shape).with_contours(self.contours).with_blanks(self.raster.nodata.cells.clone())
+        });
         let mut receive = |band: ArrayView2<P::Cell>| {
             check.compare(band);
             self.heat_map.iter_mut().for_each(|map| map.add(band));
@@ -179,7 +193,7 @@ impl Outputs {
         let mut path_file = self.path.filter(|file| !path.is_empty() || file.is_awaited());
         if let Some(file) = &mut path_file {
             let cells: Vec<_> = path.iter().map(|&(row, column)| [row as i64, column as i64]).collect();
-            file.start::<i64>((cells.len(), 2))?;
+            file.start::<i64>((cells.len(), 2), &Raster::default())?;
             file.write_band(ndarray::aview2(&cells))?;
         }
         let matrices = [self.table, path_file].into_iter().flatten().map(MatrixFile::finish);

@@ -4,7 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
 use super::element::{Element, ElementType, Float, with_element};
+use super::nodata::{NoData, Place};
 use super::text::Annotations;
+use super::tiff::Georeference;
 
 /// Memory that is either a mapped file or our own.
 pub type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -26,13 +28,20 @@ pub struct Array {
     pub(super) start: usize,
     /// What a text file held beside its numbers.
     pub(super) text: Option<Annotations>,
+    pub nodata: NoData,
+    pub georeference: Option<Georeference>,
 }
 
 impl Array {
     /// An array of `elements`, given row by row.
     pub(super) fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Self {
-        let bytes = Box::new(Owned(elements));
-        Self { element: T::TYPE, shape: shape.to_vec(), column_major: false, bytes, start: 0, text: None }
+        Self::in_place(T::TYPE, shape, Box::new(Owned(elements)), 0)
+    }
+
+    /// An array whose rows lie in `bytes` from `start` on.
+    pub(super) fn in_place(element: ElementType, shape: &[usize], bytes: Bytes, start: usize) -> Self {
+        let (shape, nodata) = (shape.to_vec(), NoData::default());
+        Self { element, shape, column_major: false, bytes, start, text: None, nodata, georeference: None }
     }
 
     /// The array as a matrix of `T`. It is copied only if the file holds another type.
@@ -65,12 +74,9 @@ impl Array {
         let shape = self.two_axes()?;
         let mut converted = with_room(shape.0 * shape.1)?;
         for (at, (whole, real)) in self.numbers(shape)?.enumerate() {
-            let (row, column, kind) = (at / shape.1, at % shape.1, std::any::type_name::<T>());
+            let (place, kind) = (Place((at / shape.1, at % shape.1)), std::any::type_name::<T>());
             converted.push(T::from_parts(whole, real).with_context(|| {
-                format!(
-                    "{real} at row {row}, column {column} (counted from 0) does not fit {kind}, the type of \
-                     {other}; save both in one type"
-                )
+                format!("{real} at {place} does not fit {kind}, the type of {other}; save both in one type")
             })?);
         }
         Ok(Array2::from_shape_vec(shape, converted)?.into())
@@ -83,7 +89,16 @@ impl Array {
         }))
     }
 
-    fn two_axes(&self) -> Result<(usize, usize)> {
+    /// The first cell whose bits differ in `other`, which has the same type, shape and order.
+    pub(super) fn first_difference(&self, other: &Self) -> Result<Option<(usize, usize)>> {
+        with_element!(self.element, T => {
+            let mut pairs = self.stored::<T>()?.into_iter().zip(other.stored::<T>()?);
+            let at = pairs.position(|(own, other)| bytemuck::bytes_of(own) != bytemuck::bytes_of(other));
+            Ok(at.map(|at| (at / self.shape[1], at % self.shape[1])))
+        })
+    }
+
+    pub(super) fn two_axes(&self) -> Result<(usize, usize)> {
         match self.shape[..] {
             [rows, columns] => Ok((rows, columns)),
             _ => bail!(
@@ -98,18 +113,22 @@ impl Array {
         if self.element == T::TYPE {
             return Ok(self.view(shape)?.into());
         }
-        let converted = with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?))?;
+        let converted =
+            with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?, &self.nodata))?;
         Ok(Array2::from_shape_vec(shape.set_f(self.column_major), converted)?.into())
     }
 
-    fn view<T: Element>(&self, shape: (usize, usize)) -> Result<ArrayView2<'_, T>> {
-        let elements = bytemuck::cast_slice(&(*self.bytes).as_ref()[self.start..]);
-        Ok(ArrayView2::from_shape(shape.set_f(self.column_major), elements)?)
+    pub(super) fn view<T: Element>(&self, shape: (usize, usize)) -> Result<ArrayView2<'_, T>> {
+        Ok(ArrayView2::from_shape(shape.set_f(self.column_major), self.elements())?)
+    }
+
+    pub(super) fn elements<T: Element>(&self) -> &[T] {
+        bytemuck::cast_slice(&(*self.bytes).as_ref()[self.start..])
     }
 }
 
-/// The nearest `T` to each element, in memory order. A finite number may not become infinite.
-fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>) -> Result<Vec<T>> {
+/// The nearest `T` to each element, in memory order. A finite number may not become infinite, unless it is no-data.
+fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>, nodata: &NoData) -> Result<Vec<T>> {
     let overflows =
         |value: Stored| Element::to_f64(T::nearest(value)).is_infinite() && value.to_f64().is_finite();
     let elements = stored.as_slice_memory_order().context("the array is not contiguous")?;
@@ -120,11 +139,10 @@ fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>) -> Result<Vec<
         T::nearest(value)
     }));
     if overflowed
-        && let Some(((row, column), value)) = stored.indexed_iter().find(|(_, value)| overflows(**value))
+        && let Some((cell, value)) =
+            stored.indexed_iter().find(|&(cell, &value)| overflows(value) && !nodata.contains(cell))
     {
-        bail!(
-            "{value:?} at row {row}, column {column} (counted from 0) is too large for f32; use --precision f64"
-        );
+        bail!("{value:?} at {} is too large for f32; use --precision f64", Place(cell));
     }
     Ok(converted)
 }

@@ -1,12 +1,15 @@
 //! Matrix files. A file's first bytes tell its format when reading, and its extension when writing.
 
 mod array;
+mod bands;
 mod element;
-mod image;
 mod market;
+mod nodata;
 mod npy;
+mod png;
 mod series;
 mod text;
+mod tiff;
 mod write;
 
 use std::io::{BufRead, Cursor, Read};
@@ -18,22 +21,56 @@ pub use self::array::Array;
 use self::array::Bytes;
 pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};
+use self::nodata::{Marker, NoDataArg};
 pub use self::text::*;
-pub use self::write::{MatrixFile, MatrixPath};
-use crate::files::{decode_text, display_name, map, open_input};
+pub use self::tiff::Georeference;
+pub use self::write::{AtNoData, MatrixFile, MatrixPath, Raster};
+use crate::files::{decode_text, display_name, is_standard_stream, map, open_input};
 
 /// How to read a matrix file, where the file leaves it open.
 #[derive(clap::Args, Default)]
 pub struct ReadArgs {
+    /// Take cells that hold V, which may be nan, as no-data, beside those that a TIFF marks; `none` ignores its marks
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    nodata: Option<NoDataArg>,
+
+    /// The page or band to read of an image that has several, counted from 0
+    #[arg(long, value_name = "N")]
+    page: Option<usize>,
+
     #[command(flatten)]
     pub text: TextArgs,
 }
 
-/// Reads a file, or standard input for `-`. `note` is told of anything that was left out or assumed.
+impl ReadArgs {
+    fn marker(&self) -> Option<Marker> {
+        match self.nodata? {
+            NoDataArg::Also(marker) => Some(marker),
+            NoDataArg::None => None,
+        }
+    }
+}
+
+/// Reads a file, or standard input for `-`, that must have data in every cell. `note` is told of what was left out.
 pub fn read(path: &Path, args: &ReadArgs, purpose: Purpose, note: impl Fn(String)) -> Result<Array> {
+    let array = read_with_nodata(path, args, purpose, note)?;
+    array.nodata.refuse().with_context(|| display_name(path))?;
+    Ok(array)
+}
+
+/// The same for a caller that heeds [`Array::nodata`]. If `purpose` allows NaN, that is no-data too.
+pub fn read_with_nodata(
+    path: &Path,
+    args: &ReadArgs,
+    purpose: Purpose,
+    note: impl Fn(String),
+) -> Result<Array> {
     let (name, input) = (display_name(path), open_input(path)?);
-    let mut notes = Vec::new();
-    let array = parse(input, Some(path), args, purpose, &mut notes).context(name.clone())?;
+    let (file, mut notes) = (Some(path).filter(|path| !is_standard_stream(path)), Vec::new());
+    let mut array = parse(input, file, args, purpose, &mut notes).context(name.clone())?;
+    if matches!(purpose, Purpose::Matrix { allows_nan: true }) {
+        array.nodata.add(array.cells_holding(Marker::NAN).context(name.clone())?);
+    }
     notes.iter().for_each(|text| note(format!("{name}: {text}")));
     Ok(array)
 }
@@ -49,23 +86,36 @@ pub fn parse(
     let (start, input) = peek(input)?;
     // A compressed file starts otherwise.
     let mapped = || Some(Box::new(map(file?).filter(|map| map.starts_with(&start))?) as Bytes);
-    match start[..] {
-        _ if start.starts_with(npy::MAGIC) => npy::read(input, mapped()),
-        [0x89, b'P', b'N', b'G', ..] => image::read_png((*whole(input, mapped())?).as_ref()),
+    let mut array = match start[..] {
+        // Its markers apply before its scale does.
         [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => {
-            image::read_tiff((*whole(input, mapped())?).as_ref(), notes)
+            return tiff::read((*whole(input, mapped())?).as_ref(), file, args);
         }
+        [0x89, b'P', b'N', b'G', ..] => png::read((*whole(input, mapped())?).as_ref(), args.page)?,
         [b'P', b'K', 3, 4, ..] => {
             bail!("is a zip archive, such as .npz or .xlsx; save the matrix as .npy or CSV")
         }
-        _ => {
-            let (start, text) = peek(decode_text(input))?;
-            if start.eq_ignore_ascii_case(market::BANNER) {
-                market::read(Lines::new(text), notes)
-            } else {
-                text::read(Lines::new(text), &args.text, purpose, notes)
-            }
-        }
+        _ if start.starts_with(npy::MAGIC) => bands::of_array(npy::read(input, mapped())?, args.page)?,
+        _ => bands::pick(args.page, 1, "pages").and_then(|_| parse_text(input, args, purpose, notes))?,
+    };
+    args.marker().map(|marker| array.mark_nodata(marker)).transpose()?;
+    Ok(array)
+}
+
+fn parse_text(
+    input: Box<dyn BufRead + Send>,
+    args: &ReadArgs,
+    mut purpose: Purpose,
+    notes: &mut Vec<String>,
+) -> Result<Array> {
+    if let Purpose::Matrix { allows_nan } = &mut purpose {
+        *allows_nan |= args.marker().is_some_and(Marker::is_nan);
+    }
+    let (start, text) = peek(decode_text(input))?;
+    if start.eq_ignore_ascii_case(market::BANNER) {
+        market::read(Lines::new(text), notes)
+    } else {
+        text::read(Lines::new(text), &args.text, purpose, notes)
     }
 }
 

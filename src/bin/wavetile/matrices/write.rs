@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use ndarray::ArrayView2;
+use anyhow::{Context, Result, bail};
+use ndarray::{Array2, ArrayView2, Zip, s};
 
-use super::element::Element;
-use super::{image, npy};
+use super::element::{Class, Element};
+use super::nodata::{Marker, NoData};
+use super::npy;
+use super::tiff::{self, Extras, Georeference};
 use crate::files::{Blocks, OutputFile};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Format {
     Npy,
     Tiff,
@@ -37,20 +39,79 @@ impl MatrixPath {
     }
 }
 
+/// What a table takes over from the raster that it is made from, cell for cell.
+#[derive(Default)]
+pub struct Raster {
+    pub georeference: Option<Georeference>,
+    pub nodata: NoData,
+    pub at_nodata: AtNoData,
+}
+
+/// What a table holds where its input has no data.
+#[derive(Clone, Copy, Default)]
+pub enum AtNoData {
+    /// Nothing of use. Its other cells hold values of the input, so the input's marker is still free.
+    #[default]
+    Nothing,
+    Infinity,
+    /// A value as good as any other.
+    Value,
+}
+
+/// How a file tells the cells that have no data.
+#[derive(Clone, Copy)]
+enum Marking {
+    /// They are written as they come.
+    None,
+    /// The same, and a TIFF's mask hides them.
+    Mask,
+    Marker(Marker),
+    /// Integers have no value to spare, so they are written as `f64`, with NaN.
+    Widened,
+}
+
+impl Marking {
+    fn choose<T: Element>(Raster { nodata, at_nodata, .. }: &Raster, format: Format) -> Self {
+        match (at_nodata, nodata.marker, format) {
+            (AtNoData::Nothing, Some(marker), _) => Self::Marker(marker),
+            _ if nodata.cells.is_none() => Self::None,
+            (AtNoData::Nothing, ..) if T::CLASS == Class::Float => Self::Marker(Marker::NAN),
+            (AtNoData::Infinity, _, Format::Tiff) => Self::Marker(Marker::NAN),
+            (.., Format::Tiff) => Self::Mask,
+            (AtNoData::Nothing, ..) => Self::Widened,
+            _ => Self::None,
+        }
+    }
+}
+
 pub struct MatrixFile {
     out: OutputFile,
     blocks: Blocks,
     format: Format,
     is_awaited: bool,
+    marking: Marking,
+    nodata: NoData,
+    next_row: usize,
 }
 
 impl MatrixFile {
     pub fn create(name: &MatrixPath, inputs: &[&Path]) -> Result<Self> {
+        if name.format == Format::Tiff
+            && let Some(extension) = tiff::overriding_sidecar(&name.path)
+        {
+            let name = name.path.display();
+            bail!(
+                "{name}.{extension} would apply its no-data or scale to a new {name}; remove it, or write to another name"
+            );
+        }
         Ok(Self {
             out: OutputFile::create(&name.path, inputs)?,
             blocks: Blocks::default(),
             format: name.format,
             is_awaited: name.path.exists(),
+            marking: Marking::None,
+            nodata: NoData::default(),
+            next_row: 0,
         })
     }
 
@@ -60,7 +121,19 @@ impl MatrixFile {
     }
 
     /// Starts a matrix of `T`, whose rows [`Self::write_band`] must then supply.
-    pub fn start<T: Element>(&mut self, shape: (usize, usize)) -> Result<()> {
+    pub fn start<T: Element>(&mut self, shape: (usize, usize), raster: &Raster) -> Result<()> {
+        (self.marking, self.nodata) = (Marking::choose::<T>(raster, self.format), raster.nodata.clone());
+        let georeference = raster.georeference.as_ref();
+        let (marker, mask) = match self.marking {
+            Marking::None => (None, None),
+            Marking::Mask => (None, raster.nodata.cells.as_ref().map(|cells| cells.view())),
+            Marking::Marker(marker) => (marker.cell::<T>(), None),
+            Marking::Widened => return self.write_header::<f64>(shape, &Extras::default()),
+        };
+        self.write_header(shape, &Extras { georeference, marker, mask })
+    }
+
+    fn write_header<T: Element>(&mut self, shape: (usize, usize), extras: &Extras<T>) -> Result<()> {
         let bytes = shape.0.checked_mul(shape.1).and_then(|cells| cells.checked_mul(size_of::<T>()));
         let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok());
         let bytes = bytes.with_context(|| format!("no file can hold {} x {} cells", shape.0, shape.1))?;
@@ -68,7 +141,7 @@ impl MatrixFile {
             Format::Npy => npy::header::<T>(shape)?,
             // A TIFF has at least one pixel.
             Format::Tiff if bytes == 0 => return Ok(()),
-            Format::Tiff => image::tiff_header::<T>(shape)?,
+            Format::Tiff => tiff::header(shape, extras)?,
             Format::Text { .. } => return Ok(()),
         };
         #[cfg(target_os = "linux")]
@@ -77,6 +150,26 @@ impl MatrixFile {
     }
 
     pub fn write_band<T: Element>(&mut self, band: ArrayView2<T>) -> io::Result<()> {
+        let rows = self.next_row..self.next_row + band.nrows();
+        self.next_row = rows.end;
+        let Some(nodata) = self.nodata.cells.clone() else { return self.write_cells(band) };
+        let nodata = nodata.slice(s![rows, ..]);
+        match self.marking {
+            Marking::None | Marking::Mask => self.write_cells(band),
+            Marking::Marker(marker) => {
+                let marker = marker.cell().expect("a marker has the type of its table");
+                // Where no tag declares the marker, NaN says it better.
+                let keeps_nan = self.format != Format::Tiff;
+                let marked = Zip::from(band).and(nodata).map_collect(|&cell, &is_nodata| {
+                    if is_nodata && !(keeps_nan && cell.to_f64().is_nan()) { marker } else { cell }
+                });
+                self.write_cells(marked.view())
+            }
+            Marking::Widened => self.write_cells(widened(band, nodata)?.view()),
+        }
+    }
+
+    fn write_cells<T: Element>(&mut self, band: ArrayView2<T>) -> io::Result<()> {
         if let Format::Text { separator } = self.format {
             return write_text(band, separator, &mut self.out);
         }
@@ -96,6 +189,16 @@ impl MatrixFile {
     }
 }
 
+fn widened<T: Element>(band: ArrayView2<T>, nodata: ArrayView2<bool>) -> io::Result<Array2<f64>> {
+    let cells = || Zip::from(band).and(nodata);
+    if !cells().all(|cell, &is_nodata| is_nodata || cell.to_f64() as i128 == cell.to_whole()) {
+        return Err(io::Error::other(
+            "NaN cannot mark no-data among integers this large; write a TIFF, or pass --nodata V",
+        ));
+    }
+    Ok(cells().map_collect(|cell, &is_nodata| if is_nodata { f64::NAN } else { cell.to_f64() }))
+}
+
 fn write_text<T: Element>(band: ArrayView2<T>, separator: u8, out: &mut impl Write) -> io::Result<()> {
     let mut line = Vec::new();
     for row in band.rows() {
@@ -113,16 +216,16 @@ fn write_text<T: Element>(band: ArrayView2<T>, separator: u8, out: &mut impl Wri
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array2, Axis, array, s};
+    use ndarray::{Axis, array};
 
     use super::*;
-    use crate::matrices::element::{Class, ElementType, with_element};
+    use crate::matrices::element::{ElementType, with_element};
     use crate::matrices::{Purpose, ReadArgs, read};
 
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
         let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap(), &[]).unwrap();
-        file.start::<T>(matrix.dim()).unwrap();
+        file.start::<T>(matrix.dim(), &Raster::default()).unwrap();
         matrix.axis_chunks_iter(Axis(0), 2).for_each(|band| file.write_band(band).unwrap());
         file.finish().unwrap().commit().unwrap();
     }

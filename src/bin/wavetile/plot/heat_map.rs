@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{ArcArray2, Array2, ArrayView2};
 
 use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
 use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale, TICK};
@@ -21,6 +21,13 @@ struct Bin {
     sum: f64,
     finite: u64,
     infinite: u64,
+    blank: u64,
+}
+
+impl Bin {
+    fn is_blank(&self) -> bool {
+        self.blank > self.finite + self.infinite
+    }
 }
 
 pub struct HeatMap {
@@ -33,6 +40,7 @@ pub struct HeatMap {
     low: f64,
     high: f64,
     contours: bool,
+    blanks: Option<ArcArray2<bool>>,
 }
 
 impl HeatMap {
@@ -45,12 +53,18 @@ impl HeatMap {
             low: f64::INFINITY,
             high: f64::NEG_INFINITY,
             contours: false,
+            blanks: None,
         }
     }
 
     /// Whether to draw lines at round values.
     pub fn with_contours(self, contours: bool) -> Self {
         Self { contours, ..self }
+    }
+
+    /// The cells to leave blank, whatever they hold.
+    pub fn with_blanks(self, blanks: Option<ArcArray2<bool>>) -> Self {
+        Self { blanks, ..self }
     }
 
     /// Stands in for the table of two series, at the cost of the picture's pixels and not of the grid's cells.
@@ -67,10 +81,13 @@ impl HeatMap {
         let edges: Vec<_> = (0..=bins_across).map(|bin| (bin * columns).div_ceil(bins_across)).collect();
         for row in band.rows() {
             let mut values = row.iter().map(|cell| cell.to_f64());
+            let mut blanks = self.blanks.as_ref().map(|blanks| blanks.row(self.next_row).into_iter());
             let bins = self.bins.row_mut(self.next_row * bins_down / rows);
             for (bin, [start, end]) in bins.into_iter().zip(edges.array_windows()) {
                 for value in values.by_ref().take(end - start) {
-                    if value.is_finite() {
+                    if blanks.as_mut().and_then(Iterator::next) == Some(&true) {
+                        bin.blank += 1;
+                    } else if value.is_finite() {
                         bin.sum += value * self.weight;
                         bin.finite += 1;
                         if !(self.low..=self.high).contains(&value) {
@@ -108,7 +125,11 @@ impl HeatMap {
             series::draw_edges(&mut frame, traces);
         }
 
-        let colours = self.bins.map(|bin| self.mean(bin).map_or(INFINITE, |mean| colour(self.share(mean))));
+        let colours = self.bins.map(|bin| match self.mean(bin) {
+            Some(mean) => colour(self.share(mean)),
+            None if bin.is_blank() => WHITE,
+            None => INFINITE,
+        });
         let (width, height) = (frame.xs.len(), frame.ys.len());
         frame.canvas.paint(frame.xs.clone(), frame.ys.clone(), |x, y| {
             colours[(y * colours.nrows() / height, x * colours.ncols() / width)]
@@ -123,9 +144,9 @@ impl HeatMap {
         frame.canvas.write_png(out)
     }
 
-    /// The mean of a bin's finite cells, unless most of its cells are infinite.
+    /// The mean of a bin's finite cells, unless most of its cells are infinite or blank.
     fn mean(&self, bin: &Bin) -> Option<f64> {
-        (bin.finite > bin.infinite).then(|| bin.sum / bin.finite as f64 / self.weight)
+        (bin.finite > bin.infinite && !bin.is_blank()).then(|| bin.sum / bin.finite as f64 / self.weight)
     }
 
     /// How far up the colour scale `value` lies, from 0 to 1.

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use wavetile::Eikonal;
 
 use super::super::tables::{Input, Outputs, Precision};
 use super::{CommonArgs, LimitArgs, Run, positive};
-use crate::matrices::{Float, Purpose};
+use crate::matrices::{AtNoData, Float, Georeference, Purpose};
 
 const DETAILS: &str = "\
 The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is \
-an obstacle; obstacles, and cells that they cut off, stay at inf. Sweeps start from the four corners in turn, \
+an obstacle, as is no-data; obstacles, and cells that they cut off, stay at inf. Sweeps start from the four corners in turn, \
 until two in a row change nothing. --plot draws contours at round times.
 
 Examples:
@@ -28,9 +28,9 @@ pub struct Args {
     #[arg(long, value_name = "I,J", required = true, value_parser = source, allow_hyphen_values = true)]
     source: Vec<(usize, usize)>,
 
-    /// The distances between rows and between columns, or one for both
-    #[arg(long, value_name = "HY,HX", default_value = "1", value_parser = spacing, allow_hyphen_values = true)]
-    spacing: (f64, f64),
+    /// The distances between rows and between columns, or one for both [default: a GeoTIFF's pixel size, or 1]
+    #[arg(long, value_name = "HY,HX", value_parser = spacing, allow_hyphen_values = true)]
+    spacing: Option<(f64, f64)>,
 
     #[command(flatten)]
     limit: LimitArgs,
@@ -53,6 +53,15 @@ fn spacing(text: &str) -> Result<(f64, f64), String> {
     Ok((positive(between_rows)?, positive(between_columns)?))
 }
 
+fn pixel_size(input: &Input) -> Result<(f64, f64)> {
+    input.array.georeference.as_ref().map_or(Ok((1.0, 1.0)), Georeference::spacing).map_err(|cause| {
+        anyhow!(
+            "{}: {cause}; give the distances between rows and between columns with --spacing HY,HX",
+            input.name
+        )
+    })
+}
+
 pub fn run(args: &Args) -> Result<()> {
     match args.precision {
         Precision::F64 => run_in::<f64>(args),
@@ -63,16 +72,19 @@ pub fn run(args: &Args) -> Result<()> {
 fn run_in<T: Float>(args: &Args) -> Result<()> {
     let mut run = Run::start(&args.common, Outputs::create(&args.common.table, None, &[&args.speed])?)?;
     run.outputs.plot_contours();
-    let input = Input::read(
+    let input = Input::read_with_nodata(
         &args.speed,
         &args.common.table.read,
         Purpose::Matrix { allows_nan: false },
         &run.session,
     )?;
     let speed = input.matrix::<T>()?;
+    run.outputs.raster_like(&input, AtNoData::Infinity);
+    let (between_rows, between_columns) = args.spacing.map_or_else(|| pixel_size(&input), Ok)?;
     let problem = Eikonal::new(speed.view(), args.source.iter().copied())
-        .spacing(args.spacing.0, args.spacing.1)
+        .spacing(between_rows, between_columns)
         .max_sweeps(args.limit.most());
+    let problem = input.nodata().into_iter().fold(problem, Eikonal::nodata);
     let summary = run.settle(&problem, speed.dim())?;
     run.finish(&format!("travel times through {}", input.name), &summary)
 }

@@ -8,7 +8,7 @@ use wavetile::{Connectivity, Pixel, Reconstruct};
 use super::super::tables::{Input, Outputs};
 use super::{CommonArgs, LimitArgs, Run};
 use crate::choice::{Choice, one_of};
-use crate::matrices::{ElementType, Purpose, with_element};
+use crate::matrices::{AtNoData, ElementType, Purpose, with_element};
 
 const DETAILS: &str = "\
 Dilation starts from R = SEED, which must be nowhere above MASK, and repeats
@@ -21,7 +21,8 @@ Examples:
 
 const FILL_DETAILS: &str = "\
 Raises each depression to the level at which it spills over the grid's edge, so that every cell drains there \
-without climbing. The table has the input's type. A no-data value counts as an elevation, and NaN is refused.
+without climbing. The table has the input's type. No-data, which NaN is too, stays no-data, and water \
+drains into it.
 
 Examples:
   wavetile fill data/terrain.csv -o filled.tiff --plot filled.png";
@@ -91,6 +92,7 @@ pub fn run(args: &Args) -> Result<()> {
     let read =
         |path| Input::read(path, &common.table.read, Purpose::Matrix { allows_nan: false }, &run.session);
     let (seed, mask) = (read(&args.seed)?, read(&args.mask)?);
+    run.outputs.georeference_like([&mask, &seed]);
     let summary = with_element!(mask.element_beside(&seed), Value => {
         let (mask, seed) = (mask.matrix_like::<Value>("the seed")?, seed.matrix_like::<Value>("the mask")?);
         let problem = match args.method {
@@ -105,11 +107,17 @@ pub fn run(args: &Args) -> Result<()> {
 pub fn fill(args: &FillArgs) -> Result<()> {
     let common = &args.spread.common;
     let mut run = Run::start(common, Outputs::updating(&common.table, &[&args.dem])?)?;
-    let dem =
-        Input::read(&args.dem, &common.table.read, Purpose::Matrix { allows_nan: false }, &run.session)?;
+    let dem = Input::read_with_nodata(
+        &args.dem,
+        &common.table.read,
+        Purpose::Matrix { allows_nan: true },
+        &run.session,
+    )?;
+    run.outputs.raster_like(&dem, AtNoData::Nothing);
     let summary = with_element!(dem.element(), Value => {
         let elevations = dem.stored::<Value>()?;
-        run.settle(&args.spread.apply(Reconstruct::fill(elevations)), elevations.dim())?
+        let problem = dem.nodata().into_iter().fold(Reconstruct::fill(elevations), Reconstruct::nodata);
+        run.settle(&args.spread.apply(problem), elevations.dim())?
     });
     run.finish(&format!("{} with its depressions filled", dem.name), &summary)
 }

@@ -89,6 +89,7 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
             Input::read(path, &args.common.table.read, Purpose::Matrix { allows_nan: false }, &run.session)
         })
         .collect::<Result<Vec<_>>>()?;
+    run.outputs.georeference_like(&inputs);
     let (start, rhs) = (inputs[0].matrix::<T>()?, inputs.get(1).map(Input::matrix::<T>).transpose()?);
 
     let problem = Sor::new(start.view()).spacing(args.spacing);

@@ -1,0 +1,144 @@
+//! TIFF and GeoTIFF, read as GDAL reads them.
+//!
+//! The `tiff` crate reads and writes the tags. The pixels are decoded here, as its decoder lacks sparse tiles,
+//! `FillOrder` and packed samples, and needs a C library for Zstandard.
+
+mod codec;
+mod gdal;
+mod georeference;
+mod image;
+mod samples;
+mod write;
+
+use std::collections::HashSet;
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use tiff::decoder::{Decoder, IfdDecoder, Limits};
+use tiff::tags::{Tag, ValueBuffer};
+use tiff::{Directory, TiffError};
+
+use self::gdal::BandMetadata;
+pub use self::gdal::overriding_sidecar;
+pub use self::georeference::Georeference;
+use self::image::Image;
+pub use self::write::{Extras, header};
+use super::array::Array;
+use super::nodata::{Marker, NoDataArg};
+use super::{ReadArgs, bands};
+
+/// Bits of `NewSubfileType`.
+const OVERVIEW: u32 = 1;
+const MASK: u32 = 4;
+
+/// Reads `file`, and what GDAL keeps beside it if it has a `path`.
+pub fn read(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
+    // Without the cause of the crate's error, which its own text repeats.
+    read_page(file, path, args).map_err(|error| match error.downcast_ref::<TiffError>() {
+        Some(error) => anyhow!("cannot decode the TIFF: {error}"),
+        None => error,
+    })
+}
+
+fn read_page(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
+    let mut tiff = Tiff::open(file)?;
+    let pages = tiff.pages()?;
+    // `--page` picks a band only in a file of one page.
+    let is_stack = pages.len() > 1;
+    let page = &pages[if is_stack { bands::pick(args.page, pages.len(), "pages")? } else { 0 }];
+    let image = tiff.image(&page.image)?;
+    let (chosen, path) = if is_stack { (None, None) } else { (args.page, path) };
+    let band = chosen.unwrap_or(0);
+    let metadata = BandMetadata::read(&mut tiff.tags(&page.image), path, band)?;
+    let tagged = metadata.nodata.map(|marker| image.samples.rounded(marker));
+
+    let mut array = image.bands.read(chosen, |band| image.read_band(band, tagged)).map_err(|error| {
+        let has_bands = is_stack && image.bands.count > 1;
+        if has_bands { error.context(gdal::HOW_TO_EXTRACT_A_PAGE) } else { error }
+    })?;
+    array.georeference = Georeference::read(&mut tiff.tags(&page.image))?;
+    if !matches!(args.nodata, Some(NoDataArg::None)) {
+        let alpha = image.bands.alpha.filter(|&alpha| alpha != band);
+        let alpha = alpha.map(|alpha| image.read_band(alpha, None)).transpose()?;
+        let inner = page.mask.as_ref().map(|mask| tiff.read_mask(mask, band, image.shape)).transpose()?;
+        let outer = gdal::read_sidecar(path, gdal::OUTER_MASK, |file| {
+            let mut tiff = Tiff::open(file)?;
+            let mask = tiff.pages()?.swap_remove(0).image;
+            tiff.read_mask(&mask, band, image.shape)
+        })?;
+        for mask in [alpha, inner, outer].into_iter().flatten() {
+            array.nodata.add(mask.cells_holding(Marker::of(0u8))?);
+        }
+        for marker in tagged.into_iter().chain(args.marker().map(|marker| image.samples.rounded(marker))) {
+            array.mark_nodata(marker)?;
+        }
+    }
+    metadata.scaled(array)
+}
+
+struct Tiff<'a> {
+    file: &'a [u8],
+    decoder: Decoder<Cursor<&'a [u8]>>,
+}
+
+/// An image at full resolution.
+struct Page {
+    image: Directory,
+    mask: Option<Directory>,
+}
+
+impl<'a> Tiff<'a> {
+    fn open(file: &'a [u8]) -> Result<Self> {
+        let mut limits = Limits::unlimited();
+        limits.ifd_value_size = file.len();
+        limits.decoding_buffer_size = file.len().saturating_mul(64);
+        Ok(Self { file, decoder: Decoder::new(Cursor::new(file))?.with_limits(limits) })
+    }
+
+    fn tags<'t>(&'t mut self, directory: &'t Directory) -> IfdDecoder<'t> {
+        self.decoder.read_directory_tags(directory)
+    }
+
+    fn image(&mut self, directory: &Directory) -> Result<Image<'a>> {
+        let (file, order) = (self.file, self.decoder.byte_order());
+        Image::new(file, order, &mut self.tags(directory))
+    }
+
+    /// At least one page. A mask belongs to the page before it.
+    fn pages(&mut self) -> Result<Vec<Page>> {
+        let (mut pages, mut previews, mut seen) = (Vec::<Page>::new(), Vec::new(), HashSet::new());
+        let mut next = self.decoder.ifd_pointer();
+        while let Some(pointer) = next {
+            ensure!(seen.insert(pointer.0), "its list of pages runs in a circle");
+            let directory = self.decoder.read_directory(pointer)?;
+            next = directory.next();
+            let kind = self.tags(&directory).find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0u32);
+            match (kind & (OVERVIEW | MASK), pages.last_mut()) {
+                (0, _) => pages.push(Page { image: directory, mask: None }),
+                (MASK, Some(page)) => page.mask = Some(directory),
+                (_, Some(_)) => {}
+                (_, None) => previews.push(Page { image: directory, mask: None }),
+            }
+        }
+        // A file of nothing but overviews, such as GDAL's `.ovr`, was named for their sake.
+        Some(if pages.is_empty() { previews } else { pages })
+            .filter(|all| !all.is_empty())
+            .context("has no page")
+    }
+
+    /// The mask of `band`, which is 0 where that has no data.
+    fn read_mask(&mut self, directory: &Directory, band: usize, shape: [usize; 2]) -> Result<Array> {
+        let mask = self.image(directory).context("its mask")?;
+        ensure!(mask.shape == shape, "its mask has the shape {:?}, and its image {shape:?}", mask.shape);
+        mask.read_band(band.min(mask.bands.count - 1), None).context("its mask")
+    }
+}
+
+/// A tag's value as the file has it, but in this machine's byte order.
+fn raw_tag(tags: &mut IfdDecoder, tag: Tag) -> Result<Option<ValueBuffer>> {
+    let mut value = ValueBuffer::empty(tiff::tags::Type::BYTE);
+    let found = tags.find_tag_buf(tag, &mut value)?;
+    value.set_byte_order(tiff::tags::ByteOrder::native());
+    Ok(found.map(|_| value))
+}
