@@ -10,12 +10,13 @@ fn sandbox() -> Sandbox {
 
 #[test]
 fn stats_are_the_last_line_and_leave_out_the_check() {
-    let arguments = "align q.fa t.fa --score-only --backend reference --check --stats --mismatch 1";
-    let (_, errors) = sandbox().run(arguments, b"", 0);
+    let arguments = "align q.fa t.fa --score-only --backend reference --check --stats";
+    let opposite_strands = Sandbox::with_sequences("CTGAACGTAATCCGAT", "ATCGGATTACGTTCAG");
+    let (_, errors) = opposite_strands.run(arguments, b"", 0);
     let (notes, last) = errors.trim_end().rsplit_once('\n').unwrap();
     let stats: Value = serde_json::from_str(last).unwrap();
     assert!(notes.starts_with("note: "));
-    assert_eq!((&stats["backend"], &stats["cells"]), (&"reference".into(), &35.into()));
+    assert_eq!((&stats["backend"], &stats["cells"]), (&"reference".into(), &256.into()));
     assert!(stats["device"].is_string() && stats["solve_seconds"].is_f64());
     assert_eq!(stats.get("kernel_seconds"), None);
 }

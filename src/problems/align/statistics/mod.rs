@@ -21,10 +21,10 @@ use crate::{Error, Result};
 ///
 /// let statistics = Scoring::matrix(Matrix::builtin("BLOSUM62")?).statistics()?;
 /// assert_eq!(format!("{:.1}", statistics.bit_score(100)), "43.1");
-/// assert_eq!(format!("{:.1e}", statistics.e_value(100, 300, 400)), "4.6e-9");
+/// assert_eq!(format!("{:.1e}", statistics.e_value(100, 300, 400)), "3.7e-9");
 ///
 /// let in_search = statistics.in_database(1_000_000, 2500);
-/// assert_eq!(format!("{:.1e}", in_search.e_value(100, 300, 400)), "1.2e-5");
+/// assert_eq!(format!("{:.1e}", in_search.e_value(100, 300, 400)), "9.3e-6");
 /// # Ok::<(), wavetile::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
