@@ -23,5 +23,6 @@ mod session;
 mod signals;
 mod solve;
 mod stencils;
+mod tables;
 mod tiff_files;
 mod tiffs;

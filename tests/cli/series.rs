@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
-fn with_series(x: &str, y: &str) -> Sandbox {
+pub fn with_series(x: &str, y: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("x.csv", x);
     sandbox.write("y.csv", y);
@@ -14,17 +14,10 @@ fn with_series(x: &str, y: &str) -> Sandbox {
 }
 
 #[test]
-fn labels_that_are_not_utf8_are_refused_and_never_merged() {
-    let sandbox = Sandbox::new();
-    sandbox.write("x.csv", b"gr\xfcn,1,2\ngr\xf6n,3,4\n");
-    sandbox.assert_refused("dtw x.csv x.csv --all-pairs --label-column 0", 1, "line 1, column 1: the label");
-}
-
-#[test]
 fn dtw_takes_a_row_or_a_column_and_gives_the_table_and_the_path() {
     let sandbox = with_series("0,0,3,0\n", "mV\n0\n3\n0\n0\n");
     let answer = sandbox.json("dtw x.csv y.csv --window 1 -o table.csv --path path.csv --check");
-    assert_eq!(answer, [json!({ "rows": 4, "columns": 4, "value": 0.0 })]);
+    assert_eq!(answer, [json!({ "rows": 4, "columns": 4, "value": 0.0, "channels": 1 })]);
     assert_eq!(
         sandbox.read("table.csv"),
         "0.0,9.0,inf,inf\n0.0,9.0,9.0,inf\ninf,0.0,9.0,18.0\ninf,inf,0.0,0.0\n"
@@ -37,7 +30,7 @@ fn dtw_takes_a_row_or_a_column_and_gives_the_table_and_the_path() {
 #[test]
 fn a_subsequence_has_a_start_and_an_end() {
     let sandbox = with_series("1,2\n", "9,1,1,2,2\n");
-    let summary = "rows      2\ncolumns   5\nvalue     0.0\nstart     2\nend       3\n";
+    let summary = "rows      2\ncolumns   5\nvalue     0.0\nchannels  1\nstart     2\nend       3\n";
     assert_eq!(sandbox.output("dtw x.csv y.csv --subsequence --check"), summary);
 }
 
@@ -52,10 +45,14 @@ fn frechet_takes_the_root_of_the_value_and_the_table() {
 fn bad_series_and_options_are_refused() {
     let sandbox = with_series("1,2,3\n", "1,2\n3,4\n");
     write_npy(sandbox.path("nan.npy"), &array![1.0, 2.0, f64::NAN]).unwrap();
-    let message = "x.csv and nan.npy: the second series holds NaN at row 2, column 0";
+    let message = "nan.npy: the sample at row 2, column 0 (counted from 0) is NaN; give --missing";
     sandbox.assert_refused("dtw x.csv nan.npy -o table.npy --plot plot.png", 1, message);
     sandbox.assert_refused("frechet x.csv nan.npy --check", 1, message);
-    sandbox.assert_refused("dtw x.csv y.csv --plot plot.png", 1, "the first is 3 x 1 and the second 2 x 2");
+    sandbox.assert_refused(
+        "dtw x.csv y.csv --plot plot.png",
+        1,
+        "the first has 3 x 1 samples and the second 2 x 2",
+    );
     sandbox.assert_refused("dtw x.csv y.csv --all-pairs --label-column 2", 1, "y.csv: has no column 2");
     sandbox.assert_refused("dtw - -", 2, "only one of X and Y");
     for options in ["--window 1 --subsequence", "--all-pairs --subsequence", "--all-pairs --path path.csv"] {
@@ -84,6 +81,7 @@ fn labels_stay_text_wherever_they_stand() {
         (0, "01\t5\t6\n1.0\t7\t9\n", ["01", "1.0"]),
         (0, "  1.0000000e+00  5  6\n  -1  7  9\n", ["1.0000000e+00", "-1"]),
         (0, "class,a,b\nslow walk,5,6\n\"run, \"\"fast\"\"\",7,9\n", ["slow walk", "run, \"fast\""]),
+        (0, "Walks,,\n,,\nup,5,6\ndown,7,9\n", ["up", "down"]),
         (2, "5,6,NA\n7,9,b\n", ["NA", "b"]),
         (1, "5;up;6,0\n7;down;9,0\n", ["up", "down"]),
         (0, ",label,0,1\n0,up,5,6\n1,down,7,9\n", ["up", "down"]),
@@ -99,15 +97,74 @@ fn labels_stay_text_wherever_they_stand() {
 }
 
 #[test]
-fn padding_is_read_only_when_asked_for() {
-    let sandbox = with_series("a\t1\t3\tNaN\nb\t9\tNaN\tNaN\n", "");
-    write_npy(sandbox.path("y.npy"), &array![[7.0, 1.0, 1.0, 3.0], [8.0, 8.0, 8.0, f64::NAN]]).unwrap();
-    let command = "dtw x.csv y.npy --all-pairs --label-column 0";
-    sandbox.assert_refused(command, 1, "x.csv: line 1, column 4: 'NaN' marks a missing value");
-    sandbox.assert_refused(command, 1, "add --padded");
-    let (lines, notes) = sandbox.run(&format!("{command} --padded --check"), b"", 0);
-    assert_eq!(lines, "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n");
-    assert!(notes.contains("another label in 2 of 2 rows"), "{notes}");
+fn labels_are_escaped_as_sequence_names_are() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", b"gr\xfcn,1,2\ngr\xf6n,3,4\n\xc2\x9b\x1b[2J,7,9\n");
+    let lines = sandbox.json("dtw x.csv x.csv --all-pairs --label-column 0");
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|line| &line["label"])),
+        [r"gr\xfcn", r"gr\xf6n", r"\u{9b}\x1b[2J"]
+    );
+}
+
+#[test]
+fn labels_that_are_one_number_are_equal() {
+    let sandbox = with_series("1,0,0\n2,5,5\n3,9,9\n", "1.0,0,0\n2e0,5,5\n3.5,9,9\n");
+    let notes = sandbox.run("dtw x.csv y.csv --all-pairs --label-column 0", b"", 0).1;
+    assert!(notes.contains("another label in 1 of 3 rows"), "{notes}");
+}
+
+#[test]
+fn a_column_like_class_labels_needs_the_option() {
+    let whole = "1,10,20,30\n2,11,21,31\n1,12,22,32\n2,13,23,33\n";
+    for (text, advice) in [
+        ("1,0.5,0.25\n2,1.5,0.75\n", "--label-column 0"),
+        (whole, "--label-column 0"),
+        ("0.5,0.25,0.5,0\n1.5,0.75,0.5,1\n", "--label-column 3"),
+        ("a,class\n1,2\n3,4\n", "--label-column K"),
+        ("name,a,b\ncat,1,2\ndog,3,4\n", "--label-column K"),
+    ] {
+        with_series(text, text).assert_refused("dtw x.csv y.csv --all-pairs", 1, advice);
+    }
+    let sandbox = with_series("1,0.5,0.25\n", "0,0.5,0.25\n");
+    assert_eq!(sandbox.json("dtw x.csv y.csv --all-pairs --label-column none")[0]["value"], 1.0);
+    assert_eq!(sandbox.json("dtw y.csv y.csv --all-pairs")[0]["value"], 0.0);
+    write_npy(sandbox.path("y.npy"), &array![[1.0, 0.5, 0.25]]).unwrap();
+    sandbox.assert_refused(
+        "dtw y.csv y.npy --all-pairs",
+        1,
+        "y.npy: the first column looks like class labels",
+    );
+}
+
+#[test]
+fn missing_samples_at_the_end_of_a_record_are_padding() {
+    for text in ["a\t1\t3\tNaN\nb\t9\tNaN\tNaN\n", "a,1,3,\nb,9,,\n", "y;p;q;r\na;1;3;NA\nb;9;;\n"] {
+        let sandbox = with_series(text, "");
+        write_npy(sandbox.path("y.npy"), &array![[7.0, 1.0, 1.0, 3.0], [8.0, 8.0, 8.0, f64::NAN]]).unwrap();
+        for option in ["--check", "--padded"] {
+            let lines = sandbox.output(&format!("dtw x.csv y.npy --all-pairs --label-column 0 {option}"));
+            assert_eq!(
+                lines,
+                "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_missing_sample_inside_a_record_needs_the_option() {
+    let sandbox = with_series("2,,6,\n", "2,6\n");
+    sandbox.assert_refused("dtw x.csv y.csv --all-pairs", 1, "line 1, column 2: a sample is missing inside");
+    write_npy(sandbox.path("x.npy"), &array![[2.0, f64::NAN, 6.0, f64::NAN]]).unwrap();
+    sandbox.assert_refused("dtw x.npy y.csv --all-pairs", 1, "sample 1 of row 0 (counted from 0) is NaN");
+    for x in ["x.csv", "x.npy"] {
+        assert_eq!(sandbox.json(&format!("dtw {x} y.csv --all-pairs --missing drop"))[0]["value"], 0.0);
+        assert_eq!(
+            sandbox.json(&format!("dtw {x} y.csv --all-pairs --missing interpolate"))[0]["value"],
+            4.0
+        );
+    }
 }
 
 #[test]

@@ -13,7 +13,7 @@ use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 
 use crate::allocator::LARGEST;
 use crate::commands::Random;
-use crate::matrices::{self, Purpose, ReadArgs, Records};
+use crate::matrices::{self, Missing, Purpose, ReadArgs, Records, SeriesArgs};
 use crate::sequences::{Comments, Reader, Record};
 
 /// No input here has more than a few kilobytes.
@@ -78,7 +78,8 @@ fn fuzz(seeds: &[impl AsRef<[u8]>], rounds: u64, mut accepts: impl FnMut(&[u8]) 
 }
 
 fn matrix(input: &[u8], records: Option<Records>) -> Option<matrices::Array> {
-    let purpose = records.map_or(Purpose::Series, Purpose::Records);
+    let series = SeriesArgs::default();
+    let purpose = records.map_or(Purpose::Series(&series), Purpose::Records);
     matrices::parse(
         Box::new(Cursor::new(input.to_vec())),
         None,
@@ -90,13 +91,16 @@ fn matrix(input: &[u8], records: Option<Records>) -> Option<matrices::Array> {
 }
 
 fn is_matrix(input: &[u8]) -> bool {
-    matrix(input, None).is_some_and(|array| array.series::<f32>().is_ok_and(|series| !series.is_empty()))
+    matrix(input, None).is_some_and(|array| {
+        array.series::<f32>(&SeriesArgs::default()).is_ok_and(|series| !series.samples.is_empty())
+    })
 }
 
 /// For formats that reserve what their header declares, untouched, and report a refusal.
 fn is_declared_matrix(input: &[u8]) -> bool {
     let array = matrix(input, None);
-    LARGEST.replace(0) < HUGE / 8 && array.is_some_and(|array| array.series::<f32>().is_ok())
+    LARGEST.replace(0) < HUGE / 8
+        && array.is_some_and(|array| array.series::<f32>(&SeriesArgs::default()).is_ok())
 }
 
 #[test]
@@ -128,6 +132,8 @@ fn text_tables() {
         "sep=;\na;b\n1,5;-2\r\n4;5\r\n",
         "Costs,,\n,,\n,\"b, or\nso\",c\n0,1,2 # note\n1,3,4\n",
         "\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 4 5\n",
+        "time,a,day\n1,2.5,2024-01-31\n2,3,2024-02-01\n",
+        "temp\n0,051\n2\n1,5\n",
         "\t0\t1\n0\t1\t2\n1\t3\t4",
     ];
     fuzz(&seeds, 10_000, is_matrix);
@@ -137,8 +143,8 @@ fn text_tables() {
 fn labelled_rows() {
     fuzz(&["cat,1,2\ndog,3,NaN\n", ",y,a,b\n0,\"x\"\"y\",1,2\n1,z,3,4\n", "-1\t.5\t2\n"], 5000, |input| {
         let read = |column| {
-            let array = matrix(input, Some(Records { label_column: Some(column), padded: true }))?;
-            let (series, labels) = array.records::<f64>(Some(column)).ok()?;
+            let records = Records { label_column: Some(column), missing: Some(Missing::Interpolate) };
+            let (series, labels) = matrix(input, Some(records))?.records::<f64>(records).ok()?;
             assert_eq!(labels.unwrap().len(), series.nrows());
             Some(())
         };

@@ -4,24 +4,36 @@ use std::borrow::Cow;
 
 /// The bytes as they are, except that invalid UTF-8 and control characters become `\x1b` or `\u{202e}`.
 pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes)
-        && !text.contains(is_control)
-    {
+    let text = escape_invalid(bytes);
+    if !text.contains(is_control) {
+        return text;
+    }
+    let mut shown = String::new();
+    for character in text.chars() {
+        match character {
+            _ if !is_control(character) => shown.push(character),
+            ..='\x7f' => shown += &escape(character as u8),
+            _ => shown.extend(character.escape_unicode()),
+        }
+    }
+    shown.into()
+}
+
+/// The bytes as they are, except that invalid UTF-8 becomes `\xe9`.
+pub fn escape_invalid(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }
-    let escape = |byte: u8| format!("\\x{byte:02x}");
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match character {
-                _ if !is_control(character) => text.push(character),
-                ..='\x7f' => text += &escape(character as u8),
-                _ => text.extend(character.escape_unicode()),
-            }
-        }
+        text += chunk.valid();
         text.extend(chunk.invalid().iter().copied().map(escape));
     }
     text.into()
+}
+
+fn escape(byte: u8) -> String {
+    format!("\\x{byte:02x}")
 }
 
 /// Text for a cell of a table. An apostrophe goes before what a spreadsheet would run as a formula.

@@ -12,23 +12,31 @@ use super::Format;
 use super::tables::{Outputs, check_equal, print_summary};
 use crate::files::{OutputFile, display_name};
 use crate::json;
-use crate::matrices::{self, Float, Purpose, ReadArgs, Records};
+use crate::matrices::{self, Float, Missing, Purpose, ReadArgs, Records};
 use crate::printable::table_cell;
 use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct PairArgs {
     /// Take each row of X and of Y as a series; list each row's nearest in Y, or write all distances to -o
-    #[arg(long, conflicts_with = "path")]
+    #[arg(long, conflicts_with_all = ["path", "channels", "time_axis"])]
     pub all_pairs: bool,
 
     /// The column, from 0, that holds each row's label and is no sample; 0 in the UCR archive
-    #[arg(long, value_name = "K", requires = "all_pairs")]
-    label_column: Option<usize>,
+    #[arg(long, value_name = "K|none", requires = "all_pairs", value_parser = label_column)]
+    label_column: Option<LabelColumn>,
 
-    /// Take NaN at the end of a row as padding after a shorter series, as in the UCR archive
-    #[arg(long, requires = "all_pairs")]
-    pub padded: bool,
+    /// Changes nothing: NaN at the end of a row is always padding
+    #[arg(long, requires = "all_pairs", hide = true)]
+    padded: bool,
+}
+
+#[derive(Clone, Copy)]
+struct LabelColumn(Option<usize>);
+
+fn label_column(text: &str) -> Result<LabelColumn, &'static str> {
+    let column = (text != "none").then(|| text.parse()).transpose();
+    column.map(LabelColumn).map_err(|_| "expected a column's number, from 0, or `none`")
 }
 
 /// A file with a series in each row.
@@ -39,11 +47,20 @@ pub struct Set<T> {
 }
 
 impl<T: Float> Set<T> {
-    pub fn read(path: &Path, args: &PairArgs, read: &ReadArgs, session: &Session) -> Result<Self> {
-        let records = Records { label_column: args.label_column, padded: args.padded };
+    pub fn read(
+        path: &Path,
+        args: &PairArgs,
+        read: &ReadArgs,
+        missing: Option<Missing>,
+        session: &Session,
+    ) -> Result<Self> {
+        let records = Records { label_column: args.label_column.and_then(|column| column.0), missing };
         let array = matrices::read(path, read, Purpose::Records(records), |note| session.note(note))?;
         let name = display_name(path);
-        let (series, labels) = array.records(args.label_column).context(name.clone())?;
+        if args.label_column.is_none() {
+            array.rule_out_labels::<T>().context(name.clone())?;
+        }
+        let (series, labels) = array.records(records).context(name.clone())?;
         Ok(Self { name, series, labels })
     }
 }
@@ -67,11 +84,20 @@ pub fn finish<T: Float>(
         list(&nearest, labels.as_deref(), format)?;
     }
     if let Some(labels) = labels {
-        let differing = labels.iter().filter(|[own, nearest]| own != nearest).count();
+        let differing = labels.iter().filter(|[own, nearest]| !same_label(own, nearest)).count();
         session.note(format_args!("the nearest neighbour has another label in {differing} of {rows} rows"));
     }
     session.finish();
     Ok(())
+}
+
+/// Numbers are equal however they are spelt, as `1` and `1.0` are.
+fn same_label(a: &str, b: &str) -> bool {
+    let real = |label: &str| label.replace(',', ".").parse::<f64>().ok();
+    match (a.parse::<i128>(), b.parse()) {
+        (Ok(a), Ok(b)) => a == b,
+        _ => a == b || real(a).is_some_and(|a| Some(a) == real(b)),
+    }
 }
 
 /// Prints a line for each row. `labels` holds its own and its neighbour's.

@@ -51,5 +51,5 @@ fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
     let problem = if limits.subsequence { problem.subsequence() } else { problem };
     let problem = if outputs.want_path() { problem.with_path() } else { problem };
     let title = format!("cheapest cost through {}", input.name);
-    route.finish((outputs, session), &problem, cost.dim(), limits, &title)
+    route.finish((outputs, session), &problem, cost.dim(), None, limits, &title)
 }

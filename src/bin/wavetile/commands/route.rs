@@ -56,6 +56,7 @@ impl RouteArgs {
         (mut outputs, session): (Outputs, Session),
         problem: &impl Problem<Cell = T, Solution = Route<T>>,
         (rows, columns): (usize, usize),
+        channels: Option<usize>,
         limits: &Limits,
         title: &str,
     ) -> Result<()> {
@@ -65,6 +66,9 @@ impl RouteArgs {
         }
         outputs.commit(title, cells(&route))?;
         let mut summary = json!({ "rows": rows, "columns": columns, "value": json::number(route.value) });
+        if let Some(channels) = channels {
+            summary["channels"] = json!(channels);
+        }
         if limits.subsequence {
             (summary["start"], summary["end"]) = (json!(route.start), json!(route.end));
         }

@@ -1,8 +1,8 @@
 //! `wavetile dtw` and `wavetile frechet`: distances between two series, or between all pairs of two sets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use wavetile::{AllPairs, Cost, Dtw, Frechet};
 
 use super::all_pairs::{self, PairArgs, Set};
@@ -10,7 +10,7 @@ use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
 use crate::choice::{Choice, one_of};
 use crate::files::is_standard_stream;
-use crate::matrices::{Float, Purpose};
+use crate::matrices::{Float, Purpose, ReadArgs, SeriesArgs};
 use crate::session::UsageError;
 
 const DTW_DETAILS: &str = "\
@@ -54,24 +54,27 @@ pub struct DtwArgs {
     limits: Limits,
 
     #[command(flatten)]
-    series: SeriesArgs,
+    common: Args,
 }
 
 #[derive(clap::Args)]
 #[command(after_help = FRECHET_DETAILS)]
 pub struct FrechetArgs {
     #[command(flatten)]
-    series: SeriesArgs,
+    common: Args,
 }
 
 #[derive(clap::Args)]
-struct SeriesArgs {
+struct Args {
     /// A series, with a row for each time step and a column for each channel: .npy, CSV or other text; `-` is
     /// standard input
     x: PathBuf,
 
     /// The series to compare it with
     y: PathBuf,
+
+    #[command(flatten)]
+    series: SeriesArgs,
 
     #[command(flatten)]
     pairs: PairArgs,
@@ -87,14 +90,14 @@ enum Distance {
 }
 
 pub fn dtw(args: &DtwArgs) -> Result<()> {
-    args.series.run(Distance::Dtw(args.cost), &args.limits)
+    args.common.run(Distance::Dtw(args.cost), &args.limits)
 }
 
 pub fn frechet(args: &FrechetArgs) -> Result<()> {
-    args.series.run(Distance::Frechet, &Limits::default())
+    args.common.run(Distance::Frechet, &Limits::default())
 }
 
-impl SeriesArgs {
+impl Args {
     fn run(&self, distance: Distance, limits: &Limits) -> Result<()> {
         let both_piped = is_standard_stream(&self.x) && is_standard_stream(&self.y);
         ensure!(!both_piped, UsageError("only one of X and Y can be standard input".into()));
@@ -107,12 +110,21 @@ impl SeriesArgs {
         run(self, distance, limits)
     }
 
+    /// X and Y, each with the options for reading it.
+    fn inputs(&self) -> [(&Path, ReadArgs); 2] {
+        let [x, y] = self.route.table.read.for_each_of_two();
+        [(&self.x, x), (&self.y, y)]
+    }
+
     fn one_pair<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
         let (mut outputs, session) = self.route.start(&[&self.x, &self.y])?;
-        let read = |path| Input::read(path, &self.route.table.read, Purpose::Series, &session);
-        let (first, second) = (read(&self.x)?, read(&self.y)?);
-        let (x, y) = (first.series::<T>()?, second.series::<T>()?);
-        let (shape, with_path) = ((x.nrows(), y.nrows()), outputs.want_path());
+        let [first, second] = self.inputs();
+        let read = |(path, args)| Input::read(path, &args, Purpose::Series(&self.series), &session);
+        let (first, second) = (read(first)?, read(second)?);
+        let (x, mut y) = (first.series::<T>(&self.series)?, second.series::<T>(&self.series)?);
+        x.match_channels(&mut y).with_context(|| format!("{} and {}", first.name, second.name))?;
+        let (x, y) = (x.samples, y.samples);
+        let (shape, channels, with_path) = ((x.nrows(), y.nrows()), Some(x.ncols()), outputs.want_path());
         outputs.plot_series([(&first.name, x.view()), (&second.name, y.view())]);
         let started = (outputs, session);
         match distance {
@@ -121,26 +133,26 @@ impl SeriesArgs {
                 let problem = limits.window.into_iter().fold(problem, Dtw::window);
                 let problem = if limits.subsequence { problem.subsequence() } else { problem };
                 let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(started, &problem, shape, limits, "cheapest cost of warping")
+                self.route.finish(started, &problem, shape, channels, limits, "cheapest cost of warping")
             }
             Distance::Frechet => {
                 let problem = Frechet::new(x.view(), y.view());
                 let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(started, &problem, shape, limits, "Fréchet distance so far")
+                self.route.finish(started, &problem, shape, channels, limits, "Fréchet distance so far")
             }
         }
     }
 
     fn all_pairs<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
         let (outputs, session) = self.route.start(&[&self.x, &self.y])?;
-        let read = |path| Set::<T>::read(path, &self.pairs, &self.route.table.read, &session);
-        let (x, y) = (read(&self.x)?, read(&self.y)?);
+        let [x, y] = self.inputs();
+        let read = |(path, args)| Set::<T>::read(path, &self.pairs, &args, self.series.missing, &session);
+        let (x, y) = (read(x)?, read(y)?);
         let problem = match distance {
             Distance::Dtw(cost) => AllPairs::dtw(x.series.view(), y.series.view(), cost),
             Distance::Frechet => AllPairs::frechet(x.series.view(), y.series.view()),
         };
-        let problem = limits.window.into_iter().fold(problem, AllPairs::window);
-        let problem = if self.pairs.padded { problem.padded() } else { problem };
+        let problem = limits.window.into_iter().fold(problem.padded(), AllPairs::window);
         all_pairs::finish((outputs, session), &problem, [&x, &y], self.route.format)
     }
 }

@@ -11,7 +11,7 @@ use super::Format;
 use super::tables::{Input, Outputs, Precision, TableArgs, check_close, print_summary};
 use crate::files::is_standard_stream;
 use crate::json;
-use crate::matrices::{Element, Float, Purpose};
+use crate::matrices::{Element, Float, Purpose, SeriesArgs};
 use crate::session::{Session, SolveArgs, UsageError};
 
 const DETAILS: &str = "\
@@ -62,6 +62,9 @@ pub struct Args {
     /// The table's size, where the bound files leave it open
     #[arg(long, value_name = "ROWS,COLUMNS", value_parser = shape)]
     shape: Option<(usize, usize)>,
+
+    #[command(flatten)]
+    series: SeriesArgs,
 
     #[command(flatten)]
     table: TableArgs,
@@ -127,13 +130,21 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
 
     let mut outputs = Outputs::create(&args.table, None, &paths)?.within(tolerance);
     let session = Session::start(&args.solve)?;
-    let purpose =
-        |k| if k < args.grid.len() { Purpose::Matrix { allows_nan: false } } else { Purpose::Series };
+    let purpose = |k| {
+        if k < args.grid.len() {
+            Purpose::Matrix { allows_nan: false }
+        } else {
+            Purpose::Series(&args.series)
+        }
+    };
     let read = |(k, (_, path)): (_, &(_, PathBuf))| Input::read(path, &args.table.read, purpose(k), &session);
     let inputs = bound().enumerate().map(read).collect::<Result<Vec<_>>>()?;
     let (grids, series) = inputs.split_at(args.grid.len());
     outputs.georeference_like(grids);
-    let arrays = grids.iter().map(Input::matrix::<T>).chain(series.iter().map(Input::series));
+    let arrays = grids
+        .iter()
+        .map(Input::matrix::<T>)
+        .chain(series.iter().map(|input| Ok(input.series(&args.series)?.samples)));
     let arrays = arrays.collect::<Result<Vec<_>>>()?;
     for (k, ((name, _), (input, array))) in bound().zip(inputs.iter().zip(&arrays)).enumerate() {
         formula = match k.checked_sub(args.grid.len()) {
@@ -161,7 +172,7 @@ fn one_channel<'a, T>(input: &Input, series: ArrayView2<'a, T>) -> Result<ArrayV
     let (rows, columns) = series.dim();
     ensure!(
         rows == 1 || columns == 1,
-        "{} is {rows} x {columns}, but --rows and --columns take one row or one column; bind a matrix with --grid",
+        "{} is {rows} x {columns}, but --rows and --columns take one row or one column; pick one with --channels, or bind a matrix with --grid",
         input.name
     );
     Ok(series.index_axis_move(ndarray::Axis(usize::from(columns == 1)), 0))

@@ -4,9 +4,11 @@ mod array;
 mod bands;
 mod element;
 mod market;
+mod missing;
 mod nodata;
 mod npy;
 mod png;
+mod records;
 mod series;
 mod text;
 mod tiff;
@@ -21,7 +23,10 @@ pub use self::array::Array;
 use self::array::Bytes;
 pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};
+pub use self::missing::Missing;
 use self::nodata::{Marker, NoDataArg};
+pub use self::records::Records;
+pub use self::series::{Series, SeriesArgs};
 pub use self::text::*;
 pub use self::tiff::Georeference;
 pub use self::write::{AtNoData, MatrixFile, MatrixPath, Raster};
@@ -43,6 +48,11 @@ pub struct ReadArgs {
 }
 
 impl ReadArgs {
+    /// The options for X and those for Y.
+    pub fn for_each_of_two(&self) -> [Self; 2] {
+        self.text.for_each_of_two().map(|text| Self { text, ..*self })
+    }
+
     fn marker(&self) -> Option<Marker> {
         match self.nodata? {
             NoDataArg::Also(marker) => Some(marker),

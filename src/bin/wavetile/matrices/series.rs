@@ -1,63 +1,153 @@
-//! An array as one series, or as a set of them.
+//! An array as a series, and two series with their channels matched.
 
 use anyhow::{Result, bail, ensure};
-use ndarray::{Array2, CowArray, Ix2};
+use ndarray::{Axis, CowArray, Ix2};
 
 use super::array::Array;
-use super::element::{ElementType, Float, with_element};
+use super::element::Float;
+use super::missing::{MISSING_ADVICE, Missing};
+use super::nodata::Place;
+use super::text::{Headings, quoted};
+
+#[derive(clap::Args, Default)]
+pub struct SeriesArgs {
+    /// Read only these channels of a series, by their headings or by their numbers from 0
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub channels: Vec<String>,
+
+    /// The axis along which time runs: 0 for a row for each time step, 1 for a row for each channel
+    #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(0..=1))]
+    pub time_axis: Option<u8>,
+
+    /// What to do where a series lacks a sample
+    #[arg(long, value_enum, value_name = "HOW")]
+    pub missing: Option<Missing>,
+}
+
+pub struct Series<'a, T> {
+    /// A row for each time step and a column for each channel.
+    pub samples: CowArray<'a, T, Ix2>,
+    headings: Headings,
+    /// The file or an option has shown which way time runs.
+    knows_time_axis: bool,
+    /// Whether `--channels`, if given, named channels of this file.
+    is_picked: Option<bool>,
+}
 
 impl Array {
-    /// The array as a series of `T`: a row for each time step and a column for each channel.
-    pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
-        match self.shape[..] {
-            [steps] => self.convert((steps, 1)),
-            [1, steps] if self.text.is_some() => self.convert((steps, 1)),
-            [steps, channels] => self.convert((steps, channels)),
+    pub fn series<T: Float>(&self, args: &SeriesArgs) -> Result<Series<'_, T>> {
+        let headings = self.text.as_ref().map(|text| text.headings.clone()).unwrap_or_default();
+        let has_key = self.text.as_ref().is_some_and(|text| text.has_key);
+        let steps_are_rows = args.time_axis == Some(0) || has_key || headings.are_descriptive();
+        let (samples, is_turned) = match self.shape[..] {
+            [steps] => (self.convert::<T>((steps, 1))?, false),
+            [rows, columns] => {
+                let is_text_row = rows == 1 && columns > 1 && self.text.is_some() && !steps_are_rows;
+                (self.convert((rows, columns))?, args.time_axis == Some(1) || is_text_row)
+            }
             _ => bail!("a series has 1 or 2 axes, but this array's shape is {:?}", self.shape),
-        }
-    }
-
-    /// The array as a series in each row, less `label_column`, and that column as text.
-    pub fn records<T: Float>(self, label_column: Option<usize>) -> Result<(Array2<T>, Option<Vec<String>>)> {
-        let all = self.matrix::<T>()?;
-        let Some(label) = label_column else { return Ok((all.into_owned(), None)) };
-        let columns = all.ncols();
-        ensure!(
-            label < columns,
-            "has no column {label} for the labels: its last is {}, counting from 0",
-            columns - 1
-        );
-        ensure!(columns > 1, "has one column, so no samples beside the labels");
-        let series = Array2::from_shape_fn((all.nrows(), columns - 1), |(row, column)| {
-            all[(row, column + usize::from(column >= label))]
-        });
-        let labels = match self.text {
-            Some(text) => text.labels,
-            None => with_element!(self.element, Stored => {
-                self.stored::<Stored>()?.column(label).iter().map(Stored::to_string).collect()
-            }),
         };
-        Ok((series, Some(labels)))
+        let place = |step, channel| if is_turned { (channel, step) } else { (step, channel) };
+        let mut series = Series {
+            samples: if is_turned { samples.reversed_axes() } else { samples },
+            headings: if is_turned { Headings::default() } else { headings },
+            knows_time_axis: steps_are_rows || is_turned,
+            is_picked: None,
+        };
+        let picked = series.pick(&args.channels)?;
+        if series.samples.iter().any(|sample| sample.is_nan()) {
+            let Some(missing) = args.missing else {
+                let gaps = series.samples.indexed_iter().filter(|(_, sample)| sample.is_nan());
+                let cell = gaps.map(|((step, at), _)| place(step, picked[at])).next().unwrap_or_default();
+                bail!("the sample at {} is NaN; {MISSING_ADVICE}", Place(cell));
+            };
+            series.samples = missing.repair(series.samples.view())?.into();
+        }
+        Ok(series)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::matrices::text::Annotations;
-
-    #[test]
-    fn one_axis_or_one_row_of_text_is_one_channel() {
-        let shape = |shape: &[usize], from_text: bool| {
-            Array { text: from_text.then(Annotations::default), ..Array::new(shape, vec![0u8; 6]) }
-                .series::<f64>()
-                .map(|series| series.dim())
-                .ok()
+impl<T: Float> Series<'_, T> {
+    /// Keeps the channels with these `names`, and returns where they stood.
+    fn pick(&mut self, names: &[String]) -> Result<Vec<usize>> {
+        let count = self.samples.ncols();
+        let is_number = |name: &String| name.trim().parse::<usize>().is_ok();
+        // The names may be meant for the other file.
+        let needs_no_names = !self.headings.are_descriptive() && count == names.len();
+        let is_unknown = |name| !is_number(name) && self.headings.find(name).is_empty();
+        self.is_picked = (!names.is_empty()).then(|| !(needs_no_names && names.iter().all(is_unknown)));
+        if self.is_picked != Some(true) {
+            return Ok((0..count).collect());
+        }
+        let find = |name: &String| match (&self.headings.find(name)[..], name.trim().parse()) {
+            (&[channel], _) => Ok(channel),
+            ([], Ok(channel)) if channel < count => Ok(channel),
+            ([], _) => bail!("has no channel {} for --channels: it has {}", quoted(name), self.describe()),
+            _ => bail!("has several columns called {}; give --channels their numbers, from 0", quoted(name)),
         };
-        assert_eq!(shape(&[6], false), Some((6, 1)));
-        assert_eq!(shape(&[1, 6], true), Some((6, 1)));
-        assert_eq!(shape(&[1, 6], false), Some((1, 6)));
-        assert_eq!(shape(&[3, 2], true), Some((3, 2)));
-        assert_eq!(shape(&[1, 3, 2], false), None);
+        let channels = names.iter().map(find).collect::<Result<Vec<_>>>()?;
+        self.select(&channels);
+        Ok(channels)
+    }
+
+    fn select(&mut self, channels: &[usize]) {
+        if !channels.iter().copied().eq(0..self.samples.ncols()) {
+            self.samples = self.samples.select(Axis(1), channels).into();
+            self.headings = self.headings.select(channels);
+        }
+    }
+
+    fn describe(&self) -> String {
+        let (steps, channels) = self.samples.dim();
+        let names = if self.headings.is_empty() {
+            String::new()
+        } else {
+            format!(", headed {}", self.headings.listed())
+        };
+        format!("{steps} x {channels} samples{names}")
+    }
+
+    /// Puts the channels of `other` in the order of these.
+    pub fn match_channels(&self, other: &mut Self) -> Result<()> {
+        let (steps, channels) = self.samples.dim();
+        let both = format!("the first has {} and the second {}", self.describe(), other.describe());
+        ensure!(
+            channels == other.samples.ncols(),
+            "the series differ in their numbers of channels: {both}; pick some with --channels, or give \
+             --time-axis 1 if each row is a channel, --index yes,no or no,yes if one has an index, or --decimal \
+             comma if a comma is no separator"
+        );
+        ensure!(
+            self.knows_time_axis
+                || other.knows_time_axis
+                || steps >= channels
+                || steps != other.samples.nrows(),
+            "both are {steps} x {channels}, which is more channels than samples; give --time-axis 1 if each row is \
+             a channel, or --time-axis 0 if each is a time step"
+        );
+        let (own, others) = (&self.headings, &other.headings);
+        ensure!(
+            own.is_empty()
+                || others.is_empty()
+                || self.is_picked.is_some()
+                || own.could_be_samples() == others.could_be_samples(),
+            "only one of the headings looks like a row of samples: {both}; give --header yes,no or no,yes"
+        );
+        ensure!(
+            [self.is_picked, other.is_picked] != [Some(false); 2],
+            "neither has headings with the names in --channels; give the channels' numbers, from 0"
+        );
+        if self.is_picked.is_some() || channels == 1 {
+            return Ok(());
+        }
+        match own.match_with(others) {
+            Some(order) => other.select(&order),
+            None => ensure!(
+                !(own.share_a_name(others) || own.are_descriptive() && others.are_descriptive()),
+                "the channels' names differ: {both}; give --channels the names that they share, or numbers such \
+                 as 0,1 to match by position"
+            ),
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ndarray::{ArrayView2, CowArray, Ix2};
 
 use crate::files::display_name;
-use crate::matrices::{self, Array, Element, ElementType, Float, Purpose, ReadArgs};
+use crate::matrices::{self, Array, Element, ElementType, Float, Purpose, ReadArgs, Series, SeriesArgs};
 use crate::session::Session;
 
 /// An input file's numbers, with its name for messages.
@@ -48,8 +48,8 @@ impl Input {
         self.array.matrix_like(other).map_err(|error| error.context(self.name.clone()))
     }
 
-    pub fn series<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
-        self.array.series().map_err(|error| error.context(self.name.clone()))
+    pub fn series<T: Float>(&self, args: &SeriesArgs) -> Result<Series<'_, T>> {
+        self.array.series(args).map_err(|error| error.context(self.name.clone()))
     }
 
     pub fn element(&self) -> ElementType {

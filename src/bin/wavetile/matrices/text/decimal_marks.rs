@@ -1,54 +1,68 @@
-//! Points and commas in a file with `;` between its fields. Where such files come from, a point may mark thousands.
+//! Points and commas in numbers. A file keeps to one decimal mark, and none may group thousands.
 
 use std::borrow::Cow;
 
 use anyhow::{Result, bail, ensure};
 
-use super::fields::quoted;
+use super::args::DecimalMark;
+use super::content::is_number;
+use super::fields::{Separator, quoted};
 
 /// What the numbers so far have shown.
-#[derive(Default)]
 pub struct DecimalMarks {
-    mark: Option<char>,
-    /// Some point cannot mark thousands, as in `0.125` or `1.5`.
-    proven_point: bool,
+    /// The mark that groups thousands where files with this separator come from.
+    grouping: DecimalMark,
+    mark: Option<DecimalMark>,
+    /// The mark cannot be grouping thousands, as `0.125` or `1.5` shows.
+    is_decimal: bool,
     /// The first number such as `1.500`.
     doubtful: Option<String>,
 }
 
 impl DecimalMarks {
+    pub fn new(separator: Separator, mark: Option<DecimalMark>) -> Self {
+        let grouping =
+            if separator == Separator::Semicolon { DecimalMark::Point } else { DecimalMark::Comma };
+        Self { grouping, mark, is_decimal: mark.is_some(), doubtful: None }
+    }
+
     pub fn points_are_decimal(&self) -> bool {
-        self.proven_point
+        self.is_decimal && self.mark == Some(DecimalMark::Point)
     }
 
-    /// `field` with a decimal point, so long as the whole file keeps to one mark.
+    /// `field` with a decimal point. What is no number stays as it is.
     pub fn with_point<'a>(&mut self, field: &'a str) -> Result<Cow<'a, str>> {
-        for mark in field.chars().filter(|letter| matches!(letter, '.' | ',')) {
-            ensure!(
-                *self.mark.get_or_insert(mark) == mark,
-                "with {}, the file has both '.' and ',' in its numbers, so one of them may mark thousands; \
-                 save it without thousands separators",
-                quoted(field)
-            );
+        let Some((whole, fraction)) = field.split_once(['.', ',']) else { return Ok(field.into()) };
+        let (mark, plain) = match field.as_bytes()[whole.len()] {
+            b'.' => (DecimalMark::Point, Cow::from(field)),
+            _ => (DecimalMark::Comma, format!("{whole}.{fraction}").into()),
+        };
+        if self.is_decimal && self.mark == Some(mark) && mark == DecimalMark::Point || !is_number(&plain) {
+            return Ok(field.into());
         }
-        if let Some((whole, fraction)) = field.trim_start_matches(['-', '+']).split_once('.') {
-            let could_group =
-                matches!(whole.as_bytes(), [b'1'..=b'9', ..]) && whole.len() <= 3 && fraction.len() == 3;
-            if could_group && fraction.bytes().all(|byte| byte.is_ascii_digit()) {
-                self.doubtful.get_or_insert_with(|| quoted(field));
-            } else {
-                self.proven_point = true;
-            }
+        ensure!(
+            *self.mark.get_or_insert(mark) == mark,
+            "{} does not have the decimal mark of the other numbers or of --decimal, so a mark may group \
+             thousands; save the file without thousands separators",
+            quoted(field)
+        );
+        let whole = whole.trim_start_matches(['-', '+']).as_bytes();
+        let could_group = matches!(whole, [b'1'..=b'9', ..]) && whole.len() <= 3 && fraction.len() == 3;
+        if mark == self.grouping && could_group && fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.doubtful.get_or_insert_with(|| quoted(field));
+        } else {
+            self.is_decimal = true;
         }
-        Ok(if field.contains(',') { field.replace(',', ".").into() } else { field.into() })
+        Ok(plain)
     }
 
-    /// Refuses a file in which every point could mark thousands.
+    /// Refuses a file in which every mark could group thousands.
     pub fn rule_out_thousands(&self) -> Result<()> {
+        let name = if self.grouping == DecimalMark::Point { "point" } else { "comma" };
         match &self.doubtful {
-            Some(number) if !self.proven_point => bail!(
-                "the point in {number} could mark decimals or thousands, since ';' is between the fields; \
-                 save the file without thousands separators, or with commas between the fields"
+            Some(number) if !self.is_decimal => bail!(
+                "the {name} in {number} could mark decimals or thousands; give --decimal {name}, \
+                 or save the file without thousands separators"
             ),
             _ => Ok(()),
         }

@@ -1,6 +1,6 @@
-//! The fields of one line, and what each of them holds.
+//! The fields of one line.
 
-use anyhow::{Result, bail, ensure};
+use super::content::{Content, is_number, starts_with_spreadsheet_error};
 
 /// What stands between fields. Where lines suggest different ones, the later in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,12 +16,13 @@ impl Separator {
     /// The separator that `line` suggests by itself.
     pub fn guess(line: &str) -> Self {
         let unquoted = |mark| line.trim().split('"').step_by(2).any(|stretch| stretch.contains(mark));
-        let padded = |field: &str| field.contains(' ') && field.split_whitespace().all(is_number);
+        let holds_several = |field: &str| field.contains(' ') && field.split_whitespace().all(is_number);
+        let splits_well = |separator: Self| !separator.split(line).any(holds_several);
         if unquoted(";") {
             Self::Semicolon
-        } else if unquoted("\t") && !unquoted(",\t") && !Self::Tab.split(line).any(padded) {
+        } else if unquoted("\t") && !unquoted(",\t") && splits_well(Self::Tab) {
             Self::Tab
-        } else if unquoted(",") {
+        } else if unquoted(",") && splits_well(Self::Comma) {
             Self::Comma
         } else {
             Self::Blanks
@@ -50,45 +51,10 @@ impl Separator {
             field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim)
         })
     }
-}
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Content {
-    Empty,
-    Number,
-    /// Stands where a number should, such as `NA`, `(1.5)` or `5%`. A row with one is no heading.
-    Spoilt,
-    Word,
-}
-
-impl Content {
-    pub fn of(field: &str) -> Self {
-        if field.is_empty() {
-            Self::Empty
-        } else if is_number(field) || is_number(&field.replace(',', ".")) {
-            Self::Number
-        } else if is_missing(field)
-            || field.contains(char::is_numeric) && !field.contains(char::is_alphabetic)
-        {
-            Self::Spoilt
-        } else {
-            Self::Word
-        }
+    pub fn contents(self, line: &str) -> impl Iterator<Item = Content> {
+        self.split(line).map(Content::of)
     }
-}
-
-fn is_number(field: &str) -> bool {
-    fast_float2::parse::<f64, _>(field).is_ok()
-}
-
-fn is_missing(field: &str) -> bool {
-    let marks = ["nan", "-nan", "na", "n/a", "<na>", "null", "none", "?"];
-    marks.iter().any(|mark| mark.eq_ignore_ascii_case(field)) || starts_with_spreadsheet_error(field)
-}
-
-fn starts_with_spreadsheet_error(text: &str) -> bool {
-    let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
-    errors.iter().any(|error| text.starts_with(error))
 }
 
 /// What comes before a `#` comment, if `line` has one. A comment is a whole line, or follows a number and a blank.
@@ -105,35 +71,12 @@ pub fn is_empty_row(line: &str) -> bool {
     line.trim() != "\"\"" && line.chars().all(|letter| letter.is_whitespace() || ",;\"".contains(letter))
 }
 
-/// A number with a decimal point, which may be infinite if it says so, but not NaN.
-pub fn parse_real(field: &str) -> Result<f64> {
-    ensure!(!field.is_empty(), "the field is empty, and every cell needs a number");
-    match fast_float2::parse::<f64, _>(field) {
-        Ok(value) if stands_for(field.as_bytes(), value) => Ok(value),
-        _ if is_missing(field) => {
-            bail!("{} marks a missing value, and every cell needs a number", quoted(field))
-        }
-        Ok(_) => bail!("{} is too large for 64 bits; write inf if that is meant", quoted(field)),
-        Err(_) if field.contains(',') && Content::of(field) != Content::Word => bail!(
-            "the comma in {} could mark decimals or thousands; write plain numbers with a decimal point, \
-             or with a decimal comma and ';' between fields",
-            quoted(field)
-        ),
-        Err(_) => bail!("{} is not a number", quoted(field)),
-    }
-}
-
-/// Whether `value` is what `digits` spell, and not NaN or an overflow.
-pub fn stands_for(digits: &[u8], value: f64) -> bool {
-    value.is_finite() || value.is_infinite() && digits.last().is_some_and(u8::is_ascii_alphabetic)
-}
-
 /// The start of a user's text, fit for one line of a message.
 pub fn quoted(text: &str) -> String {
     const SHOWN: usize = 40;
     let mut shown = String::new();
     for letter in text.chars().take(SHOWN) {
-        if letter == '"' { shown.push(letter) } else { shown.extend(letter.escape_debug()) }
+        if matches!(letter, '"' | '\\') { shown.push(letter) } else { shown.extend(letter.escape_debug()) }
     }
     format!("'{shown}{}'", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
 }

@@ -1,131 +1,148 @@
-//! Where the numbers stand, worked out from a file's first lines.
+//! What each column is for, worked out from a file's first lines.
 
-use super::fields::{Content, Separator};
+use anyhow::{Context, Result, ensure};
 
-/// A line that is neither empty nor a comment.
-pub struct Line {
-    pub number: usize,
-    pub text: String,
+use super::args::TextArgs;
+use super::content::Content;
+use super::fields::{Separator, quoted};
+use super::head::Head;
+use super::headings::{Headings, is_unnamed};
+use super::outline::Outlines;
+use super::skipped::Line;
+use super::{Purpose, Records};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Data,
+    Label,
+    /// An index, or a channel that was not asked for. It may hold anything.
+    Unread,
+    /// Left out for what it holds, which every row must bear out: nothing, dates or words.
+    Holding(Content),
 }
 
 pub struct Layout {
     pub separator: Separator,
     /// How many of the first lines are titles and headings.
-    pub headings: usize,
-    /// Empty columns on the left, as when a sheet's table starts in column B.
+    pub heading_lines: usize,
+    pub headings: Headings,
+    /// A heading that does not have a field for each column.
+    pub unfit_heading: Option<Vec<String>>,
+    /// The first column, after any that are empty as when a sheet's table starts in column B.
     pub margin: usize,
-    /// Whether a column of row names follows the margin.
-    pub index: bool,
-    /// Columns of numbers.
-    pub columns: usize,
-    /// A second reading of the first lines, which only the whole table can rule out.
-    pub doubt: Option<Doubt>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Doubt {
-    /// The heading is an empty field and then numbers: it could be a row that lacks its first number.
-    NumbersAsHeading,
-    /// The heading is one field short: it could be a title, or leave out a column of row numbers.
-    ShortHeading,
-}
-
-/// A line's fields, reduced to what they hold.
-struct Outline(Vec<Content>);
-
-impl Outline {
-    fn new(line: &str, separator: Separator) -> Self {
-        Self(separator.split(line).map(Content::of).collect())
-    }
-
-    fn count(&self, content: Content) -> usize {
-        self.0.iter().filter(|&&found| found == content).count()
-    }
-
-    fn numeric(&self) -> usize {
-        self.count(Content::Number) + self.count(Content::Spoilt)
-    }
-
-    /// The empty fields before the first filled one.
-    fn indent(&self) -> usize {
-        self.0.iter().take_while(|&&content| content == Content::Empty).count()
-    }
-
-    /// The fields up to the last filled one.
-    fn width(&self) -> usize {
-        self.0.iter().rposition(|&content| content != Content::Empty).map_or(0, |last| last + 1)
-    }
-
-    /// Numbers, perhaps after a row name.
-    fn is_row(&self) -> bool {
-        self.numeric() > 0 && !self.0[self.indent() + 1..].contains(&Content::Word)
-    }
-
-    /// Whether this can be left out above a table `width` fields wide. In doubt it cannot, since
-    /// reading a heading as a row gives an error, and the opposite mistake gives a wrong answer.
-    fn is_heading(&self, width: usize, separator: Separator) -> bool {
-        let starts_with_word = self.0.get(self.indent()) == Some(&Content::Word);
-        let is_sentence = separator == Separator::Blanks && self.count(Content::Word) > self.numeric();
-        if self.width() == width {
-            self.numeric() == 0 || starts_with_word && is_sentence
-        } else {
-            starts_with_word || self.count(Content::Number) == 0 && self.width() == self.indent() + 1
-        }
-    }
-}
-
-/// Whether `line` starts as a row of numbers does. Two such lines are enough to settle the layout.
-pub fn starts_with_number(line: &str) -> bool {
-    let mut fields = Separator::guess(line).split(line).filter(|field| !field.is_empty()).take(8).peekable();
-    fields.peek().is_some() && fields.all(|field| Content::of(field) == Content::Number)
+    pub roles: Vec<Role>,
+    /// The row that gave the table its shape.
+    pub model_line: usize,
 }
 
 impl Layout {
-    /// The layout that the first `lines` show, or `None` if they are all headings.
-    pub fn find(lines: &[Line]) -> Option<Self> {
-        let separator = separator(lines)?;
-        let outlines: Vec<_> = lines.iter().map(|line| Outline::new(&line.text, separator)).collect();
-        let last_rows = outlines.iter().rev().filter(|outline| outline.is_row()).take(2);
-        let width = last_rows.map(Outline::width).max().or(outlines.last().map(Outline::width))?;
-        let mut headings = outlines.iter().position(|outline| !outline.is_heading(width, separator))?;
+    pub fn find(head: &Head, args: &TextArgs, purpose: Purpose) -> Result<Self> {
+        let (header, index) = (args.header()?, args.index()?);
+        let outlines = Outlines::new(head)?;
+        let heading_lines = outlines.heading_lines(header, index)?;
+        ensure!(heading_lines < head.lines.len(), "holds no row of numbers below its heading");
+        let (margin, row) = (outlines.margin, outlines.row());
+        // Empty fields at the end of a record are padding, which a later record may fill.
+        let width = if matches!(purpose, Purpose::Records(_)) { row.len() } else { outlines.width };
+        let (headings, unfit_heading) = outlines.headings(heading_lines, width);
+        let mut roles = vec![Role::Data; width];
+        roles[..margin].fill(Role::Holding(Content::Empty));
+        let mut layout = Self {
+            separator: head.separator,
+            heading_lines,
+            headings,
+            unfit_heading,
+            margin,
+            roles,
+            model_line: outlines.row_line(),
+        };
 
-        // Fields that are empty on every line of the table's shape are padding. The rest need numbers.
-        let fields = outlines[headings].0.len();
-        let alike = || outlines.iter().filter(|outline| outline.0.len() == fields);
-        let margin = if alike().count() > 1 { alike().map(Outline::indent).min()? } else { 0 };
-        let width = alike().map(Outline::width).max()?.max(margin + 1);
-
-        let corner = |at: usize| separator.split(&lines[at].text).nth(margin).unwrap_or("");
-        // The second is what pandas calls that heading once it has read such a file.
-        let unnamed = |at: usize| matches!(corner(at), "" | "Unnamed: 0");
-        let spans_table = |&at: &usize| outlines[at].width() == width;
-        let mut doubt = None;
-        let mut index = width > margin + 1 && (0..headings).filter(spans_table).all(unnamed);
-        if index && !(0..headings).any(|at| spans_table(&at)) {
-            index = unnamed(headings) && headings + 1 < lines.len();
-            if index {
-                doubt = (outlines[headings].count(Content::Word) == 0).then_some(Doubt::NumbersAsHeading);
-                headings += 1;
+        if index.unwrap_or_else(|| layout.has_unnamed_index(&head.lines[heading_lines..])) {
+            layout.roles[margin] = Role::Unread;
+        }
+        if layout.has_short_heading() && (layout.roles[0] == Role::Unread || row[0] != Content::Number) {
+            let names =
+                std::iter::once(String::new()).chain(layout.unfit_heading.take().into_iter().flatten());
+            layout.headings.rows = vec![names.collect()];
+        }
+        match purpose {
+            Purpose::Records(Records { label_column: Some(column), .. }) => layout.take_labels(column)?,
+            Purpose::Series(series) => layout.take_channels(&series.channels),
+            _ => {}
+        }
+        // Words in the first column of records are labels, and `--label-column` must say so.
+        let has_named_rows = index.is_none()
+            && layout.is_headed()
+            && !matches!(purpose, Purpose::Records(Records { label_column: None, .. }));
+        for (column, (role, &content)) in layout.roles.iter_mut().zip(row).enumerate() {
+            let is_name = content == Content::Word && column == margin && has_named_rows;
+            if *role == Role::Data && (is_name || content == Content::Date) {
+                *role = Role::Holding(content);
             }
         }
-        // R's `write.table` gives the column of row names no heading at all, and quotes the names.
-        if !index && width > margin + 1 && headings > 0 && outlines[headings - 1].0.len() + 1 == width {
-            let row = lines[headings].text.trim();
-            index = row.starts_with('"') && !row.ends_with('"');
-            doubt = (!index).then_some(Doubt::ShortHeading);
-        }
-        Some(Self { separator, headings, margin, index, columns: width - margin - usize::from(index), doubt })
+        ensure!(layout.roles.contains(&Role::Data), "has no column of numbers beside its index or labels");
+        Ok(layout)
     }
-}
 
-fn separator(lines: &[Line]) -> Option<Separator> {
-    // Excel's own way of naming it.
-    if let Some(mark) = lines.first()?.text.trim_matches('"').strip_prefix("sep=") {
-        return Some(Separator::guess(&format!("0{mark}0")));
+    pub fn is_headed(&self) -> bool {
+        self.unfit_heading.is_some() || !self.headings.is_empty() && !self.headings.in_comment
     }
-    let guesses = lines.iter().rev().map(|line| (line, Separator::guess(&line.text)));
-    let rows = guesses
-        .clone()
-        .filter(|(line, guess)| starts_with_number(&line.text) || Outline::new(&line.text, *guess).is_row());
-    rows.take(2).map(|(_, guess)| guess).max().or(guesses.map(|(_, guess)| guess).max())
+
+    /// R's `write.table` gives the row names no heading at all.
+    pub fn has_short_heading(&self) -> bool {
+        self.unfit_heading.as_ref().is_some_and(|fields| fields.len() + 1 == self.roles.len())
+    }
+
+    pub fn columns(&self, wanted: Role) -> impl Iterator<Item = usize> {
+        (0..self.roles.len()).filter(move |&column| self.roles[column] == wanted)
+    }
+
+    /// For a note, the columns that are neither `data`, which is sorted, nor labels.
+    pub fn describe_others(&self, data: &[usize]) -> Vec<String> {
+        let is_other =
+            |&column: &usize| self.roles[column] != Role::Label && data.binary_search(&column).is_err();
+        let describe = |column| match self.headings.of(column).find(|name| !name.is_empty()) {
+            Some(name) => format!("the column {}", quoted(name)),
+            None if column == self.margin => "the index column".into(),
+            None => format!("column {}", column + 1),
+        };
+        let others = Vec::from_iter((self.margin..self.roles.len()).filter(is_other));
+        if others.len() > 3 {
+            vec![format!("{} columns", others.len())]
+        } else {
+            others.into_iter().map(describe).collect()
+        }
+    }
+
+    /// Fractions under an empty heading could be data, so only the whole column can settle those.
+    fn has_unnamed_index(&self, rows: &[Line]) -> bool {
+        let mut names = rows.iter().filter_map(|row| self.separator.split(&row.text).nth(self.margin));
+        let is_fraction = |name: &str| name.contains(['.', ',']) && Content::of(name) == Content::Number;
+        // R quotes the row names.
+        let row = rows[0].text.trim();
+        self.roles.len() > self.margin + 1
+            && (self.has_short_heading() && row.starts_with('"') && !row.ends_with('"')
+                || !self.headings.is_empty()
+                    && self.headings.of(self.margin).all(is_unnamed)
+                    && !names.any(is_fraction))
+    }
+
+    fn take_labels(&mut self, label: usize) -> Result<()> {
+        let last = self.columns(Role::Data).count().saturating_sub(1);
+        let column = self.columns(Role::Data).nth(label);
+        let column = column.with_context(|| {
+            format!("has no column {label} for the labels: its last is {last}, counting from 0")
+        })?;
+        self.roles[column] = Role::Label;
+        Ok(())
+    }
+
+    /// Leaves the other columns unread, if the heading has all these names.
+    fn take_channels(&mut self, names: &[String]) {
+        let found = Vec::from_iter(names.iter().map(|name| self.headings.find(name)));
+        if !found.is_empty() && !found.contains(&Vec::new()) {
+            self.roles[self.margin..].fill(Role::Unread);
+            found.into_iter().flatten().for_each(|column| self.roles[column] = Role::Data);
+        }
+    }
 }

@@ -5,6 +5,8 @@ use std::io::BufRead;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::printable::escape_invalid;
+
 /// A line may have any length, but not without a separator. This is tested as each buffer ends.
 const MAX_FIELD_BYTES: usize = 1 << 20;
 
@@ -61,8 +63,9 @@ impl<R: BufRead> Lines<R> {
         &self.line
     }
 
+    /// The line, with invalid UTF-8 spelt out so that names that differ only there stay apart.
     pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.line)
+        escape_invalid(&self.line)
     }
 
     /// The line's number, from 1.

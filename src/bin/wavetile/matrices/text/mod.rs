@@ -1,14 +1,20 @@
 //! CSV, TSV and blank-separated text, as spreadsheets, pandas, R and NumPy save it.
 //!
-//! The first lines settle the [`Layout`]. After the headings, every line must be a full row, a comment or
-//! empty, and whatever is left out is reported in a note.
+//! The first lines, the [`Head`], settle the [`Layout`]. After the headings, every line must be a full row, a
+//! comment or empty. Whatever could be read in two ways is an error that names the option that settles it.
 
+mod args;
+mod content;
+mod decimal_commas;
 mod decimal_marks;
 mod fields;
+mod head;
+mod headings;
+mod keys;
 mod layout;
 mod lines;
 mod numbers;
-mod records;
+mod outline;
 mod skipped;
 mod table;
 #[cfg(test)]
@@ -16,121 +22,90 @@ mod tests;
 
 use std::io::BufRead;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 
-pub use self::fields::{parse_real, quoted};
-use self::layout::{Layout, Line, starts_with_number};
+pub use self::args::TextArgs;
+use self::content::Content;
+pub use self::content::parse_real;
+pub use self::fields::quoted;
+use self::head::Head;
+pub use self::headings::Headings;
+use self::layout::{Layout, Role};
 pub use self::lines::Lines;
-pub use self::records::Records;
-use self::records::unlabelled;
-use self::skipped::Skipped;
+use self::skipped::{Skipped, Tally};
 use self::table::Table;
 use super::array::Array;
-
-/// The numbers must start within this many lines, not counting comments and empty ones.
-const FIRST_LINES: usize = 500;
-
-/// What a text file may leave open.
-#[derive(clap::Args, Default)]
-pub struct TextArgs {}
+use super::records::Records;
+use super::series::SeriesArgs;
 
 /// What a file is read as.
 #[derive(Clone, Copy)]
-pub enum Purpose {
+pub enum Purpose<'a> {
     Matrix { allows_nan: bool },
-    Series,
+    Series(&'a SeriesArgs),
     Records(Records),
+}
+
+impl Purpose<'_> {
+    /// Whether `--missing` says what becomes of missing samples, which are then read as NaN.
+    fn takes_missing(self) -> bool {
+        match self {
+            Self::Matrix { .. } => false,
+            Self::Series(series) => series.missing.is_some(),
+            Self::Records(records) => records.missing.is_some(),
+        }
+    }
 }
 
 /// What a text file holds beside its numbers.
 #[derive(Default)]
 pub struct Annotations {
-    /// Each row's label as the file spells it. Their column then holds zeros.
+    /// The names of the array's columns.
+    pub headings: Headings,
+    /// A time or an index was found, so time runs down the rows.
+    pub has_key: bool,
+    /// Each row's label, whose column is not in the array.
     pub labels: Vec<String>,
 }
 
 pub(super) fn read(
     mut lines: Lines<impl BufRead>,
-    _: &TextArgs,
+    args: &TextArgs,
     purpose: Purpose,
     notes: &mut Vec<String>,
 ) -> Result<Array> {
-    let records = match purpose {
-        Purpose::Matrix { allows_nan } => allows_nan.then_some(Records { label_column: None, padded: true }),
-        Purpose::Series => None,
-        Purpose::Records(records) => Some(records),
-    };
     let mut skipped = Skipped::default();
-    let first = first_lines(&mut lines, &mut skipped)?;
-    let Some(last) = first.last() else { bail!("holds no numbers: it is empty") };
-    // Its size line and entries would pass for rows of numbers.
-    if let Some(banner) = first.iter().find(|line| line.text.contains("%MatrixMarket")) {
-        bail!("line {}: a Matrix Market file must have '%%MatrixMarket' at its very start", banner.number);
-    }
-    let layout = match records.and_then(|records| records.label_column) {
-        Some(column) => Layout::find(&Vec::from_iter(first.iter().map(|line| unlabelled(line, column)))),
-        None => Layout::find(&first),
-    };
-    let layout = layout.with_context(|| {
-        format!("holds no row of numbers up to line {}, {}", last.number, quoted(&last.text))
-    })?;
-    let (headings, rows) = first.split_at(layout.headings);
+    let head = Head::read(&mut lines, &mut skipped, args.decimal, matches!(purpose, Purpose::Series(_)))?;
+    let layout = Layout::find(&head, args, purpose)?;
+    let (heading_lines, rows) = head.lines.split_at(layout.heading_lines);
 
-    let mut table = Table::new(layout, records, rows[0].number);
-    for row in rows {
-        if !table.push_plain_row(row.text.as_bytes()) {
-            table.push_row(row.number, &row.text)?;
-        }
-    }
+    let mut table = Table::new(&layout, purpose, args.decimal, rows[0].number);
+    rows.iter().try_for_each(|row| table.push_row(row))?;
     while lines.advance()? {
-        if !table.push_plain_row(lines.bytes())
+        if (skipped.follows_empty_row() || !table.push_plain_row(lines.bytes()))
             && let Some(row) = skipped.sift(lines.number(), &lines.text())
         {
-            table.push_row(lines.number(), row)?;
+            table.push_row(&row)?;
         }
     }
-
     table.numbers.marks.rule_out_thousands()?;
-    if let Some(heading) = headings.last() {
-        table.rule_out_doubt(heading)?;
-    } else if table.starts_like_pandas_heading(&rows[0].text) {
-        let line = rows[0].number;
-        notes.push(format!(
-            "line {line} counts from 0 like pandas' column names, but was read as a row of numbers"
-        ));
+    if args.header()?.is_none() && (layout.headings.is_empty() || layout.headings.in_comment) {
+        table.rule_out_numbered_heading(rows)?;
     }
-    notes.extend(skipped.note(headings, &table.layout));
-    Ok(Array {
-        text: Some(Annotations { labels: table.labels }),
-        ..table.numbers.into_array(table.layout.columns)
-    })
-}
-
-fn first_lines(lines: &mut Lines<impl BufRead>, skipped: &mut Skipped) -> Result<Vec<Line>> {
-    let (mut first, mut rows) = (Vec::new(), 0);
-    while rows < 2 && first.len() < FIRST_LINES && lines.advance()? {
-        let number = lines.number();
-        let Some(mut text) = skipped.sift(number, &lines.text()).map(str::to_owned) else { continue };
-        // A spreadsheet's heading may hold a line break.
-        let mut quotes = text.matches('"').count();
-        let mut is_open = quotes % 2 == 1 && last_quote_opens(&text);
-        while is_open {
-            ensure!(lines.advance()?, "line {number}: a quote is never closed");
-            let more = format!(" {}", lines.text());
-            ensure!(!starts_with_number(&more), "line {number}: a quote is still open at the numbers");
-            if more.contains('"') {
-                quotes += more.matches('"').count();
-                is_open = quotes % 2 == 1 && last_quote_opens(&more);
-            }
-            text += &more;
-        }
-        rows += usize::from(starts_with_number(&text));
-        first.push(Line { number, text });
+    if table.empty_rows_are_samples() {
+        skipped.empty_rows = Tally::default();
     }
-    Ok(first)
-}
 
-/// A quote opens only at the start of a field, so the one in `5" disk` does not count.
-fn last_quote_opens(line: &str) -> bool {
-    line.rsplit_once('"').is_some_and(|(before, _)| before.is_empty() || before.ends_with([',', ';', '\t']))
+    let Table { mut numbers, labels, .. } = table;
+    let kept = keys::data_columns(&layout, &numbers, rows, args.index()?, purpose)?;
+    let data = Vec::from_iter(
+        layout.columns(Role::Data).zip(&kept).filter_map(|(column, kept)| kept.then_some(column)),
+    );
+    if data.len() < kept.len() {
+        numbers.retain_columns(&kept);
+    }
+    notes.extend(skipped.note(heading_lines, layout.describe_others(&data)));
+    let has_key = data.len() < kept.len() || layout.roles.contains(&Role::Holding(Content::Date));
+    let text = Annotations { headings: layout.headings.select(&data), has_key, labels };
+    Ok(Array { text: Some(text), ..numbers.into_array(data.len()) })
 }

@@ -4,8 +4,10 @@ use std::io;
 
 use anyhow::Result;
 
+use super::args::DecimalMark;
+use super::content::{parse_real, stands_for};
 use super::decimal_marks::DecimalMarks;
-use super::fields::{Separator, parse_real, stands_for};
+use super::fields::Separator;
 use crate::matrices::array::Array;
 
 const TYPESET_MINUS: char = '\u{2212}';
@@ -15,21 +17,24 @@ pub struct Numbers {
     /// At most one of these two holds anything.
     integers: Vec<i64>,
     reals: Vec<f64>,
-    /// Used only between semicolons.
     pub marks: DecimalMarks,
 }
 
 impl Numbers {
-    pub fn new(separator: Separator) -> Self {
-        Self { separator, integers: Vec::new(), reals: Vec::new(), marks: DecimalMarks::default() }
+    pub fn new(separator: Separator, mark: Option<DecimalMark>) -> Self {
+        Self { separator, integers: Vec::new(), reals: Vec::new(), marks: DecimalMarks::new(separator, mark) }
     }
 
     pub fn len(&self) -> usize {
         self.integers.len() + self.reals.len()
     }
 
-    pub fn are_integers(&self) -> bool {
+    fn are_integers(&self) -> bool {
         self.reals.is_empty()
+    }
+
+    pub fn have_fractions(&self) -> bool {
+        self.reals.iter().any(|value| value.is_finite() && value.fract() != 0.0)
     }
 
     pub fn column(&self, column: usize, columns: usize) -> impl Iterator<Item = f64> {
@@ -37,12 +42,18 @@ impl Numbers {
         integers.chain(self.reals.iter().skip(column).step_by(columns).copied())
     }
 
+    /// Keeps the columns for which `kept` is true.
+    pub fn retain_columns(&mut self, kept: &[bool]) {
+        let mut kept = kept.iter().cycle();
+        self.integers.retain(|_| kept.next() == Some(&true));
+        self.reals.retain(|_| kept.next() == Some(&true));
+    }
+
     pub fn push(&mut self, field: &str) -> Result<()> {
         if field.contains(TYPESET_MINUS) {
             return self.push(&field.replace(TYPESET_MINUS, "-"));
         }
-        let field =
-            if self.separator == Separator::Semicolon { self.marks.with_point(field)? } else { field.into() };
+        let field = self.marks.with_point(field)?;
         if self.are_integers()
             && let Ok(integer) = field.parse()
         {
@@ -70,8 +81,8 @@ impl Numbers {
         if self.are_integers() {
             return push_row(&mut self.integers, line, columns, self.separator, leading_integer);
         }
-        let points_are_decimal = self.separator != Separator::Semicolon || self.marks.points_are_decimal();
-        points_are_decimal && push_row(&mut self.reals, line, columns, self.separator, leading_real)
+        (self.marks.points_are_decimal() || !line.contains(&b'.'))
+            && push_row(&mut self.reals, line, columns, self.separator, leading_real)
     }
 
     pub fn into_array(self, columns: usize) -> Array {

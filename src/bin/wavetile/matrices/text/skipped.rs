@@ -1,18 +1,26 @@
-//! What a text file holds besides its numbers, counted for the note that reports it.
+//! Comments and empty rows, and the note that reports all that was left out.
 
 use super::fields::{before_comment, is_empty_row, quoted};
-use super::layout::{Layout, Line};
 
+/// A line that is neither empty nor a comment.
+pub struct Line {
+    pub number: usize,
+    pub text: String,
+    pub above: Gap,
+}
+
+/// What was skipped between two such lines.
 #[derive(Default)]
-pub struct Skipped {
-    comments: Tally,
-    empty_rows: Tally,
+pub struct Gap {
+    pub empty_rows: Tally,
+    /// The last whole-line comment, without its `#`.
+    pub comment: Option<String>,
 }
 
 #[derive(Default)]
-struct Tally {
-    count: usize,
-    first_line: usize,
+pub struct Tally {
+    pub count: usize,
+    pub first_line: usize,
 }
 
 impl Tally {
@@ -32,36 +40,42 @@ impl Tally {
     }
 }
 
+#[derive(Default)]
+pub struct Skipped {
+    comments: Tally,
+    pub empty_rows: Tally,
+    gap: Gap,
+}
+
 impl Skipped {
     /// What is left of `line` to read, if anything.
-    pub fn sift<'a>(&mut self, number: usize, line: &'a str) -> Option<&'a str> {
-        if let Some(kept) = before_comment(line) {
-            self.comments.add(number);
-            Some(kept).filter(|kept| !kept.is_empty())
+    pub fn sift(&mut self, number: usize, line: &str) -> Option<Line> {
+        let kept = before_comment(line).inspect(|_| self.comments.add(number));
+        if kept == Some("") {
+            self.gap.comment = Some(line.trim_start_matches(['#', ' ', '\t']).to_owned());
+            None
         } else if is_empty_row(line) {
             self.empty_rows.add(number);
+            self.gap.empty_rows.add(number);
             None
         } else {
-            Some(line)
+            Some(Line { number, text: kept.unwrap_or(line).to_owned(), above: std::mem::take(&mut self.gap) })
         }
     }
 
-    pub fn note(&self, headings: &[Line], layout: &Layout) -> Option<String> {
+    pub fn follows_empty_row(&self) -> bool {
+        self.gap.empty_rows.count > 0
+    }
+
+    /// `columns` describes those that were left out.
+    pub fn note(&self, headings: &[Line], columns: Vec<String>) -> Option<String> {
         let headings = match headings {
             [] => None,
             [only] => Some(format!("the heading on line {} ({})", only.number, quoted(&only.text))),
             [first, .., last] => Some(format!("the headings on lines {} to {}", first.number, last.number)),
         };
-        let margin = (layout.margin > 0).then(|| "the empty columns on the left".to_owned());
-        let index = layout.index.then(|| "the index column".to_owned());
-        let parts = [
-            headings,
-            margin,
-            index,
-            self.comments.describe("comment"),
-            self.empty_rows.describe("empty row"),
-        ];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        let lines = [self.comments.describe("comment"), self.empty_rows.describe("empty row")];
+        let parts: Vec<_> = headings.into_iter().chain(columns).chain(lines.into_iter().flatten()).collect();
         (!parts.is_empty()).then(|| format!("skipped {}", parts.join(", ")))
     }
 }

@@ -1,168 +1,198 @@
 //! The rows below the headings, each checked against the layout.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::fields::{Content, Separator, quoted};
-use super::layout::{Doubt, Layout, Line};
+use super::args::DecimalMark;
+use super::content::{Content, is_missing};
+use super::fields::quoted;
+use super::keys::counts_from;
+use super::layout::{Layout, Role};
 use super::numbers::Numbers;
-use super::records::Records;
+use super::skipped::Line;
+use super::{Purpose, Records};
+use crate::matrices::missing::MISSING_ADVICE;
+use crate::printable::printable;
 
-pub struct Table {
-    pub layout: Layout,
+pub struct Table<'a> {
+    layout: &'a Layout,
+    purpose: Purpose<'a>,
     pub numbers: Numbers,
     pub labels: Vec<String>,
-    records: Option<Records>,
     first_line: usize,
-    /// Those of the index column's names that are numbers, kept only while the heading is in doubt.
-    row_names: Vec<f64>,
+    /// Columns of numbers, and how many others stand before them if none stands elsewhere.
+    columns: usize,
+    leading: Option<usize>,
 }
 
-impl Table {
-    pub fn new(layout: Layout, records: Option<Records>, first_line: usize) -> Self {
-        Self {
-            numbers: Numbers::new(layout.separator),
-            layout,
-            labels: Vec::new(),
-            records,
-            first_line,
-            row_names: Vec::new(),
-        }
+impl<'a> Table<'a> {
+    pub fn new(
+        layout: &'a Layout,
+        purpose: Purpose<'a>,
+        mark: Option<DecimalMark>,
+        first_line: usize,
+    ) -> Self {
+        let columns = layout.columns(Role::Data).count();
+        let leading =
+            layout.roles.iter().take_while(|&&role| !matches!(role, Role::Data | Role::Label)).count();
+        let leading = Some(leading).filter(|leading| leading + columns == layout.roles.len());
+        let numbers = Numbers::new(layout.separator, mark);
+        Self { layout, purpose, numbers, labels: Vec::new(), first_line, columns, leading }
+    }
+
+    /// A spreadsheet saves an empty cell of a single column as an empty line.
+    pub fn empty_rows_are_samples(&self) -> bool {
+        matches!(self.purpose, Purpose::Series(_)) && self.layout.roles.len() == self.layout.margin + 1
     }
 
     /// The fast path: takes `line` if it is a row with nothing unusual about it.
     pub fn push_plain_row(&mut self, mut line: &[u8]) -> bool {
-        let Layout { separator, margin, index, columns, doubt, .. } = self.layout;
-        if self.label_column().is_some() {
-            return false;
-        }
-        let mut name = None;
-        if index {
-            let Some(end) = memchr::memchr(separator.byte(), line) else { return false };
+        let Some(leading) = self.leading else { return false };
+        for &role in &self.layout.roles[..leading] {
+            let Some(end) = memchr::memchr(self.layout.separator.byte(), line) else { return false };
             // A whole quoted name, or none that could be a comment or hide a separator.
-            name = Some(&line[..end]).filter(|name| matches!(name, [b'"', _, .., b'"'] | [b'0'..=b'z', ..]));
+            let ([b'"', name @ .., b'"'] | name @ [b'0'..=b'z', ..]) = &line[..end] else { return false };
+            if !str::from_utf8(name).is_ok_and(|name| !is_total(name) && check_skipped(role, name).is_ok()) {
+                return false;
+            }
             line = &line[end + 1..];
         }
-        let taken = margin == 0 && index == name.is_some() && self.numbers.push_plain_row(line, columns);
-        if let Some(name) = name.filter(|_| taken && doubt.is_some()) {
-            self.row_names.extend(fast_float2::parse::<f64, _>(name));
-        }
-        taken
+        self.numbers.push_plain_row(line, self.columns)
     }
 
-    pub fn push_row(&mut self, number: usize, line: &str) -> Result<()> {
-        let Layout { separator, margin, index, columns, doubt, .. } = self.layout;
-        let numeric = margin + usize::from(index)..margin + usize::from(index) + columns;
-        let first = self.first_line;
+    pub fn push_row(&mut self, Line { number, text, above }: &Line) -> Result<()> {
+        if above.empty_rows.count > 0 && self.empty_rows_are_samples() && *number != self.first_line {
+            let line = above.empty_rows.first_line;
+            ensure!(
+                self.purpose.takes_missing(),
+                "line {line} is empty, so a sample is missing; {MISSING_ADVICE}"
+            );
+            (0..above.empty_rows.count).try_for_each(|_| self.numbers.push_real(f64::NAN))?;
+        }
+        if self.push_plain_row(text.as_bytes()) {
+            return Ok(());
+        }
+        let (layout, model) = (self.layout, self.layout.model_line);
         let ragged = || {
-            let found = separator.split(line).count();
-            let (column, expected) = (found.min(numeric.end) + 1, numeric.end);
+            let (found, expected) = (layout.separator.split(text).count(), layout.roles.len());
+            let column = found.min(expected) + 1;
             format!(
-                "line {number}, column {column}: ragged rows: line {first} has {expected} fields, this has {found}"
+                "line {number}, column {column}: ragged rows: line {model} has {expected} fields, this has {found}"
             )
         };
-        let mut fields = separator.split(line);
-        for column in 0..numeric.end {
+        let mut fields = layout.separator.split(text);
+        let mut padding = None;
+        for (column, &role) in layout.roles.iter().enumerate() {
             let field = fields.next().with_context(ragged)?;
-            if column < margin {
-                ensure!(
-                    field.is_empty(),
-                    "line {first}, column {}: the field is empty, but on line {number} it is not",
-                    column + 1
-                );
-            } else if column < numeric.start {
-                self.row_names.extend(doubt.and_then(|_| field.replace(',', ".").parse::<f64>().ok()));
-            } else if let Err(error) = self.push_field(column - numeric.start, field) {
-                let advice = match Content::of(field) {
-                    _ if self.records.is_some() && is_padding(field) => {
-                        "; if it pads a shorter series, add --padded"
-                    }
-                    Content::Word if number == self.first_line && column == margin => {
-                        "; row names are skipped only under an empty heading, and a line that starts with # is skipped"
-                    }
-                    Content::Word if number == self.first_line && self.layout.headings == 0 => {
-                        "; if this line is a heading, start it with #"
-                    }
-                    _ => "",
+            let pushed = match role {
+                _ if column == layout.margin && is_total(field) => Err(anyhow!(
+                    "{} marks a row of totals; remove the row, or start it with #",
+                    quoted(field)
+                )),
+                Role::Data => self.push_number(field, column, &mut padding),
+                Role::Label => {
+                    self.labels.push(printable(field.replace("\"\"", "\"").as_bytes()).into_owned());
+                    Ok(())
+                }
+                Role::Unread | Role::Holding(_) => check_skipped(role, field),
+            };
+            if let Err(error) = pushed {
+                let column = padding.unwrap_or(column);
+                let advice = if role == Role::Data && padding.is_none() && !is_total(field) {
+                    self.advice(*number, column, field)
+                } else {
+                    ""
                 };
-                bail!("line {number}, column {}: {error}{advice}", column + 1);
+                let joint = if advice.is_empty() { "" } else { "; " };
+                bail!("line {number}, column {}: {error}{joint}{advice}", column + 1);
             }
         }
         ensure!(fields.all(str::is_empty), ragged());
         Ok(())
     }
 
-    fn label_column(&self) -> Option<usize> {
-        self.records?.label_column
+    /// `padding` is the column from which a record's fields have been missing.
+    fn push_number(&mut self, field: &str, column: usize, padding: &mut Option<usize>) -> Result<()> {
+        let is_absent = field.is_empty() || is_missing(field);
+        match self.purpose {
+            _ if is_absent && self.purpose.takes_missing() => {}
+            Purpose::Matrix { allows_nan: true } if is_missing(field) => {}
+            Purpose::Records(_) if is_absent => _ = padding.get_or_insert(column),
+            _ if padding.is_some() => bail!("a sample is missing inside the series; {MISSING_ADVICE}"),
+            _ => return self.numbers.push(field),
+        }
+        self.numbers.push_real(f64::NAN)
     }
 
-    fn push_field(&mut self, column: usize, field: &str) -> Result<()> {
-        if self.label_column() == Some(column) {
-            // Labels that differ only in such bytes would count as equal.
-            ensure!(
-                !field.contains(char::REPLACEMENT_CHARACTER),
-                "the label {} is not UTF-8; save the file as UTF-8",
-                quoted(field)
-            );
-            self.labels.push(field.replace("\"\"", "\""));
-            self.numbers.push("0")
-        } else if self.records.is_some_and(|records| records.padded) && is_padding(field) {
-            self.numbers.push_real(f64::NAN)
-        } else {
-            self.numbers.push(field)
+    /// What may settle a `field` that is no number.
+    fn advice(&self, line: usize, column: usize, field: &str) -> &'static str {
+        let (is_first_row, is_first_column) = (line == self.first_line, column == self.layout.margin);
+        let may_be_heading = is_first_row && self.layout.headings.is_empty();
+        match (Content::of(field), self.purpose) {
+            (Content::Number, _) => "",
+            (Content::Empty | Content::Missing, Purpose::Series(_)) => MISSING_ADVICE,
+            (Content::Empty | Content::Missing, _) => "every cell needs a number",
+            (_, Purpose::Records(Records { label_column: None, .. })) if is_first_row => {
+                "if the column holds labels, give --label-column K, counting from 0; otherwise correct the field, \
+                 or give --header yes or --index yes"
+            }
+            _ if may_be_heading && is_first_column => {
+                "correct it, or give --header yes if the row names the columns, --index yes if the column names the rows"
+            }
+            _ if may_be_heading => "correct it, or give --header yes if the row names the columns",
+            _ if is_first_row && is_first_column => {
+                "correct it, or give --index yes if the column names the rows"
+            }
+            (_, Purpose::Series(_)) if is_first_row => {
+                "correct it, or name the columns to read with --channels"
+            }
+            _ => "",
         }
     }
 
-    /// Refuses a table that the second reading of its `heading` fits as well as the first.
-    pub fn rule_out_doubt(&self, heading: &Line) -> Result<()> {
-        let Layout { separator, columns, doubt, .. } = self.layout;
-        let place = format!("line {}", heading.number);
-        match doubt {
-            Some(Doubt::NumbersAsHeading) => {
-                let names = &self.row_names;
-                let ordered = names.is_sorted() || names.iter().rev().is_sorted();
-                ensure!(
-                    ordered || names.iter().all(|name| name.fract() == 0.0),
-                    "{place}, column 1: the field is empty, but what stands below it looks like data, not row names; \
-                     fill it in, or remove that line and column"
-                );
-            }
-            Some(Doubt::ShortHeading) => {
-                let counts_from =
-                    |start| self.numbers.column(0, columns).zip(start..).all(|(a, b)| a == f64::from(b));
-                ensure!(
-                    self.numbers.len() == columns || !(counts_from(0) || counts_from(1)),
-                    "{place} is one field short and the first column counts the rows, so that column may be an index; \
-                     if so give it an empty heading, and if not start {place} with #"
-                );
-                let could_be_decimals = separator == Separator::Comma
-                    && columns == 2
-                    && !heading.text.trim().contains(' ')
-                    && self.numbers.are_integers()
-                    && self.numbers.column(1, 2).all(|digits| digits >= 0.0);
-                ensure!(
-                    !could_be_decimals,
-                    "{place} names one column, so the commas below it may be decimal commas; \
-                     if so add a first line 'sep=;', and if not start {place} with #"
-                );
-            }
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// `to_csv(index=False)` heads unnamed columns with 0, 1, 2, which is also a fair row of costs.
-    pub fn starts_like_pandas_heading(&self, line: &str) -> bool {
-        let Layout { separator, columns, .. } = self.layout;
-        let counts = |skipped: Option<usize>| {
-            let fields = separator.split(line).enumerate().filter(|&(column, _)| Some(column) != skipped);
-            fields.enumerate().all(|(count, (_, field))| field.parse() == Ok(count))
+    /// pandas heads unnamed columns with 0, 1, 2, which is also a fair row of numbers. `rows` are the first few.
+    pub fn rule_out_numbered_heading<'b>(&self, rows: &'b [Line]) -> Result<()> {
+        let [first, second, ..] = rows else { return Ok(()) };
+        let Layout { separator, roles, .. } = self.layout;
+        let fields = |line: &'b str, with_label: bool| {
+            let is_wanted = move |role| role == Role::Data || with_label && role == Role::Label;
+            separator
+                .split(line)
+                .zip(roles)
+                .filter(move |&(_, &role)| is_wanted(role))
+                .map(|(field, _)| field)
         };
-        self.numbers.len() > columns
-            && (columns > 2 || !self.numbers.are_integers())
-            && (counts(None) || counts(self.label_column()))
+        let is_numbered =
+            [false, true].into_iter().any(|with_label| counts_from(0, fields(&first.text, with_label)))
+                || self.columns >= 8 && counts_from(1, fields(&first.text, false));
+        let is_float = |field: &str| field.contains(['.', ',', 'e', 'E']);
+        let is_above_floats =
+            || fields(&second.text, false).any(is_float) || self.columns > 1 && self.numbers.have_fractions();
+        ensure!(
+            !(is_numbered && is_above_floats()),
+            "line {}, {}, may number the columns, as pandas does, or be a row of data; give --header yes or --header no",
+            first.number,
+            quoted(&first.text)
+        );
+        Ok(())
     }
 }
 
-fn is_padding(field: &str) -> bool {
-    field.eq_ignore_ascii_case("nan")
+fn is_total(name: &str) -> bool {
+    matches!(name, "Total" | "TOTAL" | "Totals" | "Grand Total" | "Sum" | "Summe")
+}
+
+/// Checks a field of a column that is left out.
+fn check_skipped(role: Role, field: &str) -> Result<()> {
+    let Role::Holding(held) = role else { return Ok(()) };
+    let above = match (held, Content::of(field)) {
+        (Content::Empty, Content::Empty) => return Ok(()),
+        (Content::Empty, _) => "empty fields",
+        (Content::Date, Content::Number | Content::Word | Content::Mistyped) => "dates",
+        (Content::Word, Content::Number) => "words",
+        _ => return Ok(()),
+    };
+    bail!(
+        "{} stands in a column of {above}; correct the column, or give --index yes if it names the rows",
+        quoted(field)
+    )
 }
