@@ -6,8 +6,11 @@ use super::content::{Content, is_number};
 use super::fields::{Separator, quoted};
 use super::skipped::Line;
 
-/// Fewer rows than this, all of the form `3,4`, are taken for points that someone typed.
+/// Fewer rows than this, all like `3,4` or `3,40`, are taken for points that someone typed.
 const TYPED_ROWS: usize = 8;
+
+/// Rows are held as text until the verdict.
+const MOST_ROWS: usize = 100_000;
 
 /// What the lines so far have shown.
 #[derive(Default)]
@@ -35,7 +38,7 @@ impl DecimalCommas {
     }
 
     pub fn is_open(&self) -> bool {
-        self.is_one_column.is_none()
+        self.is_one_column.is_none() && self.rows < MOST_ROWS
     }
 
     pub fn look_at(&mut self, line: &Line) {
@@ -75,13 +78,15 @@ impl DecimalCommas {
     pub fn verdict(self) -> Result<bool> {
         let names = self.heading.as_deref().map(|heading| Separator::Comma.split(heading).count());
         let could_be_decimals = !(self.lengths_differ && self.has_trailing_zero);
+        let is_round = self.first_length == Some(1) || self.has_trailing_zero;
+        let is_typed = self.rows < TYPED_ROWS && !self.lengths_differ && is_round;
         match (self.is_one_column, names) {
             (Some(true), Some(2)) if !self.is_expected => {}
             (Some(proved), _) => return Ok(proved),
             (None, Some(2..)) => return Ok(false),
             (None, _) if !could_be_decimals || self.rows == 0 => return Ok(false),
             (None, Some(_)) if self.is_series => return Ok(true),
-            (None, None) if !self.is_series || self.rows < TYPED_ROWS && !self.lengths_differ => {
+            (None, None) if !self.is_series || is_typed => {
                 return Ok(false);
             }
             (None, _) => {}

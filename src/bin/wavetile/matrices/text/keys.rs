@@ -9,11 +9,12 @@ use super::layout::{Layout, Role};
 use super::numbers::Numbers;
 use super::skipped::Line;
 
-const TIME_WORDS: &str =
-    "time times timestamp date datetime epoch unixtime utc elapsed timestep zeit zeitstempel datum";
-/// These count only as a whole name, before any unit in brackets.
-const TIME_NAMES: &str = "t ts t_s t_ms t_sec ms millis sec secs second seconds minute minutes hour hours day days week month year";
-const INDEX_NAMES: &str = "index idx id row sample frame step tick no nr #";
+/// These count anywhere in a name.
+const TIME_WORDS: &str = "time times timestamp date datetime epoch unixtime utc elapsed timestep zeit datum";
+/// These count alone, or after `t`.
+const TIME_UNITS: &str =
+    "ns us ms millis sec secs second seconds minute minutes hour hours day days week month year";
+const INDEX_NAMES: &str = "index row sample frame step tick no nr";
 
 /// What a heading says of its column.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,18 +31,32 @@ impl Key {
         if name == "T" {
             return Some(Self::Unclear);
         }
-        let is_in = |list: &str, word: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(word));
-        let words = || name.split(|letter: char| !letter.is_alphanumeric());
-        if name.ends_with(char::is_numeric) {
-            None
-        } else if is_in(TIME_NAMES, name) || words().any(|word| is_in(TIME_WORDS, word)) {
-            Some(Self::Time)
-        } else {
-            let is_index =
-                is_in(INDEX_NAMES, name) || words().next_back().is_some_and(|word| is_in("id idx", word));
-            is_index.then_some(Self::Index)
+        let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+        let snake_case = snake_case(name);
+        let words = Vec::from_iter(snake_case.split('_').filter(|word| !word.is_empty()));
+        match words[..] {
+            _ if name.ends_with(char::is_numeric) => None,
+            ["t" | "ts"] | ["t", "s" | "min" | "h"] | [_, "at"] => Some(Self::Time),
+            [unit] | ["t", unit] if is_in(TIME_UNITS, unit) => Some(Self::Time),
+            _ if words.iter().any(|word| is_in(TIME_WORDS, word)) => Some(Self::Time),
+            [.., "id" | "idx"] => Some(Self::Index),
+            [word] | [word, "index" | "no" | "number"] if is_in(INDEX_NAMES, word) => Some(Self::Index),
+            _ => None,
         }
     }
+}
+
+/// `Elapsed time` and `elapsedTime` both give `elapsed_time`.
+fn snake_case(name: &str) -> String {
+    let (mut words, mut after_lowercase) = (String::new(), false);
+    for letter in name.chars() {
+        if !letter.is_alphanumeric() || after_lowercase && letter.is_uppercase() {
+            words.push('_');
+        }
+        words.extend(letter.to_lowercase().filter(|letter| letter.is_alphanumeric()));
+        after_lowercase = letter.is_lowercase();
+    }
+    words
 }
 
 /// Whether there are `fields`, and they are the whole numbers from `start`.
@@ -115,7 +130,8 @@ pub fn data_columns(
             Some(Key::Time) if trend.falls == 0 => None,
             Some(Key::Index) if trend.falls == 0 && trend.is_whole => None,
             None if is_unnamed && trend.falls == 0 => None,
-            Some(Key::Time) if trend.is_nearly_ordered() => {
+            // A month may follow a year, or an hour a day.
+            Some(Key::Time) if trend.is_nearly_ordered() || trend.is_whole && kept.contains(&false) => {
                 Some("is headed as a time, but does not rise throughout")
             }
             Some(Key::Index) if trend.is_whole && is_first => {
@@ -169,7 +185,7 @@ fn may_be_index(layout: &Layout, numbers: &Numbers, rows: &[Line], trend: &Trend
     // A short run may count by chance, and so may the costs |i - j|.
     match (layout.is_headed(), numbers.have_fractions()) {
         (true, true) => trend.steps >= 2,
-        (false, false) => false,
+        (false, false) if !matches!(purpose, Purpose::Series(_)) => false,
         _ => trend.steps >= 7,
     }
 }

@@ -149,6 +149,7 @@ impl<'a> Outlines<'a> {
         ensure!(
             index == Some(true)
                 || matches!(next.first(), Content::Word | Content::Date)
+                    && !self.fields(at).any(|name| name.contains(['.', ',']))
                 || self.all[at].first() == Content::Word && next.0.get(self.margin) != Some(&Content::Empty)
                 || is_numbered,
             "line {}, column {}: the field is empty, so this is a heading above an index or a row that lacks a \

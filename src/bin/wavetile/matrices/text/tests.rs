@@ -101,6 +101,16 @@ fn single_rows_and_columns_keep_their_shape() {
 }
 
 #[test]
+fn times_and_indexes_are_known_by_their_names() {
+    for name in ["timeMs", "t_us", "created_at", "Zeit [s]", "UNIX_TIME", "Frame number", "runID"] {
+        assert_eq!(matrix(&format!("{name},a\n5,1\n9,2\n")), array![[1.], [2.]], "{name}");
+    }
+    for name in ["t_air", "depth", "uv index", "steps", "time_2"] {
+        assert_eq!(matrix(&format!("{name},a\n5,1\n9,2\n")), array![[5., 1.], [9., 2.]], "{name}");
+    }
+}
+
+#[test]
 fn what_only_resembles_a_heading_a_key_or_a_decimal_is_data() {
     assert_eq!(matrix("0,1,2\n1,0,1\n2,1,0\n"), array![[0., 1., 2.], [1., 0., 1.], [2., 1., 0.]]);
     assert_eq!(matrix("x,y\n0,0.5\n1,2.5\n2,1.5\n"), array![[0., 0.5], [1., 2.5], [2., 1.5]]);
@@ -149,6 +159,8 @@ fn a_bad_or_ambiguous_file_names_the_place_and_cause() {
             "line 2, column 2: 'x' is not a number; correct it, or name the columns",
         ),
         ("0,1,2\n1.0,9.0,9.0\n", "line 1, '0,1,2', may number the columns"),
+        ("0,512\n0,251\n", "give --decimal comma"),
+        ("year,month,a\n2023,11,1\n2023,12,5\n2024,1,2\n", "column 2, 'month', is headed as a time"),
         ("0\n0.5\n", "give --header yes or --header no"),
         ("k,a\n0,1.5\n1,2.5\n2,0.5\n", "column 1, 'k', rises as a time or an index does; give --index yes"),
         ("time,a\n3,1\n2,5\n1,2\n", "column 1, 'time', is headed as a time, but does not rise"),
