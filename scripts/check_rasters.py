@@ -28,7 +28,8 @@ Mask = NDArray[np.bool_]
 
 TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"]
 PACKED_BITS = {"uint8": [1, 2, 4, 7], "uint16": [10, 12], "uint32": [20], "float32": [16]}
-PROJECTIONS = ["EPSG:32633", "EPSG:4326", "EPSG:2263", "+proj=laea +lat_0=47.5 +lon_0=11.25 +ellps=GRS80"]
+# GDAL saves the last in an .aux.xml file.
+PROJECTIONS = ["EPSG:32633", "EPSG:4326", "EPSG:2263", "+proj=laea +lat_0=47.5", "+proj=eqearth +lon_0=7"]
 
 
 @dataclass
@@ -72,8 +73,8 @@ def random_cells(case: Case, draw: random.Random) -> tuple[Cells, float]:
     """Rough terrain for each band, and a marker for its no-data."""
     numbers, shape = np.random.default_rng(draw.getrandbits(32)), (case.bands, *case.shape)
     if "float" in case.dtype:
-        markers = [np.nan, 0] if "nbits" in case.options else [np.nan, -9999, np.finfo(case.dtype).min]
-        return numbers.normal(100, 30, shape).astype(case.dtype), float(draw.choice(markers))
+        markers = [np.nan, 0] if "nbits" in case.options else [np.nan, -9999, float(np.finfo(case.dtype).min)]
+        return numbers.normal(100, 30, shape).astype(case.dtype), draw.choice(markers)
     limits = np.iinfo(np.dtype(case.dtype))
     # rasterio passes a no-data value as a float.
     low, high = max(limits.min, -(2**52)), min(limits.max, 2 ** case.options.get("nbits", 52) - 1)
@@ -95,7 +96,9 @@ def random_holes(shape: tuple[int, int], draw: random.Random) -> Mask:
 
 def write(path: Path, case: Case, draw: random.Random) -> None:
     (cells, marker), holes = random_cells(case, draw), random_holes(case.shape, draw)
-    transform = rasterio.Affine(draw.uniform(0.1, 90), 0, draw.uniform(-99, 99), 0, -draw.uniform(0.1, 90), 40)
+    transform = rasterio.Affine(
+        draw.uniform(0.1, 90), 0, draw.uniform(-99, 99), 0, -draw.uniform(0.1, 90), 40
+    )
     profile = case.options | {
         "crs": draw.choice(PROJECTIONS),
         "transform": transform * rasterio.Affine.rotation(draw.choice([0, 0, 30])),
@@ -108,7 +111,9 @@ def write(path: Path, case: Case, draw: random.Random) -> None:
     first = path.with_name("plain.tif") if case.cog else path
     with (
         rasterio.Env(GDAL_TIFF_INTERNAL_MASK=case.marking != "mask file"),
-        rasterio.open(first, "w", "GTiff", *case.shape[::-1], len(cells), dtype=case.dtype, **profile) as file,
+        rasterio.open(
+            first, "w", "GTiff", *case.shape[::-1], len(cells), dtype=case.dtype, **profile
+        ) as file,
     ):
         file.update_tags(AREA_OR_POINT=draw.choice(["Area", "Point"]))
         if case.scaled:
@@ -152,7 +157,9 @@ def fault(binary: str, folder: Path, case: Case, draw: random.Random) -> str | N
     source, target = folder / "dem.tif", folder / "filled.tif"
     write(source, case, draw)
     page = ["--page", str(case.band)] if case.bands > 1 else []
-    run = subprocess.run([binary, "fill", source, "-o", target, *page], capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        [binary, "fill", source, "-o", target, *page], capture_output=True, text=True, check=False
+    )
     if run.returncode or run.stderr:
         return f"exit {run.returncode}: {run.stderr.strip()}"
     (cells, nodata, place), (filled, marked, kept) = read(source, case.band), read(target, 0)

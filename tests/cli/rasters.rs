@@ -133,7 +133,23 @@ fn what_gdal_keeps_beside_a_file_applies_to_it_and_not_to_its_replacement() {
         r#"<PAMRasterBand band="1"><NoDataValue>1.0E+00</NoDataValue><Scale>3</Scale></PAMRasterBand>"#;
     sandbox.write("in.tif.aux.xml", format!("<PAMDataset>{band}</PAMDataset>"));
     assert_eq!(table(&sandbox, "fill in.tif"), "NaN,6.0\n");
-    sandbox.assert_refused("fill in.tif -o in.tif", 1, "in.tif.aux.xml would apply");
+    sandbox.output("fill in.tif -o in.tif");
+    assert_eq!(table(&sandbox, "fill in.tif"), "NaN,6.0\n");
+    sandbox.write("out.tif.msk", "");
+    sandbox.assert_refused("fill in.tif -o out.tif", 1, "out.tif.msk would mask the new out.tif");
+}
+
+#[test]
+fn georeferencing_beside_a_file_is_kept_too() {
+    let sandbox = with_raster([Image::of(&[[1u8, 1], [1, 0]])]);
+    let xml = "<PAMDataset><SRS>PROJCRS[&quot;Equal Earth&quot;]</SRS></PAMDataset>\n";
+    sandbox.write("in.tif.aux.xml", xml);
+    sandbox.write("in.tfw", "0.5\r\n0\r\n0\r\n-0.25\r\n10.25\r\n19.875\r\n");
+    assert_eq!(table(&sandbox, "eikonal in.tif --source 0,0"), "0.0,0.5\n0.25,inf\n");
+    sandbox.output("fill in.tif -o out.tif");
+    let matrix = open(&sandbox, "out.tif").get_tag_f64_vec(Tag::ModelTransformationTag).unwrap();
+    assert_eq!(matrix[..8], [0.5, 0.0, 0.0, 10.0, 0.0, -0.25, 0.0, 20.0]);
+    assert_eq!(sandbox.read("out.tif.aux.xml"), xml);
 }
 
 #[test]

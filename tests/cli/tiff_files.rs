@@ -103,6 +103,15 @@ fn several_pages_need_a_choice_but_overviews_and_masks_do_not() {
     assert_refused(stack(), "", "in.tif: has 2 pages; pick one with --page N, from 0 to 1");
     assert_refused(stack(), "--page 2", "from 0 to 1");
     assert_refused(page(1), "--page 1", "there is no --page 1");
+    let unlisted = Image::of(&[[1u8]]).with(Tag::ImageDescription, "ImageJ=1.54f\nimages=900\n");
+    assert_refused([unlisted], "", "lists only its first page; pass --page 0");
+}
+
+#[test]
+fn one_page_may_not_replace_its_stack() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.tif", tiff([Image::of(&[[1u8]]), Image::of(&[[2u8]])]));
+    sandbox.assert_refused("fill in.tif --page 1 -o in.tif", 2, "would destroy the input");
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl Outputs {
 
     /// The same for a table that is an update of the first input, and so may replace it.
     pub fn updating(args: &TableArgs, inputs: &[&Path]) -> Result<Self> {
-        Self::open(args, None, inputs, &inputs[1..])
+        // One page is no update of a file that holds others.
+        Self::open(args, None, inputs, if args.read.page.is_some() { inputs } else { &inputs[1..] })
     }
 
     fn open(
@@ -197,7 +198,9 @@ impl Outputs {
             file.write_band(ndarray::aview2(&cells))?;
         }
         let matrices = [self.table, path_file].into_iter().flatten().map(MatrixFile::finish);
-        OutputFile::commit_all(matrices.collect::<io::Result<Vec<_>>>()?.into_iter().chain(self.plot))
+        OutputFile::commit_all(
+            matrices.collect::<io::Result<Vec<_>>>()?.into_iter().flatten().chain(self.plot),
+        )
     }
 }
 

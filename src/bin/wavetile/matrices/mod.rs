@@ -41,7 +41,7 @@ pub struct ReadArgs {
 
     /// The page or band to read of an image that has several, counted from 0
     #[arg(long, value_name = "N")]
-    page: Option<usize>,
+    pub page: Option<usize>,
 
     #[command(flatten)]
     pub text: TextArgs,
@@ -51,6 +51,10 @@ impl ReadArgs {
     /// The options for X and those for Y.
     pub fn for_each_of_two(&self) -> [Self; 2] {
         self.text.for_each_of_two().map(|text| Self { text, ..*self })
+    }
+
+    fn heeds_marks(&self) -> bool {
+        !matches!(self.nodata, Some(NoDataArg::None))
     }
 
     fn marker(&self) -> Option<Marker> {
@@ -101,7 +105,7 @@ pub fn parse(
         [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => {
             return tiff::read((*whole(input, mapped())?).as_ref(), file, args);
         }
-        [0x89, b'P', b'N', b'G', ..] => png::read((*whole(input, mapped())?).as_ref(), args.page)?,
+        [0x89, b'P', b'N', b'G', ..] => png::read((*whole(input, mapped())?).as_ref(), args)?,
         [b'P', b'K', 3, 4, ..] => {
             bail!("is a zip archive, such as .npz or .xlsx; save the matrix as .npy or CSV")
         }

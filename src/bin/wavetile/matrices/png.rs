@@ -4,15 +4,16 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::ReadArgs;
 use super::array::{Array, element_count, zeros};
 use super::bands::{Bands, pick};
 use super::element::Element;
-use super::nodata::Place;
+use super::nodata::{Marker, Place};
 
 /// Deflate shrinks nothing by more than this.
 const BEST_RATIO: usize = 1032;
 
-pub fn read(file: &[u8], page: Option<usize>) -> Result<Array> {
+pub fn read(file: &[u8], args: &ReadArgs) -> Result<Array> {
     let mut decoder = png::Decoder::new_with_limits(Cursor::new(file), png::Limits { bytes: usize::MAX });
     // These are compressed too, to any size.
     decoder.set_ignore_text_chunk(true);
@@ -35,19 +36,20 @@ pub fn read(file: &[u8], page: Option<usize>) -> Result<Array> {
         let mut samples = zeros::<u16>(count)?;
         reader.next_frame(bytemuck::cast_slice_mut(&mut samples)).context("bad PNG")?;
         samples.iter_mut().for_each(|sample| *sample = u16::from_be(*sample));
-        one_band(shape, samples, page)
+        one_band(shape, samples, args)
     } else {
         let mut samples = zeros::<u8>(count)?;
         reader.next_frame(&mut samples).context("bad PNG")?;
         if stretch > 1 {
             samples.iter_mut().for_each(|sample| *sample /= stretch);
         }
-        one_band(shape, samples, page)
+        one_band(shape, samples, args)
     }
 }
 
 /// One sample of each pixel. Editors often add an alpha channel that hides nothing.
-fn one_band<T: Element>(shape: [usize; 2], samples: Vec<T>, page: Option<usize>) -> Result<Array> {
+fn one_band<T: Element>(shape: [usize; 2], samples: Vec<T>, args: &ReadArgs) -> Result<Array> {
+    let page = args.page;
     let count = samples.len() / (shape[0] * shape[1]);
     if count == 1 {
         pick(page, 1, "bands")?;
@@ -64,7 +66,14 @@ fn one_band<T: Element>(shape: [usize; 2], samples: Vec<T>, page: Option<usize>)
             Place((at / shape[1], at % shape[1]))
         );
     }
-    bands.read(page, |index| Ok(Array::new(&shape, band(index).collect())))
+    let array_of = |index| Array::new(&shape, band(index).collect());
+    let mut array = bands.read(page, |index| Ok(array_of(index)))?;
+    if let Some(alpha) =
+        bands.alpha.filter(|&alpha| page.is_some_and(|page| page != alpha) && args.heeds_marks())
+    {
+        array.nodata.add(array_of(alpha).cells_holding(Marker::of(0u8))?);
+    }
+    Ok(array)
 }
 
 #[cfg(test)]
@@ -97,13 +106,18 @@ mod tests {
             (ColorType::Rgba, BitDepth::Eight, &[5, 5, 5, 255, 6, 6, 6, 255], [5.0, 6.0]),
         ];
         for (colour, depth, data, row) in cases {
-            assert_eq!(read(&png(colour, depth, data), None).unwrap().matrix::<f64>().unwrap(), array![row]);
+            assert_eq!(
+                read(&png(colour, depth, data), &ReadArgs::default()).unwrap().matrix::<f64>().unwrap(),
+                array![row]
+            );
         }
     }
 
     #[test]
     fn colour_and_transparency_are_refused_with_their_place() {
-        let error = |colour, data| read(&png(colour, BitDepth::Eight, data), None).err().unwrap().to_string();
+        let error = |colour, data| {
+            read(&png(colour, BitDepth::Eight, data), &ReadArgs::default()).err().unwrap().to_string()
+        };
         assert!(error(ColorType::Rgb, &[5, 5, 5, 6, 7, 6]).starts_with("has colour at row 0, column 1"));
         assert!(
             error(ColorType::GrayscaleAlpha, &[5, 0, 6, 255])
@@ -112,8 +126,10 @@ mod tests {
     }
 
     #[test]
-    fn a_page_is_a_band() {
-        let file = png(ColorType::Rgba, BitDepth::Eight, &[1, 2, 3, 4, 5, 6, 7, 8]);
-        assert_eq!(read(&file, Some(1)).unwrap().stored::<u8>().unwrap(), array![[2, 6]]);
+    fn a_page_is_a_band_that_has_no_data_where_alpha_is_zero() {
+        let file = png(ColorType::Rgba, BitDepth::Eight, &[1, 2, 3, 4, 5, 6, 7, 0]);
+        let green = read(&file, &ReadArgs { page: Some(1), ..ReadArgs::default() }).unwrap();
+        assert_eq!(green.stored::<u8>().unwrap(), array![[2, 6]]);
+        assert_eq!(green.nodata.cells.unwrap(), array![[false, true]]);
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use ndarray::{Array2, ArrayView2, Zip, s};
 
 use super::element::{Class, Element};
@@ -85,7 +85,9 @@ impl Marking {
 }
 
 pub struct MatrixFile {
+    path: PathBuf,
     out: OutputFile,
+    sidecar: Option<OutputFile>,
     blocks: Blocks,
     format: Format,
     is_awaited: bool,
@@ -96,16 +98,10 @@ pub struct MatrixFile {
 
 impl MatrixFile {
     pub fn create(name: &MatrixPath, inputs: &[&Path]) -> Result<Self> {
-        if name.format == Format::Tiff
-            && let Some(extension) = tiff::overriding_sidecar(&name.path)
-        {
-            let name = name.path.display();
-            bail!(
-                "{name}.{extension} would apply its no-data or scale to a new {name}; remove it, or write to another name"
-            );
-        }
         Ok(Self {
             out: OutputFile::create(&name.path, inputs)?,
+            path: name.path.clone(),
+            sidecar: None,
             blocks: Blocks::default(),
             format: name.format,
             is_awaited: name.path.exists(),
@@ -141,7 +137,10 @@ impl MatrixFile {
             Format::Npy => npy::header::<T>(shape)?,
             // A TIFF has at least one pixel.
             Format::Tiff if bytes == 0 => return Ok(()),
-            Format::Tiff => tiff::header(shape, extras)?,
+            Format::Tiff => {
+                self.sidecar = tiff::write_sidecar(&self.path, extras.georeference)?;
+                tiff::header(shape, extras)?
+            }
             Format::Text { .. } => return Ok(()),
         };
         #[cfg(target_os = "linux")]
@@ -182,10 +181,10 @@ impl MatrixFile {
         self.blocks.write(rows.map(bytemuck::cast_slice), &mut self.out)
     }
 
-    /// The file, ready to be committed.
-    pub fn finish(mut self) -> io::Result<OutputFile> {
+    /// The file and any that belongs beside it, ready to be committed.
+    pub fn finish(mut self) -> io::Result<impl Iterator<Item = OutputFile>> {
         self.blocks.finish(&mut self.out)?;
-        Ok(self.out)
+        Ok(std::iter::once(self.out).chain(self.sidecar))
     }
 }
 
@@ -227,7 +226,7 @@ mod tests {
         let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap(), &[]).unwrap();
         file.start::<T>(matrix.dim(), &Raster::default()).unwrap();
         matrix.axis_chunks_iter(Axis(0), 2).for_each(|band| file.write_band(band).unwrap());
-        file.finish().unwrap().commit().unwrap();
+        OutputFile::commit_all(file.finish().unwrap()).unwrap();
     }
 
     #[test]

@@ -6,26 +6,26 @@ use tiff::decoder::IfdDecoder;
 use tiff::tags::{Tag, Type};
 
 use super::raw_tag;
+use super::sidecars::Sidecars;
 
 const RPC_COEFFICIENTS: Tag = Tag::Unknown(50844);
-const TAGS: [Tag; 7] = [
-    Tag::ModelPixelScaleTag,
-    Tag::ModelTiepointTag,
-    Tag::ModelTransformationTag,
-    Tag::GeoKeyDirectoryTag,
-    Tag::GeoDoubleParamsTag,
-    Tag::GeoAsciiParamsTag,
-    RPC_COEFFICIENTS,
-];
-/// `GTModelTypeGeoKey`, and its values.
+const TRANSFORM_TAGS: [Tag; 3] =
+    [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag];
+const OTHER_TAGS: [Tag; 4] =
+    [Tag::GeoKeyDirectoryTag, Tag::GeoDoubleParamsTag, Tag::GeoAsciiParamsTag, RPC_COEFFICIENTS];
+/// `GTModelTypeGeoKey` and `GTRasterTypeGeoKey`, each with its values.
 const MODEL_TYPE: u16 = 1024;
 const PROJECTED: u16 = 1;
 const GEOGRAPHIC: u16 = 2;
+const RASTER_TYPE: u16 = 1025;
+const PIXEL_IS_POINT: u16 = 2;
 
-/// The tags of the projection and the transform. They are copied to an output byte for byte.
+/// The projection and the transform. They are copied to an output byte for byte.
 #[derive(Clone)]
 pub struct Georeference {
     pub(super) tags: Vec<(Tag, Type, Vec<u8>)>,
+    /// See [`Sidecars::projection`].
+    pub(super) outer_projection: Option<String>,
 }
 
 /// On the ground, as (x, y): a point of the image, and the steps to the next row and to the next column.
@@ -36,25 +36,35 @@ struct Transform {
 }
 
 impl Georeference {
-    pub(super) fn read(directory: &mut IfdDecoder) -> Result<Option<Self>> {
+    pub(super) fn read(directory: &mut IfdDecoder, sidecars: &Sidecars) -> Result<Option<Self>> {
         let mut tags = Vec::new();
-        for tag in TAGS {
+        for tag in TRANSFORM_TAGS.into_iter().chain(OTHER_TAGS) {
             tags.extend(
                 raw_tag(directory, tag)?.map(|value| (tag, value.data_type(), value.as_bytes().to_vec())),
             );
         }
-        Ok((!tags.is_empty()).then_some(Self { tags }))
+        let mut found = Self { tags, outer_projection: sidecars.projection.clone() };
+        if let Some(outer) = sidecars.transform.or(sidecars.world.filter(|_| found.transform().is_none())) {
+            found.set_transform(outer);
+        }
+        Ok((!found.tags.is_empty() || found.outer_projection.is_some()).then_some(found))
+    }
+
+    fn set_transform(&mut self, [x, a, b, y, d, e]: [f64; 6]) {
+        let shift = if self.key(RASTER_TYPE) == Some(PIXEL_IS_POINT) { 0.5 } else { 0.0 };
+        let matrix = [
+            [a, b, 0.0, x + shift * (a + b)],
+            [d, e, 0.0, y + shift * (d + e)],
+            [0.0; 4],
+            [0.0, 0.0, 0.0, 1.0],
+        ];
+        self.tags.retain(|(tag, ..)| !TRANSFORM_TAGS.contains(tag));
+        self.tags.push((Tag::ModelTransformationTag, Type::DOUBLE, bytemuck::bytes_of(&matrix).to_vec()));
     }
 
     /// The distances between rows and between columns, in the projection's unit of length.
     pub fn spacing(&self) -> Result<(f64, f64)> {
-        let keys = self.values::<u16>(Tag::GeoKeyDirectoryTag, Type::SHORT);
-        let model = keys
-            .as_chunks()
-            .0
-            .iter()
-            .skip(1)
-            .find_map(|&[key, location, _, value]| ((key, location) == (MODEL_TYPE, 0)).then_some(value));
+        let model = self.model();
         ensure!(model != Some(GEOGRAPHIC), "its pixel size is in degrees");
         let Some(Transform { origin: [x, y], down, across }) = self.transform() else {
             bail!("is georeferenced, but gives no pixel size")
@@ -71,10 +81,29 @@ impl Georeference {
         Ok((height, width))
     }
 
+    fn model(&self) -> Option<u16> {
+        let names = |kinds: [&str; 2]| {
+            self.outer_projection.iter().any(|wkt| kinds.iter().any(|kind| wkt.contains(kind)))
+        };
+        // A projected system names its geographic base too.
+        if names(["PROJCS", "PROJCRS"]) {
+            Some(PROJECTED)
+        } else if names(["GEOGCS", "GEOGCRS"]) {
+            Some(GEOGRAPHIC)
+        } else {
+            self.key(MODEL_TYPE)
+        }
+    }
+
+    /// The value of a key, where the directory itself holds that.
+    fn key(&self, wanted: u16) -> Option<u16> {
+        let keys = self.values::<u16>(Tag::GeoKeyDirectoryTag, Type::SHORT);
+        let mut entries = keys.as_chunks().0.iter().skip(1);
+        entries.find_map(|&[key, location, _, value]| ((key, location) == (wanted, 0)).then_some(value))
+    }
+
     fn transform(&self) -> Option<Transform> {
-        let [scale, tie_point, matrix] =
-            [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag]
-                .map(|tag| self.values::<f64>(tag, Type::DOUBLE));
+        let [scale, tie_point, matrix] = TRANSFORM_TAGS.map(|tag| self.values::<f64>(tag, Type::DOUBLE));
         match (&scale[..], &tie_point[..], &matrix[..]) {
             (&[width, height, ..], &[_, _, _, x, y, ..], _) => {
                 Some(Transform { origin: [x, y], down: [0.0, -height], across: [width, 0.0] })

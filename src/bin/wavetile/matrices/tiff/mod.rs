@@ -8,6 +8,7 @@ mod gdal;
 mod georeference;
 mod image;
 mod samples;
+mod sidecars;
 mod write;
 
 use std::collections::HashSet;
@@ -20,17 +21,21 @@ use tiff::tags::{Tag, ValueBuffer};
 use tiff::{Directory, TiffError};
 
 use self::gdal::BandMetadata;
-pub use self::gdal::overriding_sidecar;
 pub use self::georeference::Georeference;
 use self::image::Image;
+use self::sidecars::Sidecars;
+pub use self::sidecars::write_sidecar;
 pub use self::write::{Extras, header};
 use super::array::Array;
-use super::nodata::{Marker, NoDataArg};
+use super::nodata::Marker;
 use super::{ReadArgs, bands};
 
 /// Bits of `NewSubfileType`.
 const OVERVIEW: u32 = 1;
 const MASK: u32 = 4;
+const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
+const HAS_PAGES_AND_BANDS: &str =
+    "has both pages and bands, so first save a page with `gdal_translate GTIFF_DIR:1:in.tif page0.tif`";
 
 /// Reads `file`, and what GDAL keeps beside it if it has a `path`.
 pub fn read(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
@@ -50,23 +55,29 @@ fn read_page(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array>
     let image = tiff.image(&page.image)?;
     let (chosen, path) = if is_stack { (None, None) } else { (args.page, path) };
     let band = chosen.unwrap_or(0);
-    let metadata = BandMetadata::read(&mut tiff.tags(&page.image), path, band)?;
+    ensure!(
+        is_stack || args.page.is_some() || !has_unlisted_pages(&mut tiff.tags(&page.image))?,
+        "is a stack that lists only its first page; pass --page 0 for that, or save the page you want by itself"
+    );
+    let sidecars = path.map(|path| Sidecars::read(path, band)).transpose()?.unwrap_or_default();
+    let metadata = BandMetadata::read(&mut tiff.tags(&page.image), &sidecars, band)?;
     let tagged = metadata.nodata.map(|marker| image.samples.rounded(marker));
 
     let mut array = image.bands.read(chosen, |band| image.read_band(band, tagged)).map_err(|error| {
         let has_bands = is_stack && image.bands.count > 1;
-        if has_bands { error.context(gdal::HOW_TO_EXTRACT_A_PAGE) } else { error }
+        if has_bands { error.context(HAS_PAGES_AND_BANDS) } else { error }
     })?;
-    array.georeference = Georeference::read(&mut tiff.tags(&page.image))?;
-    if !matches!(args.nodata, Some(NoDataArg::None)) {
+    array.georeference = Georeference::read(&mut tiff.tags(&page.image), &sidecars)?;
+    if args.heeds_marks() {
         let alpha = image.bands.alpha.filter(|&alpha| alpha != band);
         let alpha = alpha.map(|alpha| image.read_band(alpha, None)).transpose()?;
         let inner = page.mask.as_ref().map(|mask| tiff.read_mask(mask, band, image.shape)).transpose()?;
-        let outer = gdal::read_sidecar(path, gdal::OUTER_MASK, |file| {
+        let outer = sidecars.mask.as_deref().map(|file| {
             let mut tiff = Tiff::open(file)?;
             let mask = tiff.pages()?.swap_remove(0).image;
             tiff.read_mask(&mask, band, image.shape)
-        })?;
+        });
+        let outer = outer.transpose().context("its .msk file")?;
         for mask in [alpha, inner, outer].into_iter().flatten() {
             array.nodata.add(mask.cells_holding(Marker::of(0u8))?);
         }
@@ -75,6 +86,15 @@ fn read_page(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array>
         }
     }
     metadata.scaled(array)
+}
+
+/// ImageJ past 4 GiB, and tifffile on request, describe a whole stack in the tags of one page.
+fn has_unlisted_pages(tags: &mut IfdDecoder) -> Result<bool> {
+    let description = text_tag(tags, Tag::ImageDescription)?.unwrap_or_default();
+    let images = description.lines().find_map(|line| line.strip_prefix("images="));
+    Ok(description.starts_with("ImageJ=") && images.is_some_and(|count| count != "1")
+        || description.contains(r#""truncated": true"#)
+        || tags.find_tag_unsigned(IMAGE_DEPTH)?.is_some_and(|depth: u32| depth > 1))
 }
 
 struct Tiff<'a> {
@@ -141,4 +161,10 @@ fn raw_tag(tags: &mut IfdDecoder, tag: Tag) -> Result<Option<ValueBuffer>> {
     let found = tags.find_tag_buf(tag, &mut value)?;
     value.set_byte_order(tiff::tags::ByteOrder::native());
     Ok(found.map(|_| value))
+}
+
+/// A tag's text, unless that is blank. Unlike the crate, this takes text that is not ASCII.
+fn text_tag(tags: &mut IfdDecoder, tag: Tag) -> Result<Option<String>> {
+    let text = raw_tag(tags, tag)?.map(|value| String::from_utf8_lossy(value.as_bytes()).replace('\0', ""));
+    Ok(text.filter(|text| !text.trim().is_empty()))
 }
