@@ -159,7 +159,7 @@ fn sor_converges_or_stalls_from_any_guess(backend: Backend) {
     }
     for level in [0.0_f32, 300.0] {
         let mut start = Array2::from_elem((20, 30), level);
-        start.slice_mut(s![1..-1, 1..-1]).fill(7.0);
+        start.slice_mut(s![1..19, 1..29]).fill(7.0);
         let relaxed = solver.solve(&Sor::new(start.view()).with_table()).unwrap();
         assert!(relaxed.converged && relaxed.table.unwrap().iter().all(|u| (u - level).abs() < 1e-3));
     }

@@ -104,14 +104,15 @@ impl<T: Real> Sor<'_, T> {
     /// has no range, so its value stands in, or if that is 0 the first guess's range.
     fn scale(&self, solution: Span) -> f64 {
         let (start, corner) = (self.start, self.start[[0, 1]]);
+        let (rows, columns) = (1..start.nrows() - 1, 1..start.ncols() - 1);
         let ring = [
-            start.slice(s![0, 1..-1]),
-            start.slice(s![-1, 1..-1]),
-            start.slice(s![1..-1, 0]),
-            start.slice(s![1..-1, -1]),
+            start.slice(s![0, columns.clone()]),
+            start.slice(s![-1, columns.clone()]),
+            start.slice(s![rows.clone(), 0]),
+            start.slice(s![rows.clone(), -1]),
         ];
         let is_constant = ring.iter().flatten().all(|&u| u == corner)
-            && self.rhs.is_none_or(|rhs| rhs.slice(s![1..-1, 1..-1]).iter().all(|&f| f == T::zero()));
+            && self.rhs.is_none_or(|rhs| rhs.slice(s![rows, columns]).iter().all(|&f| f == T::zero()));
         match is_constant {
             false => solution.range(),
             true if corner == T::zero() => Span::of(start).range(),
@@ -137,9 +138,10 @@ impl<T: Real> Sor<'_, T> {
                     neighbours.iter().map(|neighbour| neighbour - u(i, j)).sum::<f64>() + load
                 }));
             }
+            // No cell reads the corners of the ring.
             span = span
-                .join(Span::of(band.slice(s![1..-1, ..])))
-                .join(Span::of(band.slice(s![..;band.nrows() - 1, 1..-1])));
+                .join(Span::of(band.slice(s![1..band.nrows() - 1, ..])))
+                .join(Span::of(band.slice(s![..;band.nrows() - 1, 1..columns - 1])));
         }
         match estimate.finish() {
             f64::INFINITY => Err(overflow::<T>()),
