@@ -11,10 +11,10 @@ use clap::CommandFactory;
 use tiff::encoder::{Compression, TiffEncoder, colortype};
 use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 
-use crate::allocator::LARGEST;
 use crate::commands::Random;
-use crate::matrices::{self, Missing, Purpose, ReadArgs, Records, SeriesArgs};
-use crate::sequences::{Comments, Reader, Record};
+use crate::formats::matrices::{self, Missing, Purpose, ReadArgs, Records, SeriesArgs};
+use crate::formats::sequences::{Comments, Reader, Record};
+use crate::process::allocator::LARGEST;
 
 /// No input here has more than a few kilobytes.
 const HUGE: usize = 32 << 20;

@@ -1,26 +1,19 @@
 //! The command line. It uses only the library's public API.
 
-mod allocator;
 mod choice;
 mod commands;
-mod exit;
-#[cfg(unix)]
-mod fatal;
-mod files;
+mod formats;
 #[cfg(test)]
 mod fuzz;
-mod hits;
-mod interrupt;
-mod json;
-mod matrices;
 mod plot;
-mod printable;
-mod sequences;
+mod process;
 mod session;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use process::{exit, interrupt};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,11 +8,11 @@ use wavetile::{Aligner, Alphabet, Mode, Solver, Strands};
 
 use super::sequence_job::{Job, JobArgs, letters, name_records};
 use crate::choice::one_of;
-use crate::files::OutputFile;
-use crate::hits::{Answer, Hit, HitFormat};
+use crate::formats::hits::{Answer, Hit, HitFormat};
+use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
 use crate::plot::{self, Axis};
-use crate::sequences::{MODES, Record, Source, StrandCheck};
-use crate::session::UsageError;
+use crate::process::exit::UsageError;
+use crate::process::files::OutputFile;
 
 /// Results are written at least once for this many cells, which a GPU takes about 0.1 s for.
 const ROUND_CELLS: u64 = 1 << 39;

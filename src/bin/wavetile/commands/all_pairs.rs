@@ -10,10 +10,10 @@ use wavetile::{AllPairs, Nearest, Neighbours};
 
 use super::Format;
 use super::tables::{Outputs, check_equal, print_summary};
-use crate::files::{OutputFile, display_name};
-use crate::json;
-use crate::matrices::{self, Float, Missing, Purpose, ReadArgs, Records};
-use crate::printable::table_cell;
+use crate::formats::json;
+use crate::formats::matrices::{self, Float, Missing, Purpose, ReadArgs, Records};
+use crate::process::files::{OutputFile, display_name};
+use crate::process::printable::table_cell;
 use crate::session::Session;
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::Cli;
-use crate::files::OutputFile;
+use crate::process::files::OutputFile;
 
 const EXAMPLES: &str = "\
 Examples:

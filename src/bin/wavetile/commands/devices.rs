@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use wavetile::{Gpu, VectorLevel};
 
 use super::Format;
-use crate::files::OutputFile;
-use crate::json;
+use crate::formats::json;
+use crate::process::files::OutputFile;
 
 const EXAMPLES: &str = "\
 Examples:

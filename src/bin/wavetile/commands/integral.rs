@@ -8,7 +8,7 @@ use wavetile::Integral;
 
 use super::Format;
 use super::tables::{Input, Outputs, TableArgs, check_equal, print_summary};
-use crate::matrices::{AtNoData, ElementType, Purpose, with_element};
+use crate::formats::matrices::{AtNoData, ElementType, Purpose, with_element};
 use crate::session::{Session, SolveArgs};
 
 const DETAILS: &str = "\

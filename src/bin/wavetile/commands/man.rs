@@ -10,8 +10,8 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use crate::Cli;
-use crate::exit::UsageError;
-use crate::files::{OutputFile, display_name};
+use crate::process::exit::UsageError;
+use crate::process::files::{OutputFile, display_name};
 
 const EXAMPLES: &str = "\
 Examples:

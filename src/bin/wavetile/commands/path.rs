@@ -7,7 +7,7 @@ use wavetile::CheapestPath;
 
 use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
-use crate::matrices::{AtNoData, Float, Purpose};
+use crate::formats::matrices::{AtNoData, Float, Purpose};
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:

@@ -8,8 +8,8 @@ use wavetile::{Problem, Route};
 
 use super::Format;
 use super::tables::{Outputs, Precision, TableArgs, check_equal, check_paths, matrix_path, print_summary};
-use crate::json;
-use crate::matrices::{Float, MatrixPath};
+use crate::formats::json;
+use crate::formats::matrices::{Float, MatrixPath};
 use crate::session::{Session, SolveArgs};
 
 /// Which paths are allowed.

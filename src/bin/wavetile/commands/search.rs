@@ -8,9 +8,9 @@ use wavetile::{Mode, Search, Strands};
 
 use super::sequence_job::{Job, JobArgs, letters, name_records};
 use crate::choice::one_of;
-use crate::hits::{Answer, Hit};
-use crate::sequences::{MODES, Record, Source};
-use crate::session::CheckFailed;
+use crate::formats::hits::{Answer, Hit};
+use crate::formats::sequences::{MODES, Record, Source};
+use crate::process::exit::CheckFailed;
 
 const EXAMPLES: &str = "\
 Examples:

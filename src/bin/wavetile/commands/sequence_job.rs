@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use wavetile::{Aligner, Mode, Strands};
 
-use crate::files::OutputFile;
-use crate::hits::{Hit, HitFormat, HitWriter};
-use crate::sequences::{Reading, Record, ScoringArgs, Shard, Source};
-use crate::session::{Session, SolveArgs, UsageError};
+use crate::formats::hits::{Hit, HitFormat, HitWriter};
+use crate::formats::sequences::{Reading, Record, ScoringArgs, Shard, Source};
+use crate::process::exit::UsageError;
+use crate::process::files::OutputFile;
+use crate::session::{Session, SolveArgs};
 
 #[derive(clap::Args)]
 pub struct JobArgs {

@@ -9,9 +9,9 @@ use super::all_pairs::{self, PairArgs, Set};
 use super::route::{Limits, RouteArgs};
 use super::tables::{Input, Precision};
 use crate::choice::{Choice, one_of};
-use crate::files::is_standard_stream;
-use crate::matrices::{Float, Purpose, ReadArgs, SeriesArgs};
-use crate::session::UsageError;
+use crate::formats::matrices::{Float, Purpose, ReadArgs, SeriesArgs};
+use crate::process::exit::UsageError;
+use crate::process::files::is_standard_stream;
 
 const DTW_DETAILS: &str = "\
 X runs down the rows and Y along the columns; the matrix of costs is never built:

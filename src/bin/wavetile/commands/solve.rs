@@ -9,10 +9,11 @@ use wavetile::Formula;
 
 use super::Format;
 use super::tables::{Input, Outputs, Precision, TableArgs, check_close, print_summary};
-use crate::files::is_standard_stream;
-use crate::json;
-use crate::matrices::{Element, Float, Purpose, SeriesArgs};
-use crate::session::{Session, SolveArgs, UsageError};
+use crate::formats::json;
+use crate::formats::matrices::{Element, Float, Purpose, SeriesArgs};
+use crate::process::exit::UsageError;
+use crate::process::files::is_standard_stream;
+use crate::session::{Session, SolveArgs};
 
 const DETAILS: &str = "\
 In a rule:

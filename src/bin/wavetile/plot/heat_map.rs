@@ -8,7 +8,7 @@ use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
 use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale, TICK};
 use super::series::{self, Trace};
 use super::{contours, ticks};
-use crate::matrices::Element;
+use crate::formats::matrices::Element;
 
 const INFINITE: Colour = [205; 3];
 const PATH: Colour = [235, 35, 55];

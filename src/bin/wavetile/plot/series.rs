@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::canvas::{PALETTE, Point, polyline};
 use super::frame::{Frame, LONGEST_SIDE, PADDING};
-use crate::matrices::Element;
+use crate::formats::matrices::Element;
 
 /// The pixels that a series takes up beside the grid, padding included.
 pub const MARGIN: usize = 96;

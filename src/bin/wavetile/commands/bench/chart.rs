@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::files::{OutputFile, display_name, open_text};
 use crate::plot::{Chart, Line};
+use crate::process::files::{OutputFile, display_name, open_text};
 
 /// Each schedule or back end, and its name in the key. The order fixes their colours.
 const LINES: [(&str, &str); 5] = [

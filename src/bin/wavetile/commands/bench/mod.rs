@@ -24,9 +24,10 @@ use self::timing::Trial;
 use self::workloads::{WORKLOADS, Workload};
 use super::Format;
 use crate::choice::one_of;
-use crate::files::OutputFile;
+use crate::plot;
+use crate::process::exit;
+use crate::process::files::OutputFile;
 use crate::session::BACKENDS;
-use crate::{exit, plot};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -10,8 +10,8 @@ use super::solvers::Launch;
 use super::timing::Timing;
 use super::workloads::Workload;
 use crate::commands::Format;
-use crate::files::OutputFile;
-use crate::json;
+use crate::formats::json;
+use crate::process::files::OutputFile;
 
 const HEADINGS: [&str; 11] = [
     "job",

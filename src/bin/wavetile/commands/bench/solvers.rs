@@ -7,7 +7,7 @@ use super::jobs::Job;
 use super::tiles::Tiles;
 use super::timing::{Timing, Trial, solver};
 use super::workloads::Workload;
-use crate::exit;
+use crate::process::exit;
 
 /// What differs from a GPU's usual launch.
 #[derive(Clone, Copy, Default)]

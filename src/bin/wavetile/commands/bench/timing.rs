@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use wavetile::{Options, Solver, Stats};
 
 use super::jobs::Job;
-use crate::exit::CheckFailed;
-use crate::interrupt;
+use crate::process::exit::CheckFailed;
+use crate::process::interrupt;
 
 const FEWEST_RUNS: usize = 3;
 const MOST_RUNS: usize = 15;

@@ -7,7 +7,7 @@ use wavetile::Eikonal;
 
 use super::super::tables::{Input, Outputs, Precision};
 use super::{CommonArgs, LimitArgs, Run, positive};
-use crate::matrices::{AtNoData, Float, Georeference, Purpose};
+use crate::formats::matrices::{AtNoData, Float, Georeference, Purpose};
 
 const DETAILS: &str = "\
 The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is \

@@ -10,7 +10,7 @@ use wavetile::{Problem, Settled};
 
 use super::Format;
 use super::tables::{Outputs, TableArgs, check_equal, print_summary};
-use crate::matrices::Element;
+use crate::formats::matrices::Element;
 use crate::session::{Session, SolveArgs};
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use wavetile::{Connectivity, Pixel, Reconstruct};
 use super::super::tables::{Input, Outputs};
 use super::{CommonArgs, LimitArgs, Run};
 use crate::choice::{Choice, one_of};
-use crate::matrices::{AtNoData, ElementType, Purpose, with_element};
+use crate::formats::matrices::{AtNoData, ElementType, Purpose, with_element};
 
 const DETAILS: &str = "\
 Dilation starts from R = SEED, which must be nowhere above MASK, and repeats

@@ -8,9 +8,9 @@ use wavetile::{Relaxed, Sor};
 
 use super::super::tables::{Input, Outputs, Precision, check_equal};
 use super::{CommonArgs, Run, counted, positive};
-use crate::exit::{self, NotConverged};
-use crate::json;
-use crate::matrices::{Float, Purpose};
+use crate::formats::json;
+use crate::formats::matrices::{Float, Purpose};
+use crate::process::exit::{self, NotConverged};
 
 const DETAILS: &str = "\
 Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes. A sweep visits the interior in \

@@ -6,8 +6,8 @@ use std::io;
 use anyhow::{Result, bail, ensure};
 use ndarray::ArrayView2;
 
-use crate::matrices::Element;
-use crate::session::CheckFailed;
+use crate::formats::matrices::Element;
+use crate::process::exit::CheckFailed;
 
 /// Holds the reference's table, and finds the first cell of another that differs from it.
 pub struct TableCheck<T> {

@@ -5,8 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use ndarray::{ArrayView2, CowArray, Ix2};
 
-use crate::files::display_name;
-use crate::matrices::{self, Array, Element, ElementType, Float, Purpose, ReadArgs, Series, SeriesArgs};
+use crate::formats::matrices::{
+    self, Array, Element, ElementType, Float, Purpose, ReadArgs, Series, SeriesArgs,
+};
+use crate::process::files::display_name;
 use crate::session::Session;
 
 /// An input file's numbers, with its name for messages.

@@ -1,0 +1,58 @@
+//! Whether a job's two inputs are DNA or protein, when `--alphabet` does not say.
+
+use anyhow::{Result, bail};
+use wavetile::Alphabet;
+
+use super::Input;
+use crate::process::exit::UsageError;
+
+/// A protein matrix vouches for shorter peptides that look like DNA.
+const LONGEST_PEPTIDE_LIKE_DNA: usize = 11;
+/// One record of a protein file is taken for DNA only from this length on.
+const SHORTEST_DNA_AMONG_PROTEINS: usize = 40;
+
+/// An input that could be either takes the other's alphabet.
+pub fn detect_alphabet(inputs: &mut [Input; 2]) -> Result<Alphabet> {
+    let samples = [inputs[0].sample()?, inputs[1].sample()?];
+    match samples.each_ref().map(|sample| Alphabet::settled_by(sample)) {
+        [Some(one), Some(other)] if one != other => bail!(mixed(inputs, [one, other])),
+        [Some(alphabet), _] | [_, Some(alphabet)] => Ok(alphabet),
+        // All is masked, or will be refused as no sequence at all.
+        _ if samples.iter().all(Vec::is_empty) => Ok(Alphabet::Dna),
+        _ => bail!(UsageError(format!(
+            "{} and {} could be DNA with ambiguity codes, or protein; give --alphabet dna or --alphabet protein",
+            inputs[0].name(),
+            inputs[1].name()
+        ))),
+    }
+}
+
+/// For a protein matrix, which would score bases as amino acids.
+pub fn refuse_dna_against_protein(inputs: &mut [Input; 2]) -> Result<()> {
+    let samples = [inputs[0].sample()?, inputs[1].sample()?];
+    let settled = samples.map(|sample| {
+        Alphabet::settled_by(&sample)
+            .filter(|&alphabet| alphabet != Alphabet::Dna || sample.len() > LONGEST_PEPTIDE_LIKE_DNA)
+    });
+    match settled {
+        [Some(one), Some(other)] if one != other => bail!(mixed(inputs, [one, other])),
+        _ => Ok(()),
+    }
+}
+
+fn mixed([first, second]: &[Input; 2], [one, other]: [Alphabet; 2]) -> UsageError {
+    UsageError(format!(
+        "{} looks like {one} and {} like {other}, which cannot be aligned; translate the DNA, or if both are of \
+         one kind, give --alphabet dna or --alphabet protein",
+        first.name(),
+        second.name()
+    ))
+}
+
+/// Repeats of alanine, glycine and threonine are real proteins, so this asks for all four bases and nothing else.
+pub fn is_unmistakably_dna(letters: &[u8]) -> bool {
+    let upper = || letters.iter().map(u8::to_ascii_uppercase);
+    letters.len() >= SHORTEST_DNA_AMONG_PROTEINS
+        && upper().all(|letter| b"ACGTUN".contains(&letter))
+        && [&b"A"[..], b"C", b"G", b"TU"].iter().all(|base| upper().any(|letter| base.contains(&letter)))
+}

@@ -1,0 +1,179 @@
+//! A sequence file that is parsed ahead, on a thread of its own, and held a chunk at a time.
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use anyhow::{Context, Result};
+use wavetile::Scoring;
+
+use super::{Input, Record, Shard};
+use crate::process::files::is_standard_stream;
+
+/// Finished chunks that may wait, beside the one being parsed. They take as long to parse as a GPU to start.
+const WAITING_CHUNKS: usize = 2;
+/// A shorter record is copied out of the parser's buffers, which is quicker than growing new ones.
+const LONG_RECORD: usize = 1 << 20;
+
+/// Which records of a file are wanted, and how they are checked and grouped.
+#[derive(Clone)]
+pub struct Reading {
+    pub scoring: Scoring,
+    /// Whether the alphabet comes from the first letters, and not from an option.
+    pub is_alphabet_detected: bool,
+    pub shard: Shard,
+    pub chunk_bytes: usize,
+}
+
+pub struct Source {
+    path: PathBuf,
+    name: String,
+    reading: Reading,
+    chunks: Receiver<Result<Chunk>>,
+    held: Vec<Record>,
+    seen: usize,
+    has_ended: bool,
+    has_released: bool,
+}
+
+struct Chunk {
+    records: Vec<Record>,
+    seen: usize,
+    is_last: bool,
+}
+
+impl Source {
+    /// Starts to parse `input`, which was opened from `path`.
+    pub fn start(path: &Path, input: Input, reading: Reading) -> Result<Self> {
+        let (name, (sender, chunks)) = (input.name().to_owned(), sync_channel(WAITING_CHUNKS));
+        let parser = reading.clone();
+        let parse = move || parser.send_chunks(input, &sender).or_else(|error| sender.send(Err(error)));
+        // The thread ends at its next chunk once the receiver is gone, or else with the process.
+        std::thread::Builder::new().spawn(parse).with_context(|| format!("cannot start to read {name}"))?;
+        let (path, held) = (path.to_owned(), Vec::new());
+        Ok(Self { path, name, reading, chunks, held, seen: 0, has_ended: false, has_released: false })
+    }
+
+    /// The file's name, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The records that have been fetched and not released.
+    pub fn held(&self) -> &[Record] {
+        &self.held
+    }
+
+    /// How many records the file is known to have, in all shards.
+    pub fn seen(&self) -> usize {
+        self.seen
+    }
+
+    /// A guess from the file's size, which is low if it is compressed, and 0 for a pipe.
+    pub fn rough_letters(&self) -> u64 {
+        self.reading.shard.share_of(self.path.metadata().map_or(0, |file| file.len()))
+    }
+
+    /// Whether there is nothing left to fetch.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Whether every record is held.
+    pub fn is_whole(&self) -> bool {
+        self.has_ended && !self.has_released
+    }
+
+    /// Whether [`pass`](Self::pass) works more than once. A pipe cannot be read again.
+    pub fn can_repeat(&self) -> bool {
+        self.is_whole() || !is_standard_stream(&self.path) && self.path.is_file()
+    }
+
+    /// Adds the next chunk, if any, to the held records.
+    pub fn fetch(&mut self) -> Result<()> {
+        if self.has_ended {
+            return Ok(());
+        }
+        let mut chunk = self.chunks.recv().with_context(|| format!("cannot read {}", self.name))??;
+        (self.seen, self.has_ended) = (chunk.seen, chunk.is_last);
+        if self.held.is_empty() {
+            self.held = chunk.records;
+        } else {
+            self.held.try_reserve(chunk.records.len()).with_context(|| too_large(&self.name))?;
+            self.held.append(&mut chunk.records);
+        }
+        Ok(())
+    }
+
+    /// Fetches about `bytes` more, or all that is left.
+    pub fn fetch_up_to(&mut self, bytes: usize) -> Result<()> {
+        let mut chunks = 0..bytes.div_ceil(self.reading.chunk_bytes);
+        while !self.has_ended && chunks.next().is_some() {
+            self.fetch()?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of the first `count` held records.
+    pub fn release(&mut self, count: usize) {
+        self.held.drain(..count);
+        self.has_released = true;
+    }
+
+    /// Reads to the end, only to count the records.
+    pub fn skip_rest(&mut self) -> Result<()> {
+        while !self.has_ended {
+            self.release(self.held.len());
+            self.fetch()?;
+        }
+        Ok(())
+    }
+
+    /// Shows all the records to `visit`, chunk by chunk. Unless they are held whole, each pass reads the file anew.
+    pub fn pass(&mut self, mut visit: impl FnMut(&[Record]) -> Result<()>) -> Result<()> {
+        if self.has_released {
+            let input = Input::open(&self.path, Some(self.reading.scoring.alphabet()))?;
+            *self = Self::start(&self.path, input, self.reading.clone())?;
+        }
+        loop {
+            if self.held.is_empty() {
+                self.fetch()?;
+            }
+            visit(&self.held)?;
+            if !self.is_whole() {
+                self.release(self.held.len());
+            }
+            if self.has_ended {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Reading {
+    fn send_chunks(&self, mut input: Input, sender: &SyncSender<Result<Chunk>>) -> Result<()> {
+        let (mut records, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
+        while input.read(self, &mut record)? {
+            if !self.shard.owns(input.count() - 1) {
+                continue;
+            }
+            // A full chunk waits for one more record, so that the last one is known to be the last.
+            if bytes >= self.chunk_bytes {
+                sender.send(Ok(Chunk {
+                    records: take(&mut records),
+                    seen: input.count(),
+                    is_last: false,
+                }))?;
+                bytes = 0;
+            }
+            bytes += record.bytes();
+            records.try_reserve(1).with_context(|| too_large(input.name()))?;
+            records.push(if record.letters.len() < LONG_RECORD { record.clone() } else { take(&mut record) });
+        }
+        Ok(sender.send(Ok(Chunk { records, seen: input.count(), is_last: true }))?)
+    }
+}
+
+fn too_large(name: &str) -> String {
+    format!("{name} does not fit in memory")
+}

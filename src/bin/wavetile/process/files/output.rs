@@ -1,0 +1,204 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, IoSlice, IsTerminal, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use same_file::Handle;
+
+use super::draft::Draft;
+use super::{BUFFER_BYTES, display_name, is_standard_stream};
+use crate::process::exit::UsageError;
+
+/// A buffered output. A regular file is written as a draft beside its destination, which only
+/// [`commit`](Self::commit) replaces. Devices, pipes and `-` are written directly.
+pub struct OutputFile {
+    name: String,
+    writer: BufWriter<Sink>,
+    draft: Option<Draft>,
+}
+
+impl OutputFile {
+    /// Opens the output, which may be none of the `inputs` to keep. Call it before the work, so that a bad folder
+    /// fails early.
+    pub fn create(path: &Path, inputs: &[&Path]) -> anyhow::Result<Self> {
+        if is_standard_stream(path) {
+            return Ok(Self::stdout());
+        }
+        let name = display_name(path);
+        if let Some(input) = inputs.iter().find(|input| is_same_file(path, input)) {
+            let input = display_name(input);
+            bail!(UsageError(format!("writing {name} would destroy the input {input}; name another file")));
+        }
+        let (file, draft) = open(path).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                anyhow::Error::from(UsageError(format!("two outputs name {name}, and need a file each")))
+            }
+            _ => named(&name, error).into(),
+        })?;
+        Ok(Self::new(name, Sink::File(file), draft))
+    }
+
+    /// Standard output, buffered. Unlike `println!`, it reports a closed pipe as an error.
+    pub fn stdout() -> Self {
+        Self::new("standard output".into(), Sink::Stdout(io::stdout()), None)
+    }
+
+    fn new(name: String, sink: Sink, draft: Option<Draft>) -> Self {
+        Self { name, writer: BufWriter::with_capacity(BUFFER_BYTES, sink), draft }
+    }
+
+    /// Whether a person is reading.
+    pub fn is_terminal(&self) -> bool {
+        match self.writer.get_ref() {
+            Sink::File(file) => file.is_terminal(),
+            Sink::Stdout(stdout) => stdout.is_terminal(),
+        }
+    }
+
+    /// Says how long the file will be, so that a lack of space shows before the work. Allocating it in one piece
+    /// also makes writing a table a quarter faster on ext4.
+    #[cfg(target_os = "linux")]
+    pub fn reserve(&self, bytes: u64) -> io::Result<()> {
+        use rustix::fs::{FallocateFlags, fallocate, fstatvfs};
+
+        let (Sink::File(file), Some(_)) = (self.writer.get_ref(), &self.draft) else { return Ok(()) };
+        // Asking for more than there is would fill the disk for everyone. Some file systems report no size.
+        if let Ok(disk) = fstatvfs(file)
+            && disk.f_blocks > 0
+            && bytes > disk.f_bfree.saturating_mul(disk.f_frsize)
+        {
+            let shortage = format!("it needs {} MiB, more than its disk has free", bytes.div_ceil(1 << 20));
+            return Err(named(&self.name, io::Error::other(shortage)));
+        }
+        // If this fails and that matters, the writes will say why.
+        let _ = fallocate(file, FallocateFlags::KEEP_SIZE, 0, bytes);
+        Ok(())
+    }
+
+    /// Puts the finished file in place. Dropping the output instead leaves the destination as it was.
+    pub fn commit(self) -> anyhow::Result<()> {
+        Self::commit_all([self])
+    }
+
+    /// Replaces no destination before every one of these files is whole.
+    pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> anyhow::Result<()> {
+        let (mut names, mut finished) = (Vec::new(), Vec::new());
+        for mut output in outputs {
+            output.flush()?;
+            if let (Sink::File(file), Some(draft)) = (output.writer.into_parts().0, output.draft) {
+                draft.finish(file).map_err(|error| named(&output.name, error))?;
+                finished.push((names.len(), draft));
+                names.push(output.name);
+            }
+        }
+        crate::process::interrupt::check()?;
+        Ok(Draft::publish(&finished).map_err(|(index, error)| named(&names[index], error))?)
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes).map_err(|error| named(&self.name, error))
+    }
+
+    /// This passes the buffer by.
+    fn write_vectored(&mut self, parts: &[IoSlice]) -> io::Result<usize> {
+        self.flush()?;
+        match self.writer.get_mut() {
+            Sink::File(file) => file.write_vectored(parts),
+            Sink::Stdout(stdout) => stdout.write_vectored(parts),
+        }
+        .map_err(|error| named(&self.name, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush().map_err(|error| named(&self.name, error))
+    }
+}
+
+impl Seek for OutputFile {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.flush()?;
+        match self.writer.get_mut() {
+            Sink::File(file) => file.seek(position),
+            Sink::Stdout(_) => Err(io::ErrorKind::NotSeekable.into()),
+        }
+        .map_err(|error| named(&self.name, error))
+    }
+}
+
+/// Adds the file's name and keeps the kind, by which a closed pipe is recognised.
+fn named(name: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {name}: {error}"))
+}
+
+enum Sink {
+    File(File),
+    Stdout(io::Stdout),
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.write(bytes),
+            Self::Stdout(stdout) => stdout.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.flush(),
+            Self::Stdout(stdout) => stdout.flush(),
+        }
+    }
+}
+
+/// Whether both lead to one regular file, by any link or by redirected standard input.
+fn is_same_file(output: &Path, input: &Path) -> bool {
+    // Opening a named pipe would wait for its other end.
+    let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = if is_standard_stream(input) { Handle::stdin().ok() } else { regular(input) };
+    input.is_some() && input == regular(output)
+}
+
+fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
+    // Opening what is there, without truncating it, refuses folders, link loops and read-only files.
+    let existing = match OpenOptions::new().append(true).open(path) {
+        Ok(file) => Some((file.metadata()?, file)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && ends_in_file_name(path) => None,
+        Err(error) => return Err(error),
+    };
+    let destination = follow_links(path)?;
+    let permissions = match existing {
+        Some((metadata, file)) if !metadata.is_file() || is_descriptor(&destination) => {
+            return Ok((file, None));
+        }
+        other => other.map(|(metadata, _)| metadata.permissions()),
+    };
+    let (file, draft) = Draft::beside(&destination)?;
+    if let Some(permissions) = permissions {
+        file.set_permissions(permissions)?;
+    }
+    Ok((file, Some(draft)))
+}
+
+fn ends_in_file_name(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()))
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    while path.is_symlink() && !is_descriptor(&path) {
+        path = path.with_file_name(fs::read_link(&path)?);
+    }
+    Ok(path)
+}
+
+/// `/dev/stdout` leads to a file that the shell holds open, which must be written and not replaced.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path.starts_with("/proc")
+}
