@@ -1,6 +1,6 @@
 //! Ctrl-C and its kin end the run and leave files as they were.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::process::{Child, Command};
 
 use crate::sandbox::{Sandbox, start_reading};
@@ -33,6 +33,17 @@ fn a_signal_ends_a_long_solve_and_a_blocked_read() {
         assert_eq!(sandbox.names(), ["out", "q.fa", "t.fa"]);
         assert_eq!(sandbox.read("out"), "earlier");
     }
+}
+
+#[test]
+fn a_signal_ends_a_solve_whose_table_nobody_reads() {
+    let sandbox = Sandbox::new();
+    assert!(Command::new("mkfifo").arg(sandbox.path("table.csv")).status().unwrap().success());
+    let mut child = sandbox.command("solve i+j --shape 3000,3000 -o table.csv").spawn().unwrap();
+    let mut pipe = std::fs::File::open(sandbox.path("table.csv")).unwrap();
+    pipe.read_exact(&mut vec![0; 1 << 20]).unwrap();
+    send("INT", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
 }
 
 #[test]

@@ -2,19 +2,21 @@
 //!
 //! `WAVETILE_FUZZ_SCALE=1000 cargo test --bin wavetile fuzz` runs a thousand times as long, on other inputs.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::io::{BufReader, Cursor};
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clap::CommandFactory;
+use parking_lot::Mutex;
 use tiff::encoder::{Compression, TiffEncoder, colortype};
 use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 
-use crate::commands::Random;
+use crate::commands::{Cli, Random};
 use crate::formats::matrices::{self, Missing, Purpose, ReadArgs, Records, SeriesArgs};
 use crate::formats::sequences::{Comments, Reader, Record};
-use crate::process::allocator::LARGEST;
 
 /// No input here has more than a few kilobytes.
 const HUGE: usize = 32 << 20;
@@ -26,6 +28,35 @@ const TOKENS: &[u8] =
     b"\n|\r| |\t|,|;|\"|#|%|>|@|+|-|.|/|(|)|[|{|'|^|<=|e|0|1|\0|\xff|\xc3\xa9|\xe2\x88\x92|\xc2\xa0|\
     \xef\xbb\xbf|\xff\xfe|inf|nan|1e308|1e-320|65536|2147483647|4294967296|9223372036854775807|\
     18446744073709551615|\xff\xff\xff\x7f|\xff\xff\xff\xff|sep=|min(|if(";
+
+thread_local! {
+    /// The size of this thread's largest allocation.
+    static LARGEST: Cell<usize> = const { Cell::new(0) };
+}
+
+#[global_allocator]
+static ALLOCATOR: Watched = Watched;
+
+struct Watched;
+
+// SAFETY: the memory comes from `System`, and counting neither allocates nor unwinds.
+unsafe impl GlobalAlloc for Watched {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: both ask the same of their caller.
+        unsafe { self.alloc_zeroed(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        LARGEST.set(layout.size().max(LARGEST.get()));
+        // SAFETY: the caller's promises are those that `System` needs.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
 
 fn mutate(input: &mut Vec<u8>, seeds: &[Vec<u8>], random: &mut Random) {
     let at = random.below(input.len() + 1);
@@ -57,7 +88,7 @@ fn fuzz(seeds: &[impl AsRef<[u8]>], rounds: u64, mut accepts: impl FnMut(&[u8]) 
         for round in 0..rounds * scale {
             let mut input = pool[random.below(pool.len())].clone();
             (0..=random.below(3)).for_each(|_| mutate(&mut input, &seeds, &mut random));
-            *shared.lock().unwrap() = (round, input.clone());
+            *shared.lock() = (round, input.clone());
             LARGEST.set(0);
             let accepted = accepts(&input);
             assert!(LARGEST.get() < HUGE, "{} bytes were asked for", LARGEST.get());
@@ -71,7 +102,7 @@ fn fuzz(seeds: &[impl AsRef<[u8]>], rounds: u64, mut accepts: impl FnMut(&[u8]) 
     });
     let mut last_seen = None;
     while let Err(why) = ended.recv_timeout(HANG) {
-        let (round, input) = current.lock().unwrap().clone();
+        let (round, input) = current.lock().clone();
         let moves = why == RecvTimeoutError::Timeout && last_seen.replace(round) != Some(round);
         assert!(moves, "round {round} hung or panicked on b\"{}\"", input.escape_ascii());
     }
@@ -223,7 +254,7 @@ fn option_values() {
         "eikonal|s|--source=0,250|--spacing=0.5,2|--sweeps=4",
         "sor|u|--omega=1.5|--tolerance=1e-6",
     ];
-    let mut command = crate::Cli::command();
+    let mut command = Cli::command();
     fuzz(&seeds, 3000, move |input| {
         let line = format!("wavetile|{}", String::from_utf8_lossy(input));
         command.try_get_matches_from_mut(line.split('|')).is_ok()

@@ -6,7 +6,7 @@ use std::slice;
 use anyhow::{Result, bail, ensure};
 use wavetile::{Aligner, Alphabet, Mode, Solver, Strands};
 
-use super::sequence_job::{Job, JobArgs, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, letters, name_records};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit, HitFormat};
 use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
@@ -53,14 +53,19 @@ pub struct Args {
     plot: Option<PathBuf>,
 
     #[command(flatten)]
-    job: JobArgs,
+    pipeline: PipelineArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = args.job.inputs([&args.query, &args.target]);
+    let inputs = args.pipeline.inputs([&args.query, &args.target]);
     let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
-    let (mut job, mut queries, mut targets) =
-        Job::start(&args.job, args.mode, Strands::Forward, [&args.query, &args.target], args.paired)?;
+    let (mut pipeline, mut queries, mut targets) = Pipeline::start(
+        &args.pipeline,
+        args.mode,
+        Strands::Forward,
+        [&args.query, &args.target],
+        args.paired,
+    )?;
     queries.fetch()?;
     targets.fetch()?;
     ensure!(
@@ -68,37 +73,37 @@ pub fn run(args: &Args) -> Result<()> {
         UsageError("--plot draws one alignment, so each input must hold one record".into())
     );
     // SAM names every target before the first hit, and marks the best of all a query's hits.
-    if args.job.format() == HitFormat::Sam {
+    if args.pipeline.format() == HitFormat::Sam {
         targets.fetch_up_to(usize::MAX)?;
-        job.report.declare(targets.held())?;
+        pipeline.report.declare(targets.held())?;
     }
 
-    let is_dna = job.aligner.scoring().alphabet() == Alphabet::Dna;
-    let strand_check = (is_dna && args.job.scoring.strand.is_none()).then(StrandCheck::new);
-    let mut run = Run { args, job, plot, strand_check };
+    let is_dna = pipeline.aligner.scoring().alphabet() == Alphabet::Dna;
+    let strand_check = (is_dna && args.pipeline.scoring.strand.is_none()).then(StrandCheck::new);
+    let mut run = AlignRun { args, pipeline, plot, strand_check };
     if args.paired {
         run.align_paired(&mut queries, &mut targets)?;
     } else {
         run.align_all(&mut queries, &mut targets)?;
     }
     // A shard with no queries still has a header.
-    run.job.report.write(&run.job.session, [])?;
-    run.job.finish()
+    run.pipeline.report.write(&run.pipeline.session, [])?;
+    run.pipeline.finish()
 }
 
-struct Run<'a> {
+struct AlignRun<'a> {
     args: &'a Args,
-    job: Job,
+    pipeline: Pipeline,
     plot: Option<OutputFile>,
     /// Present while only the default keeps DNA to the forward strand, and the user has not been told so.
     strand_check: Option<StrandCheck>,
 }
 
-impl Run<'_> {
+impl AlignRun<'_> {
     /// Both sides stream, in step.
     fn align_paired(&mut self, queries: &mut Source, targets: &mut Source) -> Result<()> {
         loop {
-            check_counts(queries, targets)?;
+            validate_counts(queries, targets)?;
             let count = queries.held().len().min(targets.held().len());
             self.align_in_rounds(&queries.held()[..count], &targets.held()[..count])?;
             queries.release(count);
@@ -118,9 +123,9 @@ impl Run<'_> {
     /// The queries stream. Targets that are too many to hold stream too, once for each query.
     fn align_all(&mut self, queries: &mut Source, targets: &mut Source) -> Result<()> {
         if !queries.is_whole() || queries.held().len() > 1 {
-            targets.fetch_up_to(self.job.limits.target_bytes)?;
+            targets.fetch_up_to(self.pipeline.limits.target_bytes)?;
             if !targets.can_repeat() {
-                self.job
+                self.pipeline
                     .session
                     .note(format_args!("{} can be read only once, so it is held", targets.name()));
                 targets.fetch_up_to(usize::MAX)?;
@@ -138,15 +143,15 @@ impl Run<'_> {
         let (width, all_columns) = (if paired { 1 } else { targets.len() }, letters(targets));
         let cells_of = |(index, query): (usize, &Record)| {
             let columns = if paired { targets[index].letters.len() as u64 } else { all_columns };
-            Job::cells(&self.job.aligner, query.letters.len() as u64, columns)
+            Pipeline::cells(&self.pipeline.aligner, query.letters.len() as u64, columns)
         };
         let cells_by_query: Vec<u64> = queries.iter().enumerate().map(cells_of).collect();
-        self.job.session.plan(cells_by_query.iter().copied().fold(0, u64::saturating_add));
+        self.pipeline.session.plan(cells_by_query.iter().copied().fold(0, u64::saturating_add));
 
         let (mut start, mut cells) = (0, 0_u64);
         for (end, more) in (1..).zip(cells_by_query) {
             cells = cells.saturating_add(more);
-            if (end - start) * width >= self.job.limits.results
+            if (end - start) * width >= self.pipeline.limits.results
                 || cells >= ROUND_CELLS
                 || end == queries.len()
             {
@@ -160,8 +165,8 @@ impl Run<'_> {
 
     fn align(&mut self, round: Round<'_>, cells: u64) -> Result<()> {
         self.check_strands(round);
-        let Job { session, aligner, report, .. } = &mut self.job;
-        let solve = |solver: &Solver| round.answers(solver, aligner, self.args.job.score_only);
+        let Pipeline { session, aligner, report, .. } = &mut self.pipeline;
+        let solve = |solver: &Solver| round.answers(solver, aligner, self.args.pipeline.score_only);
         let answers = (session.solve_part(cells, solve, |ours, theirs| round.first_difference(ours, theirs)))
             .map_err(|error| name_records(error, round.queries, round.targets, 0))?;
 
@@ -184,7 +189,7 @@ impl Run<'_> {
             check.find_reversed(round.queries, round.targets)
         };
         if let Some([query, target]) = reversed {
-            self.job.session.note(format_args!(
+            self.pipeline.session.note(format_args!(
                 "{} fits {} far better on the reverse strand, which is not aligned; give --strand both",
                 query.name, target.name
             ));
@@ -230,7 +235,7 @@ impl<'a> Round<'a> {
 }
 
 /// Refuses unequal numbers of records, as soon as that is certain.
-fn check_counts(queries: &mut Source, targets: &mut Source) -> Result<()> {
+fn validate_counts(queries: &mut Source, targets: &mut Source) -> Result<()> {
     let falls_short = |one: &Source, other: &Source| one.has_ended() && one.seen() < other.seen();
     if falls_short(queries, targets) || falls_short(targets, queries) {
         let count =

@@ -8,8 +8,8 @@ use ndarray::Array2;
 use serde_json::json;
 use wavetile::{AllPairs, Nearest, Neighbours};
 
-use super::Format;
-use super::tables::{Outputs, check_equal, print_summary};
+use super::summary::{Format, print_summary};
+use super::tables::{Outputs, check_equal};
 use crate::formats::json;
 use crate::formats::matrices::{self, Float, Missing, Purpose, ReadArgs, Records};
 use crate::process::files::{OutputFile, display_name};

@@ -2,10 +2,8 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::Cli;
 use crate::process::files::OutputFile;
 
 const EXAMPLES: &str = "\
@@ -21,10 +19,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+pub fn run(args: &Args, mut program: clap::Command) -> anyhow::Result<()> {
     // The generator panics if a write fails, so it gets no pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "wavetile", &mut script);
+    clap_complete::generate(args.shell, &mut program, "wavetile", &mut script);
     let mut out = OutputFile::stdout();
     out.write_all(&script)?;
     out.commit()

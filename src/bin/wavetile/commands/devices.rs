@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use wavetile::{Gpu, VectorLevel};
 
-use super::Format;
+use super::summary::Format;
 use crate::formats::json;
 use crate::process::files::OutputFile;
 

@@ -6,10 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 use wavetile::Integral;
 
-use super::Format;
-use super::tables::{Input, Outputs, TableArgs, check_equal, print_summary};
-use crate::formats::matrices::{AtNoData, ElementType, Purpose, with_element};
-use crate::session::{Session, SolveArgs};
+use super::tables::{CommonArgs, Outputs, TableRun, check_equal};
+use crate::formats::matrices::{AtNoData, ElementType, with_element};
 
 const DETAILS: &str = "\
 S[i, j] is the sum of IMAGE[0..i, 0..j], both ends included, so S has the image's shape.
@@ -25,36 +23,19 @@ pub struct Args {
     image: PathBuf,
 
     #[command(flatten)]
-    table: TableArgs,
-
-    /// The form of the summary
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-
-    #[command(flatten)]
-    solve: SolveArgs,
+    common: CommonArgs,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let mut outputs = Outputs::create(&args.table, None, &[&args.image])?;
-    let session = Session::start(&args.solve)?;
-    let input = Input::read_with_nodata(
-        &args.image,
-        &args.table.read,
-        Purpose::Matrix { allows_nan: false },
-        &session,
-    )?;
-    outputs.raster_like(&input, AtNoData::Value);
+pub fn run(Args { image, common }: &Args) -> Result<()> {
+    let mut run = TableRun::start(common, Outputs::create(&common.table, None, &[image])?)?;
+    let input = run.read_raster(image, AtNoData::Value)?;
     let summary = with_element!(input.element(), Pixel => {
         let image = input.stored::<Pixel>()?;
         let problem = input.nodata().into_iter().fold(Integral::new(image), Integral::nodata);
-        let sums = outputs.solve(&session, &problem, image.dim(), |found, expected| {
+        let sums = run.outputs.solve(&run.session, &problem, image.dim(), |found, expected| {
             check_equal("the total", found.total, expected.total)
         })?;
         json!({ "rows": image.nrows(), "columns": image.ncols(), "total": sums.total })
     });
-    outputs.commit(&format!("summed areas of {}", input.name), &[])?;
-    print_summary(args.format, &summary)?;
-    session.finish();
-    Ok(())
+    run.finish(&format!("summed areas of {}", input.name), &summary)
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use std::{fs, iter};
 
 use anyhow::{Context, Result};
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use crate::Cli;
 use crate::process::exit::UsageError;
 use crate::process::files::{OutputFile, display_name};
 
@@ -29,8 +28,8 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let mut program = Cli::command().disable_help_subcommand(true);
+pub fn run(args: &Args, program: Command) -> Result<()> {
+    let mut program = program.disable_help_subcommand(true);
     program.build();
     if let Some(folder) = &args.folder {
         fs::create_dir_all(folder).with_context(|| display_name(folder))?;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use wavetile::CheapestPath;
 
 use super::route::{Limits, RouteArgs};
-use super::tables::{Input, Precision};
-use crate::formats::matrices::{AtNoData, Float, Purpose};
+use super::tables::Precision;
+use crate::formats::matrices::{AtNoData, Float};
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:
@@ -41,10 +41,8 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
     let (mut outputs, session) = route.start(&[cost])?;
-    let input =
-        Input::read_with_nodata(cost, &route.table.read, Purpose::Matrix { allows_nan: false }, &session)?;
+    let input = outputs.read_raster(cost, &route.table.read, AtNoData::Infinity, &session)?;
     let cost = input.matrix::<T>()?;
-    outputs.raster_like(&input, AtNoData::Infinity);
 
     let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);
     let problem = input.nodata().into_iter().fold(problem, CheapestPath::nodata);

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 use wavetile::{Problem, Route};
 
-use super::Format;
-use super::tables::{Outputs, Precision, TableArgs, check_equal, check_paths, matrix_path, print_summary};
+use super::summary::{Format, print_summary};
+use super::tables::{Outputs, Precision, TableArgs, check_equal, check_paths, matrix_path};
 use crate::formats::json;
 use crate::formats::matrices::{Float, MatrixPath};
 use crate::session::{Session, SolveArgs};

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use wavetile::{Mode, Search, Strands};
 
-use super::sequence_job::{Job, JobArgs, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, letters, name_records};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit};
 use crate::formats::sequences::{MODES, Record, Source};
 use crate::process::exit::CheckFailed;
+use crate::process::interrupt;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,23 +39,24 @@ pub struct Args {
     mode: Mode,
 
     #[command(flatten)]
-    job: JobArgs,
+    pipeline: PipelineArgs,
 }
 
 /// A query's targets, by their place in the database, from the best.
 type Ranking = Vec<(usize, Answer)>;
 
 pub fn run(args: &Args) -> Result<()> {
-    let (mut job, mut queries, mut database) =
-        Job::start(&args.job, args.mode, Strands::Both, [&args.queries, &args.database], false)?;
-    let mut round = job.limits.results.div_ceil(args.top.get());
+    let (mut pipeline, mut queries, mut database) =
+        Pipeline::start(&args.pipeline, args.mode, Strands::Both, [&args.queries, &args.database], false)?;
+    let mut round = pipeline.limits.results.div_ceil(args.top.get());
     queries.fetch()?;
     if !queries.is_whole() || queries.held().len() > round {
-        database.fetch_up_to(job.limits.target_bytes)?;
+        database.fetch_up_to(pipeline.limits.target_bytes)?;
         if database.is_whole() {
-            round = round.max(job.limits.results / database.held().len());
+            round = round.max(pipeline.limits.results / database.held().len());
         } else if !database.can_repeat() {
-            job.session
+            pipeline
+                .session
                 .note(format_args!("{} can be read only once, so all queries are held", database.name()));
             queries.fetch_up_to(usize::MAX)?;
             round = usize::MAX;
@@ -64,27 +66,31 @@ pub fn run(args: &Args) -> Result<()> {
     queries.pass(|chunk| {
         let is_planned = database.is_whole();
         if is_planned {
-            job.session.plan(Job::cells(&job.aligner, letters(chunk), letters(database.held())));
+            pipeline.session.plan(Pipeline::cells(
+                &pipeline.aligner,
+                letters(chunk),
+                letters(database.held()),
+            ));
         }
-        chunk.chunks(round).try_for_each(|round| args.search(&mut job, round, &mut database, is_planned))
+        chunk.chunks(round).try_for_each(|round| args.search(&mut pipeline, round, &mut database, is_planned))
     })?;
     // A shard with no queries still has a header.
-    if !job.report.has_begun() {
-        args.search(&mut job, &[], &mut database, true)?;
+    if !pipeline.report.has_begun() {
+        args.search(&mut pipeline, &[], &mut database, true)?;
     }
-    job.finish()
+    pipeline.finish()
 }
 
 impl Args {
     /// Passes over the database once, and writes these queries' hits.
     fn search(
         &self,
-        job: &mut Job,
+        pipeline: &mut Pipeline,
         queries: &[Record],
         database: &mut Source,
         is_planned: bool,
     ) -> Result<()> {
-        let Job { session, aligner, report, .. } = job;
+        let Pipeline { session, aligner, report, .. } = pipeline;
         let mut searches: Vec<Search<Record>> = (session.solvers())
             .map(|solver| {
                 solver.start_search(aligner, queries, self.top.get()).expecting(database.rough_letters())
@@ -93,7 +99,7 @@ impl Args {
         let mut fed = 0;
         database.pass(|chunk| {
             report.declare(chunk)?;
-            let cells = Job::cells(aligner, letters(queries), letters(chunk));
+            let cells = Pipeline::cells(aligner, letters(queries), letters(chunk));
             if !is_planned {
                 session.plan(cells);
             }
@@ -118,12 +124,15 @@ impl Args {
     }
 
     fn rankings(&self, search: &Search<Record>) -> Result<Vec<Ranking>> {
-        Ok(if self.job.score_only {
+        Ok(if self.pipeline.score_only {
             let scored = |hit: &wavetile::HitScore| (hit.target, Answer::Score(hit.score, hit.strand));
             search.scores().iter().map(|hits| hits.iter().map(scored).collect()).collect()
         } else {
             let aligned = |hit: wavetile::Hit| (hit.target, Answer::Alignment(hit.alignment));
-            search.hits()?.into_iter().map(|hits| hits.into_iter().map(aligned).collect()).collect()
+            interrupt::defer_exit(|| search.hits())?
+                .into_iter()
+                .map(|hits| hits.into_iter().map(aligned).collect())
+                .collect()
         })
     }
 }

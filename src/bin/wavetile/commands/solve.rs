@@ -7,13 +7,11 @@ use ndarray::{ArrayView1, ArrayView2};
 use serde_json::json;
 use wavetile::Formula;
 
-use super::Format;
-use super::tables::{Input, Outputs, Precision, TableArgs, check_close, print_summary};
+use super::tables::{CommonArgs, Input, Outputs, Precision, TableRun, check_close};
 use crate::formats::json;
 use crate::formats::matrices::{Element, Float, Purpose, SeriesArgs};
 use crate::process::exit::UsageError;
 use crate::process::files::is_standard_stream;
-use crate::session::{Session, SolveArgs};
 
 const DETAILS: &str = "\
 In a rule:
@@ -67,19 +65,12 @@ pub struct Args {
     #[command(flatten)]
     series: SeriesArgs,
 
-    #[command(flatten)]
-    table: TableArgs,
-
     /// The type in which cells are computed and the table is written
     #[arg(long, value_enum, default_value = "f64")]
     precision: Precision,
 
-    /// The form of the summary
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-
     #[command(flatten)]
-    solve: SolveArgs,
+    common: CommonArgs,
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -129,19 +120,15 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
         bound().fold(formula.clone(), |rule, (name, _)| rule.number(name, T::zero())).is_exact()?;
     let tolerance = (!is_exact).then_some(tolerance);
 
-    let mut outputs = Outputs::create(&args.table, None, &paths)?.within(tolerance);
-    let session = Session::start(&args.solve)?;
-    let purpose = |k| {
-        if k < args.grid.len() {
-            Purpose::Matrix { allows_nan: false }
-        } else {
-            Purpose::Series(&args.series)
-        }
+    let table = &args.common.table;
+    let mut run = TableRun::start(&args.common, Outputs::create(table, None, &paths)?.within(tolerance))?;
+    let read = |(k, (_, path)): (_, &(_, PathBuf))| match k < args.grid.len() {
+        true => run.read(path),
+        false => Input::read(path, &table.read, Purpose::Series(&args.series), &run.session),
     };
-    let read = |(k, (_, path)): (_, &(_, PathBuf))| Input::read(path, &args.table.read, purpose(k), &session);
     let inputs = bound().enumerate().map(read).collect::<Result<Vec<_>>>()?;
     let (grids, series) = inputs.split_at(args.grid.len());
-    outputs.georeference_like(grids);
+    run.outputs.georeference_like(grids);
     let arrays = grids
         .iter()
         .map(Input::matrix::<T>)
@@ -157,16 +144,11 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
     let formula = args.shape.into_iter().fold(formula, Formula::shape);
 
     let (rows, columns) = formula.dim()?;
-    let filled = outputs.solve(&session, &formula, (rows, columns), |found, expected| {
+    let filled = run.outputs.solve(&run.session, &formula, (rows, columns), |found, expected| {
         check_close("the value", found.value, expected.value, tolerance)
     })?;
-    outputs.commit(&args.rule.split_whitespace().collect::<Vec<_>>().join(" "), &[])?;
-    print_summary(
-        args.format,
-        &json!({ "rows": rows, "columns": columns, "value": json::number(filled.value) }),
-    )?;
-    session.finish();
-    Ok(())
+    let summary = json!({ "rows": rows, "columns": columns, "value": json::number(filled.value) });
+    run.finish(&args.rule.split_whitespace().collect::<Vec<_>>().join(" "), &summary)
 }
 
 fn one_channel<'a, T>(input: &Input, series: ArrayView2<'a, T>) -> Result<ArrayView1<'a, T>> {

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use wavetile::{Alignment, Operation, Run, Strand};
 
-use super::Axis;
 use super::canvas::{Colour, LINE_HEIGHT, polyline};
 use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale};
 use super::ticks::grouped;
@@ -14,6 +13,13 @@ use super::ticks::grouped;
 const ALIGNED: Colour = [0, 114, 178];
 const DELETION: Colour = [213, 94, 0];
 const INSERTION: Colour = [0, 158, 115];
+
+/// One side of a grid.
+#[derive(Clone, Copy)]
+pub struct Axis<'a> {
+    pub name: &'a str,
+    pub length: usize,
+}
 
 /// Draws the path, with the gaps that are long enough to see picked out in colour.
 pub fn alignment(

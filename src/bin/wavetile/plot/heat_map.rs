@@ -1,4 +1,4 @@
-//! A table in colour, gathered band by band into at most one bin for each pixel.
+//! A table in colour, gathered slab by slab into at most one bin for each pixel.
 
 use std::io::Write;
 
@@ -13,7 +13,7 @@ use crate::formats::matrices::Element;
 const INFINITE: Colour = [205; 3];
 const PATH: Colour = [235, 35, 55];
 const BAR_WIDTH: usize = 22;
-const MOST_CONTOURS: usize = 24;
+const MAX_CONTOURS: usize = 24;
 
 #[derive(Clone, Copy, Default)]
 struct Bin {
@@ -76,10 +76,10 @@ impl HeatMap {
     }
 
     /// Takes the table's next rows.
-    pub fn add<T: Element>(&mut self, band: ArrayView2<T>) {
+    pub fn add<T: Element>(&mut self, slab: ArrayView2<T>) {
         let ((rows, columns), (bins_down, bins_across)) = (self.shape, self.bins.dim());
         let edges: Vec<_> = (0..=bins_across).map(|bin| (bin * columns).div_ceil(bins_across)).collect();
-        for row in band.rows() {
+        for row in slab.rows() {
             let mut values = row.iter().map(|cell| cell.to_f64());
             let mut blanks = self.blanks.as_ref().map(|blanks| blanks.row(self.next_row).into_iter());
             let bins = self.bins.row_mut(self.next_row * bins_down / rows);
@@ -161,7 +161,7 @@ impl HeatMap {
         let point = |(row, column)| {
             frame.point(centre(row, means.nrows(), self.shape.0), centre(column, means.ncols(), self.shape.1))
         };
-        let levels = ticks::values(self.low, self.high, MOST_CONTOURS).into_iter();
+        let levels = ticks::values(self.low, self.high, MAX_CONTOURS).into_iter();
         let segments = levels.flat_map(|(level, _)| contours::segments(means.view(), level));
         let segments: Vec<_> = segments.map(|ends| ends.map(point)).collect();
         frame.canvas.stroke(segments, 1.5, WHITE);
@@ -204,10 +204,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_bin_is_the_mean_of_its_cells_across_bands() {
+    fn a_bin_is_the_mean_of_its_cells_across_slabs() {
         let table = Array2::from_shape_fn((2 * LONGEST_SIDE, 3), |(row, column)| (10 * row + column) as u32);
         let mut map = HeatMap::new(table.dim());
-        table.axis_chunks_iter(Axis(0), 7).for_each(|band| map.add(band));
+        table.axis_chunks_iter(Axis(0), 7).for_each(|slab| map.add(slab));
         assert_eq!(map.mean(&map.bins[(3, 2)]), Some(67.0));
         assert_eq!((map.low, map.high), (0.0, f64::from(table[(2 * LONGEST_SIDE - 1, 2)])));
     }

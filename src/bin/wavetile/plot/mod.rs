@@ -13,17 +13,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-pub use alignment::alignment;
+pub use alignment::{Axis, alignment};
 pub use chart::{Chart, Line};
 pub use heat_map::HeatMap;
 pub use series::Trace;
-
-/// One side of a grid.
-#[derive(Clone, Copy)]
-pub struct Axis<'a> {
-    pub name: &'a str,
-    pub length: usize,
-}
 
 /// Accepts the name of a picture on the command line.
 pub fn png_path() -> impl TypedValueParser<Value = PathBuf> {

@@ -1,31 +1,19 @@
-//! Ctrl-C, and the signals with which a batch system or a closed terminal ends a job.
+//! Whether the user has asked to stop, and when it is safe to.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-use std::{process, thread};
 
-use super::{exit, files};
-
-/// How long the work gets to notice. A blocked read or write never does.
-const GRACE: Duration = Duration::from_millis(400);
+use parking_lot::Mutex;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+static SOLVING: Mutex<()> = Mutex::new(());
 
-/// From now on a signal asks the work to stop, and soon afterwards ends the process, leaving no draft behind.
-pub fn install() -> anyhow::Result<()> {
-    #[cfg(unix)]
-    super::fatal::install();
-    Ok(honouring_nohup(|| {
-        ctrlc::set_handler(|| {
-            REQUESTED.store(true, Ordering::Relaxed);
-            thread::sleep(GRACE);
-            let _no_more_outputs = files::discard_unfinished();
-            process::exit(exit::INTERRUPTED.into());
-        })
-    })?)
+/// Asks the work to stop, and waits until no kernel runs. None starts while the returned guard lives.
+pub fn request() -> impl Sized {
+    REQUESTED.store(true, Ordering::Relaxed);
+    SOLVING.lock()
 }
 
-/// Whether the user has asked to stop.
 pub fn requested() -> bool {
     REQUESTED.load(Ordering::Relaxed)
 }
@@ -35,20 +23,15 @@ pub fn check() -> wavetile::Result<()> {
     if requested() { Err(wavetile::Error::Cancelled) } else { Ok(()) }
 }
 
-/// `ctrlc` also takes over a hang-up that `nohup` told us to ignore.
-#[cfg(unix)]
-fn honouring_nohup<T>(install: impl FnOnce() -> T) -> T {
-    // SAFETY: ignoring a signal runs no code of ours.
-    let ignore_hangup = || unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
-    let was_ignored = ignore_hangup() == libc::SIG_IGN;
-    let installed = install();
-    if was_ignored {
-        ignore_hangup();
-    }
-    installed
+/// The answer for a solver's progress callback.
+pub fn control_flow() -> ControlFlow<()> {
+    if requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
-#[cfg(not(unix))]
-fn honouring_nohup<T>(install: impl FnOnce() -> T) -> T {
-    install()
+/// Puts off the process's end until `call` has returned, and so has stopped its kernels. Under MPS, a process that
+/// exits while a kernel runs can harm the card's other clients.
+pub fn defer_exit<T>(call: impl FnOnce() -> wavetile::Result<T>) -> wavetile::Result<T> {
+    check()?;
+    let _solving = SOLVING.lock();
+    call()
 }

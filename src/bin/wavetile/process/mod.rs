@@ -1,9 +1,9 @@
 //! What any command-line program must handle: files, messages, exit codes and signals.
 
-pub mod allocator;
 pub mod exit;
 #[cfg(unix)]
-pub mod fatal;
+mod fatal;
 pub mod files;
 pub mod interrupt;
 pub mod printable;
+pub mod signals;

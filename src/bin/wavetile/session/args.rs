@@ -112,18 +112,9 @@ impl SolveArgs {
 
 /// A number of bytes, with K, M, G or T for powers of 1024.
 fn parse_size(text: &str) -> Result<usize, &'static str> {
-    const EXPECTED: &str = "expected a size of at least one byte, such as 500M or 1.5G";
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let power = match text[number.len()..].to_ascii_uppercase().as_str() {
-        "" | "B" => 0,
-        "K" | "KB" | "KIB" => 1,
-        "M" | "MB" | "MIB" => 2,
-        "G" | "GB" | "GIB" => 3,
-        "T" | "TB" | "TIB" => 4,
-        _ => return Err(EXPECTED),
-    };
-    let bytes = number.trim().parse::<f64>().map_err(|_| EXPECTED)? * 1024_f64.powi(power);
-    if bytes >= 1.0 { Ok(bytes as usize) } else { Err(EXPECTED) }
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok().filter(|&bytes| bytes > 0);
+    let bytes = bytes.ok_or("expected a size of at least one byte, such as 500M or 1.5G")?;
+    Ok(bytes.try_into().unwrap_or(usize::MAX))
 }
 
 #[cfg(test)]

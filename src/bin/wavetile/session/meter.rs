@@ -1,19 +1,19 @@
 //! The progress bar, which appears only once the work has proved long.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 
 const FIRST_DRAW: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 const BAR_STEPS: u64 = 1000;
 
-/// Follows either one call into the solver, or a planned job of many calls. Empty where nobody is watching.
-pub struct Meter(Option<Mutex<Job>>);
+/// Follows either one call into the solver, or a plan of many. Empty where nobody is watching.
+pub struct Meter(Option<Mutex<Progress>>);
 
 #[derive(Default)]
-struct Job {
+struct Progress {
     planned: u64,
     finished: u64,
     /// The planned cells of the call that is running.
@@ -28,31 +28,31 @@ impl Meter {
         Self(visible.then(Mutex::default))
     }
 
-    fn update(&self, change: impl FnOnce(MutexGuard<Job>)) {
-        if let Some(job) = &self.0 {
-            change(job.lock().unwrap_or_else(PoisonError::into_inner));
+    fn update(&self, change: impl FnOnce(&mut Progress)) {
+        if let Some(progress) = &self.0 {
+            change(&mut progress.lock());
         }
     }
 
     pub fn reset(&self) {
-        self.update(|mut job| *job = Job::default());
+        self.update(|progress| *progress = Progress::default());
     }
 
     pub fn hide(&self) {
-        self.update(|mut job| job.bar = None);
+        self.update(|progress| progress.bar = None);
     }
 
     pub fn plan(&self, cells: u64) {
-        self.update(|mut job| job.planned = job.planned.saturating_add(cells));
+        self.update(|progress| progress.planned = progress.planned.saturating_add(cells));
     }
 
     /// Runs a call that stands for `cells` of the plan.
     pub fn measure<T>(&self, cells: u64, call: impl FnOnce() -> T) -> T {
-        self.update(|mut job| job.running = cells);
+        self.update(|progress| progress.running = cells);
         let answer = call();
-        self.update(|mut job| {
-            job.running = 0;
-            job.finished += cells;
+        self.update(|progress| {
+            progress.running = 0;
+            progress.finished += cells;
         });
         self.report(0, 0);
         answer
@@ -61,19 +61,19 @@ impl Meter {
     /// Takes the running call's own account of its progress.
     pub fn report(&self, done: u64, total: u64) {
         let share = done as f64 / total.max(1) as f64;
-        self.update(|mut job| {
-            let (done, total) = match job.planned {
+        self.update(|progress| {
+            let (done, total) = match progress.planned {
                 0 => (done as f64, total),
-                planned => (job.finished as f64 + share * job.running as f64, planned),
+                planned => (progress.finished as f64 + share * progress.running as f64, planned),
             };
-            job.draw(done, total as f64);
+            progress.draw(done, total as f64);
         });
     }
 }
 
-impl Job {
+impl Progress {
     fn draw(&mut self, done: f64, total: f64) {
-        // A lone call has nobody to clear up after it; a planned job shows 100% during its last traceback.
+        // A lone call has nobody to clear up after it; a plan shows 100% during its last traceback.
         if self.planned == 0 && done >= total {
             self.bar = None;
             return;

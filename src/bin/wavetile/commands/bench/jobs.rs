@@ -24,7 +24,7 @@ fn bits(value: impl Real) -> u64 {
     value.into().to_bits()
 }
 
-/// A digest that does not depend on how a table was cut into bands.
+/// A digest that does not depend on how a table was cut into slabs.
 fn fold_rows<T: Copy + Sync>(
     state: &mut u64,
     rows: ArrayView2<'_, T>,
@@ -128,7 +128,7 @@ fn two_series<T: Real>(length: usize) -> [Array1<T>; 2] {
     [1, 2].map(|seed| noise(seed, (1, length)).row(0).to_owned())
 }
 
-pub fn warping<T: Real>(length: usize, radius: Option<usize>) -> Job {
+pub fn dtw<T: Real>(length: usize, radius: Option<usize>) -> Job {
     let [x, y] = two_series::<T>(length);
     Box::new(move |solver, _| {
         let problem = Dtw::new(x.view(), y.view()).window(radius.unwrap_or(length));
@@ -145,7 +145,7 @@ pub fn all_pairs<T: Real>(count: usize) -> Job {
     })
 }
 
-pub fn warping_rule(length: usize) -> Job {
+pub fn dtw_rule(length: usize) -> Job {
     let [x, y] = two_series::<f32>(length);
     Box::new(move |solver, _| {
         let rule = Formula::new("(x - y)^2 + min(n, w, nw)").border("if(i == j, 0, inf)");

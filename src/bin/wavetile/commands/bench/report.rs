@@ -9,7 +9,7 @@ use wavetile::{Ceilings, Schedule};
 use super::solvers::Launch;
 use super::timing::Timing;
 use super::workloads::Workload;
-use crate::commands::Format;
+use crate::commands::summary::Format;
 use crate::formats::json;
 use crate::process::files::OutputFile;
 
@@ -137,8 +137,8 @@ impl Row<'_> {
             "cells": stats.cells,
             "cells_per_second": json::number(rate),
             "bound_by": ceiling.map(|(name, _)| name),
-            "ceiling_cells_per_second": ceiling.map(|(_, most)| json::number(most)),
-            "share_of_ceiling": ceiling.map(|(_, most)| json::number(rate / most)),
+            "ceiling_cells_per_second": ceiling.map(|(_, limit)| json::number(limit)),
+            "share_of_ceiling": ceiling.map(|(_, limit)| json::number(rate / limit)),
             "upload_bytes_per_second": self.upload_rate().map(json::number),
             "kernel_seconds": stats.gpu.map(|gpu| gpu.kernel_time.as_secs_f64()),
             "solve_seconds": stats.solve_time.as_secs_f64(),
@@ -156,7 +156,7 @@ impl Row<'_> {
             (None, _) => self.launch.schedule.to_string(),
         };
         let share = match ceiling {
-            Some((name, most)) => format!("{:.1}% {name:<7}", 100.0 * rate / most),
+            Some((name, limit)) => format!("{:.1}% {name:<7}", 100.0 * rate / limit),
             None => stats.gpu.map_or("", |_| "none   ").into(),
         };
         let tiles =

@@ -1,6 +1,5 @@
 //! Times one job on one solver, and checks each answer that it times.
 
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -10,8 +9,8 @@ use super::jobs::Job;
 use crate::process::exit::CheckFailed;
 use crate::process::interrupt;
 
-const FEWEST_RUNS: usize = 3;
-const MOST_RUNS: usize = 15;
+const MIN_RUNS: usize = 3;
+const MAX_RUNS: usize = 15;
 /// Runs are repeated until they have taken this long.
 const PATIENCE: Duration = Duration::from_millis(100);
 /// A run of this many seconds needs no warming up, and is not repeated.
@@ -20,9 +19,7 @@ const VERY_LONG: f64 = 5.0;
 const VERY_SHORT: f64 = 1e-3;
 
 pub fn solver(options: Options) -> wavetile::Result<Solver> {
-    Solver::with_options(options.progress(|_| {
-        if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }))
+    Solver::with_options(options.progress(|_| interrupt::control_flow()))
 }
 
 /// A job, with the answers that every timed run must begin with.
@@ -44,7 +41,7 @@ pub struct Timing {
 impl<'a> Trial<'a> {
     /// Has `checker` solve the job's first item.
     pub fn new(job: &'a Job, checker: &Solver, checked_by: &'static str) -> Result<Self> {
-        let expected = job(checker, 1)?;
+        let expected = interrupt::defer_exit(|| job(checker, 1))?;
         checker.take_stats();
         Ok(Self { job, expected, checked_by })
     }
@@ -56,7 +53,7 @@ impl<'a> Trial<'a> {
             return Ok(Timing { stats: first, runs: 1, spread: None });
         }
         let (began, mut runs) = (Instant::now(), Vec::new());
-        while runs.len() < FEWEST_RUNS || (runs.len() < MOST_RUNS && began.elapsed() < PATIENCE) {
+        while runs.len() < MIN_RUNS || (runs.len() < MAX_RUNS && began.elapsed() < PATIENCE) {
             runs.push(self.run(solver)?);
         }
         runs.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
@@ -73,7 +70,7 @@ impl<'a> Trial<'a> {
 
     fn run(&self, solver: &Solver) -> Result<Stats> {
         ensure!(
-            (self.job)(solver, usize::MAX)?.starts_with(&self.expected),
+            interrupt::defer_exit(|| (self.job)(solver, usize::MAX))?.starts_with(&self.expected),
             CheckFailed(format!("the answer differs from the one that `{}` gave", self.checked_by))
         );
         Ok(solver.take_stats())

@@ -45,9 +45,9 @@ const LOCAL: Bound = Bound::MinMax(3.5);
 /// The same without the peak.
 const GLOBAL: Bound = Bound::MinMax(3.0);
 /// A difference, its square, a three-way minimum and a sum.
-const WARPING_F32: Bound = Bound::Issue(4.0);
+const DTW_F32: Bound = Bound::Issue(4.0);
 /// The same, but the minimum is two comparisons.
-const WARPING_F64: Bound = Bound::F64(5.0);
+const DTW_F64: Bound = Bound::F64(5.0);
 /// Two differences, their squares, a sum, a three-way minimum and a maximum.
 const FRECHET: Bound = Bound::Issue(7.0);
 
@@ -78,18 +78,18 @@ pub const WORKLOADS: &[Workload] = &[
         .at(PAIRS, 10_000).bound(LOCAL),
     job("pair-cigars", "the same with CIGARs", |n| jobs::pairs(true, n))
         .at(PAIRS, 10_000).bound(LOCAL),
-    job("dtw-f32", "time warping in f32, n x n", |n| jobs::warping::<f32>(n, None))
-        .at(LONG_IN_DETAIL, 1 << 16).bound(WARPING_F32).compared_at(LONG_COMPARED),
-    job("dtw-f64", "time warping in f64, n x n", |n| jobs::warping::<f64>(n, None))
-        .at(LONG, 1 << 16).bound(WARPING_F64).with_schedules(),
-    job("dtw-window", "the same in f32, within n / 100 of the diagonal", |n| jobs::warping::<f32>(n, Some(n / 100)))
-        .at(&[1 << 14, 1 << 17, 1 << 20], 1 << 17).bound(WARPING_F32),
+    job("dtw-f32", "time warping in f32, n x n", |n| jobs::dtw::<f32>(n, None))
+        .at(LONG_IN_DETAIL, 1 << 16).bound(DTW_F32).compared_at(LONG_COMPARED),
+    job("dtw-f64", "time warping in f64, n x n", |n| jobs::dtw::<f64>(n, None))
+        .at(LONG, 1 << 16).bound(DTW_F64).with_schedules(),
+    job("dtw-window", "the same in f32, within n / 100 of the diagonal", |n| jobs::dtw::<f32>(n, Some(n / 100)))
+        .at(&[1 << 14, 1 << 17, 1 << 20], 1 << 17).bound(DTW_F32),
     job("dtw-pairs-f32", "n series of 512 samples against n others", jobs::all_pairs::<f32>)
-        .at(SERIES, 1 << 7).bound(WARPING_F32),
+        .at(SERIES, 1 << 7).bound(DTW_F32),
     job("dtw-pairs-f64", "the same in f64", jobs::all_pairs::<f64>)
-        .at(SERIES, 1 << 7).bound(WARPING_F64),
-    job("dtw-rule", "time warping in f32 as a typed rule, n x n", jobs::warping_rule)
-        .at(&[1 << 11, 1 << 14, 1 << 17], 1 << 14).bound(WARPING_F32),
+        .at(SERIES, 1 << 7).bound(DTW_F64),
+    job("dtw-rule", "time warping in f32 as a typed rule, n x n", jobs::dtw_rule)
+        .at(&[1 << 11, 1 << 14, 1 << 17], 1 << 14).bound(DTW_F32),
     job("frechet", "Frechet distance of plane curves in f32, n x n", jobs::frechet)
         .at(&[1 << 11, 1 << 14, 1 << 17], 1 << 14).bound(FRECHET).with_schedules(),
     job("path", "the table of a cost matrix in f32, n x n", jobs::path)

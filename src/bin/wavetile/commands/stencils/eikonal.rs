@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use wavetile::Eikonal;
 
-use super::super::tables::{Input, Outputs, Precision};
-use super::{CommonArgs, LimitArgs, Run, positive};
-use crate::formats::matrices::{AtNoData, Float, Georeference, Purpose};
+use super::sweeps::{LimitArgs, positive, settle};
+use crate::commands::tables::{CommonArgs, Input, Outputs, Precision, TableRun};
+use crate::formats::matrices::{AtNoData, Float, Georeference};
 
 const DETAILS: &str = "\
 The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is \
@@ -70,21 +70,15 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
-    let mut run = Run::start(&args.common, Outputs::create(&args.common.table, None, &[&args.speed])?)?;
+    let mut run = TableRun::start(&args.common, Outputs::create(&args.common.table, None, &[&args.speed])?)?;
     run.outputs.plot_contours();
-    let input = Input::read_with_nodata(
-        &args.speed,
-        &args.common.table.read,
-        Purpose::Matrix { allows_nan: false },
-        &run.session,
-    )?;
+    let input = run.read_raster(&args.speed, AtNoData::Infinity)?;
     let speed = input.matrix::<T>()?;
-    run.outputs.raster_like(&input, AtNoData::Infinity);
     let (between_rows, between_columns) = args.spacing.map_or_else(|| pixel_size(&input), Ok)?;
     let problem = Eikonal::new(speed.view(), args.source.iter().copied())
         .spacing(between_rows, between_columns)
-        .max_sweeps(args.limit.most());
+        .max_sweeps(args.limit.max_sweeps());
     let problem = input.nodata().into_iter().fold(problem, Eikonal::nodata);
-    let summary = run.settle(&problem, speed.dim())?;
+    let summary = settle(&mut run, &problem, speed.dim())?;
     run.finish(&format!("travel times through {}", input.name), &summary)
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavetile::{Connectivity, Pixel, Reconstruct};
 
-use super::super::tables::{Input, Outputs};
-use super::{CommonArgs, LimitArgs, Run};
+use super::sweeps::{LimitArgs, settle};
 use crate::choice::{Choice, one_of};
-use crate::formats::matrices::{AtNoData, ElementType, Purpose, with_element};
+use crate::commands::tables::{CommonArgs, Outputs, TableRun};
+use crate::formats::matrices::{AtNoData, ElementType, with_element};
 
 const DETAILS: &str = "\
 Dilation starts from R = SEED, which must be nowhere above MASK, and repeats
@@ -82,16 +82,14 @@ struct SpreadArgs {
 
 impl SpreadArgs {
     fn apply<'a, T: Pixel>(&self, problem: Reconstruct<'a, T>) -> Reconstruct<'a, T> {
-        problem.connectivity(self.connectivity).max_sweeps(self.limit.most())
+        problem.connectivity(self.connectivity).max_sweeps(self.limit.max_sweeps())
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let common = &args.spread.common;
-    let mut run = Run::start(common, Outputs::updating(&common.table, &[&args.seed, &args.mask])?)?;
-    let read =
-        |path| Input::read(path, &common.table.read, Purpose::Matrix { allows_nan: false }, &run.session);
-    let (seed, mask) = (read(&args.seed)?, read(&args.mask)?);
+    let mut run = TableRun::start(common, Outputs::updating(&common.table, &[&args.seed, &args.mask])?)?;
+    let (seed, mask) = (run.read(&args.seed)?, run.read(&args.mask)?);
     run.outputs.georeference_like([&mask, &seed]);
     let summary = with_element!(mask.element_beside(&seed), Value => {
         let (mask, seed) = (mask.matrix_like::<Value>("the seed")?, seed.matrix_like::<Value>("the mask")?);
@@ -99,25 +97,19 @@ pub fn run(args: &Args) -> Result<()> {
             Method::Dilation => Reconstruct::dilation(seed.view(), mask.view()),
             Method::Erosion => Reconstruct::erosion(seed.view(), mask.view()),
         };
-        run.settle(&args.spread.apply(problem), mask.dim())?
+        settle(&mut run, &args.spread.apply(problem), mask.dim())?
     });
     run.finish(&format!("{} reconstructed from {}", mask.name, seed.name), &summary)
 }
 
 pub fn fill(args: &FillArgs) -> Result<()> {
     let common = &args.spread.common;
-    let mut run = Run::start(common, Outputs::updating(&common.table, &[&args.dem])?)?;
-    let dem = Input::read_with_nodata(
-        &args.dem,
-        &common.table.read,
-        Purpose::Matrix { allows_nan: true },
-        &run.session,
-    )?;
-    run.outputs.raster_like(&dem, AtNoData::Nothing);
+    let mut run = TableRun::start(common, Outputs::updating(&common.table, &[&args.dem])?)?;
+    let dem = run.read_raster(&args.dem, AtNoData::Nothing)?;
     let summary = with_element!(dem.element(), Value => {
         let elevations = dem.stored::<Value>()?;
         let problem = dem.nodata().into_iter().fold(Reconstruct::fill(elevations), Reconstruct::nodata);
-        run.settle(&args.spread.apply(problem), elevations.dim())?
+        settle(&mut run, &args.spread.apply(problem), elevations.dim())?
     });
     run.finish(&format!("{} with its depressions filled", dem.name), &summary)
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 use wavetile::{Relaxed, Sor};
 
-use super::super::tables::{Input, Outputs, Precision, check_equal};
-use super::{CommonArgs, Run, counted, positive};
+use super::sweeps::{counted, positive};
+use crate::commands::tables::{CommonArgs, Input, Outputs, Precision, TableRun, check_equal};
 use crate::formats::json;
-use crate::formats::matrices::{Float, Purpose};
+use crate::formats::matrices::Float;
 use crate::process::exit::{self, NotConverged};
 
 const DETAILS: &str = "\
@@ -82,13 +82,8 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
     let paths: Vec<_> = [Some(args.u0.as_path()), args.rhs.as_deref()].into_iter().flatten().collect();
-    let mut run = Run::start(&args.common, Outputs::updating(&args.common.table, &paths)?)?;
-    let inputs = paths
-        .iter()
-        .map(|path| {
-            Input::read(path, &args.common.table.read, Purpose::Matrix { allows_nan: false }, &run.session)
-        })
-        .collect::<Result<Vec<_>>>()?;
+    let mut run = TableRun::start(&args.common, Outputs::updating(&args.common.table, &paths)?)?;
+    let inputs = paths.iter().map(|path| run.read(path)).collect::<Result<Vec<_>>>()?;
     run.outputs.georeference_like(&inputs);
     let (start, rhs) = (inputs[0].matrix::<T>()?, inputs.get(1).map(Input::matrix::<T>).transpose()?);
 

@@ -23,18 +23,18 @@ impl<T: Element> TableCheck<T> {
         Self { columns, expected: Vec::new(), compared: 0, difference: None, tolerance }
     }
 
-    pub fn expect(&mut self, band: ArrayView2<T>) -> io::Result<()> {
+    pub fn expect(&mut self, slab: ArrayView2<T>) -> io::Result<()> {
         let no_room = |_| io::Error::other("out of memory: --check holds the reference's whole table");
-        self.expected.try_reserve(band.len()).map_err(no_room)?;
-        self.expected.extend(band);
+        self.expected.try_reserve(slab.len()).map_err(no_room)?;
+        self.expected.extend(slab);
         Ok(())
     }
 
-    pub fn compare(&mut self, band: ArrayView2<T>) {
-        let mut pairs = band.iter().zip(self.expected.iter().enumerate().skip(self.compared));
+    pub fn compare(&mut self, slab: ArrayView2<T>) {
+        let mut pairs = slab.iter().zip(self.expected.iter().enumerate().skip(self.compared));
         let differing = pairs.find(|(found, (_, expected))| !agree(**found, **expected, self.tolerance));
         self.difference = self.difference.or(differing.map(|(&found, (at, _))| (at, found)));
-        self.compared += band.len();
+        self.compared += slab.len();
     }
 
     pub fn verdict(&self) -> Result<()> {

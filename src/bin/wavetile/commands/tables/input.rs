@@ -25,17 +25,6 @@ impl Input {
         })
     }
 
-    /// The same for a command that gives [`Self::nodata`] a meaning.
-    pub fn read_with_nodata(
-        path: &Path,
-        args: &ReadArgs,
-        purpose: Purpose,
-        session: &Session,
-    ) -> Result<Self> {
-        let array = matrices::read_with_nodata(path, args, purpose, |note| session.note(note))?;
-        Ok(Self { name: display_name(path), array })
-    }
-
     /// True at each cell that has no data, if there is one.
     pub fn nodata(&self) -> Option<ArrayView2<'_, bool>> {
         self.array.nodata.cells.as_ref().map(|cells| cells.view())

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use wavetile::{Aligner, KarlinAltschul, Mode, Operation, Run, Strand};
 
-use super::{Hit, HitWriter, placed};
+use super::hit::{Hit, HitWriter, placed};
 use crate::formats::sequences::Record;
 use crate::process::exit::UsageError;
 use crate::process::printable::table_cell;

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use wavetile::Alignment;
 
-use super::{Hit, HitWriter};
+use super::hit::{Hit, HitWriter};
 use crate::formats::sequences::Record;
 
 pub struct Json;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use wavetile::{Alignment, Operation};
 
-use super::{Hit, HitWriter, alignments, edits};
+use super::hit::{Hit, HitWriter, alignments, edits};
 use crate::formats::sequences::Record;
 
 const UNKNOWN_QUALITY: u8 = 255;

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use wavetile::{Alignment, Alphabet, Operation, Run, Scoring, Strand, reverse_complement};
 
-use super::{Hit, HitWriter, edits, placed};
+use super::hit::{Hit, HitWriter, edits, placed};
 use crate::formats::sequences::Record;
 use crate::process::exit::UsageError;
 

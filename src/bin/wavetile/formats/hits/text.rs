@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use wavetile::{Alignment, Operation, Strand};
 
-use super::{Hit, HitWriter};
+use super::hit::{Hit, HitWriter};
 use crate::formats::sequences::Record;
 
 const BLOCK_COLUMNS: usize = 60;

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
 use super::element::{Element, ElementType, Float, with_element};
-use super::nodata::{NoData, Place};
+use super::nodata::{Marker, NoData, Place};
 use super::text::Annotations;
-use super::tiff::Georeference;
+use super::tiff::georeference::Georeference;
 
 /// Memory that is either a mapped file or our own.
 pub type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
@@ -87,6 +87,28 @@ impl Array {
         Ok(with_element!(self.element, Stored => {
             Box::new(self.view::<Stored>(shape)?.into_iter().map(|value| (value.to_whole(), value.to_f64())))
         }))
+    }
+
+    /// Takes the cells that hold `marker` as no-data.
+    pub(super) fn mark_nodata(&mut self, marker: Marker) -> Result<()> {
+        let cells = self.cells_holding(marker)?;
+        self.nodata.add(cells);
+        let fits = with_element!(self.element, T => marker.cell::<T>().is_some());
+        self.nodata.marker = self.nodata.marker.or(fits.then_some(marker));
+        Ok(())
+    }
+
+    /// True at each cell that holds `marker`, if there is one.
+    pub(super) fn cells_holding(&self, marker: Marker) -> Result<Option<Array2<bool>>> {
+        let shape = if let [length] = self.shape[..] { (length, 1) } else { self.two_axes()? };
+        with_element!(self.element, T => {
+            let view = self.view::<T>(shape)?;
+            let found = marker.matcher().filter(|holds| view.fold(false, |any, cell| any | holds(cell)));
+            let Some(holds) = found else { return Ok(None) };
+            let mut cells = with_room(view.len())?;
+            view.iter().for_each(|cell| cells.push(holds(cell)));
+            Ok(Some(Array2::from_shape_vec(shape, cells)?))
+        })
     }
 
     /// The first cell whose bits differ in `other`, which has the same type, shape and order.
@@ -196,6 +218,30 @@ mod tests {
         {
             let array = Array { column_major, ..Array::new(&[2, 2], vec![f64::INFINITY, -1e39, 0.0, 0.0]) };
             assert!(array.matrix::<f32>().unwrap_err().to_string().starts_with(place));
+        }
+    }
+
+    fn marked<T: Element>(cells: [T; 2], marker: &str) -> Option<Vec<bool>> {
+        let found = Array::new(&[1, 2], cells.to_vec()).cells_holding(marker.parse().unwrap()).unwrap();
+        found.map(|cells| cells.into_iter().collect())
+    }
+
+    #[test]
+    fn a_marker_is_compared_in_the_type_of_the_cells() {
+        let first = Some(vec![true, false]);
+        assert_eq!(marked([-9999i16, 0], "-9999.0"), first);
+        assert_eq!(marked([0.1f32, 0.2], "0.1"), first);
+        assert_eq!(marked([f32::NAN, 0.0], "NaN"), first);
+        assert_eq!(marked([u64::MAX, u64::MAX - 1], "18446744073709551615"), first);
+        for rounded in ["-3.4028234663852886e+38", "-3.40282e+38", "-3.4e38", "-3.403e38"] {
+            assert_eq!(marked([f32::MIN, f32::MAX], rounded), first, "{rounded}");
+        }
+    }
+
+    #[test]
+    fn a_marker_that_the_type_cannot_hold_marks_nothing() {
+        for marker in ["-1", "256", "0.5", "nan", "inf"] {
+            assert_eq!(marked([0u8, 255], marker), None, "{marker}");
         }
     }
 }

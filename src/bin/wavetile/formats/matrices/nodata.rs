@@ -6,8 +6,7 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 use ndarray::{ArcArray2, Array2, Zip};
 
-use super::array::{Array, with_room};
-use super::element::{Element, ElementType, with_element};
+use super::element::{Element, ElementType};
 
 /// The number that stands for no-data. It is held both ways, as `f64` lacks the digits of a 64-bit integer.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +33,7 @@ impl Marker {
         T::from_parts(self.whole, real)
     }
 
-    fn matcher<T: Element>(self) -> Option<impl Fn(&T) -> bool> {
+    pub(super) fn matcher<T: Element>(self) -> Option<impl Fn(&T) -> bool> {
         let marker = self.cell::<T>()?;
         let (is_nan, is_limit) = (self.is_nan(), is_f32_limit(self.real));
         Some(move |cell: &T| {
@@ -102,7 +101,7 @@ impl NoData {
     }
 
     /// For the commands in which no-data has no meaning.
-    pub(super) fn refuse(&self) -> Result<()> {
+    pub(super) fn validate_absent(&self) -> Result<()> {
         let mut cells = self.cells.iter().flat_map(|cells| cells.indexed_iter());
         if let Some((cell, _)) = cells.find(|(_, is_nodata)| **is_nodata) {
             bail!(
@@ -121,58 +120,5 @@ pub(super) struct Place(pub (usize, usize));
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "row {}, column {} (counted from 0)", self.0.0, self.0.1)
-    }
-}
-
-impl Array {
-    /// Takes the cells that hold `marker` as no-data.
-    pub(super) fn mark_nodata(&mut self, marker: Marker) -> Result<()> {
-        let cells = self.cells_holding(marker)?;
-        self.nodata.add(cells);
-        let fits = with_element!(self.element, T => marker.cell::<T>().is_some());
-        self.nodata.marker = self.nodata.marker.or(fits.then_some(marker));
-        Ok(())
-    }
-
-    /// True at each cell that holds `marker`, if there is one.
-    pub(super) fn cells_holding(&self, marker: Marker) -> Result<Option<Array2<bool>>> {
-        let shape = if let [length] = self.shape[..] { (length, 1) } else { self.two_axes()? };
-        with_element!(self.element, T => {
-            let view = self.view::<T>(shape)?;
-            let found = marker.matcher().filter(|holds| view.fold(false, |any, cell| any | holds(cell)));
-            let Some(holds) = found else { return Ok(None) };
-            let mut cells = with_room(view.len())?;
-            view.iter().for_each(|cell| cells.push(holds(cell)));
-            Ok(Some(Array2::from_shape_vec(shape, cells)?))
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn marked<T: Element>(cells: [T; 2], marker: &str) -> Option<Vec<bool>> {
-        let found = Array::new(&[1, 2], cells.to_vec()).cells_holding(marker.parse().unwrap()).unwrap();
-        found.map(|cells| cells.into_iter().collect())
-    }
-
-    #[test]
-    fn a_marker_is_compared_in_the_type_of_the_cells() {
-        let first = Some(vec![true, false]);
-        assert_eq!(marked([-9999i16, 0], "-9999.0"), first);
-        assert_eq!(marked([0.1f32, 0.2], "0.1"), first);
-        assert_eq!(marked([f32::NAN, 0.0], "NaN"), first);
-        assert_eq!(marked([u64::MAX, u64::MAX - 1], "18446744073709551615"), first);
-        for rounded in ["-3.4028234663852886e+38", "-3.40282e+38", "-3.4e38", "-3.403e38"] {
-            assert_eq!(marked([f32::MIN, f32::MAX], rounded), first, "{rounded}");
-        }
-    }
-
-    #[test]
-    fn a_marker_that_the_type_cannot_hold_marks_nothing() {
-        for marker in ["-1", "256", "0.5", "nan", "inf"] {
-            assert_eq!(marked([0u8, 255], marker), None, "{marker}");
-        }
     }
 }

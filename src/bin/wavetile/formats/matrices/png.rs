@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::ReadArgs;
+use super::args::ReadArgs;
 use super::array::{Array, element_count, zeros};
 use super::bands::{Bands, pick};
 use super::element::Element;

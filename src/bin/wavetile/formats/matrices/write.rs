@@ -1,4 +1,4 @@
-//! Writing a matrix band by band, so that it is never held whole.
+//! Writing a matrix slab by slab, so that it is never held whole.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::element::{Class, Element};
 use super::nodata::{Marker, NoData};
 use super::npy;
 use super::tiff::{self, Extras, Georeference};
-use crate::process::files::{Blocks, OutputFile};
+use crate::process::files::OutputFile;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -88,7 +88,6 @@ pub struct MatrixFile {
     path: PathBuf,
     out: OutputFile,
     sidecar: Option<OutputFile>,
-    blocks: Blocks,
     format: Format,
     is_awaited: bool,
     marking: Marking,
@@ -102,7 +101,6 @@ impl MatrixFile {
             out: OutputFile::create(&name.path, inputs)?,
             path: name.path.clone(),
             sidecar: None,
-            blocks: Blocks::default(),
             format: name.format,
             is_awaited: name.path.exists(),
             marking: Marking::None,
@@ -116,7 +114,7 @@ impl MatrixFile {
         self.is_awaited
     }
 
-    /// Starts a matrix of `T`, whose rows [`Self::write_band`] must then supply.
+    /// Starts a matrix of `T`, whose rows [`Self::write_slab`] must then supply.
     pub fn start<T: Element>(&mut self, shape: (usize, usize), raster: &Raster) -> Result<()> {
         (self.marking, self.nodata) = (Marking::choose::<T>(raster, self.format), raster.nodata.clone());
         let georeference = raster.georeference.as_ref();
@@ -138,58 +136,58 @@ impl MatrixFile {
             // A TIFF has at least one pixel.
             Format::Tiff if bytes == 0 => return Ok(()),
             Format::Tiff => {
-                self.sidecar = tiff::write_sidecar(&self.path, extras.georeference)?;
+                let projection = extras.georeference.and_then(|found| found.outer_projection.as_deref());
+                self.sidecar = tiff::write_sidecar(&self.path, projection)?;
                 tiff::header(shape, extras)?
             }
             Format::Text { .. } => return Ok(()),
         };
         #[cfg(target_os = "linux")]
         self.out.reserve((header.len() + bytes) as u64)?;
-        Ok(self.blocks.write([&header[..]], &mut self.out)?)
+        Ok(self.out.write_all(&header)?)
     }
 
-    pub fn write_band<T: Element>(&mut self, band: ArrayView2<T>) -> io::Result<()> {
-        let rows = self.next_row..self.next_row + band.nrows();
+    pub fn write_slab<T: Element>(&mut self, slab: ArrayView2<T>) -> io::Result<()> {
+        let rows = self.next_row..self.next_row + slab.nrows();
         self.next_row = rows.end;
-        let Some(nodata) = self.nodata.cells.clone() else { return self.write_cells(band) };
+        let Some(nodata) = self.nodata.cells.clone() else { return self.write_cells(slab) };
         let nodata = nodata.slice(s![rows, ..]);
         match self.marking {
-            Marking::None | Marking::Mask => self.write_cells(band),
+            Marking::None | Marking::Mask => self.write_cells(slab),
             Marking::Marker(marker) => {
                 let marker = marker.cell().expect("a marker has the type of its table");
                 // Where no tag declares the marker, NaN says it better.
                 let keeps_nan = self.format != Format::Tiff;
-                let marked = Zip::from(band).and(nodata).map_collect(|&cell, &is_nodata| {
+                let marked = Zip::from(slab).and(nodata).map_collect(|&cell, &is_nodata| {
                     if is_nodata && !(keeps_nan && cell.to_f64().is_nan()) { marker } else { cell }
                 });
                 self.write_cells(marked.view())
             }
-            Marking::Widened => self.write_cells(widened(band, nodata)?.view()),
+            Marking::Widened => self.write_cells(widened(slab, nodata)?.view()),
         }
     }
 
-    fn write_cells<T: Element>(&mut self, band: ArrayView2<T>) -> io::Result<()> {
+    fn write_cells<T: Element>(&mut self, slab: ArrayView2<T>) -> io::Result<()> {
         if let Format::Text { separator } = self.format {
-            return write_text(band, separator, &mut self.out);
+            return write_text(slab, separator, &mut self.out);
         }
-        let copy = (band.ncols() > 1 && band.strides()[1] != 1).then(|| band.as_standard_layout());
-        let band = copy.as_ref().map_or(band.view(), |copy| copy.view());
-        if let Some(cells) = band.as_slice() {
-            return self.blocks.write([bytemuck::cast_slice(cells)], &mut self.out);
+        if let Some(cells) = slab.as_slice() {
+            return self.out.write_all(bytemuck::cast_slice(cells));
         }
-        let rows = band.into_outer_iter().map(|row| row.to_slice().expect("its cells are neighbours"));
-        self.blocks.write(rows.map(bytemuck::cast_slice), &mut self.out)
+        slab.rows().into_iter().try_for_each(|row| {
+            let row = row.as_standard_layout();
+            self.out.write_all(bytemuck::cast_slice(row.as_slice().expect("the layout is standard")))
+        })
     }
 
     /// The file and any that belongs beside it, ready to be committed.
-    pub fn finish(mut self) -> io::Result<impl Iterator<Item = OutputFile>> {
-        self.blocks.finish(&mut self.out)?;
-        Ok(std::iter::once(self.out).chain(self.sidecar))
+    pub fn finish(self) -> impl Iterator<Item = OutputFile> {
+        std::iter::once(self.out).chain(self.sidecar)
     }
 }
 
-fn widened<T: Element>(band: ArrayView2<T>, nodata: ArrayView2<bool>) -> io::Result<Array2<f64>> {
-    let cells = || Zip::from(band).and(nodata);
+fn widened<T: Element>(slab: ArrayView2<T>, nodata: ArrayView2<bool>) -> io::Result<Array2<f64>> {
+    let cells = || Zip::from(slab).and(nodata);
     if !cells().all(|cell, &is_nodata| is_nodata || cell.to_f64() as i128 == cell.to_whole()) {
         return Err(io::Error::other(
             "NaN cannot mark no-data among integers this large; write a TIFF, or pass --nodata V",
@@ -198,9 +196,9 @@ fn widened<T: Element>(band: ArrayView2<T>, nodata: ArrayView2<bool>) -> io::Res
     Ok(cells().map_collect(|cell, &is_nodata| if is_nodata { f64::NAN } else { cell.to_f64() }))
 }
 
-fn write_text<T: Element>(band: ArrayView2<T>, separator: u8, out: &mut impl Write) -> io::Result<()> {
+fn write_text<T: Element>(slab: ArrayView2<T>, separator: u8, out: &mut impl Write) -> io::Result<()> {
     let mut line = Vec::new();
-    for row in band.rows() {
+    for row in slab.rows() {
         line.clear();
         for cell in row {
             cell.print(&mut line);
@@ -218,15 +216,17 @@ mod tests {
     use ndarray::{Axis, array};
 
     use super::*;
+    use crate::formats::matrices::args::ReadArgs;
     use crate::formats::matrices::element::{ElementType, with_element};
-    use crate::formats::matrices::{Purpose, ReadArgs, read};
+    use crate::formats::matrices::read::read;
+    use crate::formats::matrices::text::Purpose;
 
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
         let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap(), &[]).unwrap();
         file.start::<T>(matrix.dim(), &Raster::default()).unwrap();
-        matrix.axis_chunks_iter(Axis(0), 2).for_each(|band| file.write_band(band).unwrap());
-        OutputFile::commit_all(file.finish().unwrap()).unwrap();
+        matrix.axis_chunks_iter(Axis(0), 2).for_each(|slab| file.write_slab(slab).unwrap());
+        OutputFile::commit_all(file.finish()).unwrap();
     }
 
     #[test]

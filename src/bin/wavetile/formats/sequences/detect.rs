@@ -1,15 +1,13 @@
-//! Whether a job's two inputs are DNA or protein, when `--alphabet` does not say.
+//! Whether the two inputs are DNA or protein, when `--alphabet` does not say.
 
 use anyhow::{Result, bail};
 use wavetile::Alphabet;
 
-use super::Input;
+use super::input::Input;
 use crate::process::exit::UsageError;
 
 /// A protein matrix vouches for shorter peptides that look like DNA.
 const LONGEST_PEPTIDE_LIKE_DNA: usize = 11;
-/// One record of a protein file is taken for DNA only from this length on.
-const SHORTEST_DNA_AMONG_PROTEINS: usize = 40;
 
 /// An input that could be either takes the other's alphabet.
 pub fn detect_alphabet(inputs: &mut [Input; 2]) -> Result<Alphabet> {
@@ -28,7 +26,7 @@ pub fn detect_alphabet(inputs: &mut [Input; 2]) -> Result<Alphabet> {
 }
 
 /// For a protein matrix, which would score bases as amino acids.
-pub fn refuse_dna_against_protein(inputs: &mut [Input; 2]) -> Result<()> {
+pub fn validate_same_alphabet(inputs: &mut [Input; 2]) -> Result<()> {
     let samples = [inputs[0].sample()?, inputs[1].sample()?];
     let settled = samples.map(|sample| {
         Alphabet::settled_by(&sample)
@@ -47,12 +45,4 @@ fn mixed([first, second]: &[Input; 2], [one, other]: [Alphabet; 2]) -> UsageErro
         first.name(),
         second.name()
     ))
-}
-
-/// Repeats of alanine, glycine and threonine are real proteins, so this asks for all four bases and nothing else.
-pub fn is_unmistakably_dna(letters: &[u8]) -> bool {
-    let upper = || letters.iter().map(u8::to_ascii_uppercase);
-    letters.len() >= SHORTEST_DNA_AMONG_PROTEINS
-        && upper().all(|letter| b"ACGTUN".contains(&letter))
-        && [&b"A"[..], b"C", b"G", b"TU"].iter().all(|base| upper().any(|letter| base.contains(&letter)))
 }

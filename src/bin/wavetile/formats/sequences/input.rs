@@ -7,14 +7,26 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use wavetile::{Alphabet, Scoring};
 
-use super::detect::is_unmistakably_dna;
 use super::reader::{Comments, Reader, describe_start, place};
-use super::{Reading, Record};
+use super::record::Record;
+use super::shard::Shard;
 use crate::process::files::{display_name, is_standard_stream, open_text};
 use crate::process::printable::printable;
 
 /// Empty and masked records add nothing to a sample, but take memory.
 const MAX_SAMPLE_BYTES: usize = 64 << 20;
+/// One record of a protein file is taken for DNA only from this length on.
+const SHORTEST_DNA_AMONG_PROTEINS: usize = 40;
+
+/// Which records of a file are wanted, and how they are checked and grouped.
+#[derive(Clone)]
+pub struct Reading {
+    pub scoring: Scoring,
+    /// Whether the alphabet comes from the first letters, and not from an option.
+    pub is_alphabet_detected: bool,
+    pub shard: Shard,
+    pub chunk_bytes: usize,
+}
 
 pub struct Input {
     name: String,
@@ -98,6 +110,14 @@ fn prepare(record: &mut Record, Reading { scoring, is_alphabet_detected, .. }: &
         "it is DNA among proteins; remove it, or give --alphabet protein to read it as one"
     );
     Ok(())
+}
+
+/// Repeats of alanine, glycine and threonine are real proteins, so this asks for all four bases and nothing else.
+fn is_unmistakably_dna(letters: &[u8]) -> bool {
+    let upper = || letters.iter().map(u8::to_ascii_uppercase);
+    letters.len() >= SHORTEST_DNA_AMONG_PROTEINS
+        && upper().all(|letter| b"ACGTUN".contains(&letter))
+        && [&b"A"[..], b"C", b"G", b"TU"].iter().all(|base| upper().any(|letter| base.contains(&letter)))
 }
 
 /// What is wrong with a letter, and the likely remedy.

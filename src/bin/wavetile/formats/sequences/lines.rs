@@ -67,7 +67,7 @@ pub fn leading_spaces(bytes: &[u8]) -> usize {
 /// Removes the white space from `bytes[start..]`.
 pub fn remove_spaces(bytes: &mut Vec<u8>, start: usize) {
     // There is rarely any, and a search with no early exit is vectorised.
-    if bytes[start..].iter().fold(u8::MAX, |least, &byte| least.min(byte)) <= b' ' {
+    if bytes[start..].iter().fold(u8::MAX, |min, &byte| min.min(byte)) <= b' ' {
         bytes.extract_if(start.., |byte| is_space(*byte)).for_each(drop);
     }
 }

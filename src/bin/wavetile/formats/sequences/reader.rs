@@ -4,8 +4,8 @@ use std::io::{self, BufRead};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Record;
 use super::lines::{Lines, is_space, leading_spaces, remove_spaces, starts_comment};
+use super::record::Record;
 use crate::process::printable::printable;
 
 const MAX_NAME_BYTES: usize = 64 << 10;

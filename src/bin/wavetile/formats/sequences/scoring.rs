@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use wavetile::{Aligner, Alphabet, Gap, Matrix, Mode, Scoring, Strands};
 
-use super::Input;
-use super::detect::{detect_alphabet, refuse_dna_against_protein};
+use super::detect::{detect_alphabet, validate_same_alphabet};
+use super::input::Input;
 use crate::choice::{Choice, one_of};
 use crate::process::exit::UsageError;
 use crate::process::files::{display_name, is_standard_stream, open_text};
@@ -85,7 +85,7 @@ impl ScoringArgs {
         let named = matrix.as_ref().map(Matrix::alphabet).or(self.alphabet);
         let mut inputs = [Input::open(paths[0], named)?, Input::open(paths[1], named)?];
         if named == Some(Alphabet::Protein) && self.alphabet.is_none() {
-            refuse_dna_against_protein(&mut inputs)?;
+            validate_same_alphabet(&mut inputs)?;
         }
         let scoring = match (matrix, self.alphabet) {
             (Some(matrix), _) => Scoring::matrix(matrix),

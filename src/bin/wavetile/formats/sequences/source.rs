@@ -5,25 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use anyhow::{Context, Result};
-use wavetile::Scoring;
 
-use super::{Input, Record, Shard};
+use super::input::{Input, Reading};
+use super::record::Record;
 use crate::process::files::is_standard_stream;
 
 /// Finished chunks that may wait, beside the one being parsed. They take as long to parse as a GPU to start.
 const WAITING_CHUNKS: usize = 2;
 /// A shorter record is copied out of the parser's buffers, which is quicker than growing new ones.
 const LONG_RECORD: usize = 1 << 20;
-
-/// Which records of a file are wanted, and how they are checked and grouped.
-#[derive(Clone)]
-pub struct Reading {
-    pub scoring: Scoring,
-    /// Whether the alphabet comes from the first letters, and not from an option.
-    pub is_alphabet_detected: bool,
-    pub shard: Shard,
-    pub chunk_bytes: usize,
-}
 
 pub struct Source {
     path: PathBuf,

@@ -4,7 +4,7 @@
 //! query and strand, how many different ones they share. So the time is linear in the letters, and a budget
 //! confines it to the start of a large job.
 
-use super::Record;
+use super::record::Record;
 
 /// In letters of target scanned, which take a few nanoseconds each.
 const BUDGET: usize = 1 << 24;

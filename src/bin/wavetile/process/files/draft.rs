@@ -3,60 +3,54 @@
 //! Where the file system allows it, a draft has no name until it is finished, so that not even SIGKILL leaves one
 //! behind. Elsewhere, as on NFS, it is a hidden file from the start.
 
+use std::ffi::CString;
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use tempfile::{NamedTempFile, TempPath};
 
-/// They are owned here so that a signal can remove them while their writer is blocked.
-static DRAFTS: Mutex<Vec<Option<Entry>>> = Mutex::new(Vec::new());
+static DESTINATIONS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// Every name that a draft has had. The list needs no lock.
+static HIDDEN_NAMES: boxcar::Vec<CString> = boxcar::Vec::new();
 
-struct Entry {
-    destination: PathBuf,
-    hidden_name: Option<TempPath>,
+/// No draft is created, named or dropped while the returned guard lives.
+pub fn lock_drafts() -> impl Sized {
+    DESTINATIONS.lock()
 }
 
-fn drafts() -> MutexGuard<'static, Vec<Option<Entry>>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes all drafts. No output can be created or committed while the returned guard lives.
-pub fn discard_unfinished() -> impl Sized {
-    let mut drafts = drafts();
-    drafts.fill_with(|| None);
-    drafts
-}
-
-/// The same without waiting, for a thread that may have been stopped with the lock in hand.
-#[cfg(unix)]
-pub fn try_discard_unfinished() -> impl Sized {
-    DRAFTS.try_lock().ok().map(|mut drafts| {
-        drafts.fill_with(|| None);
-        drafts
-    })
+/// Removes the drafts, for a process that ends without dropping them. A signal handler may call it.
+pub fn remove_drafts() {
+    for (_, name) in &HIDDEN_NAMES {
+        // SAFETY: the name ends in a zero byte.
+        #[cfg(unix)]
+        let _ = unsafe { libc::unlink(name.as_ptr()) };
+        #[cfg(not(unix))]
+        let _ = std::fs::remove_file(&*name.to_string_lossy());
+    }
 }
 
 /// A file in its destination's folder, removed when dropped.
 pub struct Draft {
-    slot: usize,
+    destination: PathBuf,
+    hidden_name: Option<TempPath>,
 }
 
 impl Draft {
-    /// Fails with [`io::ErrorKind::AlreadyExists`] if another draft is bound for the same place.
+    /// Fails with [`ErrorKind::AlreadyExists`] if another draft is bound for the same place.
     pub fn beside(destination: &Path) -> io::Result<(File, Self)> {
         Self::with(destination, nameless::create)
     }
 
     fn with(destination: &Path, nameless: fn(&Path) -> Option<File>) -> io::Result<(File, Self)> {
         let (folder, name) =
-            destination.parent().zip(destination.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+            destination.parent().zip(destination.file_name()).ok_or(ErrorKind::IsADirectory)?;
         // Some virtual drives have no canonical names. If the folder is at fault, creating the file will say so.
         let destination = folder.canonicalize().unwrap_or_else(|_| folder.into()).join(name);
-        let mut drafts = drafts();
-        if drafts.iter().flatten().any(|other| other.destination == destination) {
-            return Err(io::ErrorKind::AlreadyExists.into());
+        let mut destinations = DESTINATIONS.lock();
+        if destinations.contains(&destination) {
+            return Err(ErrorKind::AlreadyExists.into());
         }
         let (file, hidden_name) = match nameless(folder) {
             Some(file) => (file, None),
@@ -66,36 +60,36 @@ impl Draft {
                 (file, Some(name))
             }
         };
-        drafts.push(Some(Entry { destination, hidden_name }));
-        Ok((file, Self { slot: drafts.len() - 1 }))
+        destinations.push(destination.clone());
+        Ok((file, Self { destination, hidden_name }))
     }
 
     /// Does all that can fail for lack of space. `file` is the one that came with this draft.
-    pub fn finish(&self, file: File) -> io::Result<()> {
-        if let Some(Entry { destination, hidden_name: name @ None }) = &mut drafts()[self.slot] {
-            *name = Some(hidden_beside(destination, |path| nameless::link(&file, path))?.into_temp_path());
+    pub fn finish(&mut self, file: File) -> io::Result<()> {
+        // After a power cut, the name must not lead to a file that lacks its data. The folder needs no sync, since
+        // a lost rename leaves the earlier file. NFS may report a full disk only now.
+        match file.sync_data() {
+            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {}
+            synced => synced?,
         }
-        close(file)
+        if self.hidden_name.is_none() {
+            let _drafts = lock_drafts();
+            let linked = hidden_beside(&self.destination, |path| nameless::link(&file, path))?;
+            self.hidden_name = Some(linked.into_temp_path());
+        }
+        Ok(())
     }
 
-    /// Renames finished drafts, with no Ctrl-C between them. An error comes with its draft's label.
-    pub fn publish<L: Copy>(finished: &[(L, Self)]) -> Result<(), (L, io::Error)> {
-        let mut drafts = drafts();
-        finished.iter().try_for_each(|(label, draft)| {
-            let renamed = match drafts[draft.slot].take() {
-                Some(Entry { destination, hidden_name: Some(name) }) => {
-                    name.persist(destination).map_err(|failure| failure.error)
-                }
-                _ => Err(io::ErrorKind::Interrupted.into()),
-            };
-            renamed.map_err(|error| (*label, error))
-        })
+    /// Renames a finished draft.
+    pub fn publish(&mut self) -> io::Result<()> {
+        let name = self.hidden_name.take().expect("a finished draft has a name");
+        Ok(name.persist(&self.destination)?)
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        drafts()[self.slot] = None;
+        DESTINATIONS.lock().retain(|other| *other != self.destination);
     }
 }
 
@@ -103,22 +97,10 @@ fn hidden_beside<T>(
     destination: &Path,
     make: impl FnMut(&Path) -> io::Result<T>,
 ) -> io::Result<NamedTempFile<T>> {
-    tempfile::Builder::new().prefix(".wavetile-").make_in(destination.parent().unwrap_or(destination), make)
-}
-
-/// A network file system may report a full disk or quota only now, and dropping the file would not tell.
-#[cfg(unix)]
-fn close(file: File) -> io::Result<()> {
-    // SAFETY: the descriptor is ours, and is not used again.
-    match unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
-}
-
-#[cfg(not(unix))]
-fn close(_: File) -> io::Result<()> {
-    Ok(())
+    let folder = destination.parent().unwrap_or(destination);
+    let hidden = tempfile::Builder::new().prefix(".wavetile-").make_in(folder, make)?;
+    HIDDEN_NAMES.push(CString::new(hidden.path().as_os_str().as_encoded_bytes())?);
+    Ok(hidden)
 }
 
 #[cfg(target_os = "linux")]
@@ -170,11 +152,14 @@ mod tests {
         let (path, files) = (folder.path().join("out"), || folder.path().read_dir().unwrap().count());
         fs::write(&path, "earlier").unwrap();
         for (publish, content) in [(false, "earlier"), (true, "later")] {
-            let (mut file, draft) = Draft::with(&path, |_| None).unwrap();
+            let (mut file, mut draft) = Draft::with(&path, |_| None).unwrap();
             file.write_all(b"later").unwrap();
             assert_eq!(files(), 2);
             draft.finish(file).unwrap();
-            Draft::publish(&Vec::from_iter(Some(((), draft)).filter(|_| publish))).unwrap();
+            if publish {
+                draft.publish().unwrap();
+            }
+            drop(draft);
             assert_eq!((files(), fs::read_to_string(&path).unwrap().as_str()), (1, content));
         }
     }

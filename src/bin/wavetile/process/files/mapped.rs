@@ -3,14 +3,13 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use memmap2::Mmap;
 
-use super::{display_name, is_standard_stream};
+use super::input::{display_name, is_standard_stream};
 
-/// The addresses and the name of each file that was mapped, the newest last.
-static MAPPED: Mutex<Vec<(Range<usize>, String)>> = Mutex::new(Vec::new());
+/// The addresses of each file that was mapped, and what to say if reading them fails. The list needs no lock.
+static MAPPED: boxcar::Vec<(Range<usize>, String)> = boxcar::Vec::new();
 
 /// The bytes of a regular file, as they are on disk.
 pub fn map(path: &Path) -> Option<Mmap> {
@@ -20,16 +19,15 @@ pub fn map(path: &Path) -> Option<Mmap> {
     // SAFETY: the map is only read, and our outputs replace a file without writing into it. As with any
     // mapping, another program must not change the file meanwhile.
     let map = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
-    let entry = (map.as_ptr().addr()..map.as_ptr_range().end.addr(), display_name(path));
-    MAPPED.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
+    let message =
+        format!("error: cannot read {}: it shrank during the run, or its disk failed\n", display_name(path));
+    MAPPED.push((map.as_ptr().addr()..map.as_ptr_range().end.addr(), message));
     Some(map)
 }
 
-/// Shows `visit` the name of the file that is mapped at `address`, if any. It allocates nothing.
+/// Names the file that was last mapped at `address`. A signal handler may call it.
 #[cfg(unix)]
-pub fn with_name_at(address: usize, visit: impl FnOnce(&str)) {
-    let mapped = MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, name)) = mapped.iter().rfind(|(addresses, _)| addresses.contains(&address)) {
-        visit(name);
-    }
+pub fn message_for_fault_at(address: usize) -> Option<&'static str> {
+    let there = MAPPED.iter().filter(|(_, (addresses, _))| addresses.contains(&address));
+    there.last().map(|(_, (_, message))| message.as_str())
 }

@@ -1,15 +1,18 @@
 //! Output files that appear whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, IoSlice, IsTerminal, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use same_file::Handle;
 
-use super::draft::Draft;
-use super::{BUFFER_BYTES, display_name, is_standard_stream};
+use super::draft::{Draft, lock_drafts};
+use super::input::{BUFFER_BYTES, display_name, is_standard_stream};
+#[cfg(unix)]
+use super::pipe;
 use crate::process::exit::UsageError;
+use crate::process::interrupt;
 
 /// A buffered output. A regular file is written as a draft beside its destination, which only
 /// [`commit`](Self::commit) replaces. Devices, pipes and `-` are written directly.
@@ -84,17 +87,20 @@ impl OutputFile {
 
     /// Replaces no destination before every one of these files is whole.
     pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> anyhow::Result<()> {
-        let (mut names, mut finished) = (Vec::new(), Vec::new());
+        let mut finished = Vec::new();
         for mut output in outputs {
             output.flush()?;
-            if let (Sink::File(file), Some(draft)) = (output.writer.into_parts().0, output.draft) {
+            if let (Sink::File(file), Some(mut draft)) = (output.writer.into_parts().0, output.draft) {
                 draft.finish(file).map_err(|error| named(&output.name, error))?;
-                finished.push((names.len(), draft));
-                names.push(output.name);
+                finished.push((output.name, draft));
             }
         }
-        crate::process::interrupt::check()?;
-        Ok(Draft::publish(&finished).map_err(|(index, error)| named(&names[index], error))?)
+        // Ctrl-C comes before all the renames or after them.
+        let _drafts = lock_drafts();
+        interrupt::check()?;
+        Ok(finished
+            .iter_mut()
+            .try_for_each(|(name, draft)| draft.publish().map_err(|error| named(name, error)))?)
     }
 }
 
@@ -103,29 +109,8 @@ impl Write for OutputFile {
         self.writer.write(bytes).map_err(|error| named(&self.name, error))
     }
 
-    /// This passes the buffer by.
-    fn write_vectored(&mut self, parts: &[IoSlice]) -> io::Result<usize> {
-        self.flush()?;
-        match self.writer.get_mut() {
-            Sink::File(file) => file.write_vectored(parts),
-            Sink::Stdout(stdout) => stdout.write_vectored(parts),
-        }
-        .map_err(|error| named(&self.name, error))
-    }
-
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| named(&self.name, error))
-    }
-}
-
-impl Seek for OutputFile {
-    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.flush()?;
-        match self.writer.get_mut() {
-            Sink::File(file) => file.seek(position),
-            Sink::Stdout(_) => Err(io::ErrorKind::NotSeekable.into()),
-        }
-        .map_err(|error| named(&self.name, error))
     }
 }
 
@@ -142,6 +127,9 @@ enum Sink {
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
+            #[cfg(unix)]
+            Self::File(file) => pipe::write(file, bytes),
+            #[cfg(not(unix))]
             Self::File(file) => file.write(bytes),
             Self::Stdout(stdout) => stdout.write(bytes),
         }
@@ -173,6 +161,8 @@ fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
     let destination = follow_links(path)?;
     let permissions = match existing {
         Some((metadata, file)) if !metadata.is_file() || is_descriptor(&destination) => {
+            #[cfg(unix)]
+            pipe::unblock(&file, &metadata);
             return Ok((file, None));
         }
         other => other.map(|(metadata, _)| metadata.permissions()),

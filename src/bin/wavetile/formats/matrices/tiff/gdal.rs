@@ -8,7 +8,7 @@ use tiff::decoder::IfdDecoder;
 use tiff::tags::Tag;
 
 use super::sidecars::Sidecars;
-use super::text_tag;
+use super::tags::text_tag;
 use crate::formats::matrices::array::Array;
 use crate::formats::matrices::nodata::{Marker, NoData};
 

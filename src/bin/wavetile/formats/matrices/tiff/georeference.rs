@@ -5,8 +5,8 @@ use bytemuck::Pod;
 use tiff::decoder::IfdDecoder;
 use tiff::tags::{Tag, Type};
 
-use super::raw_tag;
 use super::sidecars::Sidecars;
+use super::tags::raw_tag;
 
 const RPC_COEFFICIENTS: Tag = Tag::Unknown(50844);
 const TRANSFORM_TAGS: [Tag; 3] =
@@ -25,7 +25,7 @@ const PIXEL_IS_POINT: u16 = 2;
 pub struct Georeference {
     pub(super) tags: Vec<(Tag, Type, Vec<u8>)>,
     /// See [`Sidecars::projection`].
-    pub(super) outer_projection: Option<String>,
+    pub outer_projection: Option<String>,
 }
 
 /// On the ground, as (x, y): a point of the image, and the steps to the next row and to the next column.

@@ -97,18 +97,18 @@ impl<'a> Image<'a> {
         let corner = |index: usize| (index / across * chunk_rows, index % across * chunk_columns);
         let row_bytes = (chunk_columns * self.samples.interleaved * self.samples.bits).div_ceil(8);
         let visible_bytes = |index: usize| chunk_rows.min(rows - corner(index).0) * row_bytes;
-        let mut most_bytes = 0;
+        let mut max_bytes = 0;
         for (index, chunk) in chunks.iter().enumerate().filter(|(_, chunk)| !chunk.is_empty()) {
             ensure!(
                 visible_bytes(index) <= chunk.len().saturating_mul(self.codec.best_ratio()),
                 "is shorter than its header says: {} bytes cannot hold {chunk_rows} x {chunk_columns} pixels",
                 chunk.len()
             );
-            most_bytes = most_bytes.max(visible_bytes(index));
+            max_bytes = max_bytes.max(visible_bytes(index));
         }
 
         let absent = nodata.and_then(|marker| self.samples.word::<W>(marker));
-        let (mut words, mut buffer) = (zeros::<W>(rows * columns)?, zeros::<u8>(most_bytes)?);
+        let (mut words, mut buffer) = (zeros::<W>(rows * columns)?, zeros::<u8>(max_bytes)?);
         for (index, &chunk) in chunks.iter().enumerate() {
             let (top, left) = corner(index);
             let targets = words[top * columns..].chunks_mut(columns).take(chunk_rows);

@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
 
-use super::Georeference;
 use crate::process::files::OutputFile;
 
 const AUXILIARY: &str = "aux.xml";
@@ -76,7 +75,7 @@ fn parse_if_present<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>) ->
 }
 
 /// The `.aux.xml` for a new TIFF, if its projection needs one or if an earlier one would override its tags.
-pub fn write_sidecar(tiff: &Path, georeference: Option<&Georeference>) -> Result<Option<OutputFile>> {
+pub fn write_sidecar(tiff: &Path, projection: Option<&str>) -> Result<Option<OutputFile>> {
     let (path, mask) = (tiff.with_added_extension(AUXILIARY), tiff.with_added_extension(MASK));
     ensure!(
         !mask.exists(),
@@ -84,7 +83,6 @@ pub fn write_sidecar(tiff: &Path, georeference: Option<&Georeference>) -> Result
         mask.display(),
         tiff.display()
     );
-    let projection = georeference.and_then(|georeference| georeference.outer_projection.as_deref());
     let earlier = fs::read_to_string(&path).unwrap_or_default();
     let overriding = ["<SRS", "<GeoTransform", "<NoDataValue", "<Scale", "<Offset"];
     if projection.is_none() && !overriding.iter().any(|element| earlier.contains(element)) {

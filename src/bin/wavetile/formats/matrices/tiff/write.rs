@@ -7,11 +7,12 @@ use ndarray::ArrayView2;
 use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::{PhotometricInterpretation, SampleFormat, Tag};
 
-use super::{Georeference, MASK};
+use super::georeference::Georeference;
+use super::tags::MASK;
 use crate::formats::matrices::element::{Class, Element};
 
 const STRIP_BYTES: usize = 1 << 20;
-const MOST_STRIPS: usize = 1 << 20;
+const MAX_STRIPS: usize = 1 << 20;
 /// For both directories, without the lists of strips and the georeferencing.
 const ROOM_FOR_TAGS: usize = 1024;
 
@@ -115,7 +116,7 @@ struct Strips {
 impl Strips {
     fn new((rows, columns): (usize, usize), bits: usize) -> Self {
         let row_bytes = if bits < 8 { columns.div_ceil(8 / bits) } else { columns * (bits / 8) };
-        let strip_rows = STRIP_BYTES.div_ceil(row_bytes).max(rows.div_ceil(MOST_STRIPS)).min(rows);
+        let strip_rows = STRIP_BYTES.div_ceil(row_bytes).max(rows.div_ceil(MAX_STRIPS)).min(rows);
         Self { rows, columns, bits, row_bytes, strip_rows }
     }
 
@@ -152,8 +153,8 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
-    use crate::formats::matrices::ReadArgs;
-    use crate::formats::matrices::tiff::read;
+    use crate::formats::matrices::args::ReadArgs;
+    use crate::formats::matrices::tiff::read::read;
 
     #[test]
     fn both_kinds_read_back_over_several_strips_with_their_mask() {

@@ -13,7 +13,7 @@ use crate::process::files::OutputFile;
 use crate::session::{Session, SolveArgs};
 
 #[derive(clap::Args)]
-pub struct JobArgs {
+pub struct PipelineArgs {
     /// Find no positions or CIGAR, which is faster
     #[arg(long)]
     pub score_only: bool,
@@ -37,18 +37,18 @@ pub struct JobArgs {
     solve: SolveArgs,
 }
 
-impl JobArgs {
+impl PipelineArgs {
     pub fn format(&self) -> HitFormat {
         self.format.or(HitFormat::of_file(&self.output)).unwrap_or(HitFormat::Text)
     }
 
-    /// Every file that the job reads.
+    /// Every file that is read.
     pub fn inputs<'a>(&'a self, sequences: [&'a Path; 2]) -> Vec<&'a Path> {
         sequences.into_iter().chain(self.scoring.matrix.as_deref()).collect()
     }
 
     /// Refuses a format that cannot be filled, and a file name that promises what will not be in it.
-    fn check(&self) -> Result<(), UsageError> {
+    fn validate(&self) -> Result<(), UsageError> {
         let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         let fault = match extension.to_str() {
             _ if self.score_only && self.format().needs_positions() => {
@@ -88,23 +88,24 @@ impl Limits {
     }
 }
 
-pub struct Job {
+/// The way from two sequence files through the solver to the results.
+pub struct Pipeline {
     pub session: Session,
     pub aligner: Aligner,
     pub limits: Limits,
     pub report: Report,
 }
 
-impl Job {
-    /// The job, its queries and its targets. `paired` targets are sharded along with their queries.
+impl Pipeline {
+    /// The pipeline, its queries and its targets. `paired` targets are sharded along with their queries.
     pub fn start(
-        args: &JobArgs,
+        args: &PipelineArgs,
         mode: Mode,
         dna_strands: Strands,
         paths: [&Path; 2],
         paired: bool,
     ) -> Result<(Self, Source, Source)> {
-        args.check()?;
+        args.validate()?;
         let out = OutputFile::create(&args.output, &args.inputs(paths))?;
         let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
         let writer = args.format().writer(&aligner, out.is_terminal())?;

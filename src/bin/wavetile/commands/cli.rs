@@ -1,0 +1,90 @@
+//! The subcommands, and which function runs each.
+
+use clap::{CommandFactory, Parser};
+
+use super::{align, bench, completions, devices, integral, man, path, search, series, solve, stencils};
+
+const EXAMPLES: &str = "\
+Examples:
+  wavetile align data/reads.fq data/ancestor.fa --mode local --strand both \\
+      -o reads.sam
+  wavetile search data/protein-queries.fa data/proteins.fa --top 2
+  wavetile path data/cost.csv --path path.csv
+  wavetile dtw data/pulses-steady.csv data/pulses-uneven.csv --plot dtw.png
+  wavetile help align
+
+The examples use the samples in the source's data/ folder. The manual is in its docs/ folder.
+Exit codes: 0 done, 1 bad input or a failed run, 2 bad usage, 3 --check differed, 4 not converged, 130 interrupted.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Align DNA, protein or text sequences exactly, at any length
+    Align(align::Args),
+    /// Find the best targets of each query in a database, exactly
+    Search(search::Args),
+    /// Find the cheapest monotone path through a cost matrix
+    Path(path::Args),
+    /// Compare series by dynamic time warping, at any length
+    Dtw(series::DtwArgs),
+    /// Compare curves by their discrete Fréchet distance
+    Frechet(series::FrechetArgs),
+    /// Make the summed-area table of an image
+    Integral(integral::Args),
+    /// Solve Poisson's equation by Gauss-Seidel or SOR, in exact row-by-row order
+    Sor(stencils::sor::Args),
+    /// Find travel times from sources through a grid of speeds
+    Eikonal(stencils::eikonal::Args),
+    /// Spread a seed image under or over a mask: greyscale reconstruction
+    Reconstruct(stencils::reconstruct::Args),
+    /// Fill the depressions of an elevation model
+    Fill(stencils::reconstruct::FillArgs),
+    /// Fill a table by a recurrence of your own
+    Solve(solve::Args),
+    /// List the GPUs, or why there is none, and the CPU's vector level
+    Devices(devices::Args),
+    /// Time each problem on this machine's back ends, checking every answer
+    Bench(bench::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Print a man page, or write them all
+    Man(man::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self.command {
+            Command::Align(args) => align::run(&args),
+            Command::Search(args) => search::run(&args),
+            Command::Path(args) => path::run(&args),
+            Command::Dtw(args) => series::dtw(&args),
+            Command::Frechet(args) => series::frechet(&args),
+            Command::Integral(args) => integral::run(&args),
+            Command::Sor(args) => stencils::sor::run(&args),
+            Command::Eikonal(args) => stencils::eikonal::run(&args),
+            Command::Reconstruct(args) => stencils::reconstruct::run(&args),
+            Command::Fill(args) => stencils::reconstruct::fill(&args),
+            Command::Solve(args) => solve::run(&args),
+            Command::Bench(args) => bench::run(&args),
+            Command::Devices(args) => devices::run(&args),
+            Command::Completions(args) => completions::run(&args, Self::command()),
+            Command::Man(args) => man::run(&args, Self::command()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}
