@@ -11,8 +11,8 @@ use std::sync::Mutex;
 use std::{env, fs, thread};
 
 #[allow(dead_code)]
-#[path = "src/backend/gpu/table.rs"]
-mod table;
+#[path = "src/backend/gpu/kernel_table.rs"]
+mod kernel_table;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -39,16 +39,22 @@ fn build_kernels() -> Result<()> {
     println!("cargo::rerun-if-changed={KERNELS}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     // Clippy runs nothing, so it is spared nvcc.
-    let units = if cfg!(clippy) { Vec::new() } else { table::units() };
+    let units = if cfg!(clippy) { Vec::new() } else { kernel_table::units() };
     let build = Build { nvcc: Nvcc::find()?, targets: Targets::chosen()?, folder: out.join("units") };
+    if build.nvcc.major >= 13 && build.targets.oldest() < 75 {
+        return Err(
+            "CUDA 13 compiles for capability 7.5 and later; for an older card, set NVCC to one from CUDA 12"
+                .into(),
+        );
+    }
     fs::create_dir_all(&build.folder)?;
 
     let queue = Mutex::new(units.iter());
     let next = || queue.lock().ok()?.next();
     let work = || std::iter::from_fn(next).try_for_each(|unit| build.compile(unit));
-    let jobs: usize = env::var("NUM_JOBS")?.parse()?;
+    let params: usize = env::var("NUM_JOBS")?.parse()?;
     thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..params).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker returns its errors"))
     })?;
 
@@ -56,7 +62,7 @@ fn build_kernels() -> Result<()> {
     let mut built = format!("pub const TOOLKIT_MAJOR: i32 = {};\n", build.nvcc.major);
     writeln!(built, "pub const OLDEST_CAPABILITY: (u32, u32) = ({}, {});", oldest / 10, oldest % 10)?;
     writeln!(built, "pub static FATBINS: &[(&str, &[u8])] = &[")?;
-    for table::Unit { name, .. } in &units {
+    for kernel_table::Unit { name, .. } in &units {
         writeln!(built, "    ({name:?}, include_bytes!(\"units/{name}.fatbin\")),")?;
     }
     Ok(fs::write(out.join("built.rs"), built + "];\n")?)
@@ -148,7 +154,7 @@ struct Build {
 
 impl Build {
     /// Leaves NAME.cu, NAME.fatbin and, for tests to read, NAME.ptx for the newest target.
-    fn compile(&self, unit: &table::Unit) -> Result<()> {
+    fn compile(&self, unit: &kernel_table::Unit) -> Result<()> {
         let file = |extension| self.folder.join(format!("{}.{extension}", unit.name));
         let targets = self.targets.flags();
         let mut inputs = format!("{}{FLAGS:?}{targets:?}\n", self.nvcc.version);

@@ -1,4 +1,4 @@
-// Alignment of one pair, of any length. src/backend/gpu/table.rs lists the entry points.
+// Alignment of one pair, of any length. src/backend/gpu/kernel_table.rs lists the entry points.
 //
 // Borders in memory are absolute and 32 bits wide. Packed registers hold scores less a `base` that follows
 // the strip from tile to tile: nearby cells differ by a bounded amount, and the host picks Packed only where
@@ -27,7 +27,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
   using Carry = AffineCarry;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
-  static constexpr bool HAS_PEAK = LOCAL, HAS_WINDOW = false;
+  static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false;
 
   // What the inner loop wants to know about `column`.
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {
@@ -41,7 +41,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
   static DEVICE int base_near(const Inputs& in, Edge edge) {
     if (PARTS == 1) return 0;
     const int base = (edge.best - in.headroom) & -BASE_STEP;
-    return LOCAL ? greatest(0, base) : base;
+    return LOCAL ? max(0, base) : base;
   }
 
   // A carry for part 0.
@@ -120,7 +120,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
     }
 
     // The piece's highest score, in every lane.
-    DEVICE int peak() const { return greatest_among<32>(own_peak()); }
+    DEVICE int peak() const { return max_among<32>(own_peak()); }
 
    private:
     DEVICE bool is_in_strip(int part) const { return 32 * part + lane() < places_; }
@@ -129,7 +129,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
       int peak = peak_;
 #pragma unroll
       for (int part = 0; part < PARTS; part++) {
-        if (is_in_strip(part)) peak = greatest(peak, base_ + Lanes::part(cells_.peak, part));
+        if (is_in_strip(part)) peak = max(peak, base_ + Lanes::part(cells_.peak, part));
       }
       return peak;
     }

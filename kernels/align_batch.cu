@@ -1,4 +1,4 @@
-// Alignment of many small pairs, one to each part of a register. src/backend/gpu/table.rs lists the entry
+// Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table.rs lists the entry
 // points.
 //
 // Scores are absolute. The host gives Packed only pairs that cannot overflow, or local ones, in which a peak
@@ -28,7 +28,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
   using Carry = AffineCarry;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
-  static constexpr int REDO = -0x7fffffff - 1, HIGHEST_SAFE_PEAK = 0x7fff - 128;
+  static constexpr int DECLINED = -0x7fffffff - 1, HIGHEST_SAFE_PEAK = 0x7fff - 128;
 
   static DEVICE Carry hand_down(Carry own, Carry first) {
     return {hand_down_in_group(own.g, first.g), hand_down_in_group(own.f, first.f)};
@@ -36,7 +36,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
 
   template <int N, int STEP> class Grids {
     // Four rows of one column for each lane, so that stores are wide and coalesced.
-    using TableLine = Several<unsigned, 4>[(N + 3) / 4][32];
+    using TableLine = Pack<unsigned, 4>[(N + 3) / 4][32];
 
    public:
     DEVICE Grids(const Inputs& in, const Pair (&pairs)[PARTS], void* scratch)
@@ -46,7 +46,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
         height_[part] = look_up(in.queries, pairs[part].query, query_[part]);
         width_[part] = look_up(in.targets, pairs[part].target, target_[part]);
         // Ending before the first column is an alignment too.
-        best_[part] = in.mode == Mode::GLOBAL ? End(REDO, -1) : End(borders_.left(height_[part] - 1), -1);
+        best_[part] = in.mode == Mode::GLOBAL ? End(DECLINED, -1) : End(borders_.left(height_[part] - 1), -1);
       }
     }
 
@@ -104,7 +104,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
         unsigned last_column = cells_.g[0];
 #pragma unroll
         for (int r = 1; r < N; r += 2)
-          last_column = Lanes::max3(last_column, cells_.g[r], cells_.g[least(r + 1, N - 1)]);
+          last_column = Lanes::max3(last_column, cells_.g[r], cells_.g[min(r + 1, N - 1)]);
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
           if (LOCAL) {
@@ -132,7 +132,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
           for (int j = first + member(); j < width_[part]; j += GROUP)
             offer(part, score_of(bottom[j].g, part), j);
         }
-        const End end(greatest_among<GROUP>(best_[part].rank));
+        const End end(max_among<GROUP>(best_[part].rank));
         if (member() == part) {
           own = {query_[part], target_[part], height_[part],     width_[part],
                  end.score(),  end.column(),  pairs[part].result};
@@ -140,7 +140,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
       }
       if (member() >= PARTS || own.result < 0) return;
       const bool overflowed = LOCAL && PARTS > 1 && own.score > HIGHEST_SAFE_PEAK;
-      in_.scores[own.result] = overflowed ? REDO : own.score;
+      in_.scores[own.result] = overflowed ? DECLINED : own.score;
       if constexpr (TRACE) {
         if (!overflowed) in_.traces[own.result] = trace(own);
       }
@@ -185,7 +185,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
 
     DEVICE int score_of(unsigned g, int part) const { return Lanes::part(g, part) + in_.scoring.first_cost; }
     DEVICE void offer(int part, int score, int column) {
-      best_[part].rank = greatest(best_[part].rank, End(score, column).rank);
+      best_[part].rank = max(best_[part].rank, End(score, column).rank);
     }
 
     // The lane that is member p of its group traces part p.

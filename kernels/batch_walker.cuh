@@ -25,7 +25,7 @@ struct BatchPlan {
   Control control;
 };
 
-template <class Rule> struct BatchJob {
+template <class Rule> struct BatchParams {
   BatchPlan plan;
   typename Rule::Inputs inputs;
 };
@@ -42,11 +42,11 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
   using Carry = typename Rule::Carry;
   using Column = typename Rule::Column;
   using Grids = typename Rule::template Grids<ROWS, STEP>;
-  using Carries = Several<Carry, STEP>;
+  using Carries = Pack<Carry, STEP>;
   static constexpr int THREADS = 32, PARTS = Rule::PARTS, GROUPS = 32 / GROUP, STRIP = GROUP * ROWS;
 
-  static DEVICE void run(const BatchJob<Rule>& job) {
-    const BatchPlan& plan = job.plan;
+  static DEVICE void run(const BatchParams<Rule>& params) {
+    const BatchPlan& plan = params.plan;
     Carries* const lines = reinterpret_cast<Carries*>(plan.scratch + blockIdx.x * plan.scratch_bytes);
     Carries* const line = lines + threadIdx.x / GROUP * plan.line_steps;
     for (;;) {
@@ -56,7 +56,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
 #pragma unroll
       for (int part = 0; part < PARTS; part++)
         pairs[part] = pair_of(plan, task, threadIdx.x / GROUP * PARTS + part);
-      Grids grids(job.inputs, pairs, lines + GROUPS * plan.line_steps);
+      Grids grids(params.inputs, pairs, lines + GROUPS * plan.line_steps);
       const Extent extent(grids);
 
       for (int k = member(); k < extent.steps; k += GROUP) {
@@ -81,7 +81,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
   static DEVICE Pair pair_of(const BatchPlan& plan, Index task, int slot) {
     const bool crossed = plan.queries > 0;
     const Index wanted = (crossed ? task / plan.queries : task) * GROUPS * PARTS + slot;
-    const Index target = least(wanted, plan.targets - 1), query = crossed ? task % plan.queries : target;
+    const Index target = min(wanted, plan.targets - 1), query = crossed ? task % plan.queries : target;
     const Index result = wanted > target ? -1 : crossed ? query * plan.targets + target : target;
     return {__ldg(plan.query_list + query), __ldg(plan.target_list + target), result};
   }
@@ -94,13 +94,13 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
     DEVICE Extent(const Grids& grids) {
 #pragma unroll
       for (int part = 0; part < PARTS; part++) {
-        height = greatest(height, grids.height(part));
-        steps = greatest(steps, divide_up(grids.width(part), STEP));
-        full_steps = least(full_steps, grids.width(part) / STEP);
+        height = max(height, grids.height(part));
+        steps = max(steps, divide_up(grids.width(part), STEP));
+        full_steps = min(full_steps, grids.width(part) / STEP);
       }
-      height = greatest_among<32>(height);
-      steps = greatest_among<32>(steps);
-      full_steps = -greatest_among<32>(-full_steps);
+      height = max_among<32>(height);
+      steps = max_among<32>(steps);
+      full_steps = -max_among<32>(-full_steps);
     }
 
     // In the strip that starts at `row`, for the whole warp.
@@ -108,7 +108,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
       Index cells = 0;
 #pragma unroll
       for (int part = 0; part < PARTS; part++) {
-        const int rows = greatest(0, least(grids.height(part) + row + STRIP, STRIP));
+        const int rows = max(0, min(grids.height(part) + row + STRIP, STRIP));
         if (pairs[part].result >= 0) cells += Index(rows) * grids.width(part);
       }
 #pragma unroll
@@ -131,7 +131,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
       for (int part = 0; part < PARTS; part++) {
         const int column = (k - member()) * STEP + c;
         fetched.columns[c][part] =
-            grids.column(part, MASKED ? greatest(0, least(column, grids.width(part) - 1)) : column);
+            grids.column(part, MASKED ? max(0, min(column, grids.width(part) - 1)) : column);
       }
     }
     return fetched;

@@ -2,7 +2,7 @@
 #include "chain.cuh"
 #include "lanes.cuh"
 
-struct CeilingJob {
+struct CeilingParams {
   Control control;
   int* totals;      // one for each thread
   int repeats;      // rounds of instructions, or hand-offs
@@ -20,7 +20,7 @@ template <class Lanes> struct AddMax {
     return Lanes::add_max(value, step, floor);
   }
   static DEVICE int number(Value value) {
-    return least(Lanes::part(value, 0), Lanes::part(value, Lanes::PARTS - 1));
+    return min(Lanes::part(value, 0), Lanes::part(value, Lanes::PARTS - 1));
   }
 };
 
@@ -32,15 +32,15 @@ template <class T> struct Add {
 };
 
 // Every instruction adds 1 to a value, so a thread's total says how many it ran.
-template <class Instruction> DEVICE void issue(const CeilingJob& job) {
+template <class Instruction> DEVICE void issue(const CeilingParams& params) {
   using Value = typename Instruction::Value;
-  const Value step = Instruction::from(job.step), floor = Instruction::from(job.floor);
+  const Value step = Instruction::from(params.step), floor = Instruction::from(params.floor);
   Value values[VALUES];
 #pragma unroll
   for (int v = 0; v < VALUES; v++) values[v] = Instruction::from(threadIdx.x + v);
 
 #pragma unroll 1
-  for (int round = 0; round < job.repeats; round++) {
+  for (int round = 0; round < params.repeats; round++) {
 #pragma unroll
     for (int k = 0; k < DEPTH * VALUES; k++) {
       values[k % VALUES] = Instruction::next(values[k % VALUES], step, floor);
@@ -50,20 +50,20 @@ template <class Instruction> DEVICE void issue(const CeilingJob& job) {
   int total = 0;
 #pragma unroll
   for (int v = 0; v < VALUES; v++) total += Instruction::number(values[v]) - int(threadIdx.x + v);
-  job.totals[blockIdx.x * ISSUING_THREADS + threadIdx.x] = total;
+  params.totals[blockIdx.x * ISSUING_THREADS + threadIdx.x] = total;
 }
 
-KERNEL(add_max_16x2, ISSUING_THREADS, CeilingJob) { issue<AddMax<Packed>>(job); }
-KERNEL(add_max_32, ISSUING_THREADS, CeilingJob) { issue<AddMax<Wide>>(job); }
-KERNEL(add_f32, ISSUING_THREADS, CeilingJob) { issue<Add<float>>(job); }
-KERNEL(add_f64, ISSUING_THREADS, CeilingJob) { issue<Add<double>>(job); }
+KERNEL(add_max_16x2, ISSUING_THREADS, CeilingParams) { issue<AddMax<Packed>>(params); }
+KERNEL(add_max_32, ISSUING_THREADS, CeilingParams) { issue<AddMax<Wide>>(params); }
+KERNEL(add_f32, ISSUING_THREADS, CeilingParams) { issue<Add<float>>(params); }
+KERNEL(add_f64, ISSUING_THREADS, CeilingParams) { issue<Add<double>>(params); }
 
 // A chain with no cells. Each ticket waits for the one before it and passes on one more than it was handed,
 // so the last counter holds the number of hand-offs. Only an abort hands over more than the ticket's own
 // number.
-KERNEL(hand_off, 32, CeilingJob) {
-  Counter* counters = progress_counters(job.control);
-  for (Index ticket; (ticket = draw_for_warp(job.control)) < job.repeats;) {
-    announce(counters[ticket + 1], least(await(job.control, counters[ticket], ticket, NO_NAP), ticket) + 1);
+KERNEL(hand_off, 32, CeilingParams) {
+  Counter* counters = progress_counters(params.control);
+  for (Index ticket; (ticket = draw_for_warp(params.control)) < params.repeats;) {
+    announce(counters[ticket + 1], min(await(params.control, counters[ticket], ticket, NO_BACKOFF), ticket) + 1);
   }
 }

@@ -3,18 +3,13 @@
 // A strip's progress counter says how many of its columns are finished, borders written. A task waits on two
 // counters: its own strip's, once, for the span to its left; and that of the strip above, before each tile.
 //
-// It cannot deadlock. Tickets are drawn in (span, strip) order, so both tasks that a block may wait for have
-// lower tickets. A ticket is drawn only by a running block, and blocks are not pre-empted. So the lowest
-// unfinished ticket is always running and has nothing to wait for, however few blocks are resident and in
-// whatever order they start.
-//
-// A stencil's sweeps are chained too, with a counter for each ticket. A ticket waits for two others, which
-// the host names, and both are lower (src/grid/stencil/visits.rs). So the same argument holds.
+// A task waits only for lower tickets, which rules out a deadlock (docs/chain.md). So do a stencil's sweeps,
+// whose waits the host lists (src/grid/stencil/visits.rs).
 //
 // It cannot read stale data. The writer goes: data, barrier, release fence, counter. The reader goes:
 // counter, acquire fence, barrier, data. Counters are volatile, so each poll is a new load.
 #pragma once
-#include "job.cuh"
+#include "params.cuh"
 
 DEVICE Index read(const Counter& counter) { return *static_cast<const volatile Index*>(&counter.value); }
 DEVICE void write(Counter& counter, Index value) { *static_cast<volatile Index*>(&counter.value) = value; }
@@ -25,10 +20,26 @@ DEVICE Index add(Counter& counter, Index amount) {
 }
 
 DEVICE bool is_leader() { return lane() == 0; }
-DEVICE Index draw_ticket(const Control& control) { return add(control.counters->tickets, 1); }
+
+constexpr Index EVERYTHING = ~0ull >> 1;
+
+// A display's watchdog kills long kernels. So blocks stop at the end of a time slice, which the first of them
+// starts, and the host launches again. What a drawn ticket waits for was drawn before it, and still ends.
+DEVICE bool is_out_of_time(const Control& control) {
+  if (control.time_slice_ns == 0) return false;
+  const Index deadline = read(control.counters->deadline), now = nanoseconds();
+  if (deadline == 0) write(control.counters->deadline, now + control.time_slice_ns);
+  return deadline != 0 && now > deadline;
+}
+
+DEVICE Index draw_ticket(const Control& control) {
+  return is_out_of_time(control) ? EVERYTHING : add(control.counters->tickets, 1);
+}
+
 DEVICE Index draw_for_warp(const Control& control) {
   return __shfl_sync(WHOLE_WARP, is_leader() ? draw_ticket(control) : 0, 0);
 }
+
 DEVICE bool is_aborted(const Control& control) { return read(control.counters->aborted) != 0; }
 
 // A whole card manages about a million trips to host memory a second, and blocks queue behind each other for
@@ -86,23 +97,21 @@ class Reporter {
   unsigned reported_at_ = unsigned(nanoseconds());
 };
 
-constexpr Index EVERYTHING = ~0ull >> 1;
-
 DEVICE Counter* progress_counters(const Control& control) {
   return reinterpret_cast<Counter*>(control.counters + 1);
 }
 
-// Nanoseconds between polls. Even a short nap doubles a hand-off's time, so a warp that has nothing else to
-// do and is not in a busy solver's way takes none.
-constexpr unsigned NO_NAP = 0, SHORT_NAP = 32, LONG_NAP = 600;
+// Nanoseconds between polls. Even a short sleep doubles a hand-off's time, so a warp that has nothing else to
+// do and is not in a busy compute warp's way takes none.
+constexpr unsigned NO_BACKOFF = 0, SHORT_BACKOFF_NS = 32, LONG_BACKOFF_NS = 600;
 
 // The whole warp waits until `counter` reaches `wanted`, and gets its value. After an abort nothing is waited
 // for. What is then computed is never used.
-DEVICE Index await(const Control& control, const Counter& counter, Index wanted, unsigned nap = SHORT_NAP) {
+DEVICE Index await(const Control& control, const Counter& counter, Index wanted, unsigned backoff_ns = SHORT_BACKOFF_NS) {
   Index seen = 0;
   if (is_leader()) {
     for (unsigned polls = 1; (seen = read(counter)) < wanted; polls++) {
-      back_off(nap);
+      back_off(backoff_ns);
       if (polls % POLLS_PER_SIGNAL == 0 && !signal_if_due(control)) {
         seen = EVERYTHING;
         break;
@@ -126,19 +135,19 @@ DEVICE void announce(Counter& counter, Index value, bool is_awaited = true) {
 // One strip's place in the chain. A whole warp calls `await_*` and `publish` together.
 class Link {
  public:
-  DEVICE Link(const Plan& plan, Index strip)
+  DEVICE Link(const Plan& plan, const Rectangle& rectangle, Index strip)
       : plan_(plan),
-        own_(progress_counters(plan.control) + strip),
+        own_(progress_counters(plan.control) + rectangle.first_strip + strip),
         seen_(plan.schedule == Schedule::CHAIN && strip > 0 ? 0 : EVERYTHING) {}
 
-  // Waits until this strip's earlier spans are finished.
+  // Waits until this strip's earlier spans, which end at `columns`, are finished.
   DEVICE void await_left(Index columns) {
-    if (plan_.schedule == Schedule::CHAIN && columns > 0) await(plan_.control, *own_, columns);
+    if (plan_.schedule == Schedule::CHAIN) await(plan_.control, *own_, columns);
   }
 
   // Waits until the strip above has finished its first `columns`.
-  DEVICE void await_above(Index columns, unsigned nap) {
-    if (seen_ < columns) seen_ = await(plan_.control, own_[-1], columns, nap);
+  DEVICE void await_above(Index columns, unsigned backoff_ns) {
+    if (seen_ < columns) seen_ = await(plan_.control, own_[-1], columns, backoff_ns);
   }
 
   // Announces that this strip's first `columns` are finished. If other warps wrote the borders, a barrier

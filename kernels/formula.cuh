@@ -9,7 +9,7 @@
 // The operations mean what src/problems/formula/tree.rs says. A NaN spreads to the last cell, so nothing here
 // looks for one.
 #pragma once
-#include "one_number.cuh"
+#include "scalar_rule.cuh"
 #include "sequence_walker.cuh"
 
 template <class T> DEVICE T min_or_nan(T a, T b) { return a < b || a != a ? a : b; }
@@ -41,28 +41,28 @@ template <class T> COSTLY T logarithm(T a) { return log(a); }
 template <class T> struct FormulaInputs {
   const T* rows;     // row by row, with ROWS names in each
   const T* columns;  // likewise
-  T* band;  // where row 0 would be. Each row holds the grids side by side; the table replaces the first.
+  T* slab;  // where row 0 would be. Each row holds the grids side by side; the table replaces the first.
   Index pitch;
   T numbers[32];
 };
 
-template <class Formula> struct FormulaRule : OneNumber<typename Formula::Real> {
+template <class Formula> struct FormulaRule : ScalarRule<typename Formula::Real> {
   using T = typename Formula::Real;
   using Inputs = FormulaInputs<T>;
-  using Column = Several<T, Formula::COLUMNS>;  // a power of two
-  static constexpr bool HAS_WINDOW = false;
+  using Column = Pack<T, Formula::COLUMNS>;  // a power of two
+  static constexpr bool HAS_BAND = false;
 
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {
     return reinterpret_cast<const Column*>(in.columns)[column];
   }
 
-  template <int N> class Rows : public OneNumberRows<T> {
+  template <int N> class Rows : public ScalarRows<T> {
    public:
     DEVICE Rows(const Inputs& in, void*, Index row, int places)
         : in_(in),
           first_(first_row_of<N>(0, places)),
           is_in_strip_(lane() < places),
-          band_(in.band + (row + first_) * in.pitch) {
+          slab_(in.slab + (row + first_) * in.pitch) {
 #pragma unroll
       for (int r = 0; r < N; r++) {
 #pragma unroll
@@ -71,7 +71,7 @@ template <class Formula> struct FormulaRule : OneNumber<typename Formula::Real> 
     }
 
     DEVICE void enter(const Piece<FormulaRule>& piece) {
-      next_ = band_ + piece.first_column;
+      next_ = slab_ + piece.first_column;
       corner_ = piece.left_at(first_ - 1);
 #pragma unroll
       for (int r = 0; r < N; r++) cells_[r] = piece.left_at(first_ + r);
@@ -83,7 +83,7 @@ template <class Formula> struct FormulaRule : OneNumber<typename Formula::Real> 
       for (int r = 0; r < N; r++) right[first_ + r] = cells_[r];
     }
 
-    // The band's accesses are scattered, but the link to the host is slower still.
+    // The slab's accesses are scattered, but the link to the host is slower still.
     DEVICE T advance(T north, const Column (&columns)[1], const Mask<1>& mask) {
       if (!mask.inside[0] || (USES_BAND && !is_in_strip_)) return north;
       T diagonal = corner_;
@@ -112,7 +112,7 @@ template <class Formula> struct FormulaRule : OneNumber<typename Formula::Real> 
     const Inputs& in_;
     const int first_;
     const bool is_in_strip_;
-    T* const band_;  // at this lane's first row
+    T* const slab_;  // at this lane's first row
     T* next_;        // the same, at its next column
     T names_[N][ROWS + 1];
     T cells_[N];

@@ -10,9 +10,9 @@
 
 #define DEVICE __device__ __forceinline__
 
-// An entry point takes one struct, named `job`.
-#define KERNEL(name, threads, Job) \
-  extern "C" __global__ __launch_bounds__(threads, 1) void name(const __grid_constant__ Job job)
+// An entry point takes one struct, named `params`.
+#define KERNEL(name, threads, ChainParams) \
+  extern "C" __global__ __launch_bounds__(threads, 1) void name(const __grid_constant__ ChainParams params)
 
 // The block's dynamic shared memory.
 template <class T> DEVICE T& shared_memory() {
@@ -48,17 +48,17 @@ DEVICE long long nanoseconds() {
   return now;
 }
 
-// The warp's seat in its multiprocessor. Seats are dealt to the four schedulers in turn. Only speed may
+// The warp's slot in its multiprocessor. Slots are dealt to the four schedulers in turn. Only speed may
 // depend on it, since a warp can be moved.
-DEVICE unsigned warp_seat() {
-  unsigned seat;
-  asm volatile("mov.u32 %0, %%warpid;" : "=r"(seat));
-  return seat;
+DEVICE unsigned hardware_warp_id() {
+  unsigned id;
+  asm volatile("mov.u32 %0, %%warpid;" : "=r"(id));
+  return id;
 }
 
 // A barrier across the block that each warp may reach from code of its own. __syncthreads and bar.sync
 // promise the compiler that all reach the same instruction.
-template <int THREADS> DEVICE void meet_other_roles() {
+template <int THREADS> DEVICE void sync_roles() {
   __syncwarp();
   asm volatile("barrier.sync 1, %0;" ::"n"(THREADS) : "memory");
 }

@@ -1,21 +1,21 @@
 // What a lane holds. Integer scores come one or two to a register, and rules are written once over both.
 #pragma once
-#include "job.cuh"
+#include "params.cuh"
 
 // Values that move together, in as few instructions as may be.
-template <class T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) Several {
+template <class T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) Pack {
   T at[COUNT];
 };
 
 // Which of a lane's cells in one column are real. In full tiles these are constants, and cost nothing.
 template <int PARTS> struct Mask {
   bool inside[PARTS];  // a part that is left or right of its piece holds still
-  unsigned rows_in_window = ~0u;
+  unsigned rows_in_band = ~0u;
 };
 
 // Bits `first` to `last`, as far as a word has them.
 DEVICE unsigned bits_between(int first, int last) {
-  const auto below = [](int count) { return __funnelshift_lc(~0u, 0, greatest(count, 0)); };
+  const auto below = [](int count) { return __funnelshift_lc(~0u, 0, max(count, 0)); };
   return below(last + 1) & ~below(first);
 }
 
@@ -23,15 +23,15 @@ DEVICE unsigned bits_between(int first, int last) {
 template <class T> DEVICE T rotate_down(T value) { return __shfl_sync(WHOLE_WARP, value, lane() + 31); }
 
 // The greatest `value` among each LANES neighbouring lanes, in all of them.
-template <int LANES, class T> DEVICE T greatest_among(T value) {
+template <int LANES, class T> DEVICE T max_among(T value) {
 #pragma unroll
-  for (int by = LANES / 2; by > 0; by /= 2) value = greatest(value, __shfl_xor_sync(WHOLE_WARP, value, by));
+  for (int by = LANES / 2; by > 0; by /= 2) value = max(value, __shfl_xor_sync(WHOLE_WARP, value, by));
   return value;
 }
 
 // The first of the N rows that a lane holds in `part`. A place below its strip's end repeats the last one.
 template <int N> DEVICE int first_row_of(int part, int places) {
-  return least(32 * part + lane(), places - 1) * N;
+  return min(32 * part + lane(), places - 1) * N;
 }
 
 struct Wide {

@@ -1,4 +1,4 @@
-// The problems that are fed by a matrix. src/backend/gpu/table.rs lists the entry points.
+// The problems that are fed by a matrix. src/backend/gpu/kernel_table.rs lists the entry points.
 #include "matrix_walker.cuh"
 #include "rules/real.cuh"
 
@@ -6,7 +6,7 @@
 template <class T> struct MinPlus {
   using Edge = T;
   using Inputs = MatrixInputs<T>;
-  static constexpr bool HAS_WINDOW = true;
+  static constexpr bool HAS_BAND = true;
   static DEVICE T outside() { return infinity<T>(); }
 
   // West was computed last, so it is used last.
@@ -19,7 +19,7 @@ template <class T> struct MinPlus {
 template <class T> struct SummedArea {
   using Edge = T;
   using Inputs = MatrixInputs<T>;
-  static constexpr bool HAS_WINDOW = false;
+  static constexpr bool HAS_BAND = false;
 
   static DEVICE T cell(T pixel, T, T north, T& west) { return north + (west += pixel); }
 };

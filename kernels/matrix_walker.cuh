@@ -1,17 +1,17 @@
 // Walks a strip whose cells are fed by a matrix, and writes its table. Memory sets the pace, so the warps of
 // a block have roles, and meet at a barrier after each round. In round t:
 //
-//   the solver     computes tile t, in place in shared memory
-//   the fetcher    waits for the strip above and stages the top border of tile t + 1
-//   the publisher  announces tile t - 1
-//   eight movers   store tile t - 2 and start loading tile t + 2 in its place
+//   the compute warp  computes tile t, in place in shared memory
+//   the fetcher       waits for the strip above and stages the top border of tile t + 1
+//   the publisher     announces tile t - 1
+//   eight movers      store tile t - 2 and start loading tile t + 2 in its place
 //
-// The solver's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane l - 1.
+// The compute warp's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane l - 1.
 // Eight steps make a tile, so each group of eight lanes runs a whole tile behind the group above, and its
 // rows are moved that much later. Global memory thus sees only whole, aligned 128-byte lines, and a group's
 // lanes meet eight different sets of banks.
 //
-// A rule provides Edge, the cell's type, HAS_WINDOW, and cell(input, north_west, north, west), which
+// A rule provides Edge, the cell's type, HAS_BAND, and cell(input, north_west, north, west), which
 // returns the table's cell and turns `west` into what passes east.
 #pragma once
 #include "lanes.cuh"
@@ -26,40 +26,40 @@ template <class T> struct MatrixInputs {
 
 template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
   using T = typename Rule::Edge;
-  enum Role { SOLVER, FETCHER, PUBLISHER, FIRST_MOVER };
+  enum Role { COMPUTE, FETCHER, PUBLISHER, FIRST_MOVER };
   static constexpr int THREADS = 32 * (FIRST_MOVER + 8), STRIP = 32 * ROWS, STEPS = TILE / STEP,
                        RING = 4 * STEPS;
   static_assert(sizeof(T) * STEP == 16 && STEPS == 8);
 
-  using Chunk = Several<T, STEP>;
+  using Chunk = Pack<T, STEP>;
 
   struct Staging {
     Chunk ring[ROWS][32][RING];  // by row within a lane, lane, and chunk of the piece modulo RING
     Chunk above[2][STEPS];
   };
 
-  static DEVICE void walk(const Job<Rule>& job, const Task& whole, Link& link) {
-    const Index row = job.plan.first_row + whole.strip * STRIP;
-    const int height = int(least<Index>(STRIP, job.plan.end_row - row));
-    const Task task = clip_to_window<Rule, TILE>(job.plan, whole, row, height);
+  static DEVICE void walk(const ChainParams<Rule>& params, const Rectangle& rectangle, const Task& whole, Link& link) {
+    const Index row = rectangle.first_row + whole.strip * STRIP;
+    const int height = int(min<Index>(STRIP, rectangle.end_row - row));
+    const Task task = clip_to_band<Rule, TILE>(rectangle, whole, row, height);
     for (Index column = task.first_column; column < task.end_column;) {
-      const Piece<Rule> piece(job.plan, job.borders, task, row, column);
-      const Index offset = task.strip * STRIP * job.inputs.pitch + column;
-      Walk{shared_memory<Shared<MatrixWalker>>().staging, piece, height}.run(job.inputs, offset, link);
+      const Piece<Rule> piece(rectangle, params.borders, task, row, column);
+      const Index offset = task.strip * STRIP * params.inputs.pitch + column;
+      Walk{shared_memory<Shared<MatrixWalker>>().staging, piece, height}.run(params.inputs, offset, link);
       column = piece.end_column();
       __syncthreads();
       if (warp() == PUBLISHER && column < task.end_column) link.publish(column);
     }
     if (warp() == PUBLISHER) {
       link.publish(whole.end_column);
-      report(job.plan.control, height * greatest<Index>(0, task.end_column - task.first_column));
+      report(params.plan.control, height * max<Index>(0, task.end_column - task.first_column));
     }
   }
 
  private:
   static DEVICE int warp() { return threadIdx.x / 32; }
 
-  // One lane of the solver.
+  // One lane of the compute.
   struct Front {
     T west[ROWS], corner;
     Chunk carried;
@@ -73,9 +73,9 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 
     DEVICE void run(const MatrixInputs<T>& inputs, Index offset, Link& link) const {
       Front front;
-      if (warp() == SOLVER) enter(front);
-      const int solving_rounds = tiles + last_lane / STEPS + 1;
-      for (int t = -2; t <= solving_rounds; t++) {
+      if (warp() == COMPUTE) enter(front);
+      const int compute_rounds = tiles + last_lane / STEPS + 1;
+      for (int t = -2; t <= compute_rounds; t++) {
         if (warp() >= FIRST_MOVER) {
           move(inputs, offset, t);
         } else if (warp() == FETCHER) {
@@ -83,15 +83,15 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
         } else if (warp() == PUBLISHER) {
           const int finished = t * TILE - last_lane * STEP;
           if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
-        } else if (t >= 0 && t < solving_rounds) {
+        } else if (t >= 0 && t < compute_rounds) {
           const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width &&
-                                  piece.window_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
+                                  piece.band_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
           all_inside ? solve<false>(front, t) : solve<true>(front, t);
           deliver(t);
         }
         __syncthreads();
       }
-      if (warp() == SOLVER) leave(front);
+      if (warp() == COMPUTE) leave(front);
     }
 
     DEVICE Chunk& staged(int row_in_lane, int owner, int chunk) const {
@@ -101,8 +101,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     // Rows below the strip's end are computed from whatever is staged, and never stored.
     DEVICE void enter(Front& front) const {
 #pragma unroll
-      for (int r = 0; r < ROWS; r++) front.west[r] = piece.left_at(least(lane() * ROWS + r, height - 1));
-      front.corner = piece.left_at(least(lane() * ROWS, height) - 1);
+      for (int r = 0; r < ROWS; r++) front.west[r] = piece.left_at(min(lane() * ROWS + r, height - 1));
+      front.corner = piece.left_at(min(lane() * ROWS, height) - 1);
       front.carried = {};
     }
 
@@ -145,9 +145,9 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 #pragma unroll
           for (int c = 0; c < STEP; c++) {
             T east = front.west[r], cell = Rule::cell(cells[r].at[c], north_west, north.at[c], east);
-            if constexpr (MASKED && Rule::HAS_WINDOW) {
+            if constexpr (MASKED && Rule::HAS_BAND) {
               const int column = (first + q) * STEP + c;
-              if (!piece.in_window(lane() * ROWS + r, column)) cell = east = Rule::outside();
+              if (!piece.in_band(lane() * ROWS + r, column)) cell = east = Rule::outside();
             }
             cells[r].at[c] = cell;
             north_west = north.at[c];
@@ -169,7 +169,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     }
 
     DEVICE void fetch(Link& link, int t) const {
-      link.await_above(piece.first_column + least((t + 1) * TILE, piece.width), SHORT_NAP);
+      link.await_above(piece.first_column + min((t + 1) * TILE, piece.width), SHORT_BACKOFF_NS);
       const int column = t * TILE + lane();
       if (lane() >= TILE || column >= piece.width) return;
       const T edge = piece.top_at(column);
@@ -177,7 +177,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
       if (column == piece.width - 1) *piece.next_corner = edge;
     }
 
-    // Eight threads serve each lane of the solver, one for each chunk of a tile.
+    // Eight threads serve each lane of the compute warp, one for each chunk of a tile.
     DEVICE void move(const MatrixInputs<T>& inputs, Index offset, int t) const {
       const int mover = threadIdx.x - 32 * FIRST_MOVER, owner = mover / STEPS;
       const int tile = t - owner / STEPS, rows = height - owner * ROWS;

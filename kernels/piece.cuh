@@ -3,13 +3,14 @@
 #include "lanes.cuh"
 #include "schedule.cuh"
 
-// The part of `task` in which `height` rows from `row` meet the window. It starts on a whole tile, and left
-// of the window, so that its left border and corner are outside.
+// The part of `task` in which `height` rows from `row` meet the band. It starts on a whole tile, and left
+// of the band, so that its left border and corner are outside.
 template <class Rule, int TILE>
-DEVICE Task clip_to_window(const Plan& plan, Task task, Index row, int height) {
-  if constexpr (Rule::HAS_WINDOW) {
-    task.first_column = greatest(task.first_column, (row + plan.lowest - 1) / TILE * TILE);
-    task.end_column = least(task.end_column, row + height + plan.highest);
+DEVICE Task clip_to_band(const Rectangle& rectangle, Task task, Index row, int height) {
+  if constexpr (Rule::HAS_BAND) {
+    const Index first = rectangle.left + (row + rectangle.lowest - 1 - rectangle.left) / TILE * TILE;
+    task.first_column = max(task.first_column, first);
+    task.end_column = min(task.end_column, row + height + rectangle.highest);
   }
   return task;
 }
@@ -23,55 +24,56 @@ template <class Rule> struct Piece {
   Edge corner;
   Edge *top, *left, *bottom, *right;
   Edge* next_corner;    // receives top[width - 1], before `bottom` overwrites it
-  int lowest, highest;  // the window, in the piece's coordinates
+  int lowest, highest;  // the band, in the piece's coordinates
 
   // The piece of `task` that starts at `row` and `column`.
-  DEVICE Piece(const Plan& plan, const Borders<Edge>& borders, const Task& task, Index row, Index column)
+  DEVICE Piece(const Rectangle& rectangle, const Borders<Edge>& borders, const Task& task, Index row,
+               Index column)
       : first_column(column) {
-    const Index band = row / plan.spacing, panel = column / plan.spacing;
-    width = int(least(task.end_column, (panel + 1) * plan.spacing) - column);
-    bottom = borders.across + (band + 1) * plan.width + column;
-    top = row == band * plan.spacing ? bottom - plan.width : bottom;
-    right = borders.down + 1 + (panel + 1) * plan.height + row;
-    left = column == panel * plan.spacing ? right - plan.height : right;
-    next_corner = borders.corners + task.strip;
+    const Index i = row - rectangle.top, j = column - rectangle.left, spacing = rectangle.spacing;
+    const Index row_panel = i / spacing, column_panel = j / spacing;
+    width = int(min(task.end_column - column, (column_panel + 1) * spacing - j));
+    bottom = borders.lines + rectangle.across + (row_panel + 1) * rectangle.across_stride + j;
+    top = i == row_panel * spacing ? bottom - rectangle.across_stride : bottom;
+    right = borders.lines + rectangle.down + (column_panel + 1) * rectangle.down_stride + i;
+    left = j == column_panel * spacing ? right - rectangle.down_stride : right;
+    next_corner = borders.corners + rectangle.first_strip + task.strip;
     constexpr Index FAR = 1 << 30;
-    lowest = int(greatest(-FAR, least(plan.lowest + row - column, FAR)));
-    highest = int(greatest(-FAR, least(plan.highest + row - column, FAR)));
-    corner = unless_outside(-1, -1, column == 0 ? left - 1 : next_corner);
+    lowest = int(max(-FAR, min(rectangle.lowest + row - column, FAR)));
+    highest = int(max(-FAR, min(rectangle.highest + row - column, FAR)));
+    corner = unless_outside(-1, -1, j == 0 ? left - 1 : next_corner);
   }
 
   DEVICE Index end_column() const { return first_column + width; }
   DEVICE Edge top_at(int column) const { return unless_outside(-1, column, top + column); }
   DEVICE Edge left_at(int row) const { return row < 0 ? corner : unless_outside(row, -1, left + row); }
 
-  DEVICE bool in_window(int row, int column) const {
+  DEVICE bool in_band(int row, int column) const {
     return lowest <= column - row && column - row <= highest;
   }
 
-  // Whether the piece's first `height` rows are inside the window from `first` up to `end`.
-  DEVICE bool window_covers(int height, int first, int end) const {
-    return !Rule::HAS_WINDOW || (first - (height - 1) >= lowest && end - 1 <= highest);
+  // Whether the piece's first `height` rows are inside the band from `first` up to `end`.
+  DEVICE bool band_covers(int height, int first, int end) const {
+    return !Rule::HAS_BAND || (first - (height - 1) >= lowest && end - 1 <= highest);
   }
 
-  // Bit r says whether cell (row + r, column) is inside the window.
-  DEVICE unsigned window_bits(int row, int column) const {
+  // Bit r says whether cell (row + r, column) is inside the band.
+  DEVICE unsigned band_bits(int row, int column) const {
     return bits_between(column - row - highest, column - row - lowest);
   }
 
  private:
-  // Outside the window, a border holds whatever was there before.
+  // Outside the band, a border holds whatever was there before.
   DEVICE Edge unless_outside(int row, int column, const Edge* edge) const {
-    if constexpr (Rule::HAS_WINDOW) {
-      if (!in_window(row, column)) return Rule::outside();
+    if constexpr (Rule::HAS_BAND) {
+      if (!in_band(row, column)) return Rule::outside();
     }
     return *edge;
   }
 };
 
-// Keeps the highest `peak` of a strip's pieces within one panel. The host reduces these, in order.
-template <class Edge>
-DEVICE void record_peak(const Plan& plan, const Borders<Edge>& borders, Index strip, Index column, int peak) {
-  int& known = borders.peaks[strip * divide_up(plan.width, plan.spacing) + column / plan.spacing];
-  known = column % plan.spacing == 0 ? peak : greatest(known, peak);
+// Keeps a strip's highest `score`, which the piece at `column` may have raised. Its pieces come from the left.
+DEVICE void record_peak(const Rectangle& rectangle, StripPeak* peaks, Index strip, Index column, int score) {
+  StripPeak& known = peaks[rectangle.first_strip + strip];
+  if (score > known.score) known = {score, int((column - rectangle.left) / rectangle.spacing)};
 }

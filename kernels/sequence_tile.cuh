@@ -1,7 +1,7 @@
 // A tile of the sequence walker on its way through shared memory: staged, solved, delivered. Each of the
 // three is a whole warp's work.
 //
-// In the solver, a *place* owns N consecutive rows. Lane l is place l and, where a register holds two cells,
+// In the compute warp, a *place* owns N consecutive rows. Lane l is place l and, where a register holds two cells,
 // place 32 + l too. In each step a place takes STEP columns, which the place above took one step earlier:
 //
 //   place 0   . . . . . . . . # #      <- above[], from the strip above
@@ -17,7 +17,8 @@
 
 // The rows that one block walks: `places` of N rows each, from `row`.
 template <class Rule, int N, int STEP> struct Strip {
-  const Job<Rule>& job;
+  const ChainParams<Rule>& params;
+  const Rectangle& rectangle;
   const Index row;
   const int places;
 
@@ -31,7 +32,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
   using Edge = typename Rule::Edge;
   using Carry = typename Rule::Carry;
   using Column = typename Rule::Column;
-  template <class T> using Step = Several<T, STEP>;
+  template <class T> using Step = Pack<T, STEP>;
 
   static constexpr int PARTS = Rule::PARTS, PLACES = 32 * PARTS, STEPS = TILE / STEP;
   static_assert(TILE % 32 == 0 && TILE % STEP == 0);
@@ -44,15 +45,15 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
   int base;                              // that its carries are relative to, or ABORTED
 
   // Waits for the strip above, and stages a tile's symbols and top border.
-  template <int N, unsigned NAP> class Fetcher {
+  template <int N, unsigned BACKOFF_NS> class Fetcher {
    public:
     DEVICE Fetcher(const Strip<Rule, N, STEP>& strip, Link& link)
-        : inputs_(strip.job.inputs), link_(link), reporter_(strip.job.plan.control, strip.height()) {}
+        : inputs_(strip.params.inputs), link_(link), reporter_(strip.params.plan.control, strip.height()) {}
 
     // Returns false if the launch was aborted.
     DEVICE bool stage(SequenceTile& tile, const Piece<Rule>& piece, int left) {
-      const bool go_on = reporter_.count(greatest(0, least(TILE, piece.width - left)));
-      const auto nearest = [&](int first) { return greatest(0, least(first + lane(), piece.width - 1)); };
+      const bool go_on = reporter_.count(max(0, min(TILE, piece.width - left)));
+      const auto nearest = [&](int first) { return max(0, min(first + lane(), piece.width - 1)); };
 
       // The symbols are asked for first, to arrive during the wait.
       constexpr int SYMBOLS = (STEPS + PLACES) * STEP / 32;
@@ -63,7 +64,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
         symbols[k] = Rule::template stage<N>(inputs_, piece.first_column + column);
       }
       if (left < piece.width) {
-        link_.await_above(piece.first_column + least(left + TILE, piece.width), NAP);
+        link_.await_above(piece.first_column + min(left + TILE, piece.width), BACKOFF_NS);
         Edge edges[TILE / 32];
 #pragma unroll
         for (int k = 0; k < TILE / 32; k++) last_ = edges[k] = piece.top_at(nearest(left + 32 * k));
@@ -93,10 +94,10 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
   };
 
   // Holds a strip's cells in registers. Its loops are unrolled UNROLL times, or MASKED_UNROLL.
-  template <int N, int UNROLL, int MASKED_UNROLL> class Solver {
+  template <int N, int UNROLL, int MASKED_UNROLL> class Compute {
    public:
-    DEVICE Solver(const Strip<Rule, N, STEP>& strip, void* shared)
-        : strip_(strip), rows_(strip.job.inputs, shared, strip.row, strip.places) {}
+    DEVICE Compute(const Strip<Rule, N, STEP>& strip, void* shared)
+        : strip_(strip), rows_(strip.params.inputs, shared, strip.row, strip.places) {}
 
     DEVICE void enter(const Piece<Rule>& piece) {
       rows_.enter(piece);
@@ -115,10 +116,10 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
       }
       const int skew = strip_.skew();
       if (left >= skew && left + TILE <= piece.width &&
-          piece.window_covers(strip_.height(), left - skew, left + TILE)) {
+          piece.band_covers(strip_.height(), left - skew, left + TILE)) {
         walk<false, UNROLL>(tile, piece, left, STEPS);
       } else {
-        walk<true, MASKED_UNROLL>(tile, piece, left, divide_up(least(TILE, piece.width + skew - left), STEP));
+        walk<true, MASKED_UNROLL>(tile, piece, left, divide_up(min(TILE, piece.width + skew - left), STEP));
       }
       return true;
     }
@@ -127,7 +128,9 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
       rows_.leave(piece.right);
       if constexpr (Rule::HAS_PEAK) {
         const int peak = rows_.peak();
-        if (is_leader()) record_peak(strip_.job.plan, strip_.job.borders, strip, piece.first_column, peak);
+        if (is_leader()) {
+          record_peak(strip_.rectangle, strip_.params.borders.peaks, strip, piece.first_column, peak);
+        }
       }
     }
 
@@ -167,7 +170,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
           columns[part] = now[part].at[c];
           mask.inside[part] = !MASKED || unsigned(column - 32 * STEP * part) < unsigned(piece.width);
         }
-        if (MASKED && Rule::HAS_WINDOW) mask.rows_in_window = piece.window_bits(lane() * N, column);
+        if (MASKED && Rule::HAS_BAND) mask.rows_in_band = piece.band_bits(lane() * N, column);
         carried_.at[c] = rows_.advance(carried_.at[c], columns, mask);
       }
       return carried_;
@@ -196,7 +199,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
     for (int k = 0; k < TILE / 32; k++) {
       const int column = first + 32 * k + lane();
       if (unsigned(column) < unsigned(piece.width)) {
-        piece.bottom[column] = Rule::to_edge(strip.job.inputs, own(below, k), part, base);
+        piece.bottom[column] = Rule::to_edge(strip.params.inputs, own(below, k), part, base);
       }
     }
     __syncwarp();  // before the next tile is staged here

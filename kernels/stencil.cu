@@ -1,14 +1,14 @@
-// The stencils. Each does the operations of its twin in src/problems/stencil, in the same order.
+// The stencils. Each does the operations of its twin in src/rules/stencils.rs, in the same order.
 #include "rules/real.cuh"
 #include "stencil_walker.cuh"
 
 // Successive over-relaxation. A cell's load is h * h * f.
-template <class T> struct Relax {
+template <class T> struct Sor {
   using Cell = T;
   static constexpr bool TURNS = false, DIAGONAL = false;
   T keep, gain;
 
-  DEVICE Relax(const double* constants) : keep(constants[0]), gain(constants[1]) {}
+  DEVICE Sor(const double* constants) : keep(constants[0]), gain(constants[1]) {}
 
   DEVICE T update(const Neighbours<T>& u, T load) const {
     return u.centre * keep + (u.east + u.south + load + u.west + u.north) * gain;
@@ -18,17 +18,17 @@ template <class T> struct Relax {
   static DEVICE T residual(const Neighbours<T>& u, T load) {
     const T down = (u.north - u.centre) + (u.south - u.centre),
             across = (u.west - u.centre) + (u.east - u.centre);
-    return least(infinity<T>(), fabs(down + across + load));
+    return select_min(infinity<T>(), fabs(down + across + load));
   }
 };
 
 // Godunov's upwind step for travel times.
-template <class T> struct Arrive {
+template <class T> struct Eikonal {
   using Cell = T;
   static constexpr bool TURNS = true, DIAGONAL = false;
   T down, across, share, reach, lean;
 
-  DEVICE Arrive(const double* constants)
+  DEVICE Eikonal(const double* constants)
       : down(constants[0]),
         across(constants[1]),
         share(constants[2]),
@@ -42,20 +42,20 @@ template <class T> struct Arrive {
     // The root of a negative number or NaN would lose anyway, but only after a slow subroutine.
     const bool has_root = square >= 0;
     const T oblique = a + gap * share + square_root(has_root ? square : T(1));
-    return has_root ? least(straight, greatest(oblique, greatest(a, b))) : straight;
+    return has_root ? select_min(straight, select_max(oblique, select_max(a, b))) : straight;
   }
 };
 
 // Dilation under a mask.
-template <class Key> struct Spread {
+template <class Key> struct Dilation {
   using Cell = Key;
   static constexpr bool TURNS = true, DIAGONAL = true;
   bool through_corners;
 
-  DEVICE Spread(const double* constants) : through_corners(constants[0] != 0) {}
+  DEVICE Dilation(const double* constants) : through_corners(constants[0] != 0) {}
 
   DEVICE Key update(const Neighbours<Key>& r, Key mask) const {
-    const Key own = through_corners ? greatest(greatest(r.centre, r.north_west), r.south_east) : r.centre;
-    return least(greatest(greatest(greatest(own, r.west), r.east), greatest(r.south, r.north)), mask);
+    const Key own = through_corners ? max(max(r.centre, r.north_west), r.south_east) : r.centre;
+    return min(max(max(max(own, r.west), r.east), max(r.south, r.north)), mask);
   }
 };

@@ -19,7 +19,7 @@ struct Visit {
   int above, earlier;         // lower tickets, or -1
 };
 
-template <class Cell> struct StencilJob {
+template <class Cell> struct StencilParams {
   Cell *cells, *coefficients;  // at the interior's first cell; padded to whole tiles, with a ring around that
   unsigned* stamps;            // with a ring too
   double* residuals;           // for each row
@@ -46,11 +46,11 @@ template <class Rule, int TILE> class StencilWalker {
   };
   static constexpr int SHARED_BYTES = sizeof(Staging);
 
-  static DEVICE void run(const StencilJob<Cell>& job) {
-    for (Index ticket; (ticket = draw_for_warp(job.control)) < job.tickets;) {
-      const Visit visit = job.visits[ticket];
-      SweepLink link(job.control, ticket, visit.above, visit.earlier);
-      if (!StencilWalker(job, visit).walk_strip(link)) return;
+  static DEVICE void run(const StencilParams<Cell>& params) {
+    for (Index ticket; (ticket = draw_for_warp(params.control)) < params.tickets;) {
+      const Visit visit = params.visits[ticket];
+      SweepLink link(params.control, ticket, visit.above, visit.earlier);
+      if (!StencilWalker(params, visit).walk_strip(link)) return;
     }
   }
 
@@ -59,37 +59,37 @@ template <class Rule, int TILE> class StencilWalker {
   static constexpr int CHUNKS = TILE / CHUNK, ROWS_AT_ONCE = 32 / CHUNKS;
   static_assert(32 % CHUNKS == 0);
 
-  DEVICE StencilWalker(const StencilJob<Cell>& job, const Visit& visit)
-      : job_(job),
-        rule_(job.constants),
+  DEVICE StencilWalker(const StencilParams<Cell>& params, const Visit& visit)
+      : params_(params),
+        rule_(params.constants),
         sweep_(visit.sweep),
         strip_(visit.strip),
         down_(Rule::TURNS ? visit.row_step : 1),
         right_(Rule::TURNS ? visit.column_step : 1),
-        rows_(least<Index>(STRIP, job.height - strip_ * STRIP)),
-        tiles_(divide_up<Index>(job.width, TILE)) {}
+        rows_(min<Index>(STRIP, params.height - strip_ * STRIP)),
+        tiles_(divide_up<Index>(params.width, TILE)) {}
 
   // Says whether to go on.
   DEVICE bool walk_strip(SweepLink& link) const {
     Index unreported = 0;
     for (Index done = 1; done <= tiles_; done++) {
-      link.await_earlier(Rule::TURNS ? tiles_ : least(done + 1, tiles_));
+      link.await_earlier(Rule::TURNS ? tiles_ : min(done + 1, tiles_));
       link.await_above(done);
       const Index tile = right_ > 0 ? done - 1 : tiles_ - done,
-                  first = strip_ * STRIP * job_.pitch + tile * TILE;
-      const int columns = least<Index>(TILE, job_.width - tile * TILE);
-      unsigned* const stamp = job_.stamps + (strip_ + 1) * (tiles_ + 2) + tile + 1;
+                  first = strip_ * STRIP * params_.pitch + tile * TILE;
+      const int columns = min<Index>(TILE, params_.width - tile * TILE);
+      unsigned* const stamp = params_.stamps + (strip_ + 1) * (tiles_ + 2) + tile + 1;
       if (!Rule::TURNS || is_stirred(stamp)) {
-        stage(job_.cells + first, job_.coefficients + first);
+        stage(params_.cells + first, params_.coefficients + first);
         if (sweep_tile(columns)) {
-          store(job_.cells + first);
+          store(params_.cells + first);
           if (Rule::TURNS && is_leader()) *stamp = sweep_;
         }
       }
       link.publish(done);
       unreported += rows_ * columns;
       if (done % TILES_PER_REPORT != 0 && done < tiles_) continue;
-      if (!report(job_.control, unreported)) return false;
+      if (!report(params_.control, unreported)) return false;
       unreported = 0;
     }
     return true;
@@ -121,11 +121,11 @@ template <class Rule, int TILE> class StencilWalker {
   // The corners that the rule does not read are left out, since other blocks may be writing them.
   DEVICE void stage(const Cell* cells, const Cell* coefficients) const {
     const auto fetch = [&](int row, int column) {
-      copy_16_async(staged(row, column), cells + row * job_.pitch + column);
+      copy_16_async(staged(row, column), cells + row * params_.pitch + column);
     };
     for_each_chunk([&](int row, int column) {
       fetch(row, column);
-      copy_16_async(staged_coefficient(row, column), coefficients + row * job_.pitch + column);
+      copy_16_async(staged_coefficient(row, column), coefficients + row * params_.pitch + column);
     });
     const int lane = threadIdx.x;
     fetch(lane, -CHUNK);
@@ -144,7 +144,7 @@ template <class Rule, int TILE> class StencilWalker {
   // Each lane runs a column behind the one before. Says whether the tile must be stored.
   DEVICE bool sweep_tile(int columns) const {
     const int lane = threadIdx.x, own_columns = lane < rows_ ? columns : 0;
-    const int row = down_ > 0 ? lane : greatest(rows_ - 1 - lane, 0),
+    const int row = down_ > 0 ? lane : max(rows_ - 1 - lane, 0),
               first_column = right_ > 0 ? 0 : columns - 1;
     const int south = down_ * PITCH, east = right_;
     Cell* const first = staged(row, first_column);
@@ -175,14 +175,14 @@ template <class Rule, int TILE> class StencilWalker {
   }
 
   DEVICE void store(Cell* cells) const {
-    using Chunk = Several<Cell, CHUNK>;
+    using Chunk = Pack<Cell, CHUNK>;
     for_each_chunk([&](int row, int column) {
-      *reinterpret_cast<Chunk*>(cells + row * job_.pitch + column) =
+      *reinterpret_cast<Chunk*>(cells + row * params_.pitch + column) =
           *reinterpret_cast<const Chunk*>(staged(row, column));
     });
   }
 
-  const StencilJob<Cell>& job_;
+  const StencilParams<Cell>& params_;
   const Rule rule_;
   const unsigned sweep_;
   const Index strip_;
@@ -195,19 +195,19 @@ template <class Rule> struct ResidualWalker {
   using Cell = typename Rule::Cell;
   static constexpr int THREADS = 32, STRIP = 1, SHARED_BYTES = 0;
 
-  static DEVICE void run(const StencilJob<Cell>& job) {
-    for (Index row; (row = draw_for_warp(job.control)) < job.tickets;) {
+  static DEVICE void run(const StencilParams<Cell>& params) {
+    for (Index row; (row = draw_for_warp(params.control)) < params.tickets;) {
       Cell largest = 0;
 #pragma unroll 4
-      for (Index column = threadIdx.x; column < job.width; column += 32) {
-        const Index at = row * job.pitch + column;
-        const Cell* const cell = job.cells + at;
-        const Neighbours<Cell> around = {0, cell[-job.pitch], cell[-1], *cell, cell[1], cell[job.pitch], 0};
-        largest = greatest(largest, Rule::residual(around, job.coefficients[at]));
+      for (Index column = threadIdx.x; column < params.width; column += 32) {
+        const Index at = row * params.pitch + column;
+        const Cell* const cell = params.cells + at;
+        const Neighbours<Cell> around = {0, cell[-params.pitch], cell[-1], *cell, cell[1], cell[params.pitch], 0};
+        largest = max(largest, Rule::residual(around, params.coefficients[at]));
       }
-      largest = greatest_among<32>(largest);
-      if (is_leader()) job.residuals[row] = largest;
-      if (!report(job.control, job.width)) return;
+      largest = max_among<32>(largest);
+      if (is_leader()) params.residuals[row] = largest;
+      if (!report(params.control, params.width)) return;
     }
   }
 };

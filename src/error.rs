@@ -97,6 +97,8 @@ pub enum Error {
     NoGpu {
         /// Why, and what to do.
         reason: String,
+        /// Whether the machine seems to have a card, which something keeps from being used.
+        present: bool,
     },
 
     /// A call into the CUDA driver failed.
@@ -148,7 +150,11 @@ impl Error {
     }
 
     pub(crate) fn no_gpu(reason: impl Into<String>) -> Self {
-        Self::NoGpu { reason: reason.into() }
+        Self::NoGpu { reason: reason.into(), present: false }
+    }
+
+    pub(crate) fn unusable_gpu(reason: impl Into<String>) -> Self {
+        Self::NoGpu { reason: reason.into(), present: true }
     }
 
     pub(crate) fn compiler(reason: impl Into<String>) -> Self {

@@ -13,7 +13,7 @@
 //! # Ok::<(), wavetile::Error>(())
 //! ```
 //!
-//! | Call | Takes | Gives |
+//! | SolveContext | Takes | Gives |
 //! | --- | --- | --- |
 //! | [`Solver::align`], [`Solver::score`], and their `_all` and `_paired` forms | an [`Aligner`] | [`Alignment`], [`Score`] |
 //! | [`Solver::search`], [`Solver::search_scores`], [`Search`] | an [`Aligner`] | [`Hit`], [`HitScore`] |
@@ -40,7 +40,8 @@ mod backend;
 mod error;
 mod grid;
 mod problems;
-mod solver;
+mod rules;
+mod runtime;
 
 pub use backend::cpu::VectorLevel;
 pub use backend::gpu::{Ceilings, Gpu, Schedule, gpus};
@@ -49,18 +50,20 @@ pub use grid::{Around, Progress};
 /// The version of ndarray whose arrays this crate takes and gives.
 pub use ndarray;
 pub use problems::align::{
-    Aligner, Alignment, Alphabet, Cigar, Gap, Hit, HitScore, KarlinAltschul, Matrix, Mode, Operation, Run,
-    Score, Scoring, Search, Strand, Strands, reverse_complement,
+    Aligner, Alignment, Hit, HitScore, KarlinAltschul, Score, Search, Strand, Strands,
 };
 pub use problems::custom::Custom;
+pub use problems::dtw::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
 pub use problems::formula::{Filled, Formula};
 pub use problems::integral::{Integral, Sums};
-pub use problems::number::{Pixel, Real};
+pub use problems::number::Real;
 pub use problems::path::CheapestPath;
+pub use problems::pixel::Pixel;
 pub use problems::route::Route;
+pub use problems::solver::{Problem, Solver};
 pub use problems::stencil::{Connectivity, Eikonal, Reconstruct, Relaxed, Settled, Sor};
-pub use problems::warp::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
-pub use solver::{Backend, GpuStats, Options, Problem, Solver, Stats};
+pub use rules::align::{Alphabet, Cigar, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement};
+pub use runtime::{Backend, GpuStats, Options, Stats};
 
 #[cfg(doctest)]
 mod manual {

@@ -8,23 +8,25 @@ use std::path::Path;
 use std::process::Command;
 
 #[allow(dead_code)]
-#[path = "../src/backend/gpu/job.rs"]
-mod job;
+#[path = "../src/backend/gpu/kernel_table.rs"]
+mod kernel_table;
 #[allow(dead_code)]
-#[path = "../src/backend/gpu/table.rs"]
-mod table;
+#[path = "../src/backend/gpu/params.rs"]
+mod params;
 
-use table::Walker;
+use kernel_table::WalkerKind;
 
-fn ptx_of(family: &table::Family) -> String {
+fn ptx_of(family: &kernel_table::KernelFamily) -> String {
     std::fs::read_to_string(format!("{}/units/{}.ptx", env!("OUT_DIR"), family.name)).unwrap()
 }
 
 /// Each entry point of a chain, with the PTX instructions that touch global memory, order it, or branch.
 fn chain_entries() -> Vec<(String, Vec<String>)> {
     let mut entries = Vec::new();
-    let waits = |family: &&table::Family| !matches!(family.walker, Walker::Batch { .. } | Walker::Residual);
-    for family in table::families().iter().filter(waits) {
+    let waits = |family: &&kernel_table::KernelFamily| {
+        !matches!(family.walker, WalkerKind::Batch { .. } | WalkerKind::Residual)
+    };
+    for family in kernel_table::families().iter().filter(waits) {
         let before = entries.len();
         for entry in ptx_of(family).split(".entry ").skip(1) {
             let matters = |word: &&str| {
@@ -35,7 +37,7 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
                 entry.split_whitespace().filter(matters).map(|word| word.trim_end_matches(';').into());
             entries.push((entry.split('(').next().unwrap().into(), instructions.collect()));
         }
-        assert_eq!(entries.len() - before, family.shapes.len(), "{}", family.name);
+        assert_eq!(entries.len() - before, family.configs.len(), "{}", family.name);
     }
     entries
 }
@@ -69,12 +71,12 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
                 && is_fence(&three[1], "release")
                 && three[2].starts_with("st.volatile.global")
         });
-        // Every other volatile store is to the host or the abort flag, and follows a read of the counters.
+        // Every other volatile store is to the host, the deadline or the abort flag, and follows a read of the counters.
         let unprompted = code
             .windows(2)
             .filter(|two| two[1].starts_with("st.volatile") && !two[0].starts_with("ld.volatile"));
         let publishes = publishes.count();
-        let is_stencil = ["relax", "arrive", "spread"].iter().any(|rule| entry.starts_with(rule));
+        let is_stencil = ["sor", "eikonal", "dilation"].iter().any(|rule| entry.starts_with(rule));
         assert!(publishes >= if is_stencil { 1 } else { 2 } && publishes == unprompted.count(), "{entry}");
     }
 }
@@ -83,7 +85,8 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
 #[test]
 fn borders_are_never_read_through_the_non_coherent_cache() {
     let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
-    for header in ["job", "chain", "schedule", "piece", "sequence_walker", "matrix_walker", "stencil_walker"]
+    for header in
+        ["params", "chain", "schedule", "piece", "sequence_walker", "matrix_walker", "stencil_walker"]
     {
         let source = std::fs::read_to_string(kernels.join(format!("{header}.cuh"))).unwrap();
         let mut code = source.lines().map(|line| line.split("//").next().unwrap());
@@ -92,8 +95,8 @@ fn borders_are_never_read_through_the_non_coherent_cache() {
     for (entry, code) in chain_entries() {
         // A matrix comes by asynchronous copies, and an alignment's letters and scores are narrower than its borders.
         let is_input = |load: &&String| {
-            entry.starts_with("warp")
-                || (entry.contains("al")
+            entry.starts_with("dtw")
+                || (["align", "local"].iter().any(|rule| entry.starts_with(rule))
                     && (load.ends_with("nc.u8") || load.ends_with("nc.s32") || load.ends_with("nc.u32")))
         };
         assert_eq!(
@@ -104,12 +107,12 @@ fn borders_are_never_read_through_the_non_coherent_cache() {
     }
 }
 
-/// Solver and courier meet from code of their own, where `bar.sync` would be undefined.
+/// The two warps meet from code of their own, where `bar.sync` would be undefined.
 #[test]
-fn a_courier_meets_its_solver_at_an_unaligned_barrier() {
-    for family in table::families() {
-        let (ptx, has_courier) = (ptx_of(&family), family.shapes.iter().any(|shape| shape.has_courier));
-        assert_eq!(ptx.contains("barrier.sync 1,"), has_courier, "{}", family.name);
+fn an_io_warp_meets_its_compute_warp_at_an_unaligned_barrier() {
+    for family in kernel_table::families() {
+        let (ptx, has_io_warp) = (ptx_of(&family), family.configs.iter().any(|config| config.has_io_warp));
+        assert_eq!(ptx.contains("barrier.sync 1,"), has_io_warp, "{}", family.name);
         assert!(!ptx.contains("bar.sync 1,"), "{}", family.name);
     }
 }
@@ -153,50 +156,54 @@ fn compile(source: &str, checks: &str) {
 #[test]
 fn parameters_are_laid_out_alike() {
     let counters = format!(
-        "static_assert(sizeof(Counter) == {} && sizeof(Counters) == {} * sizeof(Counter));\n",
-        job::COUNTER_BYTES,
-        job::SHARED_COUNTERS
+        "static_assert(sizeof(Counter) == {} && sizeof(Counters) == {} * sizeof(Counter));\n\
+         static_assert(offsetof(Counters, deadline) == {} * sizeof(Counter));\n",
+        params::COUNTER_BYTES,
+        params::SHARED_COUNTERS,
+        params::DEADLINE_COUNTER
     );
     let chain = layouts! {
-        job::Control as "Control" { counters, signals }
-        job::Plan as "Plan" { height, width, first_row, end_row, strips, span, spacing, diagonal, lowest, highest, control, schedule }
-        job::Borders as "Borders<float>" { across, down, corners, peaks }
-        job::MatrixInputs as "MatrixInputs<float>" { matrix, table, pitch }
-        job::Job<job::MatrixInputs> as "Job<MinPlus<float>>" { plan, borders, inputs }
+        params::Control as "Control" { counters, signals, time_slice_ns }
+        params::Rectangle as "Rectangle" { top, left, height, width, first_row, end_row, strips, span, spacing, lowest, highest, first_strip, across, across_stride, down, down_stride }
+        params::Plan as "Plan" { first, rectangles, rectangle_count, tickets, diagonal, control, schedule }
+        params::Borders as "Borders<float>" { lines, corners, peaks }
+        params::StripPeak as "StripPeak" { score, panel }
+        params::MatrixInputs as "MatrixInputs<float>" { matrix, table, pitch }
+        params::ChainParams<params::MatrixInputs> as "ChainParams<MinPlus<float>>" { plan, borders, inputs }
     };
     compile("matrix.cu", &(counters + &chain));
     let align = layouts! {
-        job::Scoring as "Scoring" { scores, query_letters, target_letters, first_cost, extend_cost }
-        job::AlignInputs as "AlignInputs" { query, target, scoring, headroom }
+        params::DeviceScoring as "Scoring" { scores, query_letters, target_letters, first_cost, extend_cost }
+        params::AlignInputs as "AlignInputs" { query, target, scoring, headroom }
     };
     compile("align.cu", &align);
-    let warp = layouts! {
-        job::WarpInputs as "WarpInputs<double>" { x, y, pitch, table, table_pitch, channels, measure }
+    let dtw = layouts! {
+        params::DtwInputs as "DtwInputs<double>" { x, y, pitch, table, table_pitch, channels, measure }
     };
-    compile("warp.cu", &warp);
+    compile("dtw.cu", &dtw);
     let formula = layouts! {
-        job::FormulaInputs<f32> as "FormulaInputs<float>" { rows, columns, band, pitch, numbers }
-        job::FormulaInputs<f64> as "FormulaInputs<double>" { rows, columns, band, pitch, numbers }
+        params::FormulaInputs<f32> as "FormulaInputs<float>" { rows, columns, slab, pitch, numbers }
+        params::FormulaInputs<f64> as "FormulaInputs<double>" { rows, columns, slab, pitch, numbers }
     };
     compile("formula.cuh", &formula);
     let align_batch = layouts! {
-        job::BatchPlan as "BatchPlan" { tasks, queries, targets, query_list, target_list, scratch, scratch_bytes, line_steps, control }
-        job::Sequences as "Sequences" { codes, offsets }
-        job::AlignBatchInputs as "AlignBatchInputs" { queries, targets, scoring, scores, traces, operations, operation_words, mode }
-        job::Trace as "Trace" { query_start, target_start, query_end, target_end, operations }
+        params::BatchPlan as "BatchPlan" { tasks, queries, targets, query_list, target_list, scratch, scratch_bytes, line_steps, control }
+        params::DeviceSequences as "Sequences" { codes, offsets }
+        params::AlignBatchInputs as "AlignBatchInputs" { queries, targets, scoring, scores, traces, operations, operation_words, mode }
+        params::Trace as "Trace" { query_start, target_start, query_end, target_end, operations }
     };
     compile("align_batch.cu", &align_batch);
-    let warp_batch = layouts! {
-        job::WarpBatchInputs as "WarpBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_window }
+    let dtw_batch = layouts! {
+        params::DtwBatchInputs as "DtwBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_band }
     };
-    compile("warp_batch.cu", &warp_batch);
+    compile("dtw_batch.cu", &dtw_batch);
     let stencil = layouts! {
-        job::StencilJob as "StencilJob<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
-        job::Visit as "Visit" { sweep, strip, row_step, column_step, above, earlier }
+        params::StencilParams as "StencilParams<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
+        params::DeviceVisit as "Visit" { sweep, strip, row_step, column_step, above, earlier }
     };
     compile("stencil.cu", &stencil);
     compile(
         "ceilings.cu",
-        &layouts! { job::CeilingJob as "CeilingJob" { control, totals, repeats, step, floor } },
+        &layouts! { params::CeilingParams as "CeilingParams" { control, totals, repeats, step, floor } },
     );
 }

@@ -11,7 +11,7 @@ struct AffineCarry {
   unsigned g, f;
 };
 
-// Gap costs as the job gives them, or as constants. Instructions on two cells take an immediate operand but
+// Gap costs as the parameters give them, or as constants. Instructions on two cells take an immediate operand but
 // no uniform register, so constants spare a fifth of the loop's register reads.
 struct AnyGap {
   static DEVICE int first_cost(const Scoring& scoring) { return scoring.first_cost; }

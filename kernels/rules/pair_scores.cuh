@@ -17,7 +17,7 @@ template <class Lanes, int N, bool COMMON> class Profile {
   static constexpr int PARTS = Lanes::PARTS, COPIES = COMMON ? 1 : PARTS, OWNERS = COMMON ? 8 : 32;
   static constexpr int WORDS = (N + 3) / 4, CHUNK = COMMON || WORDS % 4 == 0 ? 4 : WORDS % 2 == 0 ? 2 : 1;
   static constexpr int CHUNKS = (WORDS + CHUNK - 1) / CHUNK;
-  using Chunk = Several<unsigned, CHUNK>;
+  using Chunk = Pack<unsigned, CHUNK>;
   using Letter = Chunk[COPIES][CHUNKS][OWNERS];
 
  public:
@@ -32,7 +32,7 @@ template <class Lanes, int N, bool COMMON> class Profile {
       for (int part = 0; part < COPIES; part++) {
         const int* scores[4];
 #pragma unroll
-        for (int k = 0; k < 4; k++) scores[k] = scoring.scores + letter(part, least(4 * word + k, N - 1));
+        for (int k = 0; k < 4; k++) scores[k] = scoring.scores + letter(part, min(4 * word + k, N - 1));
 #pragma unroll 2
         for (int target = lane() / OWNERS; target < scoring.target_letters; target += 32 / OWNERS) {
           unsigned bytes = 0;

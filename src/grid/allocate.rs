@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use ndarray::Array2;
 
-use crate::{Error, Memory, Result};
+use crate::error::{Error, Memory, Result};
 
 /// Collects `items`.
 pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
@@ -27,6 +27,12 @@ pub(crate) fn try_zeros<T: Pod>(count: usize) -> Result<Vec<T>> {
 /// [`try_zeros`] in two dimensions.
 pub(crate) fn try_array<T: Pod>(shape: (usize, usize)) -> Result<Array2<T>> {
     let cells = try_zeros(shape.0.saturating_mul(shape.1))?;
+    Ok(Array2::from_shape_vec(shape, cells).expect("the shape gave the length"))
+}
+
+/// An array of clones of `value`.
+pub(crate) fn try_filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Array2<T>> {
+    let cells = try_collect(std::iter::repeat_n(value, shape.0.saturating_mul(shape.1)))?;
     Ok(Array2::from_shape_vec(shape, cells).expect("the shape gave the length"))
 }
 

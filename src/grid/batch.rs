@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{try_collect, try_zeros};
-use crate::Result;
+use super::allocate::{try_collect, try_zeros};
+use crate::error::Result;
 
 /// A thread is not worth waking for fewer elements than this.
 const SMALLEST_SHARE: usize = 1 << 16;
@@ -72,7 +72,7 @@ pub(crate) enum Pairing<'a> {
     Listed(&'a [[u32; 2]]),
 }
 
-/// Cuts `0..count` into consecutive ranges of at most `most` items that weigh at most `heaviest` together. An
+/// SaveMode `0..count` into consecutive ranges of at most `most` items that weigh at most `heaviest` together. An
 /// item that weighs more stands alone.
 pub(crate) fn cut(
     count: usize,

@@ -1,11 +1,13 @@
 //! Progress reports, and the cancelling that answers them.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
 
-use crate::{Error, Result};
+use parking_lot::Mutex;
+
+use crate::error::{Error, Result};
 
 /// How far one call has come, in cells. Within a call, `done` never falls and never passes `total`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +81,7 @@ impl Monitor {
             done.fetch_add(cells, Relaxed);
         }
         let total = total.load(Relaxed);
-        if let Ok((report, told)) = callback.try_lock().as_deref_mut()
+        if let Some((report, told)) = callback.try_lock().as_deref_mut()
             && !cancelled.load(Relaxed)
         {
             *told = done.load(Relaxed).max(*told).min(total);

@@ -1,6 +1,6 @@
 //! Follows a path back from its last cell, through saved borders.
 //!
-//! Each piece that the path enters is swept again, with a finer lattice, until it is small enough to hold
+//! Each piece that the path enters is swept again, with closer borders, until it is small enough to hold
 //! as a table. Every step is then decided from the true values of a cell's neighbours, so the path is that
 //! of the full table, whatever the back end or the budget. Hirschberg's split does not promise that.
 
@@ -9,8 +9,11 @@ use std::ops::ControlFlow;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Around, Borders, Cell, Lattice, Rect, Recurrence};
-use crate::Result;
+use super::borders::{BorderSource, StoredBorders};
+use super::rect::Rect;
+use super::recurrence::{Around, Cell, Recurrence};
+use super::saved_borders::SavedBorders;
+use crate::error::Result;
 
 /// A piece with no longer side than this is computed as a full table.
 pub(crate) const LEAF_SIDE: usize = 64;
@@ -31,7 +34,7 @@ pub(crate) enum Step {
 }
 
 /// Records one path, and knows its problem's rule for ties.
-pub(crate) trait Trail<R: Recurrence> {
+pub(crate) trait Tracer<R: Recurrence> {
     /// Visits cell `(i, j)` and says where the path came from, or `None` if it stops short of this cell.
     fn visit(&mut self, rule: &R, i: usize, j: usize, around: Around<R::Edge>) -> Option<Step>;
 }
@@ -42,63 +45,60 @@ pub(crate) trait Resweep<R: Recurrence>: Sync {
         &self,
         rule: &R,
         piece: &Rect,
-        borders: &Borders<R::Edge>,
-        share: Share,
-    ) -> Result<Lattice<R::Edge>>;
+        borders: &StoredBorders<R::Edge>,
+        share: BudgetShare,
+    ) -> Result<SavedBorders<R::Edge>>;
 }
 
 /// The part of the memory budget that one sweep may use.
 #[derive(Clone, Copy)]
-pub(crate) struct Share {
-    /// Bytes in the lattices of enclosing rectangles.
+pub(crate) struct BudgetShare {
+    /// Bytes in the saved borders of enclosing rectangles.
     held: usize,
     /// The sweeps that divide the rest.
     ways: usize,
 }
 
-impl Share {
+impl BudgetShare {
     pub const WHOLE: Self = Self { held: 0, ways: 1 };
 
-    /// A quarter stays for the finer lattices of a traceback.
+    /// A quarter stays for the finer levels of a traceback.
     pub fn of(self, budget: usize) -> usize {
         budget.saturating_sub(self.held) / self.ways / 4 * 3
     }
 }
 
 /// A swept rectangle, ready to be looked into.
-pub(crate) struct Swept<'a, R: Recurrence> {
+pub(crate) struct SweptGrid<'a, R: Recurrence> {
     pub rule: &'a R,
     pub engine: &'a dyn Resweep<R>,
-    pub borders: Borders<R::Edge>,
-    pub lattice: Lattice<R::Edge>,
-    pub share: Share,
+    pub borders: Box<dyn BorderSource<R::Edge> + 'a>,
+    pub saved: SavedBorders<R::Edge>,
+    pub share: BudgetShare,
 }
 
 /// A piece, computed again.
 enum Opened<'a, R: Recurrence> {
     Leaf(Leaf<R::Edge>),
     /// With those of its own pieces that are open already.
-    Swept(Swept<'a, R>, Vec<Self>),
+    Swept(SweptGrid<'a, R>, Vec<Self>),
 }
 
-impl<'a, R: Recurrence> Swept<'a, R> {
-    /// Follows `trail` back from `end`, and returns the point at which it stops or meets the grid's border.
-    pub fn trace(&self, end: Point, trail: &mut impl Trail<R>) -> Result<Point> {
+impl<'a, R: Recurrence> SweptGrid<'a, R> {
+    /// Follows `tracer` back from `end`, and returns the point at which it stops or meets the grid's border.
+    pub fn trace(&self, end: Point, tracer: &mut impl Tracer<R>) -> Result<Point> {
         let (ControlFlow::Continue(start) | ControlFlow::Break(start)) =
-            self.follow(end, trail, Vec::new())?;
+            self.follow(end, tracer, Vec::new())?;
         Ok(start)
     }
 
-    /// The point just past the cell whose peak is `score`: the leftmost such cell, and then the highest.
-    pub fn locate(&self, score: i32) -> Result<Option<Point>> {
+    /// The point just past the cell with the highest peak: the leftmost such cell, and then the topmost.
+    pub fn locate_peak(&self) -> Result<Option<Point>> {
         let mut found: Option<Point> = None;
-        for piece in self.lattice.pieces_peaking_at(score) {
-            if found.is_some_and(|(_, column)| column <= piece.columns.start) {
-                break;
-            }
+        for piece in self.saved.pieces_with_the_peak() {
             let here = match self.open(&piece, 1)? {
-                Opened::Leaf(leaf) => leaf.locate(self.rule, score),
-                Opened::Swept(swept, _) => swept.locate(score)?,
+                Opened::Leaf(leaf) => leaf.locate(self.rule, self.saved.peak()),
+                Opened::Swept(swept, _) => swept.locate_peak()?,
             };
             found = found.into_iter().chain(here).min_by_key(|&(row, column)| (column, row));
         }
@@ -109,10 +109,10 @@ impl<'a, R: Recurrence> Swept<'a, R> {
     fn follow(
         &self,
         mut at: Point,
-        trail: &mut impl Trail<R>,
+        tracer: &mut impl Tracer<R>,
         mut ahead: Vec<Opened<'a, R>>,
     ) -> Result<ControlFlow<Point, Point>> {
-        let rect = self.lattice.rect();
+        let rect = self.saved.rect();
         while has_cell_before(rect, at) {
             let opened = match ahead.iter().position(|opened| opened.holds_cell_before(at)) {
                 Some(index) => ahead.swap_remove(index),
@@ -121,11 +121,11 @@ impl<'a, R: Recurrence> Swept<'a, R> {
                     ahead = self.open_ahead(at)?;
                     ahead.swap_remove(0)
                 }
-                None => self.open(&self.lattice.piece_before(at.0, at.1), 1)?,
+                None => self.open(&self.saved.piece_before(at.0, at.1), 1)?,
             };
             let outcome = match opened {
-                Opened::Leaf(leaf) => leaf.follow(self.rule, at, trail),
-                Opened::Swept(swept, ahead) => swept.follow(at, trail, ahead)?,
+                Opened::Leaf(leaf) => leaf.follow(self.rule, at, tracer),
+                Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead)?,
             };
             let ControlFlow::Continue(next) = outcome else { return Ok(outcome) };
             at = next;
@@ -142,7 +142,7 @@ impl<'a, R: Recurrence> Swept<'a, R> {
             let mut opened = self.open(piece, guesses.len())?;
             // Leaves are too small to hand to another thread, but they are most of the work.
             if let Opened::Swept(swept, leaves) = &mut opened
-                && swept.lattice.spacing() <= LEAF_SIDE
+                && swept.saved.spacing() <= LEAF_SIDE
             {
                 *leaves = swept
                     .along_diagonal(*entry)
@@ -157,26 +157,29 @@ impl<'a, R: Recurrence> Swept<'a, R> {
     /// Where the diagonal from `at` enters each piece, and as much of that piece as a path near it needs.
     fn along_diagonal(&self, at: Point) -> impl Iterator<Item = (Point, Rect)> {
         let enter = |at: Point| {
-            has_cell_before(self.lattice.rect(), at).then(|| (at, self.lattice.piece_before(at.0, at.1)))
+            has_cell_before(self.saved.rect(), at).then(|| (at, self.saved.piece_before(at.0, at.1)))
         };
         let next = move |(at, piece): &(Point, Rect)| {
             let steps = piece.height().min(piece.width());
             enter((at.0 - steps, at.1 - steps))
         };
-        std::iter::successors(enter(at), next).map(|(at, piece)| (at, self.lattice.with_margin(&piece)))
+        std::iter::successors(enter(at), next).map(|(at, piece)| (at, self.saved.with_margin(&piece)))
     }
 
     fn open(&self, piece: &Rect, ways: usize) -> Result<Opened<'a, R>> {
-        let borders = self.lattice.borders_of(piece, &self.borders)?;
+        let borders = self.saved.borders_of(piece, &*self.borders)?;
         if piece.longer_side() <= LEAF_SIDE {
             return Ok(Opened::Leaf(Leaf::fill(self.rule, piece, &borders)));
         }
-        let share = Share {
-            held: self.share.held + self.share.ways * self.lattice.bytes(),
+        let share = BudgetShare {
+            held: self.share.held + self.share.ways * self.saved.bytes(),
             ways: self.share.ways * ways,
         };
-        let lattice = self.engine.resweep(self.rule, piece, &borders, share)?;
-        Ok(Opened::Swept(Swept { rule: self.rule, engine: self.engine, borders, lattice, share }, Vec::new()))
+        let saved = self.engine.resweep(self.rule, piece, &borders, share)?;
+        Ok(Opened::Swept(
+            SweptGrid { rule: self.rule, engine: self.engine, borders: Box::new(borders), saved, share },
+            Vec::new(),
+        ))
     }
 }
 
@@ -184,7 +187,7 @@ impl<R: Recurrence> Opened<'_, R> {
     fn holds_cell_before(&self, at: Point) -> bool {
         let rect = match self {
             Self::Leaf(leaf) => &leaf.rect,
-            Self::Swept(swept, _) => swept.lattice.rect(),
+            Self::Swept(swept, _) => swept.saved.rect(),
         };
         has_cell_before(rect, at) && at.0 <= rect.rows.end && at.1 <= rect.columns.end
     }
@@ -201,7 +204,7 @@ struct Leaf<E> {
 }
 
 impl<E: Copy> Leaf<E> {
-    fn fill(rule: &impl Recurrence<Edge = E>, rect: &Rect, borders: &Borders<E>) -> Self {
+    fn fill(rule: &impl Recurrence<Edge = E>, rect: &Rect, borders: &StoredBorders<E>) -> Self {
         let pitch = rect.width() + 1;
         let mut cells = vec![Cell::plain(borders.corner); (rect.height() + 1) * pitch];
         let mut rows = cells.chunks_exact_mut(pitch);
@@ -227,7 +230,7 @@ impl<E: Copy> Leaf<E> {
         self.table[[row - self.rect.rows.start, column - self.rect.columns.start]]
     }
 
-    fn follow<R>(&self, rule: &R, mut at: Point, trail: &mut impl Trail<R>) -> ControlFlow<Point, Point>
+    fn follow<R>(&self, rule: &R, mut at: Point, tracer: &mut impl Tracer<R>) -> ControlFlow<Point, Point>
     where
         R: Recurrence<Edge = E>,
     {
@@ -238,7 +241,7 @@ impl<E: Copy> Leaf<E> {
                 north: self.before((i, j + 1)).south,
                 west: self.before((i + 1, j)).east,
             };
-            at = match trail.visit(rule, i, j, around) {
+            at = match tracer.visit(rule, i, j, around) {
                 Some(Step::NorthWest) => (i, j),
                 Some(Step::West) => (i + 1, j),
                 Some(Step::North) => (i, j + 1),
@@ -248,9 +251,9 @@ impl<E: Copy> Leaf<E> {
         ControlFlow::Continue(at)
     }
 
-    fn locate(&self, rule: &impl Recurrence<Edge = E>, score: i32) -> Option<Point> {
+    fn locate(&self, rule: &impl Recurrence<Edge = E>, peak: Option<i32>) -> Option<Point> {
         (self.rect.columns.clone())
             .flat_map(|j| self.rect.rows.clone().map(move |i| (i + 1, j + 1)))
-            .find(|&point| rule.peak(self.before(point).south) == Some(score))
+            .find(|&point| rule.peak(self.before(point).south) == peak)
     }
 }

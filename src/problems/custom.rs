@@ -4,10 +4,10 @@ use std::fmt;
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::backend::cpu::sweep_closure;
-use crate::grid::{Around, Borders, Rect, TableSink, try_collect, try_reserve};
-use crate::solver::Solve;
-use crate::{Backend, Error, Filled, Problem, Result, Solver};
+use super::formula::Filled;
+use super::solver::{Problem, Solve, Solver};
+use crate::error::{Error, Result};
+use crate::grid::{Around, ComputedBorders, Rect, TableSink, try_reserve};
 
 /// A table whose cells come from a closure. They may be of any type: tuples, enums or big integers.
 ///
@@ -75,34 +75,23 @@ where
     B: Fn(isize, isize) -> C + Sync,
     F: Fn(usize, usize, Around<&C>) -> C + Sync,
 {
-    fn solve_with(&self, solver: &Solver, mut bands: Option<TableSink<'_, C>>) -> Result<Filled<C>> {
+    fn solve_with(&self, solver: &Solver, mut receiver: Option<TableSink<'_, C>>) -> Result<Filled<C>> {
         let (height, width) = self.shape;
         if height == 0 || width == 0 {
             return Err(Error::invalid(format!(
                 "the table is empty: it has {height} rows and {width} columns"
             )));
         }
-        solver.run(Rect::whole(height, width).cells(), |call| {
-            if call.backend() == Backend::Gpu {
-                return Err(Error::invalid(
-                    "a closure cannot run on a GPU: use another back end, or write the rule as a Formula",
-                ));
-            }
-            let borders = Borders {
-                corner: (self.border)(-1, -1),
-                top: try_collect((0..width).map(|j| (self.border)(-1, j as isize)))?,
-                left: try_collect((0..height).map(|i| (self.border)(i as isize, -1)))?,
-            };
+        let rect = Rect::whole(height, width);
+        solver.run(rect.cells(), |context| {
             let mut whole = self.table.then(|| try_reserve(height.saturating_mul(width))).transpose()?;
-            let wanted = self.table || bands.is_some();
+            let wanted = self.table || receiver.is_some();
             let mut receive = |rows: ArrayView2<'_, C>| {
                 whole.iter_mut().for_each(|whole: &mut Vec<C>| whole.extend(rows.iter().cloned()));
-                bands.as_mut().map_or(Ok(()), |receive| call.deliver(|| receive(rows)))
+                receiver.as_mut().map_or(Ok(()), |receive| context.deliver(|| receive(rows)))
             };
             let sink = wanted.then_some(&mut receive as TableSink<'_, C>);
-            let threads = if call.backend() == Backend::Reference { 1 } else { rayon::current_num_threads() };
-            let value =
-                sweep_closure(&self.cell, borders, threads, call.host_budget(), call.monitor(), sink)?;
+            let value = context.fill_by_closure(&self.cell, &rect, &ComputedBorders(&self.border), sink)?;
             let table =
                 whole.map(|cells| Array2::from_shape_vec(self.shape, cells).expect("every row arrived"));
             Ok(Filled { value, table })

@@ -4,12 +4,13 @@ use bytemuck::Pod;
 use ndarray::{ArrayView2, CowArray, Ix2, Zip};
 use rayon::prelude::*;
 
+use super::number::Real;
+use crate::error::{Error, Result};
 use crate::grid::try_array;
-use crate::{Error, Real, Result};
 
 pub(super) const NODATA: &str = "the no-data mask";
 
-pub(super) fn refuse_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
+pub(super) fn validate_not_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
     match array.dim() {
         (rows @ 0, columns) | (rows, columns @ 0) => {
             Err(Error::invalid(format!("{input} is empty: it has {rows} rows and {columns} columns")))
@@ -18,7 +19,7 @@ pub(super) fn refuse_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> 
     }
 }
 
-pub(super) fn refuse_other_shape(arrays: [(&str, (usize, usize)); 2]) -> Result<()> {
+pub(super) fn validate_same_shape(arrays: [(&str, (usize, usize)); 2]) -> Result<()> {
     if arrays[0].1 == arrays[1].1 {
         return Ok(());
     }
@@ -34,7 +35,7 @@ pub(super) fn replace_nodata<'a, T: Pod>(
     stand_in: T,
 ) -> Result<CowArray<'a, T, Ix2>> {
     let Some(nodata) = nodata else { return Ok(array.into()) };
-    refuse_other_shape([(input, array.dim()), (NODATA, nodata.dim())])?;
+    validate_same_shape([(input, array.dim()), (NODATA, nodata.dim())])?;
     let mut copy = try_array(array.dim())?;
     Zip::from(array)
         .and(nodata)
@@ -43,7 +44,7 @@ pub(super) fn replace_nodata<'a, T: Pod>(
 }
 
 /// Names the first cell, row by row, that is not `allowed`.
-pub(super) fn refuse_values<T: Real>(
+pub(super) fn validate_values<T: Real>(
     input: &'static str,
     array: ArrayView2<'_, T>,
     allowed: impl Fn(T) -> bool + Sync,

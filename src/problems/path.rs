@@ -2,11 +2,13 @@
 
 use ndarray::ArrayView2;
 
-use super::input::{refuse_empty, refuse_values, replace_nodata};
-use super::route::{Request, beyond_precision};
-use crate::grid::{Around, Cell, Rect, Recurrence, TableSink, Window};
-use crate::solver::Solve;
-use crate::{Problem, Real, Result, Route, Solver};
+use super::input::{replace_nodata, validate_not_empty, validate_values};
+use super::number::Real;
+use super::route::{Request, Route, beyond_precision};
+use super::solver::{Problem, Solve, Solver};
+use crate::error::Result;
+use crate::grid::{Rect, TableSink};
+use crate::rules::min_plus::MinPlus;
 
 /// The cheapest path from a matrix's first cell to its last, moving east, south or south-east:
 ///
@@ -79,51 +81,27 @@ impl<T: Real> Problem for CheapestPath<'_, T> {
 }
 
 impl<T: Real> Solve<T, Route<T>> for CheapestPath<'_, T> {
-    fn solve_with(&self, solver: &Solver, bands: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
         const INPUT: &str = "the cost matrix";
         let (height, width) = self.cost.dim();
-        refuse_empty(INPUT, self.cost)?;
+        validate_not_empty(INPUT, self.cost)?;
         let grid = Rect::whole(height, width);
-        let window = self.request.window(&grid)?;
-        solver.run(grid.cells_in(window), |call| {
+        let band = self.request.band(&grid)?;
+        solver.run(grid.cells_in(band), |context| {
             let cost = replace_nodata(INPUT, self.cost, self.nodata, T::infinity())?;
             // No sum of costs within this size overflows. The 2 leaves room for rounding.
             let safe = T::max_value() / T::from(2 * (height + width)).expect("floats hold any count");
             // A sum that reached -inf would make NaN at a forbidden cell.
-            refuse_values(INPUT, cost.view(), |cost| cost >= -safe)?;
+            validate_values(INPUT, cost.view(), |cost| cost >= -safe)?;
             let route =
-                self.request.solve(call, &MinPlus { cost: cost.view(), window }, &grid, None, bands)?;
+                self.request.solve(context, &MinPlus { cost: cost.view(), band }, &grid, None, receiver)?;
             if route.value.is_infinite() && cost.iter().any(|&cost| cost.is_finite() && cost > safe) {
                 let open = cost.mapv(|cost| if cost.is_finite() { T::zero() } else { cost });
-                if self.request.value(call, &MinPlus { cost: open.view(), window }, &grid)?.is_finite() {
+                if self.request.value(context, &MinPlus { cost: open.view(), band }, &grid)?.is_finite() {
                     return Err(beyond_precision::<T>("the cost of the cheapest path overflows", "down"));
                 }
             }
             Ok(route)
         })
-    }
-}
-
-/// The recurrence. No cell is NaN or -0, so every processor's `min` agrees on every pair of cells.
-pub(crate) struct MinPlus<'a, T> {
-    pub cost: ArrayView2<'a, T>,
-    pub window: Option<Window>,
-}
-
-impl<T: Real> Recurrence for MinPlus<'_, T> {
-    type Edge = T;
-
-    #[inline]
-    fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
-        let least = around.north_west.min(around.north).min(around.west);
-        Cell::plain(if self.allows(i, j) { self.cost[[i, j]] + least } else { self.wall() })
-    }
-
-    fn window(&self) -> Option<Window> {
-        self.window
-    }
-
-    fn wall(&self) -> T {
-        T::infinity()
     }
 }

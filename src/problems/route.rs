@@ -1,15 +1,16 @@
 //! What the cheapest path, time warping and the Fréchet distance share: borders, the answer and its path.
 
-use std::iter::repeat_n;
+use ndarray::{Array2, Axis, aview1};
 
-use ndarray::{Array2, ArrayView2, Axis, aview1};
-
+use super::number::Real;
 use super::table::TableOutput;
-use crate::backend::Rule;
-use crate::grid::traceback::{Step, Trail};
-use crate::grid::{Around, Borders, Cuts, Rect, Recurrence, TableSink, Window, try_collect};
-use crate::solver::Call;
-use crate::{Error, Real, Result};
+use crate::error::{Error, Result};
+use crate::grid::traceback::{Step, Tracer};
+use crate::grid::{
+    Around, Band, BorderSource, ComputedBorders, Rect, Recurrence, SaveMode, TableSink, Tabulated,
+    try_collect,
+};
+use crate::runtime::{Rule, SolveContext};
 
 /// The answer to a [`CheapestPath`](crate::CheapestPath), a [`Dtw`](crate::Dtw) or a [`Frechet`](crate::Frechet).
 #[derive(Clone, Debug, PartialEq)]
@@ -37,46 +38,46 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn window(&self, grid: &Rect) -> Result<Option<Window>> {
+    pub fn band(&self, grid: &Rect) -> Result<Option<Band>> {
         if self.subsequence && self.radius.is_some() {
             return Err(Error::invalid(
                 "a window ties the path to the diagonal and a subsequence frees its ends: choose one",
             ));
         }
-        Ok(self.radius.and_then(|radius| Window::sakoe_chiba(radius, grid.height(), grid.width())))
+        Ok(self.radius.and_then(|radius| Band::sakoe_chiba(radius, grid.height(), grid.width())))
     }
 
     /// Solves `rule` on `grid`. The caller sees the value and the table through `finish`, if there is one.
-    pub fn solve<T: Real, R: Rule<Edge = T>>(
+    pub fn solve<T: Real, R: Rule<Edge = T> + Tabulated>(
         &self,
-        call: &Call<'_>,
+        context: &SolveContext<'_>,
         rule: &R,
         grid: &Rect,
         finish: Option<fn(T) -> T>,
-        bands: Option<TableSink<'_, T>>,
+        receiver: Option<TableSink<'_, T>>,
     ) -> Result<Route<T>> {
         let (height, width) = (grid.height(), grid.width());
-        let mut output = TableOutput::new(self.table.then_some((height, width)), bands)?.through(finish);
-        let (rect, borders) = if self.subsequence {
-            let borders = free_start(rule, grid)?;
-            let first_row: ArrayView2<'_, T> = aview1(&borders.top).insert_axis(Axis(0));
-            call.deliver(|| output.push(first_row))?;
-            call.monitor().advance(width as u64)?;
-            (Rect { rows: 1..height, columns: 0..width }, borders)
-        } else {
-            (grid.clone(), fixed_start(grid)?)
-        };
-        if rect.rows.is_empty() {
-            let (end, value) = least(&borders.top);
-            return Ok(self.route(value, value.is_finite().then(|| vec![(0, end)]), output));
-        }
-
+        let mut output = TableOutput::new(self.table.then_some((height, width)), receiver)?.through(finish);
         let traced = self.path || self.subsequence;
-        let cuts = if traced { Cuts::ForTraceback } else { Cuts::None };
-        let swept = output.fill(|sink| call.sweep_rect(rule, &rect, borders, cuts, sink))?;
+        let save = if traced { SaveMode::ForTraceback } else { SaveMode::Outer };
+        let swept = if self.subsequence {
+            let first_row = free_start(rule, grid)?;
+            context.deliver(|| output.push(aview1(&first_row).insert_axis(Axis(0))))?;
+            context.monitor().advance(width as u64)?;
+            if height == 1 {
+                let (end, value) = argmin(&first_row);
+                return Ok(self.route(value, value.is_finite().then(|| vec![(0, end)]), output));
+            }
+            let borders =
+                ComputedBorders(move |_, j| usize::try_from(j).map_or(T::infinity(), |j| first_row[j]));
+            output
+                .fill(|sink| context.tabulate(rule, &grid.part(1..height, 0..width), borders, save, sink))?
+        } else {
+            output.fill(|sink| context.tabulate(rule, grid, fixed_start(), save, sink))?
+        };
         let (end, value) = match self.subsequence {
-            true => least(&swept.lattice.bottom()?),
-            false => (width - 1, swept.lattice.last()?),
+            true => argmin(&swept.saved.bottom()?),
+            false => (width - 1, swept.saved.last()?),
         };
         let mut cells = Vec::new();
         if !value.is_finite() {
@@ -92,8 +93,13 @@ impl Request {
     }
 
     /// The cost of the cheapest allowed path, and no more.
-    pub fn value<T: Real>(&self, call: &Call<'_>, rule: &impl Rule<Edge = T>, grid: &Rect) -> Result<T> {
-        Ok(Self { table: false, path: false, ..*self }.solve(call, rule, grid, None, None)?.value)
+    pub fn value<T: Real>(
+        &self,
+        context: &SolveContext<'_>,
+        rule: &(impl Rule<Edge = T> + Tabulated),
+        grid: &Rect,
+    ) -> Result<T> {
+        Ok(Self { table: false, path: false, ..*self }.solve(context, rule, grid, None, None)?.value)
     }
 
     /// `cells` holds the ends of the path, if there is one, and all of it if it was asked for.
@@ -115,29 +121,24 @@ pub(super) fn beyond_precision<T>(fault: &str, direction: &str) -> Error {
 }
 
 /// The borders that start every path in the first cell.
-pub(super) fn fixed_start<T: Real>(grid: &Rect) -> Result<Borders<T>> {
-    Ok(Borders { corner: T::zero(), top: wall(grid.width())?, left: wall(grid.height())? })
+pub(super) fn fixed_start<T: Real>() -> impl BorderSource<T> {
+    ComputedBorders(|i, j| if i == j { T::zero() } else { T::infinity() })
 }
 
-/// The borders of the rows below the first, whose cells each start a path. A top border of zeros would not do:
-/// negative costs would then add up along the first row.
-fn free_start<T: Real>(rule: &impl Recurrence<Edge = T>, grid: &Rect) -> Result<Borders<T>> {
+/// The first row, if each of its cells starts a path. A top border of zeros would not do: negative costs would then
+/// add up along that row.
+fn free_start<T: Real>(rule: &impl Recurrence<Edge = T>, grid: &Rect) -> Result<Vec<T>> {
     let nothing = Around { north_west: T::zero(), north: T::zero(), west: T::zero() };
-    let top = try_collect(grid.columns.clone().map(|j| rule.cell(0, j, nothing).south))?;
-    Ok(Borders { corner: T::infinity(), top, left: wall(grid.height() - 1)? })
-}
-
-fn wall<T: Real>(length: usize) -> Result<Vec<T>> {
-    try_collect(repeat_n(T::infinity(), length))
+    try_collect(grid.columns.clone().map(|j| rule.cell(0, j, nothing).south))
 }
 
 /// The first place that holds the least value, and that value.
-pub(super) fn least<'a, T: Real>(values: impl IntoIterator<Item = &'a T>) -> (usize, T) {
+pub(super) fn argmin<'a, T: Real>(values: impl IntoIterator<Item = &'a T>) -> (usize, T) {
     (values.into_iter().enumerate())
         .fold((0, T::infinity()), |best, (place, &value)| if value < best.1 { (place, value) } else { best })
 }
 
-impl<T: Real, R: Recurrence<Edge = T>> Trail<R> for Vec<(usize, usize)> {
+impl<T: Real, R: Recurrence<Edge = T>> Tracer<R> for Vec<(usize, usize)> {
     fn visit(&mut self, _: &R, i: usize, j: usize, around: Around<T>) -> Option<Step> {
         self.push((i, j));
         let Around { north_west, north, west } = around;

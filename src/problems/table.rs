@@ -1,23 +1,23 @@
-//! Where a problem's table goes: into an array, to the caller band by band, both, or nowhere.
+//! Where a problem's table goes: into an array, to the caller slab by slab, both, or nowhere.
 
 use bytemuck::Pod;
 use ndarray::{Array2, ArrayView2, s};
 
-use crate::Result;
+use crate::error::Result;
 use crate::grid::{TableSink, try_array};
 
 pub(super) struct TableOutput<'a, T> {
     whole: Option<Array2<T>>,
     /// The rows of `whole` that have arrived.
     filled: usize,
-    bands: Option<TableSink<'a, T>>,
+    receiver: Option<TableSink<'a, T>>,
     finish: Option<fn(T) -> T>,
 }
 
 impl<'a, T: Pod + Send + Sync> TableOutput<'a, T> {
     /// `shape` is given if the table is to be kept whole.
-    pub fn new(shape: Option<(usize, usize)>, bands: Option<TableSink<'a, T>>) -> Result<Self> {
-        Ok(Self { whole: shape.map(try_array).transpose()?, filled: 0, bands, finish: None })
+    pub fn new(shape: Option<(usize, usize)>, receiver: Option<TableSink<'a, T>>) -> Result<Self> {
+        Ok(Self { whole: shape.map(try_array).transpose()?, filled: 0, receiver, finish: None })
     }
 
     /// Passes each cell through `finish` on its way out.
@@ -27,7 +27,7 @@ impl<'a, T: Pod + Send + Sync> TableOutput<'a, T> {
 
     /// Calls `sweep` with the sink for its rows, if anyone wants them.
     pub fn fill<S>(&mut self, sweep: impl FnOnce(Option<TableSink<'_, T>>) -> S) -> S {
-        if self.whole.is_none() && self.bands.is_none() {
+        if self.whole.is_none() && self.receiver.is_none() {
             return sweep(None);
         }
         sweep(Some(&mut |rows: ArrayView2<'_, T>| self.push(rows)))
@@ -46,7 +46,7 @@ impl<'a, T: Pod + Send + Sync> TableOutput<'a, T> {
             whole.slice_mut(s![self.filled..self.filled + rows.nrows(), ..]).assign(&rows);
             self.filled += rows.nrows();
         }
-        self.bands.as_mut().map_or(Ok(()), |receive| receive(rows))
+        self.receiver.as_mut().map_or(Ok(()), |receive| receive(rows))
     }
 
     pub fn into_table(self) -> Option<Array2<T>> {

@@ -190,6 +190,8 @@ EXPORT int cuDeviceGetAttribute(int* value, int attribute, int) {
   switch (attribute) {
     case 16:
       return *value = multiprocessors, SUCCESS;
+    case 17:
+      return *value = watchdog, SUCCESS;
     case 75:
       return *value = capability / 10, SUCCESS;
     case 76:
@@ -221,6 +223,7 @@ EXPORT int cuCtxPopCurrent_v2(State**) {
 
 EXPORT int cuModuleLoadDataEx(Module** module, const void* image, unsigned, void*, void*) {
   IN_CONTEXT;
+  if (module_error) return module_error;
   Compiled compiled;
   if (memcmp(image, compiled.magic, sizeof compiled.magic)) return made(module, new Module);
   memcpy(&compiled, image, sizeof compiled);

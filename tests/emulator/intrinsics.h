@@ -16,8 +16,8 @@
 #define KERNEL(name, threads, Job)                                                             \
   static void name(const Job);                                                                 \
   static const emulator::Kernel name##_entry(#name, threads, sizeof(Job),                      \
-                                             [](const void* job) { name(*(const Job*)job); }); \
-  static void name(const Job job)
+                                             [](const void* params) { name(*(const Job*)params); }); \
+  static void name(const Job params)
 
 #define VECTORS(T, name)                                     \
   struct alignas(2 * sizeof(T)) name##2 {                    \
@@ -39,10 +39,10 @@ VECTORS(double, double)
 #define HERE int line = __builtin_LINE()
 inline int __syncthreads_or(int vote, HERE) { return emulator::meet_block(vote, line); }
 inline void __syncthreads(HERE) { emulator::meet_block(false, line); }
-template <int THREADS> void meet_other_roles() { emulator::meet_block(false, __LINE__); }
+template <int THREADS> void sync_roles() { emulator::meet_block(false, __LINE__); }
 inline void __syncwarp(unsigned mask = ~0u, HERE) { emulator::meet_warp(mask, 0, line); }
 inline void sync_grid(HERE) { emulator::meet_grid(line); }
-inline unsigned warp_seat() { return 4 * blockIdx.x + threadIdx.x / 32; }
+inline unsigned hardware_warp_id() { return 4 * blockIdx.x + threadIdx.x / 32; }
 inline void back_off(unsigned) { emulator::yield(); }
 inline void __trap(HERE) { emulator::fail("the kernel trapped", line); }
 
@@ -185,11 +185,7 @@ inline unsigned __vimax3_s16x2_relu(unsigned a, unsigned b, unsigned c) {
   return __vmaxs2(__vimax3_s16x2(a, b, c), 0);
 }
 inline int __dp4a(int a, int b, int c) { return c + emulator::dot<signed char>(a, b); }
-inline long long nanoseconds() {
-  timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000ll + now.tv_nsec;
-}
+inline long long nanoseconds() { return emulator::nanoseconds(); }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
 }

@@ -26,6 +26,11 @@ inline Knob& blocks_per_multiprocessor = knob("BLOCKS_PER_SM", 2);
 inline Knob& really_resident = knob("RESIDENT", 0);
 inline Knob& reversed = knob("REVERSED", 0);
 inline Knob& cooperative = knob("COOPERATIVE", 1);
+inline Knob& watchdog = knob("WATCHDOG", 0);
+// How many times faster than real time a kernel's clock runs.
+inline Knob& clock_rate = knob("CLOCK_RATE", 1);
+// Unless 0, no module loads, and this is the code.
+inline Knob& module_error = knob("MODULE_ERROR", 0);
 inline Knob& memory_bytes = knob("MEMORY", 4ll << 30);
 // Unless 0, a kernel waits for any other to end, as on a card that the other fills.
 inline Knob& one_at_a_time = knob("ONE_AT_A_TIME", 0);

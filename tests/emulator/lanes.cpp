@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <deque>
@@ -15,6 +16,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "knobs.h"
 
 __thread dim3 threadIdx, blockIdx, blockDim, gridDim;
 
@@ -225,6 +228,11 @@ const Word* meet_warp(unsigned mask, Word offered, int line) {
   offers[threadIdx.x % 32] = offered;
   meet(warp, 32, line);
   return offers;
+}
+
+long long nanoseconds() {
+  static const auto start = std::chrono::steady_clock::now();
+  return 1 + clock_rate * std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
 }
 
 bool meet_block(bool vote, int line) {

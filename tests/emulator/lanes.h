@@ -69,6 +69,7 @@ const Word* meet_warp(unsigned mask, Word offered, int line);  // gives what all
 bool meet_block(bool vote, int line);                          // gives whether any lane voted
 void meet_grid(int line);
 void yield();
+long long nanoseconds();
 // An asynchronous copy lands as late as it may, so that a missing wait shows.
 void start_copy(void* to, const void* from);
 void commit_copies();

@@ -21,9 +21,9 @@ fn every_path() -> Vec<(String, Options, Case)> {
         all.push((format!("{schedule:?}"), on_gpu().schedule(*schedule), case));
     }
     let (tall, database) = (costs((140, 3)), Vec::from_iter((1..=16).map(|step| dna(9, step))));
-    let in_bands = draw.case(move |solver| solver.solve(&CheapestPath::new(tall.view()).with_table()));
+    let in_slabs = draw.case(move |solver| solver.solve(&CheapestPath::new(tall.view()).with_table()));
     let in_lanes = draw.case(move |solver| solver.search(&aligner(Mode::Local), &["GATTACA"], &database, 2));
-    all.push(("bands".into(), on_gpu().memory(1), in_bands));
+    all.push(("slabs".into(), on_gpu().memory(1), in_slabs));
     all.push(("a query to a warp".into(), on_gpu(), in_lanes));
     all
 }

@@ -1,10 +1,14 @@
 //! Cards that are missing, old, limited or shared.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use ndarray::Array2;
-use wavetile::{Aligner, Backend, Eikonal, Error, Mode, Options, Schedule, Scoring, Solver, Sor};
+use wavetile::{Backend, Eikonal, Error, Mode, Options, Schedule, Solver, Sor};
 
 use crate::emulator::Emulator;
-use crate::jobs::{SCHEDULES, expected, on_gpu, solve};
+use crate::jobs::{
+    SCHEDULES, aligner, costs, dna, expected, on_gpu, score, solve, stop_once_begun, sweep_for_ever,
+};
 
 #[test]
 fn an_unusable_card_says_why_and_auto_does_without_it() {
@@ -12,7 +16,10 @@ fn an_unusable_card_says_why_and_auto_does_without_it() {
         ("DEVICES", 0, 0, "CUDA_VISIBLE_DEVICES"),
         ("DEVICES", 2, 2, "no device 2; the driver shows 2"),
         ("DRIVER", 11040, 0, "too old: it runs CUDA 11.4"),
-        ("CAPABILITY", 61, 0, "too old: it has compute capability 6.1"),
+        ("CAPABILITY", 61, 0, "the kernels need 7.0 or later"),
+        ("CAPABILITY", 70, 0, "a CUDA 12 toolkit and WAVETILE_CUDA_ARCHS=70"),
+        ("MODULE_ERROR", 209, 0, "this card's compute capability"),
+        ("MODULE_ERROR", 222, 0, "update the NVIDIA driver"),
     ] {
         let Some(mut emulator) = Emulator::take() else { return };
         emulator.set(knob, value);
@@ -21,12 +28,39 @@ fn an_unusable_card_says_why_and_auto_does_without_it() {
             matches!(&refusal, Err(Error::NoGpu { reason, .. }) if reason.contains(words)),
             "{refusal:?}"
         );
-        let auto = Solver::with_options(Options::default().device(ordinal)).unwrap();
-        assert_eq!(solve(&auto, 9, 9).unwrap(), expected(9, 9));
+        let auto =
+            Solver::with_options(Options::default().device(ordinal).progress(stop_once_begun)).unwrap();
+        assert!([(); 2].iter().all(|()| matches!(sweep_for_ever(&auto), Error::Cancelled)), "{knob} {value}");
+        let stats = auto.take_stats();
+        assert_eq!((stats.backend, stats.notes.len()), (Backend::Cpu, usize::from(value != 0)), "{stats:?}");
+        assert!(stats.notes.iter().all(|note| note.contains(words) && note.ends_with("using the CPU")));
     }
 }
 
-#[cfg(all(feature = "cli", not(feature = "cuda-linked"), target_os = "linux"))]
+#[test]
+fn under_a_watchdog_long_work_is_cut_into_launches() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    let (grid, reads) = (costs((100, 200)), Vec::from_iter((1..=200).map(|step| dna(60, step))));
+    let (query, target) = (dna(300, 7), dna(150_000, 11));
+    let jobs: [&dyn Fn(&Solver) -> String; 4] = [
+        &|solver| format!("{:?}", score(solver, 20_000, 100)),
+        &|solver| format!("{:?}", solver.score(&aligner(Mode::Local), &query, &target)),
+        &|solver| format!("{:?}", solver.score_paired(&aligner(Mode::Local), &reads, &reads)),
+        &|solver| format!("{:?}", solver.solve(&Sor::new(grid.view()).sweeps(9).with_table())),
+    ];
+    // A time slice is then over before any task is.
+    emulator.set("CLOCK_RATE", 100_000);
+    emulator.set("WATCHDOG", 1);
+    for job in jobs {
+        emulator.knob("LAUNCHES").store(0, SeqCst);
+        assert_eq!(job(&Solver::with_options(on_gpu()).unwrap()), job(&Solver::new(Backend::Cpu).unwrap()));
+        assert!(emulator.get("LAUNCHES") > 1, "{} launches", emulator.get("LAUNCHES"));
+    }
+    let refusal = Solver::with_options(on_gpu().schedule(Schedule::GridSync)).unwrap_err();
+    assert!(refusal.to_string().contains("use the chain"), "{refusal}");
+}
+
+#[cfg(all(feature = "cli", target_os = "linux"))]
 #[test]
 fn the_program_starts_without_a_driver() {
     // An empty library on the search path hides any real one.
@@ -89,7 +123,7 @@ fn sweeps_finish_on_a_shared_card_that_starts_blocks_in_reverse() {
 #[test]
 fn auto_starts_the_gpu_before_the_first_chunk_of_a_long_search_only() {
     let Some(emulator) = Emulator::take() else { return };
-    let (aligner, queries) = (Aligner::new(Mode::Local, Scoring::dna(2, -3)), ["GATTACA".repeat(100)]);
+    let (aligner, queries) = (aligner(Mode::Local), ["GATTACA".repeat(100)]);
     for (letters, is_worth_it) in [(1000, false), (1 << 40, true)] {
         let auto = Solver::new(Backend::Auto).unwrap();
         let _search = auto.start_search::<&str>(&aligner, &queries, 1).expecting(letters);

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 
 use ndarray::Array2;
-use wavetile::{Aligner, Backend, CheapestPath, Mode, Options, Progress, Result, Schedule, Scoring, Solver};
+use wavetile::{
+    Aligner, Backend, CheapestPath, Error, Mode, Options, Progress, Result, Schedule, Scoring, Solver, Sor,
+};
 
 pub const SCHEDULES: [Schedule; 3] = [Schedule::Chain, Schedule::GridSync, Schedule::Launches];
 
@@ -39,4 +41,9 @@ pub fn solve(solver: &Solver, rows: usize, columns: usize) -> Result<(i32, Optio
 
 pub fn expected(rows: usize, columns: usize) -> (i32, Option<Array2<f32>>) {
     solve(&Solver::new(Backend::Reference).unwrap(), rows, columns).unwrap()
+}
+
+/// Work for which `auto` starts a GPU.
+pub fn sweep_for_ever(solver: &Solver) -> Error {
+    solver.solve(&Sor::new(Array2::<f64>::ones((1000, 1000)).view()).sweeps(1 << 30)).unwrap_err()
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 use wavetile::{
-    Backend, CheapestPath, Cost, Dtw, Error, Memory, Mode, Options, Problem, Result, Solver, Sor, VectorLevel,
+    Backend, CheapestPath, Cost, Dtw, Error, Formula, Memory, Mode, Options, Problem, Result, Solver, Sor,
+    VectorLevel,
 };
 
 use crate::emulator::{Emulator, OUT_OF_MEMORY};
-use crate::jobs::{aligner, costs, dna, expected, on_gpu, solve, stop_once_begun};
+use crate::jobs::{aligner, costs, dna, expected, on_gpu, solve, stop_once_begun, sweep_for_ever};
 
 #[test]
 fn a_full_card_is_an_error_until_there_is_room_again() {
@@ -44,17 +45,12 @@ fn idle_solvers_give_up_their_memory() {
 }
 
 #[test]
-fn a_traceback_takes_a_coarser_lattice_on_a_card_that_has_filled() {
+fn a_traceback_takes_fewer_borders_on_a_card_that_has_filled() {
     let Some(mut emulator) = Emulator::take() else { return };
     let solver = Solver::with_options(on_gpu().progress(stop_once_begun)).unwrap();
     emulator.set("MEMORY", 64 << 20);
     let outcome = solver.align(&aligner(Mode::Global), &dna(400_000, 7), &dna(400_000, 11));
     assert!(matches!(outcome, Err(Error::Cancelled)), "{outcome:?}");
-}
-
-/// Work for which `auto` starts a GPU.
-fn sweep_for_ever(solver: &Solver) -> Error {
-    solver.solve(&Sor::new(Array2::<f64>::ones((1000, 1000)).view()).sweeps(1 << 30)).unwrap_err()
 }
 
 #[test]
@@ -80,21 +76,38 @@ fn auto_goes_to_the_cpu_with_a_note_if_the_job_or_the_driver_lacks_memory() {
 }
 
 /// An `auto` whose GPU is running, and whose CPU is so slow that it prefers the GPU even for small jobs.
-fn eager_auto() -> Solver {
-    let has_started = Arc::new(AtomicBool::new(false));
-    let flag = Arc::clone(&has_started);
+/// While the flag is set, each call is cancelled once it has begun.
+fn eager_auto() -> (Solver, Arc<AtomicBool>) {
+    let stops = Arc::new(AtomicBool::new(true));
+    let flag = Arc::clone(&stops);
     let options = Options::default().threads(1).vector_level(VectorLevel::Portable).memory(1 << 16);
-    let stop_the_first =
-        move |_| if flag.load(SeqCst) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    let auto = Solver::with_options(options.progress(stop_the_first)).unwrap();
+    let report =
+        move |progress| if flag.load(SeqCst) { stop_once_begun(progress) } else { ControlFlow::Continue(()) };
+    let auto = Solver::with_options(options.progress(report)).unwrap();
     assert!(matches!(sweep_for_ever(&auto), Error::Cancelled));
-    has_started.store(true, SeqCst);
-    auto
+    stops.store(false, SeqCst);
+    (auto, stops)
+}
+
+#[test]
+fn a_loop_of_short_rules_reaches_the_gpu_and_stays_there() {
+    let Some(emulator) = Emulator::take() else { return };
+    let (auto, stop) = eager_auto();
+    // Each is cancelled at once, and would have saved a fraction of the time that compiling takes.
+    let rule = Formula::<f32>::new("max(n, w) + 1").shape((20_000, 20_000));
+    let uses_the_gpu = |_| {
+        emulator.knob("LAUNCHES").store(0, SeqCst);
+        assert!(matches!(auto.solve(&rule), Err(Error::Cancelled)));
+        emulator.get("LAUNCHES") > 0
+    };
+    stop.store(true, SeqCst);
+    let on_gpu = Vec::from_iter((0..24).map(uses_the_gpu));
+    assert!(on_gpu.is_sorted() && !on_gpu[0] && on_gpu[22], "{on_gpu:?}");
 }
 
 /// Runs out of memory once the receiver has its first rows, and counts all that it gets.
 fn rows_received<P: Problem>(emulator: &Emulator, problem: &P) -> (usize, Result<()>) {
-    let (auto, fail_call, mut rows) = (eager_auto(), emulator.knob("FAIL_CALL"), 0);
+    let ((auto, _), fail_call, mut rows) = (eager_auto(), emulator.knob("FAIL_CALL"), 0);
     let mut receive = |band: ArrayView2<'_, P::Cell>| {
         if rows == 0 {
             fail_call.store(1, SeqCst);

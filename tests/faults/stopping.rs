@@ -1,7 +1,10 @@
 //! Kernels that report their progress, are cancelled, stall, or only seem to.
 
 use std::ops::ControlFlow;
-use std::sync::mpsc;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -84,6 +87,39 @@ fn a_kernel_that_waits_behind_another_has_not_stalled() {
         solve(&second, 100, 100)
     });
     assert_eq!(outcome.unwrap(), expected(100, 100));
+}
+
+#[test]
+fn a_busy_card_does_not_hide_a_stalled_one() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    emulator.set_patience("2");
+    emulator.set("DEVICES", 2);
+    let ((tell, has_begun), has_stalled) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+    let flag = Arc::clone(&has_stalled);
+    let keep_busy = move |progress: Progress| {
+        let _ = stop_once_begun(progress).map_break(|()| tell.send(()));
+        if flag.load(SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let busy = Solver::with_options(on_gpu().progress(keep_busy)).unwrap();
+    let stalling = Solver::with_options(on_gpu().device(1)).unwrap();
+    let outcome = thread::scope(|scope| {
+        scope.spawn(|| assert!(matches!(score(&busy, 1 << 20, 1 << 20), Err(Error::Cancelled))));
+        has_begun.recv().unwrap();
+        emulator.set("LOST_TICKETS", 1);
+        let outcome = score(&stalling, 4500, 100);
+        has_stalled.store(true, SeqCst);
+        outcome
+    });
+    assert!(matches!(outcome, Err(Error::Stalled { .. })), "{outcome:?}");
+}
+
+#[test]
+fn a_panic_in_the_callback_stops_the_kernel() {
+    let Some(_emulator) = Emulator::take() else { return };
+    let panic_once_begun = |progress| stop_once_begun(progress).map_break(|()| panic!("in the callback"));
+    let solver = Solver::with_options(on_gpu().progress(panic_once_begun)).unwrap();
+    let panic = catch_unwind(AssertUnwindSafe(|| score(&solver, 1 << 20, 1 << 20))).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"in the callback"));
 }
 
 #[test]

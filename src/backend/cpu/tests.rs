@@ -7,15 +7,20 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::rules::align;
-use super::schedule::plan::{Plan, Shape};
-use super::walkers::striped::{TILE_WIDTH, tallest_strip};
-use super::{Cpu, CpuReal, VectorLevel};
+use super::level::VectorLevel;
+use super::processor::Cpu;
+use super::sweep::sweep as sweep_on_cpu;
+use super::sweep::sweep_by_plan;
+use crate::backend::cpu::rules::align::walker_in;
+use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
+use crate::backend::cpu::walkers::striped::{TILE_WIDTH, holds_strip};
 use crate::backend::reference;
-use crate::grid::{Borders, Cuts, Lattice, Monitor, Rect, Sweep, TableSink};
-use crate::problems::align::rule::{Affine, Scores};
-use crate::problems::path::MinPlus;
-use crate::{Error, Gap, Mode, Result, Scoring};
+use crate::error::{Error, Result};
+use crate::grid::{
+    BorderSource, ComputedBorders, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink,
+};
+use crate::rules::align::{Affine, Gap, Mode, Scores, Scoring};
+use crate::rules::min_plus::MinPlus;
 
 const MODES: [Mode; 4] = [Mode::Global, Mode::Local, Mode::Infix, Mode::Overlap];
 const WORKERS: usize = 7;
@@ -30,28 +35,33 @@ fn noise(index: usize) -> usize {
 
 /// Calls `work` in a pool with more threads than most machines give a test, with a sweep of the whole grid.
 fn with_sweep<E: Sync, T: Send>(
-    borders: &Borders<E>,
-    cuts: Cuts,
+    rect: Rect,
+    borders: &dyn BorderSource<E>,
+    save: SaveMode,
     work: impl FnOnce(&Sweep<'_, E>) -> T + Send,
 ) -> T {
-    let (rect, monitor) = (Rect::whole(borders.left.len(), borders.top.len()), Monitor::new(None, 0));
-    let sweep = Sweep { rect: &rect, borders, cuts, budget: usize::MAX, monitor: &monitor };
+    let monitor = Monitor::new(None, 0);
+    let sweep = Sweep { rect: &rect, band: None, borders, save, budget: usize::MAX, monitor: &monitor };
     ThreadPoolBuilder::new().num_threads(WORKERS).build().unwrap().install(|| work(&sweep))
 }
 
-/// Every cell that a lattice has saved, as `view` sees it.
-fn saved<E: bytemuck::Pod, T>(lattice: &Lattice<E>, outer: &Borders<E>, view: impl Fn(E) -> T) -> Vec<T> {
-    let mut cells = [lattice.bottom().unwrap(), lattice.right().unwrap()].concat();
-    let mut row = lattice.rect().rows.end;
+/// Every cell that a sweep has saved, as `view` sees it.
+fn saved_lines<E: bytemuck::Pod, T>(
+    saved: &SavedBorders<E>,
+    outer: &dyn BorderSource<E>,
+    view: impl Fn(E) -> T,
+) -> Vec<T> {
+    let mut cells = [saved.bottom().unwrap(), saved.right().unwrap()].concat();
+    let mut row = saved.rect().rows.end;
     while row > 0 {
-        let mut column = lattice.rect().columns.end;
+        let mut column = saved.rect().columns.end;
         while column > 0 {
-            let piece = lattice.piece_before(row, column);
-            let Borders { top, left, .. } = lattice.borders_of(&piece, outer).unwrap();
+            let piece = saved.piece_before(row, column);
+            let StoredBorders { top, left, .. } = saved.borders_of(&piece, outer).unwrap();
             cells.extend(top.into_iter().chain(left));
             column = piece.columns.start;
         }
-        row = lattice.piece_before(row, 1).rows.start;
+        row = saved.piece_before(row, 1).rows.start;
     }
     cells.into_iter().map(view).collect()
 }
@@ -63,17 +73,21 @@ fn assert_same<T: PartialEq + Debug>(found: &[T], expected: &[T], case: &str) {
 }
 
 /// Holds both lane widths, at every level, to the reference's borders and peak.
-fn check_alignment(rule: &Affine<'_>, cuts: Cuts, plan: Plan) {
-    let borders = rule.borders().unwrap();
+fn check_alignment(rule: &Affine<'_>, save: SaveMode, plan: StripPlan) {
+    let borders = rule.borders();
     let floor = if rule.is_local() { 0 } else { i32::MIN };
     let view = |Scores { best, gap }| (best, gap.max(best - rule.scoring.gap_costs().open).max(floor));
-    with_sweep(&borders, cuts, |sweep| {
+    with_sweep(rule.grid(), &borders, save, |sweep| {
         let expected = reference::sweep(rule, sweep, None).unwrap();
         for cpu in cpus() {
             let case = format!("{}, {}, {}, {:?}, {plan:?}", cpu.level, rule.mode, rule.scoring, sweep.rect);
-            for sweep_in in [align::sweep_in::<i16>, align::sweep_in::<i32>] {
-                let found = sweep_in(rule, &cpu, plan, sweep).unwrap();
-                assert_same(&saved(&found, &borders, view), &saved(&expected, &borders, view), &case);
+            for walker in [walker_in::<i16>, walker_in::<i32>] {
+                let found = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu)).unwrap();
+                assert_same(
+                    &saved_lines(&found, &borders, view),
+                    &saved_lines(&expected, &borders, view),
+                    &case,
+                );
                 assert_eq!(found.peak(), expected.peak(), "{case}");
             }
         }
@@ -87,10 +101,10 @@ fn many_workers_save_the_references_borders() {
     for (open, extend) in [(5, 2), (0, 1), (9, 0), (0, 0)] {
         let scoring = &Scoring::dna(2, -3).gap(Gap { open, extend });
         for (mode, strip_height) in MODES.into_iter().zip([64, 32, 16, 64]) {
-            let plan = Plan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS };
+            let plan = StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS };
             check_alignment(
                 &Affine { query: &query, target: &target, scoring, mode },
-                Cuts::ForTraceback,
+                SaveMode::ForTraceback,
                 plan,
             );
         }
@@ -102,12 +116,12 @@ fn many_workers_save_the_references_borders() {
 fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
     for (matched, open, extend) in [(60, 0, 0), (1, 0, 20), (1, 8050, 0), (20, 2000, 9)] {
         let scoring = &Scoring::dna(matched, -100_000).gap(Gap { open, extend });
-        let strip_height = tallest_strip::<i16>(scoring) / 32 * 32;
-        let plan = Plan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2 };
+        let strip_height = (1..64).map(|k| 32 * k).rfind(|&rows| holds_strip::<i16>(scoring, rows)).unwrap();
+        let plan = StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2 };
         let query = &vec![0; 3 * strip_height - 5];
         for target in [&[0; 1100], &[1; 1100], &std::array::from_fn(|j| u8::from(j / 300 == 2))] {
             for mode in MODES {
-                check_alignment(&Affine { query, target, scoring, mode }, Cuts::None, plan);
+                check_alignment(&Affine { query, target, scoring, mode }, SaveMode::Outer, plan);
             }
         }
     }
@@ -115,12 +129,11 @@ fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
 
 /// Sweeps a matrix that is large enough to be given several workers.
 fn sweep_matrix(cost: &Array2<f64>, cpu: Option<&Cpu>, sink: TableSink<'_, f64>) -> Result<()> {
-    let rule = MinPlus { cost: cost.view(), window: None };
-    let wall = |length| vec![f64::INFINITY; length];
-    let borders = Borders { corner: 0.0, top: wall(cost.ncols()), left: wall(cost.nrows()) };
-    with_sweep(&borders, Cuts::None, |sweep| {
+    let rule = MinPlus { cost: cost.view(), band: None };
+    let borders = ComputedBorders(|i, j| if i == j { 0.0 } else { f64::INFINITY });
+    with_sweep(Rect::whole(cost.nrows(), cost.ncols()), &borders, SaveMode::Outer, |sweep| {
         match cpu {
-            Some(cpu) => f64::sweep_path(&rule, cpu, sweep, Some(sink)),
+            Some(cpu) => sweep_on_cpu(cpu, &rule, sweep, Some(sink)),
             None => reference::sweep(&rule, sweep, Some(sink)),
         }
         .map(drop)
@@ -151,26 +164,26 @@ fn a_sink_that_uses_the_pool_gets_the_table_in_order() {
 #[test]
 fn a_sinks_error_or_panic_releases_every_worker() {
     let (cost, cpu) = (wide_matrix(), Cpu::new(None).unwrap());
-    let fail_at_third_band = |fail: fn() -> Result<()>| {
-        let mut bands = 0;
+    let fail_at_third_slab = |fail: fn() -> Result<()>| {
+        let mut slabs = 0;
         let mut sink = |_: ArrayView2<'_, f64>| {
-            bands += 1;
-            if bands == 3 { fail() } else { Ok(()) }
+            slabs += 1;
+            if slabs == 3 { fail() } else { Ok(()) }
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| sweep_matrix(&cost, Some(&cpu), &mut sink)));
-        assert_eq!(bands, 3);
+        assert_eq!(slabs, 3);
         outcome
     };
-    assert!(matches!(fail_at_third_band(|| Err(Error::Cancelled)), Ok(Err(Error::Cancelled))));
+    assert!(matches!(fail_at_third_slab(|| Err(Error::Cancelled)), Ok(Err(Error::Cancelled))));
     assert_eq!(
-        fail_at_third_band(|| panic!("in the sink")).unwrap_err().downcast_ref(),
+        fail_at_third_slab(|| panic!("in the sink")).unwrap_err().downcast_ref(),
         Some(&"in the sink")
     );
 }
 
 #[test]
 fn the_last_wave_of_strips_is_full() {
-    let shape = Shape {
+    let limits = TileLimits {
         granule: 32,
         shortest: 256,
         tallest: 2048,
@@ -179,8 +192,10 @@ fn the_last_wave_of_strips_is_full() {
         column_overhead: 256,
     };
     let strips_and_workers = |side| {
-        let borders = Borders { corner: 0, top: vec![0; side], left: vec![0; side] };
-        let plan = with_sweep(&borders, Cuts::None, |sweep| Plan::new(&shape, sweep, false));
+        let plan =
+            with_sweep(Rect::whole(side, side), &ComputedBorders(|_, _| 0), SaveMode::Outer, |sweep| {
+                StripPlan::new(&limits, sweep, false)
+            });
         (side.div_ceil(plan.strip_height), plan.workers)
     };
     assert_eq!([1000, 16_500, 100_000].map(strips_and_workers), [(1, 1), (14, WORKERS), (49, WORKERS)]);

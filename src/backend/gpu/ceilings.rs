@@ -1,13 +1,14 @@
 //! Measures the limits of a card, with `kernels/ceilings.cu`.
 
-use std::ops::ControlFlow;
 use std::time::Duration;
 
-use super::driver::{Buffer, Launch, Stream};
-use super::job::{COUNTER_BYTES, CeilingJob, SHARED_COUNTERS};
-use super::queue::Lane;
-use super::{GpuBackend, LaunchOptions, Queue};
-use crate::{Error, Result};
+use bytemuck::pod_collect_to_vec;
+
+use super::options::LaunchOptions;
+use super::params::{COUNTER_BYTES, CeilingParams, Control, SHARED_COUNTERS};
+use super::queue::{GpuBackend, Queue, StreamState};
+use crate::backend::gpu::driver::{Buffer, Launch, Stream};
+use crate::error::{Error, Result};
 
 const UNIT: &str = "card_limits";
 const ISSUING_THREADS: usize = 256;
@@ -78,7 +79,7 @@ fn issue_rate(queue: &mut Queue, entry: &str) -> Result<f64> {
     let (totals, (_, control)) = (queue.allocate::<i32>(threads)?, queue.counters(0)?);
     let launch = Launch { blocks, threads: ISSUING_THREADS, shared_bytes: 0, cooperative: false };
     let rounds = best_rate(MOST_ROUNDS, |rounds| {
-        let job = CeilingJob {
+        let params = CeilingParams {
             control,
             totals: totals.address(),
             repeats: rounds as i32,
@@ -87,8 +88,9 @@ fn issue_rate(queue: &mut Queue, entry: &str) -> Result<f64> {
             padding: 0,
         };
         zero(queue, &totals)?;
-        // SAFETY: the kernel takes this job, and writes one total for each thread.
-        let time = timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &job) })?;
+        // SAFETY: the kernel takes these, and writes one total for each thread.
+        let time =
+            timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &pod_collect_to_vec(&[params])) })?;
         let each = (rounds * INSTRUCTIONS_IN_A_ROUND) as i32;
         expect(queue.read::<i32>(&totals, 0, threads)?.iter().all(|&total| total == each), entry, time)
     })?;
@@ -99,13 +101,16 @@ fn hand_off_rate(queue: &mut Queue) -> Result<f64> {
     let device = queue.gpu.device().clone();
     let kernel = device.kernel(UNIT, "hand_off")?;
     let (counters, control) = queue.counters(MOST_HAND_OFFS + 1)?;
+    let control = Control { time_slice_ns: 0, ..control };
     let launch =
         Launch { blocks: device.card().multiprocessors, threads: 32, shared_bytes: 0, cooperative: false };
     best_rate(MOST_HAND_OFFS, |count| {
-        let job = CeilingJob { control, totals: 0, repeats: count as i32, step: 1, floor: 0, padding: 0 };
+        let params =
+            CeilingParams { control, totals: 0, repeats: count as i32, step: 1, floor: 0, padding: 0 };
         zero(queue, &counters)?;
-        // SAFETY: the kernel takes this job, and touches one counter more than it has hand-offs.
-        let time = timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &job) })?;
+        // SAFETY: the kernel takes these, and touches one counter more than it has hand-offs.
+        let time =
+            timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &pod_collect_to_vec(&[params])) })?;
         let last = (SHARED_COUNTERS + count) * COUNTER_BYTES / size_of::<i64>();
         expect(queue.read::<i64>(&counters, last, 1)? == [count as i64], "hand_off", time)
     })
@@ -126,15 +131,20 @@ fn best_rate(most: usize, mut run: impl FnMut(usize) -> Result<Duration>) -> Res
 }
 
 fn timed(queue: &mut Queue, enqueue: impl FnOnce(&Stream) -> Result<()>) -> Result<Duration> {
-    let Lane { stream, watch, .. } = &mut queue.lane;
-    watch.run(stream, |_| enqueue(stream), &|_| ControlFlow::Continue(()))
+    let StreamState { stream, watch, .. } = &mut queue.state;
+    watch.start(stream)?;
+    enqueue(stream)?;
+    watch.mark_end(stream)?;
+    watch.wait(|_| Ok(()))
 }
 
 fn zero(queue: &Queue, buffer: &Buffer) -> Result<()> {
-    queue.lane.stream.zero(buffer, 0..buffer.len())
+    queue.state.stream.zero(buffer, 0..buffer.len())
 }
 
 /// A time counts only if the work was done.
 fn expect(is_right: bool, work: &str, time: Duration) -> Result<Duration> {
-    is_right.then_some(time).ok_or_else(|| Error::no_gpu(format!("the card got a wrong result in `{work}`")))
+    is_right
+        .then_some(time)
+        .ok_or_else(|| Error::unusable_gpu(format!("the card got a wrong result in `{work}`")))
 }

@@ -1,22 +1,24 @@
 //! An open GPU, and the queues through which sweeps use it.
 
-use std::cell::Cell;
-use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
+use parking_lot::Mutex;
 
-use super::driver::{Buffer, Device, Launch, Stream};
-use super::job::{Address, COUNTER_BYTES, Control, SHARED_COUNTERS};
-use super::schedule::tiling::Variant;
+use super::kernel::LoadedKernel;
+use super::kernel_table::{KernelConfig, KernelFamily};
+use super::options::{LaunchOptions, Schedule};
+use super::params::{Address, COUNTER_BYTES, Control, DEADLINE_COUNTER, SHARED_COUNTERS};
 use super::transfer::Transfers;
 use super::watch::Watch;
-use super::{LaunchOptions, Schedule};
-use crate::backend::Usage;
-use crate::grid::Monitor;
-use crate::{Error, Result};
+use crate::backend::gpu::driver::{Buffer, Card, Device, Launch, Stream};
+use crate::backend::usage::Usage;
+use crate::error::{Error, Result};
+use crate::grid::{Monitor, try_zeros};
 
+/// On a card with a display watchdog, blocks stop drawing tickets after this long, and the kernel is launched again.
+const TIME_SLICE: Duration = Duration::from_millis(200);
 /// Other processes come and go, but asking the driver what is free is too slow for every small solve.
 const SHELF_LIFE_OF_FREE_MEMORY: Duration = Duration::from_secs(1);
 
@@ -30,35 +32,43 @@ struct Shared {
     free_memory: Mutex<(usize, Instant)>,
     /// A sweep takes a queue out instead of holding a lock, because its copies call into rayon, which may
     /// start another sweep on the same thread.
-    idle: Mutex<Vec<Lane>>,
+    idle: Mutex<Vec<StreamState>>,
 }
 
 /// The reusable part of a queue.
-pub(super) struct Lane {
+pub(super) struct StreamState {
     pub stream: Stream,
     pub transfers: Transfers,
     pub watch: Watch,
 }
 
+/// A panic in a callback must not leave a kernel running on memory that goes back to the pool.
+impl Drop for StreamState {
+    fn drop(&mut self) {
+        self.watch.abort(&self.stream);
+    }
+}
+
 /// One sweep's ordered line of copies and launches.
 pub(crate) struct Queue {
     pub(super) gpu: GpuBackend,
-    pub(super) lane: Lane,
+    pub(super) state: StreamState,
     pub(super) usage: Usage,
     /// Kept from the pool until the stream is idle, even when a sweep fails half way.
     scratch: Vec<Arc<Buffer>>,
+    in_flight: Option<InFlight>,
 }
 
 impl GpuBackend {
     pub fn open(ordinal: usize, options: LaunchOptions) -> Result<Self> {
         let device = Device::open(ordinal)?;
-        if options.schedule == Schedule::GridSync && !device.card().cooperative {
-            let name = &device.card().name;
-            return Err(Error::no_gpu(format!(
-                "{name} has no cooperative launch, which grid-sync needs; use the chain"
+        let Card { name, cooperative, has_watchdog, .. } = device.card();
+        if options.schedule == Schedule::GridSync && (!cooperative || *has_watchdog) {
+            return Err(Error::unusable_gpu(format!(
+                "{name} cannot run one long cooperative launch, which grid-sync needs; use the chain"
             )));
         }
-        let idle = Mutex::new(vec![Lane::new(&device)?]);
+        let idle = Mutex::new(vec![StreamState::new(&device)?]);
         let free_memory = Mutex::new((device.free_memory()?, Instant::now()));
         Ok(Self(Arc::new(Shared { free_memory, device, options, idle })))
     }
@@ -80,7 +90,7 @@ impl GpuBackend {
 
     /// A driver that cannot say will fail the next call too, which reports it.
     fn free_memory_within(&self, age: Duration) -> usize {
-        let mut known = self.0.free_memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.free_memory.lock();
         if known.1.elapsed() >= age
             && let Ok(bytes) = self.device().free_memory()
         {
@@ -99,87 +109,169 @@ impl GpuBackend {
 
     /// Lends `work` a queue, and returns once that is idle again.
     pub fn with_queue<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> (Result<T>, Usage) {
-        let idle = self.idle().pop();
-        let lane = match idle.map_or_else(|| Lane::new(self.device()), Ok) {
-            Ok(lane) => lane,
+        let idle = self.0.idle.lock().pop();
+        let state = match idle.map_or_else(|| StreamState::new(self.device()), Ok) {
+            Ok(state) => state,
             Err(error) => return (Err(error), Usage::default()),
         };
-        let mut queue = Queue { gpu: self.clone(), lane, usage: Usage::default(), scratch: Vec::new() };
+        let mut queue =
+            Queue { gpu: self.clone(), state, usage: Usage::default(), scratch: Vec::new(), in_flight: None };
         let outcome = work(&mut queue);
-        let drained = queue.lane.stream.synchronize();
+        let Queue { mut state, usage, scratch: _kept_until_drained, .. } = queue;
+        state.watch.abort(&state.stream);
+        let drained = state.stream.synchronize();
         if drained.is_ok() {
-            self.idle().push(queue.lane);
+            self.0.idle.lock().push(state);
         }
-        (outcome.and_then(|answer| drained.map(|()| answer)), queue.usage)
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
-        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        (outcome.and_then(|answer| drained.map(|()| answer)), usage)
     }
 }
 
-impl Lane {
+impl StreamState {
     fn new(device: &Device) -> Result<Self> {
         Ok(Self { stream: device.stream()?, transfers: Transfers::new(device), watch: Watch::new(device)? })
     }
 }
 
 /// The launches that share one set of counters.
-pub(super) struct Kernels<'a> {
-    pub variant: &'a Variant,
+pub(super) struct LaunchRequest {
+    pub kernel: LoadedKernel,
     pub blocks: usize,
     pub cooperative: bool,
     /// From [`Queue::counters`].
-    pub counters: &'a Buffer,
+    pub counters: Arc<Buffer>,
+    /// How many tickets its blocks draw, if any.
+    pub tickets: usize,
     /// What they add to the caller's progress.
     pub cells: u64,
-    pub monitor: &'a Monitor,
+    pub monitor: Monitor,
+}
+
+/// Kernels that have been enqueued, and not yet waited for.
+struct InFlight {
+    request: LaunchRequest,
+    /// Those of the last launch, in words so that they are aligned.
+    params: Vec<u64>,
+    reported: u64,
+}
+
+impl InFlight {
+    /// # Safety
+    /// As for [`Queue::enqueue`].
+    unsafe fn launch(&self, stream: &Stream) -> Result<()> {
+        let LaunchRequest { ref kernel, blocks, cooperative, .. } = self.request;
+        let (threads, shared_bytes) = (32 * kernel.family.warps(kernel.config), kernel.shared_bytes);
+        // SAFETY: the caller vouches for the parameters.
+        unsafe {
+            stream.launch(
+                &kernel.function,
+                Launch { blocks, threads, shared_bytes, cooperative },
+                &self.params,
+            )
+        }
+    }
+
+    /// Blocks store their totals in any order, and count whole tiles, which may stick out of a band.
+    fn advance_to(&mut self, done: u64) -> Result<()> {
+        let done = done.clamp(self.reported, self.request.cells);
+        self.request.monitor.advance(done - std::mem::replace(&mut self.reported, done))
+    }
 }
 
 impl Queue {
     /// Counters for a chain of up to `strips`, and what tells a kernel of them.
     pub(super) fn counters(&mut self, strips: usize) -> Result<(Arc<Buffer>, Control)> {
         let buffer = self.allocate::<[u8; COUNTER_BYTES]>(SHARED_COUNTERS + strips)?;
-        let control = Control { counters: buffer.address(), signals: self.lane.watch.signals() };
+        let time_slice_ns = if self.card().has_watchdog { TIME_SLICE.as_nanos() as i64 } else { 0 };
+        let control = Control {
+            counters: buffer.address(),
+            signals: self.state.watch.signals_address(),
+            time_slice_ns,
+        };
         Ok((buffer, control))
     }
 
-    /// Zeroes the counters, launches once for each of `jobs`, and waits, reporting progress and obeying a cancel.
+    /// Zeroes the counters, and launches once for each of `params`. Follow it with [`wait`](Self::wait).
     ///
     /// # Safety
-    /// The jobs are what the kernel takes, and their addresses are valid until this returns.
-    pub(super) unsafe fn run(
+    /// They are what the kernel takes, and their addresses are of this queue's memory.
+    pub(super) unsafe fn enqueue(
         &mut self,
-        kernels: Kernels<'_>,
-        mut jobs: impl Iterator<Item: Pod>,
+        request: LaunchRequest,
+        params: impl IntoIterator<Item: Pod>,
     ) -> Result<()> {
-        let Kernels { variant, blocks, cooperative, counters, cells, monitor } = kernels;
-        let Lane { stream, watch, .. } = &mut self.lane;
-        let launch = Launch {
-            blocks,
-            threads: 32 * variant.family.warps(variant.shape),
-            shared_bytes: variant.shared_bytes,
-            cooperative,
-        };
-        let enqueue = |report: &dyn Fn() -> ControlFlow<()>| {
-            jobs.try_for_each(|job| match report() {
-                // SAFETY: the caller vouches for the job.
-                ControlFlow::Continue(()) => unsafe { stream.launch(&variant.kernel, launch, &job) },
-                ControlFlow::Break(()) => Err(Error::Cancelled),
-            })
-        };
-        // Blocks store their totals in any order, and count whole tiles, which may stick out of a window.
-        let reported = Cell::new(0);
-        let advance_to = |done: u64| {
-            let done = done.clamp(reported.get(), cells);
-            monitor.advance(done - reported.replace(done))
-        };
-        let report = |done| advance_to(done).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+        let StreamState { stream, watch, .. } = &mut self.state;
+        stream.zero(&request.counters, 0..request.counters.len())?;
+        watch.start(stream)?;
+        let in_flight = self.in_flight.insert(InFlight { request, params: Vec::new(), reported: 0 });
+        for params in params {
+            // A long row of launches blocks, so progress is reported between them.
+            in_flight.advance_to(watch.cells_done())?;
+            in_flight.params = bytemuck::pod_collect_to_vec(&[params]);
+            // SAFETY: the caller vouches for the parameters.
+            unsafe { in_flight.launch(stream) }?;
+        }
+        watch.mark_end(stream)
+    }
 
-        stream.zero(counters, 0..counters.len())?;
-        let duration = watch.run(stream, enqueue, &report)?;
-        self.usage.add_kernel(duration, blocks, variant.resident);
-        advance_to(cells)
+    /// Waits for the kernels in flight, reporting progress and obeying a cancel.
+    pub(super) fn wait(&mut self) -> Result<()> {
+        let Some(mut in_flight) = self.in_flight.take() else { return Ok(()) };
+        loop {
+            let duration = self.state.watch.wait(|done| in_flight.advance_to(done))?;
+            let LaunchRequest { ref kernel, ref counters, blocks, tickets, cells, .. } = in_flight.request;
+            self.usage.add_kernel(duration, blocks, kernel.resident);
+            if !self.card().has_watchdog || self.read::<u64>(counters, 0, 1)?[0] >= tickets as u64 {
+                return in_flight.advance_to(cells);
+            }
+            let StreamState { stream, watch, .. } = &mut self.state;
+            stream
+                .zero(counters, DEADLINE_COUNTER * COUNTER_BYTES..(DEADLINE_COUNTER + 1) * COUNTER_BYTES)?;
+            watch.start(stream)?;
+            // SAFETY: it is the same launch again, which goes on from the next ticket.
+            unsafe { in_flight.launch(stream) }?;
+            watch.mark_end(stream)?;
+        }
+    }
+
+    pub(super) fn card(&self) -> &Card {
+        self.gpu.device().card()
+    }
+
+    /// The kernels of `family` for which `rule_bytes` gives the rule's shared memory, and that fit on the card.
+    pub(super) fn load_kernels(
+        &mut self,
+        family: KernelFamily,
+        rule_bytes: impl Fn(KernelConfig) -> Option<usize>,
+    ) -> Result<Vec<LoadedKernel>> {
+        let device = self.gpu.device();
+        let load = |&config: &KernelConfig| {
+            LoadedKernel::load(device, family, config, rule_bytes(config)?).transpose()
+        };
+        self.usage.uncounted.time(|| family.configs.iter().filter_map(load).collect())
+    }
+
+    /// Says so if the user asked for more blocks than are `resident`.
+    pub(super) fn note_residency(&mut self, resident: usize) {
+        if let Some(blocks) = self.gpu.options().blocks.filter(|&blocks| blocks > resident) {
+            self.note(format!("{blocks} blocks cannot be resident at once; using at most {resident}"));
+        }
+    }
+
+    /// The blocks for `work` that has no choice of schedule: the user's count, or else as many as are `wanted`.
+    pub(super) fn blocks_for_unscheduled(&mut self, work: &str, wanted: usize, resident: usize) -> usize {
+        let LaunchOptions { schedule, blocks, .. } = self.gpu.options();
+        if schedule != Schedule::Chain {
+            self.note(format!("the {schedule} schedule serves single grids, so it was not used for {work}"));
+        }
+        self.note_residency(resident);
+        blocks.unwrap_or(wanted).min(resident)
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.usage.notes.contains(&note) {
+            self.usage.notes.push(note);
+        }
     }
 
     /// Room for `count` values on the device, which lasts at least as long as the sweep.
@@ -198,12 +290,12 @@ impl Queue {
 
     /// `index` counts values, here and in `read`.
     pub(super) fn write<T: Pod>(&mut self, values: &[T], to: &Buffer, index: usize) -> Result<()> {
-        self.lane.transfers.upload(&self.lane.stream, values, to, index * size_of::<T>())
+        self.state.transfers.upload(&self.state.stream, values, to, index * size_of::<T>())
     }
 
     pub(super) fn read<T: Pod>(&mut self, from: &Buffer, index: usize, count: usize) -> Result<Vec<T>> {
-        let mut values = crate::grid::try_zeros(count)?;
-        self.lane.transfers.download(&self.lane.stream, from, index * size_of::<T>(), &mut values)?;
+        let mut values = try_zeros(count)?;
+        self.state.transfers.download(&self.state.stream, from, index * size_of::<T>(), &mut values)?;
         Ok(values)
     }
 }

@@ -10,8 +10,8 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview_mut1, aview1, s};
 
-use super::driver::{Buffer, Device, Event, Pinned, Rows, Stream};
-use crate::Result;
+use crate::backend::gpu::driver::{Buffer, Device, Event, Pinned, PitchedRows, Stream};
+use crate::error::Result;
 
 const SLOTS: usize = 4;
 /// Pinning takes about 1 ms a MiB, so only large arrays get large pieces.
@@ -145,7 +145,7 @@ impl Transfers {
 struct Piece {
     rows: Range<usize>,
     columns: Range<usize>,
-    on_device: Rows,
+    on_device: PitchedRows,
 }
 
 impl Piece {
@@ -169,7 +169,7 @@ fn pieces<T>((rows, columns): (usize, usize), offset: usize, pitch: usize) -> im
         (0..columns).step_by(width).map(move |left| {
             let (rows, columns) = (top..rows.min(top + height), left..columns.min(left + width));
             let offset = offset + top * pitch + left * size;
-            let on_device = Rows { offset, pitch, width: columns.len() * size, count: rows.len() };
+            let on_device = PitchedRows { offset, pitch, width: columns.len() * size, count: rows.len() };
             Piece { rows, columns, on_device }
         })
     })

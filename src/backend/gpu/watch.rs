@@ -1,14 +1,13 @@
 //! Follows a running kernel through mapped memory: reports its progress, and aborts it when the caller
 //! cancels or nothing moves.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::driver::{Device, Event, Pinned, Stream};
-use crate::{Error, Result};
+use crate::backend::gpu::driver::{Device, Event, Pinned, Stream};
+use crate::error::{Error, Result};
 
 /// How long a kernel may show no sign of life, and then how long it has to obey the abort. A card that other
 /// processes share can keep a kernel waiting for seconds.
@@ -19,23 +18,27 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(10);
 const SPIN: Duration = Duration::from_millis(2);
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
-/// Counts the signs of life of all this process's kernels. One that is queued behind another shows none of its own.
-static SIGNS_OF_LIFE: AtomicU64 = AtomicU64::new(0);
+/// By ordinal, counts the signs of life of this process's kernels on a card. One that is queued behind another shows
+/// none of its own.
+static SIGNS_OF_LIFE: [AtomicU64; 64] = [const { AtomicU64::new(0) }; 64];
 
-/// Measures for how long no kernel has moved.
+/// Measures for how long no kernel on a card has moved.
 struct Silence {
-    signs: u64,
+    signs: &'static AtomicU64,
+    seen: u64,
     since: Instant,
 }
 
 impl Silence {
-    fn new() -> Self {
-        Self { signs: SIGNS_OF_LIFE.load(Relaxed), since: Instant::now() }
+    fn on(device: &Device) -> Self {
+        let signs = &SIGNS_OF_LIFE[device.card().ordinal % SIGNS_OF_LIFE.len()];
+        Self { signs, seen: signs.load(Relaxed), since: Instant::now() }
     }
 
     fn length(&mut self) -> Duration {
-        if self.signs != SIGNS_OF_LIFE.load(Relaxed) {
-            *self = Self::new();
+        let signs = self.signs.load(Relaxed);
+        if signs != self.seen {
+            (self.seen, self.since) = (signs, Instant::now());
         }
         self.since.elapsed()
     }
@@ -49,12 +52,15 @@ struct Signals {
     pad: u32,
 }
 
+/// Between [`start`](Self::start) and a successful [`wait`](Self::wait), kernels may be running. Their memory must
+/// stay until then, or until [`abort`](Self::abort).
 pub struct Watch {
     device: Device,
     signals: Pinned,
     start: Event,
     end: Event,
     patience: Duration,
+    is_running: bool,
 }
 
 impl Watch {
@@ -65,38 +71,76 @@ impl Watch {
             start: device.event()?,
             end: device.event()?,
             patience: patience()?,
+            is_running: false,
         })
     }
 
     /// Where kernels find their `Signals`.
-    pub fn signals(&self) -> u64 {
+    pub fn signals_address(&self) -> u64 {
         self.signals.address()
     }
 
-    /// Runs the kernels that `enqueue` puts on `stream`, and gives the time that they took.
-    ///
-    /// `on_progress` gets the cells done, a hundred times a second and at the end. A long row of launches blocks
-    /// `enqueue`, which should therefore report between them through its argument. However this returns or
-    /// unwinds, the kernels have ended, or else the device has been abandoned and nothing on it is reused.
-    pub fn run(
-        &mut self,
-        stream: &Stream,
-        enqueue: impl FnOnce(&dyn Fn() -> ControlFlow<()>) -> Result<()>,
-        on_progress: &dyn Fn(u64) -> ControlFlow<()>,
-    ) -> Result<Duration> {
+    /// Call it before kernels are enqueued on `stream`.
+    pub fn start(&mut self, stream: &Stream) -> Result<()> {
+        assert!(!self.is_running, "the last kernels were not waited for");
         // This fails on an abandoned device, whose runaway kernel may still write the signals.
         stream.record(&self.start)?;
-        let bytes = self.signals.bytes_mut();
-        bytes.fill(0);
-        // SAFETY: the bytes have the struct's size and alignment, and the words that kernels share are atomic.
-        let signals = unsafe { &*bytes.as_mut_ptr().cast::<Signals>() };
+        self.signals.bytes_mut().fill(0);
+        self.is_running = true;
+        Ok(())
+    }
 
-        let mut running =
-            Running { device: &self.device, stream, signals, patience: self.patience, ended: false };
-        enqueue(&|| on_progress(signals.cells_done.load(Relaxed)))?;
-        stream.record(&self.end)?;
-        running.follow(&self.end, on_progress)?;
+    /// Call it after them.
+    pub fn mark_end(&self, stream: &Stream) -> Result<()> {
+        stream.record(&self.end)
+    }
+
+    pub fn cells_done(&mut self) -> u64 {
+        self.signals().cells_done.load(Relaxed)
+    }
+
+    /// Gives the time that the kernels took. `on_progress` gets the cells done, a hundred times a second and at the end.
+    pub fn wait(&mut self, mut on_progress: impl FnMut(u64) -> Result<()>) -> Result<Duration> {
+        let began = Instant::now();
+        let (mut silence, mut reported, mut last_seen) = (Silence::on(&self.device), began, 0);
+        while self.is_running {
+            pause(began);
+            let now = Instant::now();
+            self.is_running = !self.end.is_done()?;
+            let seen = self.cells_done();
+            if seen != last_seen {
+                last_seen = seen;
+                silence.signs.fetch_add(1, Relaxed);
+            } else if self.is_running && silence.length() > self.patience {
+                return Err(Error::Stalled { waited: self.patience });
+            }
+            if !self.is_running || now - reported >= REPORT_INTERVAL {
+                reported = now;
+                on_progress(seen)?;
+            }
+        }
         self.end.since(&self.start)
+    }
+
+    /// Ends any kernels that were not waited for. If they will not end, the device is abandoned.
+    pub fn abort(&mut self, stream: &Stream) {
+        if !std::mem::take(&mut self.is_running) {
+            return;
+        }
+        self.signals().abort.store(1, Relaxed);
+        let (began, mut silence) = (Instant::now(), Silence::on(&self.device));
+        // An error that repeats is a fault of the context, which has ended its kernels.
+        while let Ok(false) = stream.is_done().or_else(|_| stream.is_done()) {
+            if silence.length() > self.patience {
+                return self.device.abandon();
+            }
+            pause(began);
+        }
+    }
+
+    fn signals(&mut self) -> &Signals {
+        // SAFETY: the bytes have the struct's size and alignment, and the words that kernels share are atomic.
+        unsafe { &*self.signals.bytes_mut().as_mut_ptr().cast::<Signals>() }
     }
 }
 
@@ -110,59 +154,6 @@ fn patience() -> Result<Duration> {
     })
 }
 
-/// Kernels that may be running. Dropping this aborts them and waits.
-struct Running<'a> {
-    device: &'a Device,
-    stream: &'a Stream,
-    signals: &'a Signals,
-    patience: Duration,
-    ended: bool,
-}
-
-impl Running<'_> {
-    fn follow(&mut self, end: &Event, on_progress: &dyn Fn(u64) -> ControlFlow<()>) -> Result<()> {
-        let began = Instant::now();
-        let (mut silence, mut reported) = (Silence::new(), began);
-        let mut last_seen = 0;
-        while !self.ended {
-            pause(began);
-            let now = Instant::now();
-            self.ended = end.is_done()?;
-            let seen = self.signals.cells_done.load(Relaxed);
-            if seen != last_seen {
-                last_seen = seen;
-                SIGNS_OF_LIFE.fetch_add(1, Relaxed);
-            } else if !self.ended && silence.length() > self.patience {
-                return Err(Error::Stalled { waited: self.patience });
-            }
-            if self.ended || now - reported >= REPORT_INTERVAL {
-                reported = now;
-                if on_progress(seen).is_break() {
-                    return Err(Error::Cancelled);
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Running<'_> {
-    fn drop(&mut self) {
-        if self.ended {
-            return;
-        }
-        self.signals.abort.store(1, Relaxed);
-        let (began, mut silence) = (Instant::now(), Silence::new());
-        // An error that repeats is a fault of the context, which has ended its kernels.
-        while let Ok(false) = self.stream.is_done().or_else(|_| self.stream.is_done()) {
-            if silence.length() > self.patience {
-                return self.device.abandon();
-            }
-            pause(began);
-        }
-    }
-}
-
 /// Waits between two polls, for under 1% of the time since `began`.
 fn pause(began: Instant) {
     match began.elapsed() {
@@ -173,47 +164,35 @@ fn pause(began: Instant) {
 
 #[cfg(test)]
 mod tests {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
     use super::*;
     use crate::backend::gpu::driver::{Buffer, device_for_test};
 
-    /// Work that lasts many polls, gives no sign of life and ignores the abort.
-    fn busy(stream: &Stream, buffer: &Buffer) -> Result<()> {
-        (0..200).try_for_each(|_| stream.zero(buffer, 0..buffer.len()))
-    }
-
-    fn set_up() -> Option<(Watch, Stream, Buffer)> {
+    /// With work under way that lasts many polls, gives no sign of life and ignores the abort.
+    fn busy() -> Option<(Watch, Stream, Buffer)> {
         let device = device_for_test()?;
-        Some((Watch::new(&device).unwrap(), device.stream().unwrap(), device.buffer(32 << 20).unwrap()))
+        let (mut watch, stream) = (Watch::new(&device).unwrap(), device.stream().unwrap());
+        let buffer = device.buffer(32 << 20).unwrap();
+        watch.start(&stream).unwrap();
+        (0..200).for_each(|_| stream.zero(&buffer, 0..buffer.len()).unwrap());
+        watch.mark_end(&stream).unwrap();
+        Some((watch, stream, buffer))
     }
 
     #[test]
-    fn every_way_out_waits_for_the_stream() {
-        let Some((mut watch, stream, buffer)) = set_up() else { return };
-        let cancelled = watch.run(&stream, |_| busy(&stream, &buffer), &|_| ControlFlow::Break(()));
-        assert!(matches!(cancelled, Err(Error::Cancelled)) && stream.is_done().unwrap());
-
-        let fail =
-            |_: &dyn Fn() -> ControlFlow<()>| busy(&stream, &buffer).and(Err(Error::invalid("half queued")));
-        let failed = watch.run(&stream, fail, &|_| ControlFlow::Continue(()));
-        assert!(matches!(failed, Err(Error::Invalid { .. })) && stream.is_done().unwrap());
-        assert_eq!(watch.signals.bytes()[8], 1, "the abort is raised");
-
-        let run = || watch.run(&stream, |_| busy(&stream, &buffer), &|_| panic!("in the callback"));
-        assert!(catch_unwind(AssertUnwindSafe(run)).is_err() && stream.is_done().unwrap());
-
-        watch.run(&stream, |_| Ok(()), &|_| ControlFlow::Continue(())).unwrap();
-        assert_eq!(watch.signals.bytes()[8], 0, "the abort is lowered");
+    fn an_abort_waits_for_the_stream_and_is_lowered_for_the_next_kernel() {
+        let Some((mut watch, stream, _buffer)) = busy() else { return };
+        watch.abort(&stream);
+        assert!(stream.is_done().unwrap() && watch.signals().abort.load(Relaxed) == 1);
+        watch.start(&stream).unwrap();
+        assert_eq!(watch.signals().abort.load(Relaxed), 0);
     }
 
     #[test]
     fn work_that_stalls_and_ignores_the_abort_leaves_the_device_dead() {
-        let Some((mut watch, stream, buffer)) = set_up() else { return };
+        let Some((mut watch, stream, _buffer)) = busy() else { return };
         watch.patience = Duration::ZERO;
-        let stalled = watch.run(&stream, |_| busy(&stream, &buffer), &|_| ControlFlow::Continue(()));
-        assert!(matches!(stalled, Err(Error::Stalled { .. })));
-        let later = watch.run(&stream, |_| Ok(()), &|_| ControlFlow::Continue(()));
-        assert!(later.unwrap_err().to_string().contains("did not stop"));
+        assert!(matches!(watch.wait(|_| Ok(())), Err(Error::Stalled { .. })));
+        watch.abort(&stream);
+        assert!(watch.start(&stream).unwrap_err().to_string().contains("did not stop"));
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2, s};
 
-use crate::Result;
-use crate::grid::stencil::{Field, Heading, Neighbours, Residual, Rows, Stencil, Sweeper};
+use crate::error::Result;
+use crate::grid::stencil::{Field, Heading, Neighbours, Residual, RowSource, Stencil, Sweeper};
 use crate::grid::{Monitor, try_array};
 
 pub(crate) struct PlainGrid<'a, R: Stencil> {
@@ -18,7 +18,7 @@ pub(crate) struct PlainGrid<'a, R: Stencil> {
 
 impl<'a, R: Stencil> PlainGrid<'a, R> {
     pub fn load(rule: R, field: Field<'_, R::Cell>, monitor: &'a Monitor) -> Result<Self> {
-        let load = |rows: Rows<'_, R::Cell>| -> Result<_> {
+        let load = |rows: RowSource<'_, R::Cell>| -> Result<_> {
             let mut array = try_array((field.height + 2, field.width + 2))?;
             for (i, row) in array.rows_mut().into_iter().enumerate() {
                 rows(i, row.into_slice().expect("a new array is stored row by row"));
@@ -81,9 +81,9 @@ impl<R: Stencil> Sweeper<R> for PlainGrid<'_, R> {
             .fold(0.0, f64::max))
     }
 
-    fn read(&mut self, first_row: usize, mut band: ArrayViewMut2<'_, R::Cell>) -> Result<()> {
-        let rows = first_row..first_row + band.nrows();
-        band.assign(&self.cells.slice(s![rows, ..]));
+    fn read(&mut self, first_row: usize, mut slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {
+        let rows = first_row..first_row + slab.nrows();
+        slab.assign(&self.cells.slice(s![rows, ..]));
         Ok(())
     }
 }

@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::{Heading, Stencil};
+use super::rule::{Heading, Stencil};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
@@ -58,7 +58,20 @@ pub(crate) fn visits<R: Stencil>(sweeps: Range<u64>, strips: usize) -> Vec<Visit
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::problems::stencil::{Arrive, Relax};
+    use crate::grid::stencil::rule::Neighbours;
+
+    #[derive(Clone, Copy)]
+    struct Still<const TURNS: bool>;
+
+    impl<const TURNS: bool> Stencil for Still<TURNS> {
+        type Cell = u8;
+        const TURNS: bool = TURNS;
+        const DIAGONAL: bool = false;
+
+        fn update(&self, cells: Neighbours<u8>, _: u8) -> u8 {
+            cells.centre
+        }
+    }
 
     fn check<R: Stencil>() {
         for (count, strips) in (1..10).flat_map(|count| (1..8).map(move |strips| (count, strips))) {
@@ -80,7 +93,7 @@ mod tests {
 
     #[test]
     fn a_visit_waits_for_its_neighbours_and_they_have_lower_tickets() {
-        check::<Relax<f32>>();
-        check::<Arrive<f32>>();
+        check::<Still<false>>();
+        check::<Still<true>>();
     }
 }

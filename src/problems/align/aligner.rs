@@ -1,35 +1,8 @@
 //! What kind of alignment is wanted.
 
-use std::fmt;
-
-use super::{Scoring, Strand};
-use crate::Result;
-
-/// Which ends of the sequences may stay unaligned at no cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Mode {
-    /// None: both sequences are aligned whole (Needleman-Wunsch).
-    Global,
-    /// The best pair of substrings (Smith-Waterman). The score is at least 0.
-    Local,
-    /// Both ends of the target. The whole query is aligned, so the score can be negative.
-    Infix,
-    /// All four, but the alignment starts and ends at an end of one sequence. It may be empty, so the
-    /// score is at least 0.
-    Overlap,
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Global => "global",
-            Self::Local => "local",
-            Self::Infix => "infix",
-            Self::Overlap => "overlap",
-        })
-    }
-}
+use super::alignment::Strand;
+use crate::error::Result;
+use crate::rules::align::{Mode, Scoring};
 
 /// Which strands of the query to try. Any but `Forward` needs DNA.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -102,6 +75,6 @@ impl Aligner {
         if self.strands != Strands::Forward {
             self.scoring.reverse_complement_codes(&[])?;
         }
-        self.scoring.check_range(0, 0, self.mode)
+        self.scoring.validate_range(0, 0, self.mode)
     }
 }

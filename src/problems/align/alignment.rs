@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Cigar, Operation, reverse_complement};
+use crate::rules::align::{Cigar, Operation, reverse_complement};
 
 /// The strand of the query that was aligned. It displays as `+` or `-`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,22 +1,12 @@
-//! Pairwise alignment with affine gaps. The query runs down the grid's rows and the target along its
-//! columns.
+//! Pairwise alignment: one pair, many pairs, and the search of a database.
 
 mod aligner;
 mod alignment;
-mod alphabet;
-pub(crate) mod batch;
-mod cigar;
-mod matrix;
-pub(crate) mod rule;
-mod scoring;
-mod solve;
+mod batch;
+mod pair;
 mod statistics;
 
-pub use aligner::{Aligner, Mode, Strands};
-pub use alignment::{Alignment, Score, Strand};
-pub use alphabet::{Alphabet, reverse_complement};
-pub use batch::{Hit, HitScore, Search};
-pub use cigar::{Cigar, Operation, Run};
-pub use matrix::Matrix;
-pub use scoring::{Gap, Scoring};
-pub use statistics::KarlinAltschul;
+pub use self::aligner::{Aligner, Strands};
+pub use self::alignment::{Alignment, Score, Strand};
+pub use self::batch::{Hit, HitScore, Search};
+pub use self::statistics::KarlinAltschul;

@@ -2,13 +2,16 @@
 
 use ndarray::ArrayView2;
 
-use super::super::input::{refuse_empty, refuse_values, replace_nodata};
-use super::super::table::TableOutput;
-use super::{Settled, nearest, note_size, refuse_spacing, settle, walled};
+use super::driver::{Settled, settle, validate_spacing, walled};
+use crate::error::{Error, Result};
 use crate::grid::TableSink;
-use crate::grid::stencil::{Field, Neighbours, Stencil};
-use crate::solver::Solve;
-use crate::{Error, Problem, Real, Result, Solver};
+use crate::grid::stencil::Field;
+use crate::problems::input::{replace_nodata, validate_not_empty, validate_values};
+use crate::problems::number::Real;
+use crate::problems::solver::{Problem, Solve, Solver};
+use crate::problems::table::TableOutput;
+use crate::rules::float::nearest;
+use crate::rules::stencils::EikonalRule;
 
 const INPUT: &str = "the speed";
 
@@ -69,8 +72,8 @@ impl<'a, T: Real> Eikonal<'a, T> {
     }
 
     fn validate(&self, speed: ArrayView2<'_, T>) -> Result<()> {
-        refuse_empty(INPUT, speed)?;
-        self.spacing.into_iter().try_for_each(refuse_spacing)?;
+        validate_not_empty(INPUT, speed)?;
+        self.spacing.into_iter().try_for_each(validate_spacing)?;
         let (rows, columns) = self.speed.dim();
         if self.sources.is_empty() {
             return Err(Error::invalid("travel times need at least one source"));
@@ -88,7 +91,7 @@ impl<'a, T: Real> Eikonal<'a, T> {
         let (least, most): (f64, f64) = (T::min_positive_value().into(), T::max_value().into());
         let usable = longest / most.sqrt()..=shortest / least.sqrt() / 2.0;
         let allowed = |speed: T| (speed == T::zero()) | usable.contains(&speed.into());
-        refuse_values(INPUT, speed, allowed).map_err(|error| match error {
+        validate_values(INPUT, speed, allowed).map_err(|error| match error {
             Error::Value { value, .. } if value > 0.0 && value.is_finite() => Error::invalid(format!(
                 "{error}; at this spacing, {} needs speeds from {:.0e} to {:.0e}, or 0 for an obstacle",
                 std::any::type_name::<T>(),
@@ -106,11 +109,10 @@ impl<T: Real> Problem for Eikonal<'_, T> {
 }
 
 impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
-    fn solve_with(&self, solver: &Solver, bands: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
-        solver.run(0, |call| {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
+        solver.run(0, |context| {
             let speed = replace_nodata(INPUT, self.speed, self.nodata, T::zero())?;
             self.validate(speed.view())?;
-            note_size::<T>(solver, self.speed.len());
             let (height, width) = self.speed.dim();
             // Lengths are measured in the longer spacing, so that only their ratio need fit in `T`.
             let unit = self.spacing[0].max(self.spacing[1]);
@@ -128,54 +130,10 @@ impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
                 });
             });
             let field = Field { height, width, start: &start, coefficients: &slowness };
-            let rule = Arrive::new(self.spacing[0] / unit, self.spacing[1] / unit)?;
-            let mut output = TableOutput::new(self.table.then_some((height, width)), bands)?;
-            let settled: Settled<T> = output.fill(|sink| settle(call, rule, field, self.limit, sink))?;
+            let rule = EikonalRule::new(self.spacing[0] / unit, self.spacing[1] / unit)?;
+            let mut output = TableOutput::new(self.table.then_some((height, width)), receiver)?;
+            let settled: Settled<T> = output.fill(|sink| settle(context, rule, field, self.limit, sink))?;
             Ok(Settled { table: output.into_table(), ..settled })
         })
-    }
-}
-
-/// The stencil. A cell's coefficient is its slowness. With spacings `hy` and `hx`, and `q = hy² + hx²`, these
-/// constants leave the update no division.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrive<T> {
-    /// `hy`
-    pub down: T,
-    /// `hx`
-    pub across: T,
-    /// `hy² / q`
-    pub share: T,
-    /// `hy hx / sqrt(q)`
-    pub reach: T,
-    /// `hy hx / q`
-    pub lean: T,
-}
-
-impl<T: Real> Arrive<T> {
-    fn new(hy: f64, hx: f64) -> Result<Self> {
-        let q = hy * hy + hx * hx;
-        let [down, across, share, reach, lean] =
-            [hy, hx, hy * hy / q, hy * hx / q.sqrt(), hy * hx / q].map(nearest::<T>);
-        let too_unequal = || Error::invalid("the spacings are too far apart for this precision");
-        lean.is_normal().then_some(Self { down, across, share, reach, lean }).ok_or_else(too_unequal)
-    }
-}
-
-impl<T: Real> Stencil for Arrive<T> {
-    type Cell = T;
-    const TURNS: bool = true;
-    const DIAGONAL: bool = false;
-
-    /// The oblique time is never let below either time that it comes from. Otherwise rounding could have two cells
-    /// lower each other, a last digit at a time. Where the front does not come obliquely, it is NaN or loses.
-    #[inline]
-    fn update(&self, t: Neighbours<T>, slowness: T) -> T {
-        let (a, b) = (t.north.min(t.south), t.west.min(t.east));
-        let straight = (a + slowness * self.down).min(b + slowness * self.across).min(t.centre);
-        let (gap, reach) = (b - a, slowness * self.reach);
-        let lean = gap * self.lean;
-        let oblique = a + gap * self.share + (reach * reach - lean * lean).sqrt();
-        if oblique.is_nan() { straight } else { oblique.max(a.max(b)).min(straight) }
     }
 }

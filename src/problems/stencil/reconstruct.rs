@@ -3,19 +3,17 @@
 //! It only compares values. So every type, and both methods, become a dilation of integer **keys** that keep the
 //! values' order, or for erosion reverse it.
 
-use std::ops::Not;
-
-use bytemuck::Pod;
 use ndarray::{ArrayView2, ArrayViewMut1, Zip, s};
 
-use super::super::input::{NODATA, refuse_empty, refuse_other_shape};
-use super::super::table::TableOutput;
-use super::{Settled, note_size, settle, walled};
-use crate::backend::StencilRule;
-use crate::grid::stencil::{Field, Neighbours, Stencil};
+use super::driver::{Settled, settle, walled};
+use crate::error::{Error, Result};
+use crate::grid::stencil::Field;
 use crate::grid::{TableSink, try_array};
-use crate::solver::{Call, Solve};
-use crate::{Error, Pixel, Problem, Result, Solver};
+use crate::problems::input::{NODATA, validate_not_empty, validate_same_shape};
+use crate::problems::pixel::{Key, Pixel};
+use crate::problems::solver::{Problem, Solve, Solver};
+use crate::problems::table::TableOutput;
+use crate::runtime::SolveContext;
 
 const SEED: &str = "the seed";
 
@@ -115,17 +113,17 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
 
     fn validate(&self) -> Result<()> {
         let mask = if self.seed.is_some() { "the mask" } else { "the elevation model" };
-        refuse_empty(mask, self.mask)?;
+        validate_not_empty(mask, self.mask)?;
         if let Some(nodata) = self.nodata {
-            refuse_other_shape([(mask, self.mask.dim()), (NODATA, nodata.dim())])?;
+            validate_same_shape([(mask, self.mask.dim()), (NODATA, nodata.dim())])?;
         }
         let Some(seed) = self.seed else { return Ok(()) };
         if self.nodata.is_some() {
             return Err(Error::invalid("no-data has no meaning in a reconstruction from a seed"));
         }
-        refuse_nan(mask, self.mask)?;
-        refuse_other_shape([(SEED, seed.dim()), (mask, self.mask.dim())])?;
-        refuse_nan(SEED, seed)?;
+        validate_no_nan(mask, self.mask)?;
+        validate_same_shape([(SEED, seed.dim()), (mask, self.mask.dim())])?;
+        validate_no_nan(SEED, seed)?;
         let is_beyond = |seed: T, mask: T| self.key(seed) > self.key(mask);
         if Zip::from(seed).and(self.mask).fold(false, |any, &seed, &mask| any | is_beyond(seed, mask))
             && let Some(((row, column), value)) =
@@ -171,7 +169,7 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
         }
     }
 
-    fn spread(&self, call: &Call<'_>, sink: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
+    fn spread(&self, context: &SolveContext<'_>, sink: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
         let (height, width) = self.mask.dim();
         let keys = |values: &ArrayView2<'_, T>, i: usize, row: &mut ArrayViewMut1<'_, T::Key>| {
             row.zip_mut_with(&values.row(i), |key, &value| *key = self.key(value));
@@ -208,7 +206,7 @@ impl<'a, T: Pixel> Reconstruct<'a, T> {
         });
         let field = Field { height, width, start: &start, coefficients: &mask };
         let sink = sink.as_mut().map(|sink| sink as TableSink<'_, T::Key>);
-        settle(call, T::Key::rule(self.connectivity), field, self.limit, sink)
+        settle(context, T::Key::rule(self.connectivity == Connectivity::Eight), field, self.limit, sink)
     }
 }
 
@@ -216,7 +214,7 @@ fn is_nan<T: Pixel>(value: &T) -> bool {
     value.partial_cmp(value).is_none()
 }
 
-fn refuse_nan<T: Pixel>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
+fn validate_no_nan<T: Pixel>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
     if array.fold(false, |any, value| any | is_nan(value))
         && let Some(((row, column), _)) = array.indexed_iter().find(|&(_, value)| is_nan(value))
     {
@@ -231,93 +229,12 @@ impl<T: Pixel> Problem for Reconstruct<'_, T> {
 }
 
 impl<T: Pixel> Solve<T, Settled<T>> for Reconstruct<'_, T> {
-    fn solve_with(&self, solver: &Solver, bands: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
-        solver.run(0, |call| {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
+        solver.run(0, |context| {
             self.validate()?;
-            note_size::<T::Key>(solver, self.mask.len());
-            let mut output = TableOutput::new(self.table.then_some(self.mask.dim()), bands)?;
-            let settled = output.fill(|sink| self.spread(call, sink))?;
+            let mut output = TableOutput::new(self.table.then_some(self.mask.dim()), receiver)?;
+            let settled = output.fill(|sink| self.spread(context, sink))?;
             Ok(Settled { table: output.into_table(), ..settled })
         })
-    }
-}
-
-/// A [`Pixel`]'s way to its key and back.
-pub(crate) trait Keyed: Pod {
-    type Key: Key;
-
-    fn key(self) -> Self::Key;
-    fn from_key(key: Self::Key) -> Self;
-}
-
-macro_rules! keyed {
-    ($($($type:ty),+ as $key:ty: |$value:ident| $to_key:expr, |$from:ident| $to_value:expr;)*) => {$($(
-        impl Keyed for $type {
-            type Key = $key;
-
-            #[inline]
-            fn key(self) -> $key {
-                let $value = self;
-                $to_key
-            }
-
-            #[inline]
-            fn from_key($from: $key) -> Self {
-                $to_value
-            }
-        }
-    )+)*};
-}
-keyed! {
-    u8, u16, i8, i16, i32 as i32: |value| value as _, |key| key as _;
-    i64 as i64: |value| value, |key| key;
-    u32 as i32: |value| value.cast_signed() ^ i32::MIN, |key| (key ^ i32::MIN).cast_unsigned();
-    u64 as i64: |value| value.cast_signed() ^ i64::MIN, |key| (key ^ i64::MIN).cast_unsigned();
-    // A float's bits are a sign and a magnitude, so both zeros get the key 0.
-    f32 as i32: |value| value.abs().to_bits().cast_signed() * if value < 0.0 { -1 } else { 1 },
-        |key| f32::from_bits(key.unsigned_abs() | (key & i32::MIN).cast_unsigned());
-    f64 as i64: |value| value.abs().to_bits().cast_signed() * if value < 0.0 { -1 } else { 1 },
-        |key| f64::from_bits(key.unsigned_abs() | (key & i64::MIN).cast_unsigned());
-}
-
-pub(crate) trait Key: Pod + Ord + Not<Output = Self> + Send + Sync {
-    type Rule: StencilRule<Cell = Self>;
-    const LOWEST: Self;
-    const HIGHEST: Self;
-
-    fn rule(connectivity: Connectivity) -> Self::Rule;
-}
-
-macro_rules! keys {
-    ($($key:ty),*) => {$(
-        impl Key for $key {
-            type Rule = Spread<Self>;
-            const LOWEST: Self = Self::MIN;
-            const HIGHEST: Self = Self::MAX;
-
-            fn rule(connectivity: Connectivity) -> Spread<Self> {
-                Spread { diagonal_cap: if connectivity == Connectivity::Eight { Self::MAX } else { Self::MIN } }
-            }
-        }
-    )*};
-}
-keys!(i32, i64);
-
-/// The stencil, which dilates. A cell's coefficient is its mask.
-#[derive(Clone, Copy)]
-pub(crate) struct Spread<K> {
-    /// The most that may come through a corner: the highest key or the lowest.
-    pub diagonal_cap: K,
-}
-
-impl<K: Pod + Ord + Send + Sync> Stencil for Spread<K> {
-    type Cell = K;
-    const TURNS: bool = true;
-    const DIAGONAL: bool = true;
-
-    #[inline]
-    fn update(&self, r: Neighbours<K>, mask: K) -> K {
-        let diagonal = r.north_west.max(r.south_east).min(self.diagonal_cap);
-        r.centre.max(r.east).max(r.south).max(diagonal).max(r.west).max(r.north).min(mask)
     }
 }

@@ -3,8 +3,8 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdInt};
 
-use super::walker::{BLOCK, Feed, Narrow};
-use crate::Scoring;
+use super::walker::{BLOCK, LaneScores, Narrow};
+use crate::rules::align::Scoring;
 
 /// The entries that one byte shuffle chooses from.
 const PAGE: usize = 16;
@@ -75,7 +75,9 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L, ByteVector = S::u8s>> Pr
     }
 }
 
-impl<S: Simd, L: Narrow, V: SimdInt<S, Element = L, ByteVector = S::u8s>> Feed<V> for Profile<'_, S, V> {
+impl<S: Simd, L: Narrow, V: SimdInt<S, Element = L, ByteVector = S::u8s>> LaneScores<V>
+    for Profile<'_, S, V>
+{
     type Row = u8;
 
     #[inline(always)]

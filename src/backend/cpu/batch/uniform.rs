@@ -8,9 +8,8 @@
 
 use fearless_simd::{Select, Simd, SimdBase};
 
-use super::walker::{BLOCK, Feed};
-use crate::problems::align::rule::Affine;
-use crate::{Alphabet, Scoring};
+use super::walker::{BLOCK, LaneScores};
+use crate::rules::align::{Affine, Alphabet, Scoring};
 
 /// A scoring in which a pair scores `overlapping` if it has a bit in common, or else the higher `disjoint`.
 pub(super) struct Uniform {
@@ -46,7 +45,7 @@ impl Uniform {
             let blank = Letter { bits: !0, disjoint: 0 };
             Self { overlapping: worst(0), letters: codes.clone().map(letter).collect(), blank }
         };
-        let agrees = |query, target| scoring.pair(query, target) == uniform.pair(query, target).into();
+        let agrees = |query, target| scoring.pair(query, target) == i32::from(uniform.pair(query, target));
         let all_agree = codes.clone().all(|query| codes.clone().all(|target| agrees(query, target)));
         all_agree.then_some(uniform)
     }
@@ -97,7 +96,7 @@ impl<'a, S: Simd> Letters<'a, S> {
     }
 }
 
-impl<S: Simd> Feed<S::i16s> for Letters<'_, S> {
+impl<S: Simd> LaneScores<S::i16s> for Letters<'_, S> {
     type Row = Letter<S::i16s>;
 
     #[inline(always)]

@@ -9,9 +9,7 @@
 use fearless_simd::{Select, Simd, SimdInt, SimdIntElement};
 
 use crate::backend::cpu::level::Lane;
-use crate::problems::align::batch::{Batch, REDO};
-use crate::problems::align::rule::Affine;
-use crate::{Gap, Mode, Scoring};
+use crate::rules::align::{Affine, Batch, DECLINED, Gap, Mode, Scoring};
 
 /// Columns that go down the rows together. Their H and F just fit in AVX2's sixteen registers.
 pub(super) const BLOCK: usize = 4;
@@ -30,7 +28,7 @@ impl Narrow for i8 {}
 impl Narrow for i16 {}
 
 /// Where pair scores come from. Every method must be `#[inline(always)]`.
-pub(super) trait Feed<V> {
+pub(super) trait LaneScores<V> {
     /// The letters of one row.
     type Row;
 
@@ -50,7 +48,7 @@ struct Row<V> {
     deletion: V,
 }
 
-pub(super) struct Walker<'a, S: Simd, V> {
+pub(super) struct LaneWalker<'a, S: Simd, V> {
     simd: S,
     /// It gives the borders alone, so its sequences are empty.
     rule: Affine<'a>,
@@ -64,7 +62,7 @@ pub(super) struct Walker<'a, S: Simd, V> {
     scores: Vec<i32>,
 }
 
-impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
+impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
     pub fn new(simd: S, batch: &Batch<'a>) -> Self {
         Self {
             simd,
@@ -73,12 +71,16 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
             shapes: Vec::new(),
             pauses: Vec::new(),
             by_width: Vec::new(),
-            scores: vec![REDO; V::LEN],
+            scores: vec![DECLINED; V::LEN],
         }
     }
 
-    /// Each lane's score, or [`REDO`] where a local one overflowed. `shapes` are rows and columns, never 0.
-    pub fn walk(&mut self, feed: &mut impl Feed<V>, shapes: impl Iterator<Item = (usize, usize)>) -> &[i32] {
+    /// Each lane's score, or [`DECLINED`] where a local one overflowed. `shapes` are rows and columns, never 0.
+    pub fn walk(
+        &mut self,
+        feed: &mut impl LaneScores<V>,
+        shapes: impl Iterator<Item = (usize, usize)>,
+    ) -> &[i32] {
         self.shapes.clear();
         self.shapes.extend(shapes);
         self.by_width.clear();
@@ -99,7 +101,7 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
     }
 
     #[inline(always)]
-    fn walk_columns<const LOCAL: bool>(&mut self, feed: &mut impl Feed<V>) {
+    fn walk_columns<const LOCAL: bool>(&mut self, feed: &mut impl LaneScores<V>) {
         let (query_anchored, _) = self.rule.mode.anchors();
         let (first_cost, _) = self.gap_costs();
         let rows = feed.rows().len();
@@ -135,7 +137,7 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
     #[inline(always)]
     fn descend<const N: usize, const LOCAL: bool>(
         &mut self,
-        feed: &mut impl Feed<V>,
+        feed: &mut impl LaneScores<V>,
         first: usize,
         heights: V,
         mut peak: V,
@@ -184,7 +186,7 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> Walker<'a, S, V> {
     fn score(&self, lane: usize, rows: usize, peak: i32) -> i32 {
         let right = |row: &Row<V>| -> i32 { row.best[lane].into() };
         match self.rule.mode {
-            Mode::Local if peak == L::HIGHEST => REDO,
+            Mode::Local if peak == L::HIGHEST => DECLINED,
             Mode::Local => peak - L::LOWEST.into(),
             Mode::Global => right(&self.column[rows - 1]),
             Mode::Infix => peak.max(self.rule.skip_score(true, rows)),

@@ -1,12 +1,7 @@
 //! The chain: who walks which strip, and when a strip may take its next step.
 //!
-//! Workers draw strips by **ticket**. Before each step a strip awaits the **progress counter** of the strip
-//! above, and after the step it publishes its own. A strip thus waits only for an earlier ticket, which a
-//! running worker holds, and strip 0 waits for nobody. So the chain finishes with any number of workers from
-//! one up, in whatever order they start.
-//!
-//! A stencil's sweeps are chained too. Each ticket is then one sweep's visit to one strip, and names the earlier
-//! tickets that it waits for, so the same argument holds.
+//! Workers draw strips by **ticket**. Before each step a strip awaits the **progress counter** of the strip above, and
+//! after the step it publishes its own. Nothing waits for a later ticket, which rules out a deadlock (docs/chain.md).
 //!
 //! `tests/loom.rs` compiles this very file against a model of the atomics, so it depends on `sync` alone.
 

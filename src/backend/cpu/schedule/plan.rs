@@ -1,14 +1,15 @@
 //! Cuts a rectangle into strips and tiles, and says how many threads it is worth.
 
+use crate::backend::cpu::processor::speed_up;
 use crate::grid::traceback::LEAF_SIDE;
-use crate::grid::{Rect, Sweep, Window};
+use crate::grid::{Band, Rect, Sweep};
 
 /// A thread is woken only for at least this much work.
 const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
 
 /// The tiles that a walker likes, and its pace. All four sizes are powers of two.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct TileLimits {
     /// A strip costs as much as the next multiple of this many rows.
     pub granule: usize,
     /// Strips are not made shorter than this for the sake of more threads.
@@ -21,21 +22,18 @@ pub(crate) struct Shape {
     pub column_overhead: usize,
 }
 
-impl Shape {
-    /// A rough time for `rect`, on the threads that it would get.
-    pub fn seconds(&self, rect: &Rect) -> f64 {
-        let (height, workers) = self.share_out(rect);
+impl TileLimits {
+    /// A rough time for the part of `rect` in `band`, on the threads that it would get.
+    pub fn seconds(&self, rect: &Rect, band: Option<Band>) -> f64 {
+        // A band takes as long as if it were straightened into a rectangle.
+        let breadth = (rect.cells_in(band) / rect.height() as u64) as usize + self.tallest;
+        let rect = Rect::whole(rect.height(), breadth.min(rect.width()));
+        let (height, workers) = self.share_out(&rect);
         let (strips, tiles) = (rect.height().div_ceil(height), rect.width().div_ceil(self.tile_width));
         // The last worker starts a tile later for each one before it.
         let strips_in_series = strips.div_ceil(workers) as f64 + (workers - 1) as f64 / tiles as f64;
-        let pace_of_each = self.cells_per_second * crate::backend::cpu::speed_up(workers) / workers as f64;
+        let pace_of_each = self.cells_per_second * speed_up(workers) / workers as f64;
         strips_in_series * (height + self.column_overhead) as f64 * rect.width() as f64 / pace_of_each
-    }
-
-    /// The same for the part of `rect` in `window`, as if that were straightened into a rectangle.
-    pub fn seconds_within(&self, rect: &Rect, window: Option<Window>) -> f64 {
-        let breadth = (rect.cells_in(window) / rect.height() as u64) as usize + self.tallest;
-        self.seconds(&Rect::whole(rect.height(), breadth.min(rect.width())))
     }
 
     /// A strip height and a number of workers, such that the last wave of strips is as full as the others.
@@ -50,37 +48,34 @@ impl Shape {
     }
 }
 
-/// One sweep's geometry. No strip or tile straddles a cut.
+/// One sweep's geometry. No strip or tile straddles a saved border.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
+pub(crate) struct StripPlan {
     pub spacing: usize,
     pub strip_height: usize,
     pub tile_width: usize,
     pub workers: usize,
 }
 
-impl Plan {
-    pub fn new<E>(shape: &Shape, sweep: &Sweep<'_, E>, with_table: bool) -> Self {
+impl StripPlan {
+    pub fn new<E>(limits: &TileLimits, sweep: &Sweep<'_, E>, with_table: bool) -> Self {
         let rect = sweep.rect;
-        // More cuts leave a traceback less to compute again, but they shorten the strips.
-        let fan_out = (rect.longer_side().next_power_of_two() / shape.tallest).clamp(8, 32);
+        // More borders leave a traceback less to compute again, but they shorten the strips.
+        let fan_out = (rect.longer_side().next_power_of_two() / limits.tallest).clamp(8, 32);
         let spacing = sweep.spacing(fan_out, LEAF_SIDE);
-        let (mut strip_height, mut workers) = shape.share_out(rect);
+        let (mut strip_height, mut workers) = limits.share_out(rect);
         if with_table {
             // Each worker holds its strip's rows of the table.
-            let affordable = (sweep.budget / size_of::<E>() / rect.width()).max(1);
+            let affordable = (sweep.budget / size_of::<E>().max(1) / rect.width()).max(1);
             strip_height = strip_height.min(affordable);
             workers = workers.min(affordable / strip_height);
         }
         if rect.height() > spacing {
             strip_height = spacing.min(1 << strip_height.ilog2());
         }
-        Self { spacing, strip_height, tile_width: shape.tile_width.min(spacing), workers }
-    }
-
-    /// Each worker is a tile behind the one above, so a narrow window has room for few.
-    pub fn within(self, window: Option<Window>) -> Self {
-        let room = window.map(|window| (window.highest - window.lowest) as usize / self.tile_width);
-        Self { workers: self.workers.min(room.unwrap_or(usize::MAX).max(1)), ..self }
+        let tile_width = limits.tile_width.min(spacing);
+        // Each worker is a tile behind the one above, so a narrow band has room for few.
+        let room = sweep.band.map_or(usize::MAX, |band| band.diagonals() / tile_width).max(1);
+        Self { spacing, strip_height, tile_width, workers: workers.min(room) }
     }
 }

@@ -1,23 +1,24 @@
-//! Sweeps a rectangle on the chain, for any rule: hands tiles to a walker, and saves the borders on the cuts.
+//! Walks a rectangle on the chain, for any rule: hands tiles to a walker, and saves their borders.
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use bytemuck::Pod;
 use ndarray::{Array2, ArrayViewMut2, Axis, aview1, s};
+use parking_lot::Mutex;
 
 use super::chain::{Aborted, Chain, Link};
-use super::plan::Plan;
+use super::plan::StripPlan;
 use super::sync::run_workers_with_sink;
-use crate::grid::{HostLines, Lattice, Rect, Sweep, TableSink, Window, try_array};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::grid::{HostBorders, Peak, Rect, Sweep, TableSink, try_filled};
 
 /// Workers share the monitor, so they report to it only this often, and at the end of a strip.
 pub(crate) const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
+/// The cells of the top border that are asked for at once.
+const BORDER_CHUNK: usize = 1 << 12;
 
 /// Computes strips, each tile by tile from the left. A worker keeps one, with its buffers, for a whole sweep.
-pub(crate) trait Walker<E> {
+pub(crate) trait TileWalker<E> {
     /// Starts a strip on `rows` of the grid, whose left border is `left`, with `corner` above that.
     fn begin(&mut self, rows: Range<usize>, corner: E, left: &[E]);
 
@@ -38,54 +39,49 @@ pub(crate) struct Tile<'a, E> {
     pub table: Option<ArrayViewMut2<'a, E>>,
 }
 
-pub(crate) type NewWalker<'a, E> = &'a (dyn Fn() -> Box<dyn Walker<E> + 'a> + Sync);
+pub(crate) type BoxedWalker<'a, E> = Box<dyn TileWalker<E> + 'a>;
+pub(crate) type NewWalker<'a, E> = &'a (dyn Fn() -> BoxedWalker<'a, E> + Sync);
 
-/// With `walls`, a strip walks only the columns that hold a cell of the window.
-pub(crate) fn sweep<E: Pod + Send + Sync>(
-    plan: Plan,
+/// Fills `store`, and returns the strips' peaks. `wall` stands for the cells outside the sweep's band.
+pub(crate) fn walk_strips<E: Clone + Send + Sync>(
+    plan: StripPlan,
     sweep: &Sweep<'_, E>,
-    walls: Option<(Window, E)>,
+    wall: E,
+    store: &mut HostBorders<E>,
     sink: Option<TableSink<'_, E>>,
     new_walker: NewWalker<'_, E>,
-) -> Result<Lattice<E>> {
-    let rect = sweep.rect;
-    let mut lines = HostLines::new(rect, plan.spacing)?;
-    let inner_bands = lines.bottoms.nrows() - 1;
-    let (bottoms, front) = lines.bottoms.view_mut().split_at(Axis(0), inner_bands);
+) -> Result<Vec<Peak>> {
+    let inner_panels = store.bottoms.nrows() - 1;
+    let (bottoms, front) = store.bottoms.view_mut().split_at(Axis(0), inner_panels);
     let front = front.into_slice().expect("lines are stored row by row");
-    front.copy_from_slice(&sweep.borders.top);
+    for (cells, first) in front.chunks_mut(BORDER_CHUNK).zip((0..).step_by(BORDER_CHUNK)) {
+        cells.clone_from_slice(&sweep.borders.top(first..first + cells.len())?);
+    }
 
-    let job = Job {
+    let shared = SharedSweep {
         plan,
         sweep,
-        walls,
+        wall,
         spans: front.chunks_mut(plan.tile_width).map(Mutex::new).collect(),
-        saved: Mutex::new(Saved { bottoms, rights: lines.rights.view_mut(), peaks: Vec::new() }),
+        saved: Mutex::new(Saved { bottoms, rights: store.rights.view_mut(), peaks: Vec::new() }),
         sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, E>)),
         failure: OnceLock::new(),
     };
     // Handing rows to the sink is one more step, so the chain keeps them in order.
-    let steps = job.spans.len() + usize::from(job.sink.is_some());
-    let chain = Chain::new(rect.height().div_ceil(plan.strip_height), steps, plan.workers);
-    run_workers_with_sink(plan.workers, job.sink.as_ref(), &|| {
+    let steps = shared.spans.len() + usize::from(shared.sink.is_some());
+    let chain = Chain::new(sweep.rect.height().div_ceil(plan.strip_height), steps, plan.workers);
+    run_workers_with_sink(plan.workers, shared.sink.as_ref(), &|| {
         let (mut walker, mut table) = (new_walker(), None);
-        chain.work(|link| job.walk_strip(link, &mut *walker, &mut table));
+        chain.work(|link| shared.walk_strip(link, &mut *walker, &mut table));
     });
-
-    let peaks = std::mem::take(&mut lock(&job.saved).peaks);
-    if let Some(error) = job.failure.into_inner() {
-        return Err(error);
-    }
-    let mut lattice = Lattice::new(rect, plan.spacing, lines);
-    peaks.into_iter().for_each(|(row, column, peak)| lattice.raise_peak(row, column, peak));
-    Ok(lattice)
+    shared.failure.into_inner().map_or(Ok(shared.saved.into_inner().peaks), Err)
 }
 
 /// What the workers of one sweep share. Its coordinates count from the rectangle's edges.
-struct Job<'a, E> {
-    plan: Plan,
+struct SharedSweep<'a, E> {
+    plan: StripPlan,
     sweep: &'a Sweep<'a, E>,
-    walls: Option<(Window, E)>,
+    wall: E,
     /// The top border, which each strip moves down in place until it is the bottom one. The chain gives a span to
     /// one strip at a time, so nobody ever waits for these locks.
     spans: Vec<Mutex<&'a mut [E]>>,
@@ -95,68 +91,69 @@ struct Job<'a, E> {
 }
 
 struct Saved<'a, E> {
-    /// Of all bands but the last.
+    /// Of all row panels but the last.
     bottoms: ArrayViewMut2<'a, E>,
     rights: ArrayViewMut2<'a, E>,
-    /// A row and a column within a piece, and the peak of one strip's share of it.
-    peaks: Vec<(usize, usize, i32)>,
+    /// The leftmost highest of each strip.
+    peaks: Vec<Peak>,
 }
 
-impl<E: Pod> Job<'_, E> {
+impl<E: Clone> SharedSweep<'_, E> {
     fn walk_strip(
         &self,
         link: &Link<'_>,
-        walker: &mut dyn Walker<E>,
+        walker: &mut dyn TileWalker<E>,
         table: &mut Option<Array2<E>>,
     ) -> Result<(), Aborted> {
-        let Plan { spacing, strip_height, tile_width, .. } = self.plan;
-        let Sweep { rect, monitor, .. } = *self.sweep;
+        let StripPlan { spacing, strip_height, tile_width, .. } = self.plan;
+        let Sweep { rect, band, monitor, .. } = *self.sweep;
         let rows = link.strip * strip_height..rect.height().min((link.strip + 1) * strip_height);
-        if self.sink.is_some() && table.is_none() {
-            *table = Some(self.or_abort(try_array((rows.len(), table_pitch::<E>(rect.width()))))?);
+        match table {
+            None if self.sink.is_some() => *table = Some(self.or_abort(self.new_table(rows.len()))?),
+            Some(table) if band.is_some() => table.fill(self.wall.clone()),
+            _ => {}
         }
-        let window = self.walls.map(|(window, _)| window);
-        if let (Some(table), Some((_, wall))) = (&mut *table, self.walls) {
-            table.fill(wall);
-        }
-        let reach = rect.part(rows.clone(), 0..rect.width()).columns_in(window);
+        let reach = rect.part(rows.clone(), 0..rect.width()).columns_in(band);
         let steps =
             if reach.is_empty() { 0..0 } else { reach.start / tile_width..reach.end.div_ceil(tile_width) };
         let mut corner = self.begin_strip(link, walker, &rows, &reach)?;
 
-        let (mut peak, mut unreported) = (None, 0);
+        let (mut peak, mut unreported) = (None::<Peak>, 0);
         for step in steps.clone() {
             let edge = step * tile_width;
             let columns = reach.start.max(edge)..reach.end.min(edge + tile_width);
             let tile = rect.part(rows.clone(), columns.clone());
-            unreported += tile.cells_in(window);
+            unreported += tile.cells_in(band);
             link.await_above(step)?;
-            let mut locked = lock(&self.spans[step]);
+            let mut locked = self.spans[step].lock();
             let span = &mut locked[columns.start - edge..columns.end - edge];
-            peak = peak.max(walker.walk(Tile {
+            let score = walker.walk(Tile {
                 rect: tile,
-                corner: std::mem::replace(&mut corner, span[columns.len() - 1]),
+                corner: std::mem::replace(&mut corner, span[columns.len() - 1].clone()),
                 span,
                 table: table.as_mut().map(|table| table.slice_mut(s![..rows.len(), columns.clone()])),
-            }));
+            });
             if rows.end % spacing == 0 && rows.end < rect.height() {
-                lock(&self.saved)
-                    .bottoms
-                    .slice_mut(s![rows.start / spacing, columns.clone()])
-                    .assign(&aview1(span));
+                let bottoms = &mut self.saved.lock().bottoms;
+                bottoms.slice_mut(s![rows.start / spacing, columns.clone()]).assign(&aview1(span));
             }
             drop(locked);
             link.publish(step);
 
+            if score > peak.map(|peak| peak.score) {
+                peak = score.map(|score| Peak { score, row: rows.start, column: columns.start });
+            }
             if columns.end % spacing == 0 || columns.end == rect.width() {
-                let mut saved = lock(&self.saved);
-                let right = saved.rights.slice_mut(s![columns.start / spacing, rows.clone()]);
+                let rights = &mut self.saved.lock().rights;
+                let right = rights.slice_mut(s![columns.start / spacing, rows.clone()]);
                 walker.right(right.into_slice().expect("lines are stored row by row"));
-                saved.peaks.extend(peak.take().map(|peak| (rows.start, columns.start, peak)));
             }
             if unreported >= CELLS_BETWEEN_REPORTS || columns.end == reach.end {
                 self.or_abort(monitor.advance(std::mem::take(&mut unreported)))?;
             }
+        }
+        if let Some(peak) = peak {
+            self.saved.lock().peaks.push(peak);
         }
         if steps.end < self.spans.len() {
             link.await_above(self.spans.len() - 1)?;
@@ -165,7 +162,7 @@ impl<E: Pod> Job<'_, E> {
 
         if let (Some(sink), Some(table)) = (&self.sink, table) {
             link.await_above(self.spans.len())?;
-            self.or_abort(lock(sink)(table.slice(s![..rows.len(), ..rect.width()])))?;
+            self.or_abort(sink.lock()(table.slice(s![..rows.len(), ..rect.width()])))?;
             link.publish(self.spans.len());
         }
         Ok(())
@@ -175,28 +172,29 @@ impl<E: Pod> Job<'_, E> {
     fn begin_strip(
         &self,
         link: &Link<'_>,
-        walker: &mut dyn Walker<E>,
+        walker: &mut dyn TileWalker<E>,
         rows: &Range<usize>,
         reach: &Range<usize>,
     ) -> Result<E, Aborted> {
         let Sweep { rect, borders, .. } = *self.sweep;
-        let (corner, left) = match self.walls {
-            Some((_, wall)) if reach.start > 0 && !reach.is_empty() => {
-                // The corner is on the window's lowest diagonal, so the strip above computes it.
-                let (column, tile_width) = (reach.start - 1, self.plan.tile_width);
-                link.await_above(column / tile_width)?;
-                (
-                    lock(&self.spans[column / tile_width])[column % tile_width],
-                    Cow::Owned(vec![wall; rows.len()]),
-                )
-            }
-            _ => (
-                rows.start.checked_sub(1).map_or(borders.corner, |i| borders.left[i]),
-                borders.left[rows.clone()].into(),
-            ),
+        let (corner, left) = if reach.start > 0 && !reach.is_empty() {
+            // The corner is on the band's lowest diagonal, so the strip above computes it.
+            let (column, tile_width) = (reach.start - 1, self.plan.tile_width);
+            link.await_above(column / tile_width)?;
+            let corner = self.spans[column / tile_width].lock()[column % tile_width].clone();
+            (corner, vec![self.wall.clone(); rows.len()])
+        } else {
+            (self.or_abort(borders.corner_of(rows.start))?, self.or_abort(borders.left(rows.clone()))?)
         };
-        walker.begin(rect.part(rows.clone(), reach.clone()).rows, corner, &left);
+        walker.begin(rect.part(rows.clone(), reach.clone()).rows, corner.clone(), &left);
         Ok(corner)
+    }
+
+    /// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
+    fn new_table(&self, rows: usize) -> Result<Array2<E>> {
+        let (width, size) = (self.sweep.rect.width(), size_of::<E>().max(1));
+        let pitch = width + if (width * size).is_multiple_of(1024) { 320 / size } else { 0 };
+        try_filled((rows, pitch), self.wall.clone())
     }
 
     /// Keeps the sweep's first error for the caller.
@@ -206,14 +204,4 @@ impl<E: Pod> Job<'_, E> {
             Aborted
         })
     }
-}
-
-/// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
-fn table_pitch<E>(width: usize) -> usize {
-    width + if (width * size_of::<E>()).is_multiple_of(1024) { 320 / size_of::<E>() } else { 0 }
-}
-
-/// A panic aborts the chain and then reaches the caller, so a poisoned lock has nothing to add.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

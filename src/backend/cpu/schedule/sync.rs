@@ -1,9 +1,10 @@
 //! What the chain needs of threads: atomics, a way to wait, and workers.
 
-use std::sync::Mutex;
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 use std::{hint, thread};
+
+use parking_lot::Mutex;
 
 /// Pauses a waiter that has paused `waits` times already. Spinning covers a tile that is nearly done, yielding
 /// lets the strip above have this core, and sleeping covers a slow receiver of rows.
@@ -36,7 +37,7 @@ pub(crate) fn run_workers_with_sink<S: Send>(
     rayon::scope(|scope| {
         for _ in 1..workers {
             scope.spawn(|_| {
-                if sink.is_none_or(|sink| sink.try_lock().is_ok()) {
+                if sink.is_none_or(|sink| !sink.is_locked()) {
                     work();
                 }
             });

@@ -4,14 +4,14 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::tile::{Line, TileShape, copy};
-use crate::grid::stencil::Rows;
+use crate::error::{Error, Result};
+use crate::grid::stencil::RowSource;
 use crate::grid::try_zeros;
-use crate::{Error, Result};
 
 const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct TileLayout {
     pub height: usize,
     pub width: usize,
     pub tile: TileShape,
@@ -36,7 +36,7 @@ impl<T> Tiles<T> {
     }
 }
 
-impl Layout {
+impl TileLayout {
     pub fn new(height: usize, width: usize, tile: TileShape) -> Self {
         Self { height, width, tile, strips: height.div_ceil(tile.rows), tiles: width.div_ceil(tile.columns) }
     }
@@ -53,7 +53,7 @@ impl Layout {
         (strip < self.strips && place < self.tiles).then(|| strip * self.tiles + place)
     }
 
-    pub fn load<T: Pod + Send>(&self, rows: Rows<'_, T>) -> Result<Tiles<T>> {
+    pub fn load<T: Pod + Send>(&self, rows: RowSource<'_, T>) -> Result<Tiles<T>> {
         let (tile, count) = (self.tile, self.strips * self.tiles * self.tile.len());
         let memory = try_zeros::<T>(count + CACHE_LINE)?;
         ask_for_huge_pages(&memory);

@@ -2,51 +2,51 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
 
-use super::super::level::with_simd;
 use super::straight::{Straight, VectorResidual};
 use super::turning::Turning;
-use super::walker::{Vector, VectorStencil, Walker};
-use crate::Real;
-use crate::backend::cpu::{Cpu, VectorLevel};
+use super::walker::{StencilWalker, Vector, VectorStencil};
+use crate::backend::cpu::level::{VectorLevel, with_simd};
+use crate::backend::cpu::processor::Cpu;
 use crate::grid::stencil::{Neighbours, Stencil};
-use crate::problems::stencil::{Arrive, Relax, Spread};
+use crate::rules::float::Float;
+use crate::rules::stencils::{DilationRule, EikonalRule, SorRule};
 
 /// A stencil with a vector form.
 pub(crate) trait CpuStencil: Stencil {
-    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<Self::Cell>>;
+    fn walker(self, cpu: &Cpu) -> Box<dyn StencilWalker<Self::Cell>>;
 }
 
-fn turning<R: VectorStencil, const DEPTH: usize>(rule: R, cpu: &Cpu) -> Box<dyn Walker<R::Cell>> {
+fn turning<R: VectorStencil, const DEPTH: usize>(rule: R, cpu: &Cpu) -> Box<dyn StencilWalker<R::Cell>> {
     with_simd!(cpu.token, simd => Box::new(Turning::<_, R, DEPTH> { simd, rule }))
 }
 
-fn straight<R: VectorResidual, const DEPTH: usize>(rule: R, cpu: &Cpu) -> Box<dyn Walker<R::Cell>> {
+fn straight<R: VectorResidual, const DEPTH: usize>(rule: R, cpu: &Cpu) -> Box<dyn StencilWalker<R::Cell>> {
     with_simd!(cpu.token, simd => Box::new(Straight::<_, R, DEPTH> { simd, rule }))
 }
 
-/// The walkers of one [`Real`].
-pub(crate) trait StencilReal: Sized {
-    fn relaxing(rule: Relax<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>>;
-    fn arriving(rule: Arrive<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>>;
+/// The walkers of one float.
+pub(crate) trait StencilFloat: Sized {
+    fn sor_walker(rule: SorRule<Self>, cpu: &Cpu) -> Box<dyn StencilWalker<Self>>;
+    fn eikonal_walker(rule: EikonalRule<Self>, cpu: &Cpu) -> Box<dyn StencilWalker<Self>>;
 }
 
-impl<T: Real> CpuStencil for Relax<T> {
-    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<T>> {
-        T::relaxing(self, cpu)
+impl<T: Float + StencilFloat> CpuStencil for SorRule<T> {
+    fn walker(self, cpu: &Cpu) -> Box<dyn StencilWalker<T>> {
+        T::sor_walker(self, cpu)
     }
 }
 
-impl<T: Real> CpuStencil for Arrive<T> {
-    fn walker(self, cpu: &Cpu) -> Box<dyn Walker<T>> {
-        T::arriving(self, cpu)
+impl<T: Float + StencilFloat> CpuStencil for EikonalRule<T> {
+    fn walker(self, cpu: &Cpu) -> Box<dyn StencilWalker<T>> {
+        T::eikonal_walker(self, cpu)
     }
 }
 
 macro_rules! real_stencils {
     ($($real:ty),*) => {$(
-        impl StencilReal for $real {
+        impl StencilFloat for $real {
             #[inline(never)]
-            fn relaxing(rule: Relax<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>> {
+            fn sor_walker(rule: SorRule<Self>, cpu: &Cpu) -> Box<dyn StencilWalker<Self>> {
                 // Two vectors of 512 bits already use all that the last-level cache delivers.
                 match cpu.level {
                     VectorLevel::Avx512 => straight::<_, 2>(rule, cpu),
@@ -55,12 +55,12 @@ macro_rules! real_stencils {
             }
 
             #[inline(never)]
-            fn arriving(rule: Arrive<Self>, cpu: &Cpu) -> Box<dyn Walker<Self>> {
+            fn eikonal_walker(rule: EikonalRule<Self>, cpu: &Cpu) -> Box<dyn StencilWalker<Self>> {
                 turning::<_, { size_of::<$real>() / 2 }>(rule, cpu)
             }
         }
 
-        impl VectorStencil for Relax<$real> {
+        impl VectorStencil for SorRule<$real> {
             const TILE_COLUMNS: usize = 512;
 
             #[inline(always)]
@@ -69,7 +69,7 @@ macro_rules! real_stencils {
             }
         }
 
-        impl VectorResidual for Relax<$real> {
+        impl VectorResidual for SorRule<$real> {
             #[inline(always)]
             fn residual_lanes<S: Simd>(simd: S, u: Neighbours<Vector<Self, S>>, load: Vector<Self, S>) -> Vector<Self, S> {
                 let down = (u.north - u.centre) + (u.south - u.centre);
@@ -79,7 +79,7 @@ macro_rules! real_stencils {
             }
         }
 
-        impl VectorStencil for Arrive<$real> {
+        impl VectorStencil for EikonalRule<$real> {
             const TILE_COLUMNS: usize = 96;
 
             #[inline(always)]
@@ -100,14 +100,14 @@ real_stencils!(f32, f64);
 
 macro_rules! key_stencils {
     ($($key:ty),*) => {$(
-        impl CpuStencil for Spread<$key> {
+        impl CpuStencil for DilationRule<$key> {
             #[inline(never)]
-            fn walker(self, cpu: &Cpu) -> Box<dyn Walker<$key>> {
+            fn walker(self, cpu: &Cpu) -> Box<dyn StencilWalker<$key>> {
                 turning::<_, 2>(self, cpu)
             }
         }
 
-        impl VectorStencil for Spread<$key> {
+        impl VectorStencil for DilationRule<$key> {
             const TILE_COLUMNS: usize = 64;
 
             #[inline(always)]

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase};
 
-use super::super::level::Lane;
-use super::tile::{SkewedParts, Tile, TileShape};
-use super::walker::{Schedule, Vector, VectorStencil, Walker, tile_columns};
+use super::tile::{SkewedParts, StencilTile, TileShape};
+use super::walker::{LaneSteps, StencilWalker, Vector, VectorStencil, tile_columns};
+use crate::backend::cpu::level::Lane;
 use crate::grid::stencil::{Neighbours, Residual};
 
 /// The vector form of a [`Residual`].
@@ -24,13 +24,13 @@ pub(super) struct Straight<S, R, const DEPTH: usize> {
     pub rule: R,
 }
 
-impl<S: Simd, R: VectorResidual, const DEPTH: usize> Walker<R::Cell> for Straight<S, R, DEPTH> {
+impl<S: Simd, R: VectorResidual, const DEPTH: usize> StencilWalker<R::Cell> for Straight<S, R, DEPTH> {
     fn shape(&self, width: usize) -> TileShape {
         const { assert!(!R::TURNS && !R::DIAGONAL) };
         TileShape { rows: Self::ROWS, columns: tile_columns::<R>(width), skewed_for: Some(Self::LANES) }
     }
 
-    fn walk(&self, tile: Tile<'_, R::Cell>) -> bool {
+    fn walk(&self, tile: StencilTile<'_, R::Cell>) -> bool {
         self.simd.vectorize(
             #[inline(always)]
             || self.walk_lanes::<false>(tile),
@@ -38,7 +38,7 @@ impl<S: Simd, R: VectorResidual, const DEPTH: usize> Walker<R::Cell> for Straigh
         false
     }
 
-    fn residual(&self, tile: Tile<'_, R::Cell>) -> f64 {
+    fn residual(&self, tile: StencilTile<'_, R::Cell>) -> f64 {
         self.simd.vectorize(
             #[inline(always)]
             || self.walk_lanes::<true>(tile).reduce_max().into(),
@@ -50,7 +50,7 @@ impl<S: Simd, R: VectorResidual, const DEPTH: usize> Walker<R::Cell> for Straigh
 struct Walk<'a, S: Simd, T: Lane, const DEPTH: usize> {
     tile: SkewedParts<'a, T>,
     coefficients: &'a [T],
-    schedule: Schedule<S, T, DEPTH>,
+    schedule: LaneSteps<S, T, DEPTH>,
     /// The cells of the last step.
     west: [T::Vector<S>; DEPTH],
     residuals: T::Vector<S>,
@@ -62,9 +62,9 @@ impl<S: Simd, R: VectorResidual, const DEPTH: usize> Straight<S, R, DEPTH> {
 
     /// With `MEASURE`, it leaves the cells as they are, and returns each lane's largest residual.
     #[inline(always)]
-    fn walk_lanes<const MEASURE: bool>(&self, tile: Tile<'_, R::Cell>) -> Vector<R, S> {
-        let Tile { shape, cells, coefficients, extent, heading } = tile;
-        let (schedule, (height, width)) = (Schedule::new(self.simd, extent, heading), extent);
+    fn walk_lanes<const MEASURE: bool>(&self, tile: StencilTile<'_, R::Cell>) -> Vector<R, S> {
+        let StencilTile { shape, cells, coefficients, extent, heading } = tile;
+        let (schedule, (height, width)) = (LaneSteps::new(self.simd, extent, heading), extent);
         let (west, residuals) = (self.load(cells), self.splat(0));
         let mut walk =
             Walk { tile: shape.split(Self::LANES, cells), coefficients, schedule, west, residuals };

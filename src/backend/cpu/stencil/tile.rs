@@ -120,7 +120,7 @@ pub(super) struct SkewedParts<'a, T> {
 }
 
 /// One tile to sweep.
-pub(crate) struct Tile<'a, T> {
+pub(crate) struct StencilTile<'a, T> {
     pub shape: TileShape,
     pub cells: &'a mut [T],
     pub coefficients: &'a [T],

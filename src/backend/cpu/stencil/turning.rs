@@ -6,9 +6,9 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
-use super::super::level::Lane;
-use super::tile::{Tile, TileShape};
-use super::walker::{Schedule, Vector, VectorStencil, Walker, by_row, tile_columns};
+use super::tile::{StencilTile, TileShape};
+use super::walker::{LaneSteps, StencilWalker, Vector, VectorStencil, by_row, tile_columns};
+use crate::backend::cpu::level::Lane;
 use crate::backend::cpu::walkers::skewed::{MOST_LANES, prefetch, transpose};
 use crate::grid::stencil::Neighbours;
 
@@ -17,14 +17,14 @@ pub(super) struct Turning<S, R, const DEPTH: usize> {
     pub rule: R,
 }
 
-impl<S: Simd, R: VectorStencil, const DEPTH: usize> Walker<R::Cell> for Turning<S, R, DEPTH> {
+impl<S: Simd, R: VectorStencil, const DEPTH: usize> StencilWalker<R::Cell> for Turning<S, R, DEPTH> {
     fn shape(&self, width: usize) -> TileShape {
         // A run may overhang its row by a strip's height and more, and must stay within the halo's rows.
         let narrowest = Self::ROWS + 2 * Self::LANES + 4;
         TileShape { rows: Self::ROWS, columns: tile_columns::<R>(width).max(narrowest), skewed_for: None }
     }
 
-    fn walk(&self, tile: Tile<'_, R::Cell>) -> bool {
+    fn walk(&self, tile: StencilTile<'_, R::Cell>) -> bool {
         self.simd.vectorize(
             #[inline(always)]
             || self.walk_lanes(tile),
@@ -54,8 +54,8 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Turning<S, R, DEPTH> {
     const ROWS: usize = Self::LANES * DEPTH;
 
     #[inline(always)]
-    fn walk_lanes(&self, tile: Tile<'_, R::Cell>) -> bool {
-        let Tile { shape, cells, coefficients, extent: (height, width), heading } = tile;
+    fn walk_lanes(&self, tile: StencilTile<'_, R::Cell>) -> bool {
+        let StencilTile { shape, cells, coefficients, extent: (height, width), heading } = tile;
         let (simd, pitch) = (self.simd, shape.pitch());
         let first_column = heading.column(0, width);
         let at = Addresses {
@@ -64,7 +64,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Turning<S, R, DEPTH> {
             row: heading.offset(1, -1, pitch),
             step: heading.offset(0, 1, pitch),
         };
-        let schedule = Schedule::<S, R::Cell, DEPTH>::new(simd, (height, width), heading);
+        let schedule = LaneSteps::<S, R::Cell, DEPTH>::new(simd, (height, width), heading);
         let mut centre = by_row::<S, R::Cell, DEPTH>(simd, |i| cells[at.of(i as isize, 0)]);
         let mut east = by_row::<S, R::Cell, DEPTH>(simd, |i| cells[at.of(i as isize, 1)]);
         let (mut west, mut north_west, mut south) = (centre, centre, centre);

@@ -7,19 +7,19 @@
 
 use fearless_simd::{Simd, SimdBase};
 
-use super::super::level::Lane;
-use super::tile::{Tile, TileShape};
+use super::tile::{StencilTile, TileShape};
+use crate::backend::cpu::level::Lane;
 use crate::grid::stencil::{Heading, Neighbours, Stencil};
 
-pub(crate) trait Walker<T>: Sync {
+pub(crate) trait StencilWalker<T>: Sync {
     /// The tiles that it wants in a grid of `width` columns.
     fn shape(&self, width: usize) -> TileShape;
 
     /// Sweeps the tile. For a rule that turns, says whether that changed a cell.
-    fn walk(&self, tile: Tile<'_, T>) -> bool;
+    fn walk(&self, tile: StencilTile<'_, T>) -> bool;
 
     /// The tile's largest residual. It may overwrite the tile's edges.
-    fn residual(&self, _: Tile<'_, T>) -> f64 {
+    fn residual(&self, _: StencilTile<'_, T>) -> f64 {
         unreachable!("only rules that do not turn have a residual")
     }
 }
@@ -44,12 +44,12 @@ pub(super) fn tile_columns<R: VectorStencil>(width: usize) -> usize {
 }
 
 /// When each lane has a cell to update: row `i` in the steps after `i`, up to `i + width`.
-pub(super) struct Schedule<S: Simd, T: Lane, const DEPTH: usize> {
+pub(super) struct LaneSteps<S: Simd, T: Lane, const DEPTH: usize> {
     before: [T::Vector<S>; DEPTH],
     last: [T::Vector<S>; DEPTH],
 }
 
-impl<S: Simd, T: Lane, const DEPTH: usize> Schedule<S, T, DEPTH> {
+impl<S: Simd, T: Lane, const DEPTH: usize> LaneSteps<S, T, DEPTH> {
     #[inline(always)]
     pub fn new(simd: S, (height, width): (usize, usize), heading: Heading) -> Self {
         let is_there = |i| heading.row(i, T::Vector::<S>::LEN * DEPTH) < height;

@@ -17,22 +17,11 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase};
 
+use super::inputs::CellInputs;
 use super::skewed::Block;
 use crate::backend::cpu::level::Lane;
-use crate::backend::cpu::schedule::strips::{Tile, Walker};
-use crate::grid::{Around, Rect, Window};
-
-/// Where the cells' own inputs come from. `fetch` and `input` must be `#[inline(always)]`.
-pub(crate) trait Feed<S: Simd, T: Lane> {
-    /// Turns to a new tile.
-    fn begin(&mut self, tile: &Rect);
-
-    /// Announces a block of as many steps as there are lanes.
-    fn fetch(&mut self, first_step: usize);
-
-    /// The input of vector `r`, at a step of the block. Lanes outside the tile may hold anything.
-    fn input(&self, step: usize, r: usize) -> T::Vector<S>;
-}
+use crate::backend::cpu::schedule::strips::{Tile, TileWalker};
+use crate::grid::{Around, Band, Rect};
 
 /// A recurrence over vectors of cells. `cell` must be `#[inline(always)]`.
 pub(crate) trait VectorRule {
@@ -42,9 +31,9 @@ pub(crate) trait VectorRule {
 /// Walks strips of up to `DEPTH` rows for each lane.
 pub(crate) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     simd: S,
-    feed: F,
+    inputs: F,
     rule: R,
-    walls: Option<(Window, T)>,
+    walls: Option<(Band, T)>,
     /// The column to the west of the next tile.
     west: [T::Vector<S>; DEPTH],
     /// Each lane's row within the strip.
@@ -55,14 +44,14 @@ pub(crate) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     computed: Block<T::Vector<S>, DEPTH>,
 }
 
-impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagonal<S, T, F, R, DEPTH> {
+impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> Diagonal<S, T, F, R, DEPTH> {
     const LANES: usize = T::Vector::<S>::LEN;
     /// How many steps the last row lags behind the first.
     const LAG: usize = Self::LANES * DEPTH - 1;
 
-    pub fn new(simd: S, feed: F, rule: R, walls: Option<(Window, T)>) -> Self {
+    pub fn new(simd: S, inputs: F, rule: R, walls: Option<(Band, T)>) -> Self {
         let rows = std::array::from_fn(|r| T::Vector::from_fn(simd, |lane| T::of((lane * DEPTH + r) as i32)));
-        Self { simd, feed, rule, walls, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
+        Self { simd, inputs, rule, walls, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
     }
 
     #[inline(always)]
@@ -71,7 +60,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         front.north_west[0] = T::Vector::splat(self.simd, corner);
         let whole = self.whole_steps(tile);
         for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
-            self.feed.fetch(first);
+            self.inputs.fetch(first);
             if whole.start <= first && first + Self::LANES <= whole.end {
                 self.walk_block::<false>(&mut front, tile, first, !table.is_empty());
             } else {
@@ -84,7 +73,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         self.west = front.cells;
     }
 
-    /// The steps at which every lane has a cell of the tile and of the window.
+    /// The steps at which every lane has a cell of the tile and of the band.
     fn whole_steps(&self, tile: &Rect) -> Range<usize> {
         let (lag, width) = (Self::LAG as i64, tile.width() as i64);
         let (lowest, highest) = self.diagonals(tile);
@@ -92,7 +81,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         if tile.height() > Self::LAG { steps.start as usize..steps.end as usize } else { 0..0 }
     }
 
-    /// The window's first and last diagonal, counted from that of the tile's first cell. At step `t`, row `i` is on
+    /// The band's first and last diagonal, counted from that of the tile's first cell. At step `t`, row `i` is on
     /// diagonal `t - 2 * i`.
     #[inline(always)]
     fn diagonals(&self, tile: &Rect) -> (i64, i64) {
@@ -100,10 +89,10 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
         // Past this a diagonal misses the tile, and up to it an f32 counts exactly.
         let far = (tile.width() + 3 * Self::LAG + Self::LANES) as i64;
         let near = |diagonal: i64| (diagonal - origin).clamp(-far, far);
-        self.walls.map_or((-far, far), |(window, _)| (near(window.lowest), near(window.highest)))
+        self.walls.map_or((-far, far), |(band, _)| (near(band.lowest), near(band.highest)))
     }
 
-    /// `RAGGED` allows lanes outside the window, which get its wall, and lanes outside the tile. Those before the
+    /// `RAGGED` allows lanes outside the band, which get its wall, and lanes outside the tile. Those before the
     /// tile or past it keep their cell, which is the left or the right border.
     /// Those below it pass their north on, so the last lane always yields the bottom border.
     #[inline(always)]
@@ -120,7 +109,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Diagona
             for r in 0..DEPTH {
                 let west = cells[r];
                 let around = Around { north_west: north_west[r], north, west };
-                cells[r] = self.rule.cell(self.feed.input(step, r), around);
+                cells[r] = self.rule.cell(self.inputs.input(step, r), around);
                 if RAGGED {
                     let (row, step) = (self.rows[r], step as i32);
                     if let Some((_, wall)) = self.walls {
@@ -148,7 +137,7 @@ struct Front<V, const DEPTH: usize> {
     north_west: [V; DEPTH],
 }
 
-impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Walker<T>
+impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> TileWalker<T>
     for Diagonal<S, T, F, R, DEPTH>
 {
     fn begin(&mut self, _: Range<usize>, _: T, left: &[T]) {
@@ -161,7 +150,7 @@ impl<S: Simd, T: Lane, F: Feed<S, T>, R: VectorRule, const DEPTH: usize> Walker<
         let columns = Self::LAG..Self::LAG + span.len();
         self.edge.resize(columns.end + Self::LAG + Self::LANES, T::zeroed());
         self.edge[columns.clone()].copy_from_slice(span);
-        self.feed.begin(&rect);
+        self.inputs.begin(&rect);
         let mut table: Vec<_> = (table.into_iter().flat_map(|table| table.into_outer_iter_mut()))
             .map(|row| row.into_slice().expect("a table is stored row by row"))
             .collect();

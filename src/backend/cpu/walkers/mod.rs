@@ -4,6 +4,7 @@
 //! `series`.
 
 pub(super) mod diagonal;
+mod inputs;
 mod profiles;
 pub(super) mod series;
 pub(super) mod skewed;

@@ -4,7 +4,7 @@
 use fearless_simd::{Simd, SimdBase};
 
 use crate::backend::cpu::level::Lane;
-use crate::{Gap, Scoring};
+use crate::rules::align::{Gap, Scoring};
 
 /// A letter's profile is made when the letter first appears, so the rare ones of a large alphabet cost nothing.
 pub(crate) struct Profiles<S: Simd, L: Lane> {

@@ -6,7 +6,7 @@
 use fearless_simd::{Simd, SimdBase};
 use ndarray::{ArrayView1, ArrayView2, s};
 
-use super::diagonal::Feed;
+use super::inputs::CellInputs;
 use super::skewed::Block;
 use crate::backend::cpu::level::{FloatLane, Lane};
 use crate::grid::Rect;
@@ -14,7 +14,7 @@ use crate::grid::Rect;
 /// Holds a block of 16 steps, and the `DEPTH` before it.
 const RING: usize = 32;
 
-/// One channel. As a feed, it gives the squared difference.
+/// One channel. As a inputs, it gives the squared difference.
 pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
     x: ArrayView1<'a, T>,
     y: ArrayView1<'a, T>,
@@ -34,7 +34,7 @@ impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channel<'a, S, T, DEPTH> {
     }
 }
 
-impl<S: Simd, T: Lane, const DEPTH: usize> Feed<S, T> for Channel<'_, S, T, DEPTH> {
+impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
         self.ahead = self.y.slice_move(s![tile.columns.start..]);
         for (i, &sample) in self.x.slice(s![tile.rows.clone()]).iter().enumerate() {
@@ -58,7 +58,7 @@ impl<S: Simd, T: Lane, const DEPTH: usize> Feed<S, T> for Channel<'_, S, T, DEPT
     }
 }
 
-/// Any number of channels. As a feed, it gives the squared distance or its root.
+/// Any number of channels. As a inputs, it gives the squared distance or its root.
 pub(crate) struct Channels<'a, S: Simd, T: Lane, const DEPTH: usize> {
     channels: Vec<Channel<'a, S, T, DEPTH>>,
     root: bool,
@@ -74,7 +74,7 @@ impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channels<'a, S, T, DEPTH> {
     }
 }
 
-impl<S: Simd, T: FloatLane, const DEPTH: usize> Feed<S, T> for Channels<'_, S, T, DEPTH> {
+impl<S: Simd, T: FloatLane, const DEPTH: usize> CellInputs<S, T> for Channels<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
         self.channels.iter_mut().for_each(|channel| channel.begin(tile));
     }

@@ -7,7 +7,7 @@
 use fearless_simd::{Simd, SimdBase};
 use ndarray::{ArrayView2, s};
 
-use super::diagonal::Feed;
+use super::inputs::CellInputs;
 use crate::backend::cpu::level::Lane;
 use crate::grid::Rect;
 
@@ -96,7 +96,7 @@ pub(crate) fn prefetch(_address: *const i8) {
 }
 
 /// Gives each cell its element of a matrix, of any layout.
-pub(crate) struct MatrixFeed<'a, S: Simd, T: Lane, const DEPTH: usize> {
+pub(crate) struct MatrixCells<'a, S: Simd, T: Lane, const DEPTH: usize> {
     simd: S,
     matrix: ArrayView2<'a, T>,
     /// The tile's rows of the matrix, at their full width.
@@ -107,7 +107,7 @@ pub(crate) struct MatrixFeed<'a, S: Simd, T: Lane, const DEPTH: usize> {
     block: Block<T::Vector<S>, DEPTH>,
 }
 
-impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixFeed<'a, S, T, DEPTH> {
+impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixCells<'a, S, T, DEPTH> {
     const LANES: usize = T::Vector::<S>::LEN;
 
     pub fn new(simd: S, matrix: ArrayView2<'a, T>) -> Self {
@@ -126,7 +126,7 @@ impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixFeed<'a, S, T, DEPTH> {
     }
 }
 
-impl<S: Simd, T: Lane, const DEPTH: usize> Feed<S, T> for MatrixFeed<'_, S, T, DEPTH> {
+impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for MatrixCells<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
         self.strip = self.matrix.slice_move(s![tile.rows.clone(), ..]);
         self.first_column = tile.columns.start;

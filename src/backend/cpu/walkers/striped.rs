@@ -25,21 +25,16 @@ use fearless_simd::{Simd, SimdBase};
 
 use super::profiles::Profiles;
 use crate::backend::cpu::level::Lane;
-use crate::backend::cpu::schedule::strips::{Tile, Walker};
-use crate::problems::align::rule::{Affine, Scores};
-use crate::{Gap, Scoring};
+use crate::backend::cpu::schedule::strips::{Tile, TileWalker};
+use crate::rules::align::{Affine, Gap, LaneScope, Scores, Scoring};
 
 pub(crate) const TILE_WIDTH: usize = 256;
 
-/// The most rows for which lanes of `L` hold all that a tile computes.
-///
-/// Over `k` cells east or south, H falls by at most `open + k * extend`, the cost of a gap, and rises by at most
-/// `open + k * (gain + extend)`. Any cell is two such moves from the corner, and the tilt adds `k * extend`.
-pub(crate) fn tallest_strip<L: Lane + Into<i32>>(scoring: &Scoring) -> usize {
-    let Gap { open, extend } = scoring.gap_costs();
-    let room = -i64::from(L::LOWEST.into()) - 1 - 4 * i64::from(open);
-    let per_cell = i64::from(scoring.best_pair().max(1)) + 3 * i64::from(extend);
-    usize::try_from(room / per_cell).unwrap_or(0).saturating_sub(TILE_WIDTH)
+/// Whether lanes of `L` hold all that a tile of so many `rows` computes.
+pub(crate) fn holds_strip<L: Lane + Into<i32>>(scoring: &Scoring, rows: usize) -> bool {
+    let ahead = rows + TILE_WIDTH;
+    let tilt = ahead as i64 * i64::from(scoring.gap_costs().extend);
+    scoring.fits_lanes(LaneScope::Tile { ahead, behind: 0 }, !L::LOWEST.into(), tilt).is_some()
 }
 
 /// One row of every lane, in the column last computed.
@@ -186,7 +181,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
     }
 }
 
-impl<S: Simd, L: Lane + Into<i32>> Walker<Scores> for Striped<'_, S, L> {
+impl<S: Simd, L: Lane + Into<i32>> TileWalker<Scores> for Striped<'_, S, L> {
     fn begin(&mut self, rows: Range<usize>, corner: Scores, left: &[Scores]) {
         let depth = rows.len().div_ceil(Self::LANES);
         let ground = L::Vector::splat(self.simd, L::zeroed());

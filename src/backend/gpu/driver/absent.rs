@@ -6,10 +6,13 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::time::Duration;
 
-use bytemuck::Pod;
-
-use super::{Card, Launch, Rows, Source};
-use crate::{Error, Result};
+use super::types::{Card, Launch, PitchedRows, Source};
+use crate::backend::gpu::driver::implementation::device::Device;
+use crate::backend::gpu::driver::implementation::memory::{Buffer, Pinned};
+use crate::backend::gpu::driver::implementation::module::Kernel;
+use crate::backend::gpu::driver::implementation::nvrtc::Compiler;
+use crate::backend::gpu::driver::implementation::stream::{Event, Stream};
+use crate::error::{Error, Result};
 
 pub fn cards() -> Result<Vec<Card>> {
     Err(not_built())
@@ -42,6 +45,7 @@ uninhabited! {
         fn free_idle_memory(&self);
         fn kernel(&self, &str, &str) -> Result<Kernel>;
         fn compiled(&self, Source) -> Result<Kernel>;
+        fn has_compiled(&self, &Source) -> bool;
         fn blocks_per_multiprocessor(&self, &Kernel, usize, usize) -> Result<usize>;
         fn buffer(&self, usize) -> Result<Buffer>;
         fn pinned(&self, usize) -> Result<Pinned>;
@@ -65,9 +69,9 @@ uninhabited! {
     Stream {
         fn zero(&self, &Buffer, Range<usize>) -> Result<()>;
         fn copy(&self, &Buffer, Range<usize>, &Buffer, usize) -> Result<()>;
-        unsafe fn copy_to_device(&self, &Pinned, usize, &Buffer, Rows) -> Result<()>;
-        unsafe fn copy_to_host(&self, &Buffer, Rows, &mut Pinned, usize) -> Result<()>;
-        unsafe fn launch(&self, &Kernel, Launch, &impl Pod) -> Result<()>;
+        unsafe fn copy_to_device(&self, &Pinned, usize, &Buffer, PitchedRows) -> Result<()>;
+        unsafe fn copy_to_host(&self, &Buffer, PitchedRows, &mut Pinned, usize) -> Result<()>;
+        unsafe fn launch(&self, &Kernel, Launch, &[u64]) -> Result<()>;
         fn record(&self, &Event) -> Result<()>;
         fn is_done(&self) -> Result<bool>;
         fn synchronize(&self) -> Result<()>;

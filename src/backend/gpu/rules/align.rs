@@ -1,16 +1,18 @@
 //! Alignment of one pair: picks the narrowest lanes that are exact for the scoring, and feeds them.
 
 use crate::backend::gpu::driver::Device;
-use crate::backend::gpu::job::{self, AlignInputs};
-use crate::backend::gpu::schedule::launch::{Walk, extent};
-use crate::backend::gpu::schedule::tiling::{Tiling, Variant, no_kernel_fits};
-use crate::backend::gpu::table::{
-    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, DEFAULT_GAP, Family, LOCAL_DEFAULT_GAP, Shape,
+use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
+use crate::backend::gpu::kernel_table::{
+    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, DEFAULT_GAP, KernelConfig, KernelFamily, LOCAL_DEFAULT_GAP,
 };
-use crate::backend::gpu::{GpuRule, Queue};
-use crate::grid::{Lattice, Rect, Sweep, TableSink, try_collect};
-use crate::problems::align::rule::{Affine, Scores};
-use crate::{Gap, Result, Scoring};
+use crate::backend::gpu::params::{AlignInputs, DeviceScoring};
+use crate::backend::gpu::queue::Queue;
+use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::sweep::GpuRule;
+use crate::backend::rates;
+use crate::error::Result;
+use crate::grid::{Rect, try_collect};
+use crate::rules::align::{Affine, Gap, LaneScope, Scoring};
 
 /// Two 16-bit maxima are one instruction from this compute capability on.
 pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
@@ -18,60 +20,57 @@ pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
 /// A tile's base is rounded down to a multiple of this, in `kernels/align.cu`.
 const BASE_STEP: i64 = 1024;
 
-impl GpuRule for Affine<'_> {
-    fn sweep_on_gpu(
+// SAFETY: every alignment kernel takes these inputs.
+unsafe impl GpuRule for Affine<'_> {
+    type Inputs = AlignInputs;
+
+    fn prepare(
         &self,
         queue: &mut Queue,
-        sweep: &Sweep<'_, Scores>,
-        _: Option<TableSink<'_, Scores>>,
-    ) -> Result<Lattice<Scores>> {
-        let columns = Columns::new(self, &self.target[sweep.rect.columns.clone()])?;
-        let (tiling, headroom) = self.choose_kernel(queue, sweep, &columns)?;
+        rect: &Rect,
+        extent: Extent,
+        _: bool,
+    ) -> Result<(Tiling, AlignInputs)> {
+        let columns = Columns::new(self, &self.target[rect.columns.clone()])?;
+        let (tiling, headroom) = self.choose_kernel(queue, extent, &columns)?;
         let inputs = AlignInputs {
-            query: queue.upload(&self.query[sweep.rect.rows.clone()])?,
+            query: queue.upload(&self.query[rect.rows.clone()])?,
             target: queue.upload(&columns.codes)?,
             scoring: columns.scores.upload(queue)?,
             headroom,
             padding: 0,
         };
-        let walk = Walk::prepare(queue, sweep, None, tiling, self.is_local())?;
-        // SAFETY: every alignment kernel takes these inputs, which the queue holds until the sweep ends.
-        unsafe { walk.run(queue, 0..sweep.rect.height(), inputs) }?;
-        walk.finish(queue)
+        Ok((tiling, inputs))
     }
 
-    fn seconds_on_gpu(&self, rect: &Rect, _: bool) -> f64 {
-        1e-4 + (rect.height() + rect.width()) as f64 * 3.5e-8 + rect.cells() as f64 / 5e12
+    fn cells_per_second(&self) -> f64 {
+        rates::ALIGN.gpu_cells
     }
 }
 
 impl Affine<'_> {
     /// The tiling, and the headroom that goes with it.
-    fn choose_kernel(
-        &self,
-        queue: &mut Queue,
-        sweep: &Sweep<'_, Scores>,
-        columns: &Columns,
-    ) -> Result<(Tiling, i32)> {
-        let (extent, letters) = (extent(sweep, None), columns.scores.target_letters);
+    fn choose_kernel(&self, queue: &mut Queue, extent: Extent, columns: &Columns) -> Result<(Tiling, i32)> {
+        let letters = columns.scores.target_letters;
         let [packed, wide, general] =
             [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL].map(|pair| pair[usize::from(self.is_local())]);
         let scores_within = |limit| columns.scores.within(limit);
 
-        if queue.gpu.device().card().capability >= PACKED_FROM && scores_within(127) {
+        if queue.card().capability >= PACKED_FROM && scores_within(127) {
             let Gap { open, extend } = self.scoring.gap_costs();
             let mut families = vec![packed];
             families.extend((self.is_local() && (open, extend) == DEFAULT_GAP).then_some(LOCAL_DEFAULT_GAP));
-            let bytes = |shape| self.headroom(packed, shape).map(|_| profile_bytes(packed, shape, letters));
+            let bytes =
+                |config| self.headroom(packed, config).map(|_| profile_bytes(packed, config, letters));
             if let Some(tiling) = Tiling::choose(queue, &families, extent, bytes)? {
                 let headroom =
-                    self.headroom(packed, tiling.variant.shape).expect("only such shapes were offered");
+                    self.headroom(packed, tiling.kernel.config).expect("only such configs were offered");
                 return Ok((tiling, headroom));
             }
         }
         if scores_within(127)
             && let Some(tiling) =
-                Tiling::choose(queue, &[wide], extent, |shape| Some(profile_bytes(wide, shape, letters)))?
+                Tiling::choose(queue, &[wide], extent, |config| Some(profile_bytes(wide, config, letters)))?
         {
             return Ok((tiling, 0));
         }
@@ -79,21 +78,22 @@ impl Affine<'_> {
     }
 
     /// How far below the cell above a tile's first its base must lie, or `None` if the tile could outgrow 15 bits.
-    ///
-    /// Moving k cells east or south, a score falls by at most `open + k * extend`, since a gap leads there. It
-    /// rises by at most `open + k * (best pair + extend)`, since a gap in place of the last k pairs leads back.
-    fn headroom(&self, family: Family, shape: Shape) -> Option<i32> {
+    fn headroom(&self, family: KernelFamily, config: KernelConfig) -> Option<i32> {
         let Gap { open, extend } = self.scoring.gap_costs();
-        let (open, fall) = (i64::from(open), i64::from(extend));
-        let rise = fall + i64::from(self.scoring.best_pair().max(0));
-        let ahead = (family.strip_rows(shape) + shape.tile + 2) as i64;
-        let behind = ((family.places() + 1) * shape.step + 1) as i64;
-        // Two legs to reach a cell, then a new gap and a byte of the profile on top of it.
-        let slack = 3 * open + 2 * fall + 128;
-        let (below, above) = (ahead * fall + behind * rise + slack, ahead * rise + behind * fall + slack);
-        let lowest_score = 2 * open + fall * (self.query.len() + self.target.len()) as i64;
-        let base_fits = self.is_local() || lowest_score + below + 2 * BASE_STEP <= i32::MAX.into();
-        (below + above + BASE_STEP <= i16::MAX.into() && base_fits).then_some(below as i32)
+        let (open, extend) = (i64::from(open), i64::from(extend));
+        let ahead = family.strip_rows(config) + config.tile + 2;
+        let behind = (family.places() + 1) * config.step + 1;
+        // On either side, a new gap and a byte of the profile.
+        let slack = open + 2 * extend + 128;
+        let depth = self.scoring.fits_lanes(
+            LaneScope::Tile { ahead, behind },
+            i16::MAX.into(),
+            2 * slack + BASE_STEP,
+        )?;
+        let headroom = i64::from(depth) + slack;
+        let lowest_score = 2 * open + extend * (self.query.len() + self.target.len()) as i64;
+        (self.is_local() || lowest_score + headroom + 2 * BASE_STEP <= i32::MAX.into())
+            .then_some(headroom as i32)
     }
 }
 
@@ -137,8 +137,8 @@ impl PairScores {
         self.table.iter().all(|score| score.abs() <= limit)
     }
 
-    pub fn upload(&self, queue: &mut Queue) -> Result<job::Scoring> {
-        Ok(job::Scoring {
+    pub fn upload(&self, queue: &mut Queue) -> Result<DeviceScoring> {
+        Ok(DeviceScoring {
             scores: queue.upload(&self.table)?,
             query_letters: (self.table.len() / self.target_letters) as i32,
             target_letters: self.target_letters as i32,
@@ -148,15 +148,15 @@ impl PairScores {
     }
 }
 
-fn profile_bytes(family: Family, shape: Shape, letters: usize) -> usize {
-    letters * family.places() * shape.rows.next_multiple_of(4)
+fn profile_bytes(family: KernelFamily, config: KernelConfig, letters: usize) -> usize {
+    letters * family.places() * config.rows.next_multiple_of(4)
 }
 
 /// The residency of the kernel that long local DNA pairs get.
 pub(crate) fn resident_for_dna(device: &Device) -> Result<usize> {
     let family = if device.card().capability >= PACKED_FROM { LOCAL_DEFAULT_GAP } else { ALIGN_WIDE[1] };
-    let shape = family.shapes[family.shapes.len() - 1];
-    Ok(Variant::load(device, family, shape, profile_bytes(family, shape, 4))?
+    let config = family.configs[family.configs.len() - 1];
+    Ok(LoadedKernel::load(device, family, config, profile_bytes(family, config, 4))?
         .ok_or_else(no_kernel_fits)?
         .resident)
 }

@@ -3,43 +3,50 @@
 
 use std::fmt::Write;
 
-use ndarray::s;
+use ndarray::ArrayView2;
 
 use crate::backend::gpu::driver::Source;
-use crate::backend::gpu::job::{Address, FormulaInputs};
-use crate::backend::gpu::schedule::bands::{Bands, LINK_BYTES_PER_SECOND};
-use crate::backend::gpu::schedule::launch::{Walk, extent};
-use crate::backend::gpu::schedule::tiling::{Tiling, Variant, no_kernel_fits};
-use crate::backend::gpu::table::{Family, Shape, Walker, shape};
-use crate::backend::gpu::{GpuRule, Queue, Schedule};
-use crate::grid::{Lattice, Rect, Sweep, TableSink, try_zeros};
-use crate::problems::formula::program::{Program, Step};
-use crate::problems::formula::rule::{Evaluation, MOST_NAMES};
-use crate::problems::formula::tree::{Binary, Comparison, Unary, Variable};
-use crate::{Error, Real, Result};
-
-const COMPILING_SECONDS: f64 = 1.0;
-const ADDITIONS_PER_SECOND: f64 = 1e13;
+use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
+use crate::backend::gpu::kernel_table::{KernelConfig, KernelFamily, WalkerKind, config};
+use crate::backend::gpu::options::Schedule;
+use crate::backend::gpu::params::{Address, FormulaInputs};
+use crate::backend::gpu::queue::{GpuBackend, Queue};
+use crate::backend::gpu::schedule::slabs::Slab;
+use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::sweep::GpuRule;
+use crate::backend::rates;
+use crate::error::{Error, Result};
+use crate::grid::{Rect, try_zeros};
+use crate::rules::float::Float;
+use crate::rules::formula::program::{Program, ProgramStep};
+use crate::rules::formula::rule::{FormulaRule, MOST_NAMES};
+use crate::rules::formula::tree::{Binary, Comparison, Unary, Variable};
 
 macro_rules! headers {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../../../kernels/", $name)))),+] };
 }
 const HEADERS: [(&str, &str); 10] = headers![
     "formula.cuh",
-    "one_number.cuh",
+    "scalar_rule.cuh",
     "sequence_walker.cuh",
     "sequence_tile.cuh",
     "piece.cuh",
     "lanes.cuh",
     "schedule.cuh",
     "chain.cuh",
-    "job.cuh",
+    "params.cuh",
     "intrinsics.cuh"
 ];
 
 /// From the fastest. The size of a grid has no say, or another size would mean another kernel.
-static SHAPES: [Shape; 6] =
-    [shape(16, 2, 64), shape(8, 2, 64), shape(8, 1, 64), shape(4, 1, 32), shape(2, 1, 32), shape(1, 1, 32)];
+static CONFIGS: [KernelConfig; 6] = [
+    config(16, 2, 64),
+    config(8, 2, 64),
+    config(8, 1, 64),
+    config(4, 1, 32),
+    config(2, 1, 32),
+    config(1, 1, 32),
+];
 /// The walker unrolls a step several times over, so this bounds the kernel's length and the time to compile it.
 const MOST_COST_IN_A_STEP: usize = 640;
 /// Of the names along the rows and the columns, in a lane's registers.
@@ -63,7 +70,7 @@ impl<'a> Design<'a> {
         Self { program, rows, columns, grids, bytes, with_table }
     }
 
-    fn uses_band(&self) -> bool {
+    fn uses_slab(&self) -> bool {
         self.with_table || !self.grids.is_empty()
     }
 
@@ -77,20 +84,20 @@ impl<'a> Design<'a> {
         self.program.cost() * self.bytes / 4
     }
 
-    fn family(&self) -> Family {
+    fn family(&self) -> KernelFamily {
         let (cost, staged_bytes) = (self.cost(), self.column_pitch() * self.bytes);
-        let suits = |&&Shape { rows, step, .. }: &&Shape| {
+        let suits = |&&KernelConfig { rows, step, .. }: &&KernelConfig| {
             rows * step * cost <= MOST_COST_IN_A_STEP
                 && rows * self.rows.len() * self.bytes + 2 * step * staged_bytes <= MOST_BYTES_IN_A_LANE
-                && (step == 1 || !self.uses_band())
+                && (step == 1 || !self.uses_slab())
         };
-        Family {
+        KernelFamily {
             name: "formula",
             source: "formula.cuh",
             rule: "FormulaRule<Formula>",
-            walker: Walker::Sequence { parts: 1, carry_bytes: self.bytes, staged_bytes },
-            cycles: 1.2 * cost as f64 + if self.uses_band() { 32.0 } else { 0.0 },
-            shapes: std::slice::from_ref(SHAPES.iter().find(suits).unwrap_or(&SHAPES[SHAPES.len() - 1])),
+            walker: WalkerKind::Sequence { parts: 1, carry_bytes: self.bytes, staged_bytes },
+            cycles: 1.2 * cost as f64 + if self.uses_slab() { 32.0 } else { 0.0 },
+            configs: std::slice::from_ref(CONFIGS.iter().find(suits).unwrap_or(&CONFIGS[CONFIGS.len() - 1])),
         }
     }
 
@@ -122,30 +129,32 @@ struct Formula {{
             last = self.program.steps.len() - 1,
             entry_point = family.unit().source,
         );
-        Source { code, headers: &HEADERS, entry: family.entry(family.shapes[0]) }
+        Source { code, headers: &HEADERS, entry: family.entry(family.configs[0]) }
     }
 
-    fn expression(&self, step: Step) -> String {
+    fn expression(&self, step: ProgramStep) -> String {
         match step {
-            Step::Literal(bits) => format!("Real(__longlong_as_double({bits:#x}ll))"),
-            Step::Load(Variable::North) => "n".into(),
-            Step::Load(Variable::West) => "w".into(),
-            Step::Load(Variable::NorthWest) => "nw".into(),
-            Step::Load(Variable::Number(k)) => format!("number[{k}]"),
-            Step::Load(variable) => [("row", &self.rows), ("column", &self.columns), ("grid", &self.grids)]
-                .iter()
-                .find_map(|(array, all)| {
-                    Some(format!("{array}[{}]", all.iter().position(|&v| v == variable)?))
-                })
-                .expect("every other variable is of one of these kinds"),
-            Step::Unary(operation, [a]) => match operation {
+            ProgramStep::Literal(bits) => format!("Real(__longlong_as_double({bits:#x}ll))"),
+            ProgramStep::Load(Variable::North) => "n".into(),
+            ProgramStep::Load(Variable::West) => "w".into(),
+            ProgramStep::Load(Variable::NorthWest) => "nw".into(),
+            ProgramStep::Load(Variable::Number(k)) => format!("number[{k}]"),
+            ProgramStep::Load(variable) => {
+                [("row", &self.rows), ("column", &self.columns), ("grid", &self.grids)]
+                    .iter()
+                    .find_map(|(array, all)| {
+                        Some(format!("{array}[{}]", all.iter().position(|&v| v == variable)?))
+                    })
+                    .expect("every other variable is of one of these kinds")
+            }
+            ProgramStep::Unary(operation, [a]) => match operation {
                 Unary::Negate => format!("-v{a}"),
                 Unary::Abs => format!("fabs(v{a})"),
                 Unary::Sqrt => format!("root(v{a})"),
                 Unary::Exp => format!("exponential(v{a})"),
                 Unary::Log => format!("logarithm(v{a})"),
             },
-            Step::Binary(operation, [a, b]) => match operation {
+            ProgramStep::Binary(operation, [a, b]) => match operation {
                 Binary::Add => format!("v{a} + v{b}"),
                 Binary::Subtract => format!("v{a} - v{b}"),
                 Binary::Multiply => format!("v{a} * v{b}"),
@@ -153,7 +162,7 @@ struct Formula {{
                 Binary::Min => format!("min_or_nan(v{a}, v{b})"),
                 Binary::Max => format!("max_or_nan(v{a}, v{b})"),
             },
-            Step::Choose(comparison, [a, b, then, otherwise]) => {
+            ProgramStep::Choose(comparison, [a, b, then, otherwise]) => {
                 let symbol = match comparison {
                     Comparison::Less => "<",
                     Comparison::AtMost => "<=",
@@ -166,7 +175,7 @@ struct Formula {{
     }
 
     /// Compiling counts as start-up.
-    fn load(&self, queue: &mut Queue) -> Result<Variant> {
+    fn load(&self, queue: &mut Queue) -> Result<LoadedKernel> {
         if queue.gpu.options().schedule == Schedule::GridSync {
             return Err(Error::compiler(
                 "NVRTC has no barrier across the grid, which grid-sync needs; use chain or launches",
@@ -174,12 +183,13 @@ struct Formula {{
         }
         let (device, family) = (queue.gpu.device(), self.family());
         let kernel = queue.usage.uncounted.time(|| device.compiled(self.source()))?;
-        let shape = family.shapes[0];
-        Variant::new(device, family, shape, kernel, family.shared_bytes(shape))?.ok_or_else(no_kernel_fits)
+        let config = family.configs[0];
+        LoadedKernel::new(device, family, config, kernel, family.shared_bytes(config))?
+            .ok_or_else(no_kernel_fits)
     }
 }
 
-impl<T: Real> Evaluation<'_, T> {
+impl<T: Float> FormulaRule<'_, T> {
     /// Uploads `names` at each of `cells`, `pitch` elements apart.
     fn upload(
         &self,
@@ -198,54 +208,47 @@ impl<T: Real> Evaluation<'_, T> {
     }
 }
 
-impl<T: Real> GpuRule for Evaluation<'_, T> {
-    fn sweep_on_gpu(
+// SAFETY: the kernel is written for these inputs.
+unsafe impl<T: Float> GpuRule for FormulaRule<'_, T> {
+    type Inputs = FormulaInputs<T>;
+
+    fn prepare(
         &self,
         queue: &mut Queue,
-        sweep: &Sweep<'_, T>,
-        sink: Option<TableSink<'_, T>>,
-    ) -> Result<Lattice<T>> {
-        let (Rect { rows, columns }, design) =
-            (sweep.rect, Design::new(&self.program, size_of::<T>(), sink.is_some()));
-        let variants = [design.load(queue)?];
-        let tile =
-            |queue: &mut Queue, extent| Tiling::among(queue, &variants, extent).ok_or_else(no_kernel_fits);
+        rect: &Rect,
+        extent: Extent,
+        with_table: bool,
+    ) -> Result<(Tiling, Self::Inputs)> {
+        let design = Design::new(&self.program, size_of::<T>(), with_table);
+        let kernel = design.load(queue)?;
         let mut numbers = [T::zero(); MOST_NAMES];
         numbers[..self.values.numbers.len()].copy_from_slice(&self.values.numbers);
+        let (rows, columns) = (rect.rows.clone().map(|i| (i, 0)), rect.columns.clone().map(|j| (0, j)));
         let inputs = FormulaInputs {
-            rows: self.upload(queue, &design.rows, design.rows.len(), rows.clone().map(|i| (i, 0)))?,
-            columns: self.upload(
-                queue,
-                &design.columns,
-                design.column_pitch(),
-                columns.clone().map(|j| (0, j)),
-            )?,
-            band: 0,
+            rows: self.upload(queue, &design.rows, design.rows.len(), rows)?,
+            columns: self.upload(queue, &design.columns, design.column_pitch(), columns)?,
+            slab: 0,
             pitch: 0,
             numbers,
         };
-        if design.uses_band() {
-            let grids = self.grids().map(|grid| grid.slice(s![rows.clone(), columns.clone()])).collect();
-            let in_band = |band: Address, first_row: usize, pitch: i64| {
-                let band = band.wrapping_sub((first_row * size_of::<T>()) as u64 * pitch as u64);
-                FormulaInputs { band, pitch, ..inputs }
-            };
-            // SAFETY: the kernel was written for these inputs, and a launch touches only its band's rows.
-            return unsafe { Bands::tiled_by(queue, self, tile, sweep, grids)?.run(queue, in_band, sink) };
-        }
-        let tiling = tile(queue, extent(sweep, None))?;
-        let walk = Walk::prepare(queue, sweep, None, tiling, false)?;
-        // SAFETY: the kernel was written for these inputs, which the queue holds until the sweep ends.
-        unsafe { walk.run(queue, 0..rows.len(), inputs) }?;
-        walk.finish(queue)
+        Ok((Tiling::among(queue, &[kernel], extent).ok_or_else(no_kernel_fits)?, inputs))
     }
 
-    fn seconds_on_gpu(&self, rect: &Rect, with_table: bool) -> f64 {
-        let words = (self.program.cost() * size_of::<T>() / 4) as f64;
-        let bytes = ((self.grids().count() + usize::from(with_table)) * size_of::<T>()) as f64;
-        COMPILING_SECONDS
-            + (rect.height() + rect.width()) as f64 * 5e-8
-            + rect.cells() as f64 * (words / ADDITIONS_PER_SECOND + bytes / LINK_BYTES_PER_SECOND)
+    fn matrices(&self) -> Vec<ArrayView2<'_, T>> {
+        self.grids().map(|grid| grid.view()).collect()
+    }
+
+    fn on_slab(inputs: Self::Inputs, slab: Slab, _: bool) -> Self::Inputs {
+        FormulaInputs { slab: slab.origin, pitch: slab.pitch, ..inputs }
+    }
+
+    fn cells_per_second(&self) -> f64 {
+        rates::FORMULA.gpu_cells / (self.program.cost() * size_of::<T>() / 4) as f64
+    }
+
+    fn needs_compiling(&self, gpu: Option<&GpuBackend>, with_table: bool) -> bool {
+        let source = || Design::new(&self.program, size_of::<T>(), with_table).source();
+        !gpu.is_some_and(|gpu| gpu.device().has_compiled(&source()))
     }
 }
 
@@ -253,7 +256,7 @@ impl<T: Real> GpuRule for Evaluation<'_, T> {
 mod tests {
     use super::*;
     use crate::backend::gpu::driver::Compiler;
-    use crate::problems::formula::parse::parse;
+    use crate::rules::formula::parse::parse;
 
     /// The emulator has a stand-in for NVRTC, so this is where the real one meets the headers. It needs no GPU.
     #[test]

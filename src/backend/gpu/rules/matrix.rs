@@ -1,66 +1,53 @@
-//! Problems fed by a matrix.
+//! Rules fed by a matrix. The table replaces it on the card.
 
-use ndarray::{ArrayView2, s};
+use bytemuck::Zeroable;
+use ndarray::ArrayView2;
 
-use crate::backend::gpu::job::MatrixInputs;
-use crate::backend::gpu::schedule::bands::{Bands, LINK_BYTES_PER_SECOND};
-use crate::backend::gpu::table::{Family, INTEGRAL_F64, INTEGRAL_I64, PATH_F32, PATH_F64};
-use crate::backend::gpu::{GpuRule, Queue};
-use crate::grid::{Lattice, Rect, Recurrence, Sweep, TableSink};
-use crate::problems::integral::{Summand, SummedArea};
-use crate::problems::path::MinPlus;
-use crate::{Real, Result};
+use crate::backend::gpu::kernel::no_kernel_fits;
+use crate::backend::gpu::kernel_table::{INTEGRAL_F64, INTEGRAL_I64, PATH};
+use crate::backend::gpu::params::MatrixInputs;
+use crate::backend::gpu::queue::Queue;
+use crate::backend::gpu::schedule::slabs::Slab;
+use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::sweep::GpuRule;
+use crate::backend::rates;
+use crate::error::Result;
+use crate::grid::Rect;
+use crate::rules::float::Float;
+use crate::rules::min_plus::MinPlus;
+use crate::rules::summed_area::{Summand, SummedArea};
 
-impl<T: Real> GpuRule for MinPlus<'_, T> {
-    fn sweep_on_gpu(
-        &self,
-        queue: &mut Queue,
-        sweep: &Sweep<'_, T>,
-        sink: Option<TableSink<'_, T>>,
-    ) -> Result<Lattice<T>> {
-        let family = if size_of::<T>() == 4 { PATH_F32 } else { PATH_F64 };
-        sweep_matrix(self, self.cost, family, queue, sweep, sink)
-    }
+macro_rules! matrix_rule {
+    ($rule:ident<T: $bound:ident>, $matrix:ident, $family:expr) => {
+        // SAFETY: every matrix kernel takes these inputs.
+        unsafe impl<T: $bound> GpuRule for $rule<'_, T> {
+            type Inputs = MatrixInputs;
 
-    fn seconds_on_gpu(&self, rect: &Rect, with_table: bool) -> f64 {
-        seconds_for_matrix::<T>(rect, with_table)
-    }
+            fn prepare(
+                &self,
+                queue: &mut Queue,
+                _: &Rect,
+                extent: Extent,
+                _: bool,
+            ) -> Result<(Tiling, MatrixInputs)> {
+                let tiling = Tiling::choose(queue, &[$family], extent, |_| Some(0))?;
+                Ok((tiling.ok_or_else(no_kernel_fits)?, MatrixInputs::zeroed()))
+            }
+
+            fn matrices(&self) -> Vec<ArrayView2<'_, T>> {
+                vec![self.$matrix.view()]
+            }
+
+            fn on_slab(_: MatrixInputs, Slab { address, pitch, .. }: Slab, with_table: bool) -> MatrixInputs {
+                MatrixInputs { matrix: address, table: if with_table { address } else { 0 }, pitch }
+            }
+
+            fn cells_per_second(&self) -> f64 {
+                rates::GPU_MEMORY_BYTES / size_of::<T>() as f64
+            }
+        }
+    };
 }
 
-impl<T: Summand> GpuRule for SummedArea<'_, T> {
-    fn sweep_on_gpu(
-        &self,
-        queue: &mut Queue,
-        sweep: &Sweep<'_, T>,
-        sink: Option<TableSink<'_, T>>,
-    ) -> Result<Lattice<T>> {
-        let family = if T::IS_INTEGER { INTEGRAL_I64 } else { INTEGRAL_F64 };
-        sweep_matrix(self, self.image, family, queue, sweep, sink)
-    }
-
-    fn seconds_on_gpu(&self, rect: &Rect, with_table: bool) -> f64 {
-        seconds_for_matrix::<T>(rect, with_table)
-    }
-}
-
-fn seconds_for_matrix<T>(rect: &Rect, with_table: bool) -> f64 {
-    let bytes = rect.cells() as f64 * size_of::<T>() as f64 * if with_table { 2.0 } else { 1.0 };
-    1e-4 + (rect.height() + rect.width()) as f64 * 5e-8 + bytes / LINK_BYTES_PER_SECOND
-}
-
-/// `matrix` is the whole grid's. The table replaces it on the card.
-fn sweep_matrix<R: Recurrence>(
-    rule: &R,
-    matrix: ArrayView2<'_, R::Edge>,
-    family: Family,
-    queue: &mut Queue,
-    sweep: &Sweep<'_, R::Edge>,
-    sink: Option<TableSink<'_, R::Edge>>,
-) -> Result<Lattice<R::Edge>> {
-    let matrix = matrix.slice_move(s![sweep.rect.rows.clone(), sweep.rect.columns.clone()]);
-    let with_table = sink.is_some();
-    let inputs =
-        |band, _, pitch| MatrixInputs { matrix: band, table: if with_table { band } else { 0 }, pitch };
-    // SAFETY: every matrix kernel takes these inputs.
-    unsafe { Bands::prepare(queue, rule, family, sweep, Some(matrix))?.run(queue, inputs, sink) }
-}
+matrix_rule!(MinPlus<T: Float>, cost, PATH[T::PRECISION]);
+matrix_rule!(SummedArea<T: Summand>, image, if T::IS_INTEGER { INTEGRAL_I64 } else { INTEGRAL_F64 });

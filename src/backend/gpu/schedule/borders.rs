@@ -1,87 +1,86 @@
-//! A rectangle's borders in GPU memory, laid out as `kernels/piece.cuh` expects.
+//! Rectangles' borders in GPU memory, laid out as `kernels/piece.cuh` expects.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
 
-use crate::Result;
 use crate::backend::gpu::driver::{Buffer, Pinned};
-use crate::backend::gpu::job::Address;
-use crate::backend::gpu::{GpuBackend, Queue};
-use crate::grid::{Cuts, Line, Lines, Sweep};
+use crate::backend::gpu::params::Rectangle;
+use crate::backend::gpu::queue::{GpuBackend, Queue};
+use crate::error::Result;
+use crate::grid::{BorderSource, BorderStore, Line};
 
-/// A traceback reads a lattice in hundreds of small parts. Up to this size, one copy of it all is quicker.
+/// A traceback reads saved borders in hundreds of small parts. Up to this size, one copy of them all is quicker.
 const MIRRORED_BYTES: usize = 8 << 20;
+/// The cells that are asked of a source at once.
+const UPLOAD_CELLS: usize = 1 << 20;
 
-/// The top border, the bottom of each band, the corner, the left border, and the right side of each panel.
-pub(crate) struct DeviceLines<E> {
-    gpu: GpuBackend,
-    buffer: Arc<Buffer>,
-    mirror: Option<Pinned>,
-    height: usize,
-    width: usize,
-    corner: usize,
-    length: usize,
-    edge: PhantomData<E>,
+/// Lays out, from `start` on, the top border and the saved rows of `rectangle`, and then its corner, its left border
+/// and its saved columns. Returns where they end.
+pub(super) fn lay_out(rectangle: &mut Rectangle, start: usize) -> usize {
+    let Rectangle { height, width, spacing, .. } = *rectangle;
+    let lines = |length: i64| 1 + (length + spacing - 1) / spacing;
+    (rectangle.across, rectangle.across_stride) = (start as i64, width);
+    (rectangle.down, rectangle.down_stride) = (rectangle.across + lines(height) * width + 1, height);
+    (rectangle.down + lines(width) * height) as usize
 }
 
-impl<E: Pod> DeviceLines<E> {
-    pub fn upload(queue: &mut Queue, sweep: &Sweep<'_, E>, spacing: usize) -> Result<Self> {
-        let (height, width) = (sweep.rect.height(), sweep.rect.width());
-        let corner = (1 + height.div_ceil(spacing)) * width;
-        let length = corner + 1 + (1 + width.div_ceil(spacing)) * height;
-        let buffer = queue.allocate::<E>(length)?;
-        queue.write(&sweep.borders.top, &buffer, 0)?;
-        queue.write(&[sweep.borders.corner], &buffer, corner)?;
-        queue.write(&sweep.borders.left, &buffer, corner + 1)?;
-        Ok(Self {
-            gpu: queue.gpu.clone(),
-            buffer,
-            mirror: None,
-            height,
-            width,
-            corner,
-            length,
-            edge: PhantomData,
-        })
+pub(super) fn upload_borders<E: Pod>(
+    queue: &mut Queue,
+    source: &dyn BorderSource<E>,
+    rectangle: &Rectangle,
+    to: &Buffer,
+) -> Result<()> {
+    let parts = |length: i64| {
+        (0..length as usize)
+            .step_by(UPLOAD_CELLS)
+            .map(move |first| first..(length as usize).min(first + UPLOAD_CELLS))
+    };
+    for columns in parts(rectangle.width) {
+        queue.write(&source.top(columns.clone())?, to, rectangle.across as usize + columns.start)?;
     }
-
-    /// The kernels' `across` and `down`.
-    pub fn addresses(&self) -> (Address, Address) {
-        let start = self.buffer.address();
-        (start, start + (self.corner * size_of::<E>()) as Address)
-    }
-
-    /// Prepares for reading, once the kernels have ended.
-    pub fn ready_for(mut self, queue: &mut Queue, cuts: Cuts) -> Result<Self> {
-        let bytes = self.length * size_of::<E>();
-        if cuts == Cuts::ForTraceback && bytes <= MIRRORED_BYTES {
-            // Few distinct sizes, so that the pool can serve them.
-            let mut mirror =
-                self.gpu.device().pinned(bytes.next_power_of_two().min(bytes.next_multiple_of(1 << 20)))?;
-            let stream = &queue.lane.stream;
-            // SAFETY: the stream is drained before the memory is read or dropped.
-            let copied = unsafe { stream.copy_to_host(&self.buffer, (0..bytes).into(), &mut mirror, 0) };
-            stream.synchronize().and(copied)?;
-            self.mirror = Some(mirror);
-        }
-        Ok(self)
-    }
+    queue.write(&[source.corner()], to, rectangle.down as usize - 1)?;
+    parts(rectangle.height).try_for_each(|rows| {
+        queue.write(&source.left(rows.clone())?, to, rectangle.down as usize + rows.start)
+    })
 }
 
-impl<E: Pod + Send + Sync> Lines<E> for DeviceLines<E> {
+/// One rectangle's share of a launch's borders.
+#[derive(Clone)]
+pub(super) struct DeviceBorders {
+    pub gpu: GpuBackend,
+    pub buffer: Arc<Buffer>,
+    pub mirror: Option<Arc<Pinned>>,
+    pub rectangle: Rectangle,
+}
+
+/// A copy of `buffer` on the host, if it is small.
+pub(super) fn mirror_of(queue: &Queue, buffer: &Buffer) -> Result<Option<Arc<Pinned>>> {
+    let (bytes, stream) = (buffer.len(), &queue.state.stream);
+    if bytes > MIRRORED_BYTES {
+        return Ok(None);
+    }
+    // Few distinct sizes, so that the pool can serve them.
+    let mut mirror =
+        queue.gpu.device().pinned(bytes.next_power_of_two().min(bytes.next_multiple_of(1 << 20)))?;
+    // SAFETY: the stream is drained before the memory is read or dropped.
+    let copied = unsafe { stream.copy_to_host(buffer, (0..bytes).into(), &mut mirror, 0) };
+    stream.synchronize().and(copied).map(|()| Some(Arc::new(mirror)))
+}
+
+impl<E: Pod> BorderStore<E> for DeviceBorders {
     fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
+        let Rectangle { across, across_stride, down, down_stride, .. } = self.rectangle;
         let first = span.start
             + match line {
-                Line::BottomOfBand(band) => (1 + band) * self.width,
-                Line::RightOfPanel(panel) => self.corner + 1 + (1 + panel) * self.height,
+                Line::Row(panel) => across as usize + (1 + panel) * across_stride as usize,
+                Line::Column(panel) => down as usize + (1 + panel) * down_stride as usize,
             };
         match &self.mirror {
-            Some(mirror) => Ok(cast_slice(&mirror.bytes()[..self.length * size_of::<E>()])[first..]
-                [..span.len()]
-                .to_vec()),
+            Some(mirror) => {
+                Ok(cast_slice(&mirror.bytes()[..self.buffer.len()])[first..][..span.len()].to_vec())
+            }
             None => self.gpu.with_queue(|queue| queue.read(&self.buffer, first, span.len())).0,
         }
     }

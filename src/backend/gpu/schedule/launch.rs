@@ -1,137 +1,189 @@
-//! Launches a walker over a rectangle, under any of the three schedules.
+//! Launches a walker over a list of rectangles, under any of the three schedules.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
-use super::borders::DeviceLines;
+use super::borders::{DeviceBorders, lay_out, mirror_of, upload_borders};
 use super::tiling::{Extent, Tiling};
-use crate::Result;
 use crate::backend::gpu::driver::Buffer;
-use crate::backend::gpu::job::{self, Control, Job, Plan};
-use crate::backend::gpu::queue::Kernels;
-use crate::backend::gpu::{Queue, Schedule};
-use crate::grid::{Lattice, Sweep, Window};
+use crate::backend::gpu::options::Schedule;
+use crate::backend::gpu::params::{Borders, ChainParams, Control, Plan, Rectangle, StripPeak};
+use crate::backend::gpu::queue::{LaunchRequest, Queue};
+use crate::error::Result;
+use crate::grid::{Band, Peak, Rect, Recurrence, SaveMode, SavedBorders, Sweep};
 
-/// Cuts across the longer side of a traceback's lattice. With more, a megabase pair would pass 4 GiB.
+/// Pieces along the longer side of a traceback's rectangle. With more, a megabase pair's borders would pass 4 GiB.
 const FAN_OUT: usize = 128;
 /// Among the families that a traceback is offered, some strip's height divides this.
 const FINEST_SPACING: usize = 256;
 
-/// A window that no grid reaches.
-const EVERY_DIAGONAL: Window = Window { lowest: i64::MIN / 4, highest: i64::MAX / 4 };
+/// A band that no grid reaches.
+const EVERY_DIAGONAL: Band = Band { lowest: i64::MIN / 4, highest: i64::MAX / 4 };
 
-fn spacing<E>(sweep: &Sweep<'_, E>) -> usize {
-    sweep.spacing(FAN_OUT, FINEST_SPACING)
+/// The rectangle that a rule's inputs must cover.
+pub(crate) fn hull_of<E>(sweeps: &[Sweep<'_, E>]) -> Rect {
+    sweeps.iter().fold(sweeps[0].rect.clone(), |hull, sweep| hull.hull(sweep.rect))
 }
 
-pub(crate) fn extent<E>(sweep: &Sweep<'_, E>, window: Option<Window>) -> Extent {
-    let (height, width) = (sweep.rect.height(), sweep.rect.width());
-    let diagonals = window.map(|window| (window.highest - window.lowest + 1) as usize);
+/// All the rectangles of a launch are tiled as its largest is.
+pub(crate) fn extent_of<E>(sweeps: &[Sweep<'_, E>]) -> Extent {
+    let largest = sweeps.iter().max_by_key(|sweep| sweep.cells()).expect("a launch has a rectangle");
+    let (height, width) = (largest.rect.height(), largest.rect.width());
     Extent {
+        rectangles: sweeps.len(),
         height,
         width,
-        spacing: spacing(sweep),
-        narrow_window: diagonals.filter(|&diagonals| diagonals < width / 2),
+        spacing: sweeps
+            .iter()
+            .map(|sweep| sweep.spacing(FAN_OUT, FINEST_SPACING))
+            .max()
+            .unwrap_or(FINEST_SPACING),
+        narrow_band: largest.band.map(|band| band.diagonals()).filter(|&diagonals| diagonals < width / 2),
+        cell_cost: 1,
     }
 }
 
-/// A rectangle's borders and counters on the device.
-pub(crate) struct Walk<'a, E> {
-    sweep: &'a Sweep<'a, E>,
-    window: Option<Window>,
+/// Rectangles whose borders and counters are on the device.
+pub(crate) struct ChainLaunch<'a, E> {
+    sweeps: &'a [Sweep<'a, E>],
     tiling: Tiling,
-    lines: DeviceLines<E>,
+    rectangles: Vec<Rectangle>,
+    lines: Arc<Buffer>,
     counters: (Arc<Buffer>, Control),
     corners: Arc<Buffer>,
     peaks: Option<Arc<Buffer>>,
 }
 
-impl<'a, E: Pod + Send + Sync> Walk<'a, E> {
+impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
     pub fn prepare(
         queue: &mut Queue,
-        sweep: &'a Sweep<'a, E>,
-        window: Option<Window>,
+        rule: &impl Recurrence<Edge = E>,
+        sweeps: &'a [Sweep<'a, E>],
         tiling: Tiling,
-        with_peaks: bool,
     ) -> Result<Self> {
-        let strips = tiling.variant.strips(sweep.rect.height());
-        let panels = sweep.rect.width().div_ceil(spacing(sweep));
-        assert!(
-            spacing(sweep) >= sweep.rect.height()
-                || spacing(sweep).is_multiple_of(tiling.variant.strip_rows()),
-            "a strip straddles a saved border"
-        );
-        Ok(Self {
-            lines: DeviceLines::upload(queue, sweep, spacing(sweep))?,
-            counters: queue.counters(strips)?,
-            corners: queue.allocate::<E>(strips)?,
-            peaks: with_peaks.then(|| queue.allocate::<i32>(strips * panels)).transpose()?,
-            sweep,
-            window,
-            tiling,
-        })
+        let (hull, spacing) = (hull_of(sweeps), extent_of(sweeps).spacing);
+        let (mut strips, mut cells) = (0, 0);
+        let place = |sweep: &Sweep<'_, E>| {
+            let Rect { rows, columns } = sweep.rect;
+            assert!(
+                spacing >= rows.len() || spacing.is_multiple_of(tiling.kernel.strip_rows()),
+                "a strip straddles a saved border"
+            );
+            let (band, shift) =
+                (sweep.band.unwrap_or(EVERY_DIAGONAL), hull.rows.start as i64 - hull.columns.start as i64);
+            let top = (rows.start - hull.rows.start) as i64;
+            let mut rectangle = Rectangle {
+                top,
+                left: (columns.start - hull.columns.start) as i64,
+                height: rows.len() as i64,
+                width: columns.len() as i64,
+                first_row: top,
+                end_row: top + rows.len() as i64,
+                strips: tiling.kernel.strips(rows.len()) as i64,
+                span: tiling.span as i64,
+                spacing: spacing as i64,
+                lowest: band.lowest + shift,
+                highest: band.highest + shift,
+                first_strip: strips as i64,
+                ..Rectangle::zeroed()
+            };
+            (strips, cells) = (strips + rectangle.strips as usize, lay_out(&mut rectangle, cells));
+            rectangle
+        };
+        let rectangles = Vec::from_iter(sweeps.iter().map(place));
+        let lines = queue.allocate::<E>(cells)?;
+        for (sweep, rectangle) in sweeps.iter().zip(&rectangles) {
+            upload_borders(queue, sweep.borders, rectangle, &lines)?;
+        }
+        let peaks = rule.peak(E::zeroed()).map(|_| queue.allocate::<StripPeak>(strips)).transpose()?;
+        peaks.iter().try_for_each(|peaks| queue.state.stream.zero(peaks, 0..peaks.len()))?;
+        let (counters, corners) = (queue.counters(strips)?, queue.allocate::<E>(strips)?);
+        Ok(Self { sweeps, tiling, rectangles, lines, counters, corners, peaks })
     }
 
-    /// Computes `rows` of the rectangle, which start on a whole strip, and waits for them.
+    /// Enqueues every rectangle, or a `slab` of a lone one's rows that starts on a whole strip.
     ///
     /// # Safety
-    /// `inputs` are what the tiling's rule takes, and their addresses cover `rows` until this returns.
-    pub unsafe fn run(&self, queue: &mut Queue, rows: Range<usize>, inputs: impl Pod) -> Result<()> {
-        let Tiling { variant, blocks, span } = &self.tiling;
-        let (rect, schedule) = (self.sweep.rect, queue.gpu.options().schedule);
-        let (window, shift) =
-            (self.window.unwrap_or(EVERY_DIAGONAL), rect.rows.start as i64 - rect.columns.start as i64);
-        let (strips, spans) = (variant.strips(rows.len()), rect.width().div_ceil(*span));
+    /// `inputs` are what the tiling's rule takes, and their addresses cover those rows in `queue`'s memory.
+    pub unsafe fn enqueue(
+        &self,
+        queue: &mut Queue,
+        slab: Option<Range<usize>>,
+        inputs: impl Pod,
+    ) -> Result<()> {
+        let Tiling { kernel, schedule, blocks, span } = self.tiling.clone();
+        let (mut first, mut cells) = (self.rectangles[0], self.sweeps.iter().map(Sweep::cells).sum());
+        if let (Some(rows), Sweep { rect, band, .. }) = (slab, &self.sweeps[0]) {
+            (first.first_row, first.end_row, first.strips) =
+                (rows.start as i64, rows.end as i64, kernel.strips(rows.len()) as i64);
+            cells = rect.part(rows, 0..rect.width()).cells_in(*band);
+        }
+        let all = || [&first].into_iter().chain(&self.rectangles[1..]);
+        let spans = |rectangle: &Rectangle| (rectangle.width as usize).div_ceil(span);
+        let strips: usize = all().map(|rectangle| rectangle.strips as usize).sum();
+        let most_tasks =
+            all().map(|rectangle| rectangle.strips as usize * spans(rectangle)).max().unwrap_or(0);
+        let tickets = if schedule == Schedule::Chain { most_tasks * self.rectangles.len() } else { 0 };
         let plan = Plan {
-            height: rect.height() as i64,
-            width: rect.width() as i64,
-            first_row: rows.start as i64,
-            end_row: rows.end as i64,
-            strips: strips as i64,
-            span: *span as i64,
-            spacing: spacing(self.sweep) as i64,
+            first,
+            rectangles: if self.rectangles.len() > 1 { queue.upload(&self.rectangles)? } else { 0 },
+            rectangle_count: self.rectangles.len() as i64,
+            tickets: tickets as i64,
             diagonal: 0,
-            lowest: window.lowest + shift,
-            highest: window.highest + shift,
             control: self.counters.1,
             schedule: schedule as i32,
             padding: 0,
         };
-        let (across, down) = self.lines.addresses();
         let peaks = self.peaks.as_ref().map_or(0, |peaks| peaks.address());
-        let borders = job::Borders { across, down, corners: self.corners.address(), peaks };
-
-        let blocks =
-            if schedule == Schedule::Chain { strips.min(*blocks) } else { strips.min(spans).min(*blocks) };
-        let kernels = Kernels {
-            variant,
-            blocks,
+        let borders = Borders { lines: self.lines.address(), corners: self.corners.address(), peaks };
+        let request = LaunchRequest {
+            kernel,
+            blocks: blocks.min(if schedule == Schedule::Chain { strips } else { strips.min(spans(&first)) }),
             cooperative: schedule == Schedule::GridSync,
-            counters: &self.counters.0,
-            cells: rect.part(rows, 0..rect.width()).cells_in(self.window),
-            monitor: self.sweep.monitor,
+            counters: self.counters.0.clone(),
+            tickets,
+            cells,
+            monitor: self.sweeps[0].monitor.clone(),
         };
-        let launches = if schedule == Schedule::Launches { strips + spans - 1 } else { 1 };
-        let jobs =
-            (0..launches as i64).map(|diagonal| Job { plan: Plan { diagonal, ..plan }, borders, inputs });
+        let launches = if schedule == Schedule::Launches { strips + spans(&first) - 1 } else { 1 };
+        let params = (0..launches as i64).map(|diagonal| ChainParams {
+            plan: Plan { diagonal, ..plan },
+            borders,
+            inputs,
+        });
         // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
-        unsafe { queue.run(kernels, jobs) }
+        unsafe { queue.enqueue(request, params) }
     }
 
-    /// The lattice, once every row has run. Peaks are kept only by a walk that ran all its rows at once.
-    pub fn finish(self, queue: &mut Queue) -> Result<Lattice<E>> {
-        let (rect, spacing, variant) = (self.sweep.rect, spacing(self.sweep), &self.tiling.variant);
-        let mut lattice = Lattice::new(rect, spacing, self.lines.ready_for(queue, self.sweep.cuts)?);
-        if let Some(peaks) = self.peaks {
-            let panels = rect.width().div_ceil(spacing);
-            let peaks = queue.read::<i32>(&peaks, 0, variant.strips(rect.height()) * panels)?;
-            for (index, peak) in peaks.into_iter().enumerate() {
-                let row = (index / panels * variant.strip_rows()).min(rect.height() - 1);
-                lattice.raise_peak(row, index % panels * spacing, peak);
-            }
-        }
-        Ok(lattice)
+    /// Waits for the last rows, and gives each rectangle's borders. Peaks are kept only if there were no slabs.
+    pub fn finish(self, queue: &mut Queue, rule: &impl Recurrence<Edge = E>) -> Result<Vec<SavedBorders<E>>> {
+        queue.wait()?;
+        let is_traced = self.sweeps[0].save == SaveMode::ForTraceback;
+        let mirror = if is_traced { mirror_of(queue, &self.lines)? } else { None };
+        let peaks = self
+            .peaks
+            .map(|peaks| queue.read::<StripPeak>(&peaks, 0, peaks.len() / size_of::<StripPeak>()))
+            .transpose()?;
+        let save = |(sweep, rectangle): (&Sweep<'_, E>, Rectangle)| {
+            let spacing = rectangle.spacing as usize;
+            let own = peaks
+                .iter()
+                .flat_map(|all| &all[rectangle.first_strip as usize..][..rectangle.strips as usize]);
+            let peaks = own.enumerate().map(|(strip, &StripPeak { score, panel })| Peak {
+                score,
+                row: (strip * self.tiling.kernel.strip_rows()).min(sweep.rect.height() - 1),
+                column: panel as usize * spacing,
+            });
+            let store = DeviceBorders {
+                gpu: queue.gpu.clone(),
+                buffer: self.lines.clone(),
+                mirror: mirror.clone(),
+                rectangle,
+            };
+            SavedBorders::new(rule, sweep, spacing, store, peaks.collect())
+        };
+        Ok(self.sweeps.iter().zip(self.rectangles).map(save).collect())
     }
 }

@@ -2,12 +2,11 @@
 
 use bytemuck::Pod;
 
-use super::tiling::Variant;
-use crate::Result;
-use crate::backend::gpu::Queue;
-use crate::backend::gpu::job::{BatchJob, BatchPlan};
-use crate::backend::gpu::queue::Kernels;
-use crate::backend::gpu::table::Walker;
+use crate::backend::gpu::kernel::LoadedKernel;
+use crate::backend::gpu::kernel_table::WalkerKind;
+use crate::backend::gpu::params::{BatchParams, BatchPlan};
+use crate::backend::gpu::queue::{LaunchRequest, Queue};
+use crate::error::Result;
 use crate::grid::Monitor;
 
 /// The groups of lanes in a warp.
@@ -19,23 +18,23 @@ const WARPS_PER_MULTIPROCESSOR: usize = 16;
 /// Allocating takes time too.
 const MOST_SCRATCH_BYTES: usize = 4 << 30;
 
-/// The index of the variant that gets through `height` rows soonest, padding included.
-pub(crate) fn fastest_for(variants: &[Variant], height: usize) -> Option<usize> {
-    let cycles = |variant: &Variant| {
-        height.div_ceil(variant.strip_rows()) as f64
-            * (variant.shape.rows as f64 * variant.family.cycles + STEP_CYCLES)
+/// The index of the kernel that gets through `height` rows soonest, padding included.
+pub(crate) fn fastest_for(kernels: &[LoadedKernel], height: usize) -> Option<usize> {
+    let cycles = |kernel: &LoadedKernel| {
+        height.div_ceil(kernel.strip_rows()) as f64
+            * (kernel.config.rows as f64 * kernel.family.cycles + STEP_CYCLES)
     };
-    (0..variants.len()).min_by(|&a, &b| cycles(&variants[a]).total_cmp(&cycles(&variants[b])))
+    (0..kernels.len()).min_by(|&a, &b| cycles(&kernels[a]).total_cmp(&cycles(&kernels[b])))
 }
 
 /// The steps in which a group crosses `width` columns.
-pub(crate) fn steps(variant: &Variant, width: usize) -> usize {
-    width.div_ceil(variant.shape.step) + variant.family.places() - 1
+pub(crate) fn steps(kernel: &LoadedKernel, width: usize) -> usize {
+    width.div_ceil(kernel.config.step) + kernel.family.places() - 1
 }
 
 /// One launch's grids, largest first.
 pub(crate) struct SmallGrids<'a> {
-    pub variant: &'a Variant,
+    pub kernel: &'a LoadedKernel,
     pub queries: &'a [u32],
     pub targets: &'a [u32],
     /// Whether each query meets every target, and not just the one at its own place in the list.
@@ -58,7 +57,7 @@ impl SmallGrids<'_> {
     }
 
     /// # Safety
-    /// `inputs` are what the variant's rule takes. They hold every listed sequence, and room for each result.
+    /// `inputs` are what the kernel's rule takes. They hold every listed sequence, and room for each result.
     pub unsafe fn run(
         &self,
         queue: &mut Queue,
@@ -66,19 +65,19 @@ impl SmallGrids<'_> {
         budget: usize,
         monitor: &Monitor,
     ) -> Result<()> {
-        let variant = self.variant;
-        let Walker::Batch { parts, carry_bytes } = variant.family.walker else {
+        let kernel = self.kernel;
+        let WalkerKind::Batch { parts, carry_bytes } = kernel.family.walker else {
             unreachable!("a batch's family")
         };
         let tasks =
             self.targets.len().div_ceil(GROUPS * parts) * if self.crossed { self.queries.len() } else { 1 };
         // The walker reads one step ahead.
-        let line_steps = (steps(variant, self.widest) + 1).next_multiple_of(8);
-        let scratch_bytes = GROUPS * line_steps * variant.shape.step * carry_bytes + self.rule_bytes;
-        let wanted = WARPS_PER_MULTIPROCESSOR * queue.gpu.device().card().multiprocessors;
+        let line_steps = (steps(kernel, self.widest) + 1).next_multiple_of(8);
+        let scratch_bytes = GROUPS * line_steps * kernel.config.step * carry_bytes + self.rule_bytes;
+        let wanted = WARPS_PER_MULTIPROCESSOR * queue.card().multiprocessors;
         let affordable = (budget.min(MOST_SCRATCH_BYTES) / scratch_bytes).max(1);
         let blocks = queue
-            .blocks_for_unscheduled("a batch of small ones", wanted, variant.resident)
+            .blocks_for_unscheduled("a batch of small ones", wanted, kernel.resident)
             .min(tasks)
             .min(affordable);
 
@@ -94,9 +93,18 @@ impl SmallGrids<'_> {
             line_steps: line_steps as i64,
             control,
         };
-        let kernels =
-            Kernels { variant, blocks, cooperative: false, counters: &counters, cells: self.cells, monitor };
+        let (kernel, monitor) = (kernel.clone(), monitor.clone());
+        let request = LaunchRequest {
+            kernel,
+            blocks,
+            cooperative: false,
+            counters,
+            tickets: tasks,
+            cells: self.cells,
+            monitor,
+        };
         // SAFETY: the plan's buffers were sized above, and the caller vouches for the inputs.
-        unsafe { queue.run(kernels, [BatchJob { plan, inputs }].into_iter()) }
+        unsafe { queue.enqueue(request, [BatchParams { plan, inputs }]) }?;
+        queue.wait()
     }
 }

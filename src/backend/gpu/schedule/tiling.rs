@@ -1,135 +1,83 @@
-//! Chooses a kernel's shape, its block count and the width of its tasks, from a model of the time they take.
+//! Chooses a kernel, its block count and the width of its tasks, from a model of the time they take.
 //!
 //! Residency caps the block count but is seldom the best one. A chain moves at the pace of its slowest block,
 //! so every warp scheduler should carry the same load, and each further block lengthens the chain's run-up.
 
-use crate::backend::gpu::driver::{Device, Kernel};
-use crate::backend::gpu::table::{Family, Shape, Walker};
-use crate::backend::gpu::{LaunchOptions, Queue, Schedule};
-use crate::{Error, Result};
+use crate::backend::gpu::driver::Card;
+use crate::backend::gpu::kernel::LoadedKernel;
+use crate::backend::gpu::kernel_table::{KernelConfig, KernelFamily, WalkerKind};
+use crate::backend::gpu::options::{LaunchOptions, Schedule};
+use crate::backend::gpu::queue::Queue;
+use crate::error::Result;
 
 /// Kernels index the columns of a task in 32 bits.
 const WIDEST_SPAN: usize = 1 << 29;
 /// The matrix walker reports, and hears of an abort, only between tasks.
 const WIDEST_MATRIX_SPAN: usize = 1 << 20;
 
+/// About 10 ms: the longest task on a card with a display watchdog, which may be ten times slower than the model.
+const BRIEF_TASK_CYCLES: f64 = 1.6e7;
+
 // In cycles, fitted to runs on an H200.
 const HAND_OFF: f64 = 1500.0;
 const SHUFFLE: f64 = 60.0;
-/// What a solver spends on each column beside its cells, and on each tile.
-const COLUMN_WITH_COURIER: f64 = 28.0;
-const TILE_WITH_COURIER: f64 = 200.0;
+/// What a compute warp spends on each column beside its cells, and on each tile.
+const COLUMN_WITH_IO_WARP: f64 = 28.0;
+const TILE_WITH_IO_WARP: f64 = 200.0;
 const BARRIER_BETWEEN_DIAGONALS: f64 = 12_000.0;
 const MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR: f64 = 11.0;
 
-/// One entry point, loaded.
-#[derive(Clone)]
-pub(crate) struct Variant {
-    pub family: Family,
-    pub shape: Shape,
-    pub kernel: Kernel,
-    pub shared_bytes: usize,
-    /// The blocks that fit on the card at once.
-    pub resident: usize,
-}
-
-impl Variant {
-    /// `None` if the card cannot hold one block, with `rule_bytes` of shared memory for the rule.
-    pub fn load(device: &Device, family: Family, shape: Shape, rule_bytes: usize) -> Result<Option<Self>> {
-        let shared_bytes = family.shared_bytes(shape) + rule_bytes;
-        if shared_bytes > device.card().shared_per_block {
-            return Ok(None);
-        }
-        let kernel = device.kernel(family.name, &family.entry(shape))?;
-        Self::new(device, family, shape, kernel, shared_bytes)
-    }
-
-    /// The same for a kernel that is loaded already.
-    pub fn new(
-        device: &Device,
-        family: Family,
-        shape: Shape,
-        kernel: Kernel,
-        shared_bytes: usize,
-    ) -> Result<Option<Self>> {
-        let each = device.blocks_per_multiprocessor(&kernel, 32 * family.warps(shape), shared_bytes)?;
-        let resident = each * device.card().multiprocessors;
-        Ok((resident > 0).then_some(Self { family, shape, kernel, shared_bytes, resident }))
-    }
-
-    /// The shapes of `family` for which `rule_bytes` gives the rule's shared memory, and that fit on the card.
-    pub fn load_all(
-        queue: &mut Queue,
-        family: Family,
-        rule_bytes: impl Fn(Shape) -> Option<usize>,
-    ) -> Result<Vec<Self>> {
-        let device = queue.gpu.device();
-        let load = |&shape: &Shape| Self::load(device, family, shape, rule_bytes(shape)?).transpose();
-        queue.usage.uncounted.time(|| family.shapes.iter().filter_map(load).collect())
-    }
-
-    pub fn strip_rows(&self) -> usize {
-        self.family.strip_rows(self.shape)
-    }
-
-    /// The strips in `height` rows, as the walker cuts them.
-    pub fn strips(&self, height: usize) -> usize {
-        let left_over = if self.family.walker == Walker::Matrix { 0 } else { height % self.shape.rows };
-        (height - left_over).div_ceil(self.strip_rows()) + usize::from(left_over > 0)
-    }
-
+impl LoadedKernel {
     /// The columns by which a strip's last place trails its first.
     fn skew(&self) -> usize {
-        (self.family.places() - 1) * self.shape.step
+        (self.family.places() - 1) * self.config.step
     }
 
     /// The columns by which a strip trails the one above it.
     fn lag(&self) -> usize {
-        if self.shape.has_courier {
+        if self.config.has_io_warp {
             // The tiles of the run-in are masked, and so a third slower.
-            return self.skew() * 4 / 3 + self.shape.tile + (HAND_OFF / self.solver_pace()) as usize;
+            return self.skew() * 4 / 3 + self.config.tile + (HAND_OFF / self.compute_pace()) as usize;
         }
-        let tiles_in_hand_off = if self.family.walker == Walker::Matrix { 3 } else { 1 };
-        (self.skew().div_ceil(self.shape.tile) + tiles_in_hand_off) * self.shape.tile
+        let tiles_in_hand_off = if self.family.walker == WalkerKind::Matrix { 3 } else { 1 };
+        (self.skew().div_ceil(self.config.tile) + tiles_in_hand_off) * self.config.tile
     }
 
     /// How many blocks give every warp scheduler, or for a matrix every multiprocessor, one more to run.
     fn blocks_per_layer(&self, multiprocessors: usize) -> usize {
-        multiprocessors * if self.family.walker == Walker::Matrix { 1 } else { 4 }
+        multiprocessors * if self.family.walker == WalkerKind::Matrix { 1 } else { 4 }
     }
 
-    fn solver_pace(&self) -> f64 {
-        self.shape.rows as f64 * self.family.cycles
-            + COLUMN_WITH_COURIER
-            + TILE_WITH_COURIER / self.shape.tile as f64
+    fn compute_pace(&self) -> f64 {
+        self.config.rows as f64 * self.family.cycles
+            + COLUMN_WITH_IO_WARP
+            + TILE_WITH_IO_WARP / self.config.tile as f64
     }
 
     /// The cycles that one column of a strip takes while `blocks` run.
     fn pace(&self, blocks: usize, multiprocessors: usize) -> f64 {
-        let Shape { rows, step, tile, has_courier } = self.shape;
+        let KernelConfig { rows, step, tile, has_io_warp } = self.config;
         let issue = rows as f64 * self.family.cycles + 15.0;
         let (shuffle, hand_off) = (SHUFFLE / step as f64, HAND_OFF / tile as f64);
-        if self.family.walker == Walker::Matrix {
+        if self.family.walker == WalkerKind::Matrix {
             let bytes = 2 * blocks * self.strip_rows() * 16 / step;
             let memory = bytes as f64 / (MEMORY_BYTES_PER_CYCLE_AND_MULTIPROCESSOR * multiprocessors as f64);
             return (issue + shuffle).max(1.5 * hand_off).max(memory);
         }
         let layers = blocks.div_ceil(self.blocks_per_layer(multiprocessors)) as f64;
-        if has_courier {
-            return self.solver_pace() * layers;
+        if has_io_warp {
+            return self.compute_pace() * layers;
         }
         // Other warps fill the gaps in which one waits.
         issue * layers + (shuffle + hand_off + 0.5 * rows as f64) / (layers * layers)
     }
 }
 
-pub(crate) fn no_kernel_fits() -> Error {
-    Error::no_gpu("the card has too little shared memory for any kernel of this problem")
-}
-
-/// How one rectangle is run.
+/// How a launch is run.
+#[derive(Clone)]
 pub(crate) struct Tiling {
-    pub variant: Variant,
+    pub kernel: LoadedKernel,
+    pub schedule: Schedule,
     pub blocks: usize,
     pub span: usize,
 }
@@ -137,52 +85,64 @@ pub(crate) struct Tiling {
 /// The size of a launch, and the distance between the borders that it saves.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
+    /// How many rectangles there are, of this size at most.
+    pub rectangles: usize,
     pub height: usize,
     pub width: usize,
     pub spacing: usize,
-    /// The diagonals in the window, if it leaves out most of a row.
-    pub narrow_window: Option<usize>,
+    /// The diagonals in the band, if it leaves out most of a row.
+    pub narrow_band: Option<usize>,
+    /// How many times its family's cycles a cell takes.
+    pub cell_cost: usize,
 }
 
 impl Tiling {
-    /// The fastest way to run any of `families`, among the shapes for which `rule_bytes` gives the rule's shared
+    /// The fastest way to run any of `families`, among the configs for which `rule_bytes` gives the rule's shared
     /// memory.
     pub fn choose(
         queue: &mut Queue,
-        families: &[Family],
+        families: &[KernelFamily],
         extent: Extent,
-        rule_bytes: impl Fn(Shape) -> Option<usize>,
+        rule_bytes: impl Fn(KernelConfig) -> Option<usize>,
     ) -> Result<Option<Self>> {
-        let mut variants = Vec::new();
+        let mut kernels = Vec::new();
         for &family in families {
-            let stays_in_band = |shape| {
-                extent.spacing >= extent.height || extent.spacing.is_multiple_of(family.strip_rows(shape))
+            let stays_in_panel = |config| {
+                extent.spacing >= extent.height || extent.spacing.is_multiple_of(family.strip_rows(config))
             };
-            variants.extend(Variant::load_all(queue, family, |shape| {
-                rule_bytes(shape).filter(|_| stays_in_band(shape))
-            })?);
+            kernels.extend(
+                queue.load_kernels(family, |config| rule_bytes(config).filter(|_| stays_in_panel(config)))?,
+            );
         }
         if let Some(rows) = queue.gpu.options().strip_rows {
-            let distance = |variant: &Variant| variant.strip_rows().abs_diff(rows);
-            let nearest = variants.iter().map(distance).min();
-            variants.retain(|variant| Some(distance(variant)) == nearest);
+            let distance = |kernel: &LoadedKernel| kernel.strip_rows().abs_diff(rows);
+            let nearest = kernels.iter().map(distance).min();
+            kernels.retain(|kernel| Some(distance(kernel)) == nearest);
         }
-        Ok(Self::among(queue, &variants, extent))
+        Ok(Self::among(queue, &kernels, extent))
     }
 
-    /// The fastest way to run any of `variants`.
-    pub fn among(queue: &mut Queue, variants: &[Variant], extent: Extent) -> Option<Self> {
-        let (device, options) = (queue.gpu.device(), queue.gpu.options());
-        let model = Model { extent, options, multiprocessors: device.card().multiprocessors };
-        let candidates = variants.iter().flat_map(|variant| model.candidates(variant));
+    /// The fastest way to run any of `kernels`.
+    pub fn among(queue: &mut Queue, kernels: &[LoadedKernel], extent: Extent) -> Option<Self> {
+        let (&Card { multiprocessors, has_watchdog, .. }, mut options) = (queue.card(), queue.gpu.options());
+        if extent.rectangles > 1 {
+            options.schedule = Schedule::Chain;
+        }
+        let model = Model { extent, options, multiprocessors, has_watchdog };
+        let candidates = kernels.iter().flat_map(|kernel| model.candidates(kernel));
         let best = candidates.min_by(|a, b| model.cycles(a).total_cmp(&model.cycles(b)))?;
-        queue.note_residency(best.variant.resident);
-        Some(Self { variant: best.variant.clone(), blocks: best.blocks, span: best.span })
+        queue.note_residency(best.kernel.resident);
+        Some(Self {
+            kernel: best.kernel.clone(),
+            schedule: options.schedule,
+            blocks: best.blocks,
+            span: best.span,
+        })
     }
 }
 
 struct Candidate<'a> {
-    variant: &'a Variant,
+    kernel: &'a LoadedKernel,
     blocks: usize,
     span: usize,
 }
@@ -191,62 +151,69 @@ struct Model {
     extent: Extent,
     options: LaunchOptions,
     multiprocessors: usize,
+    has_watchdog: bool,
 }
 
 impl Model {
-    fn candidates<'a>(&self, variant: &'a Variant) -> Vec<Candidate<'a>> {
-        let strips = variant.strips(self.extent.height);
-        let (most, layer) = (variant.resident.min(strips), variant.blocks_per_layer(self.multiprocessors));
+    fn candidates<'a>(&self, kernel: &'a LoadedKernel) -> Vec<Candidate<'a>> {
+        let strips = kernel.strips(self.extent.height) * self.extent.rectangles;
+        let (most, layer) = (kernel.resident.min(strips), kernel.blocks_per_layer(self.multiprocessors));
         let block_counts = match self.options.blocks {
             Some(blocks) => vec![blocks.min(most)],
-            // A solver that never waits starves any other on its scheduler, and the whole chain keeps that one's pace.
-            None if variant.shape.has_courier => vec![layer.min(most)],
-            // Two tall ones fill a scheduler. With a third, long warping falls from 6.2 Tcell/s to 5.3.
-            None if variant.shape.rows >= 32 => vec![layer.min(most), (2 * layer).min(most)],
+            // A compute warp that never waits starves any other on its scheduler, and the whole chain keeps that one's pace.
+            None if kernel.config.has_io_warp => vec![layer.min(most)],
+            // Two tall ones fill a scheduler. With a third, long DTW falls from 6.2 Tcell/s to 5.3.
+            None if kernel.config.rows >= 32 => vec![layer.min(most), (2 * layer).min(most)],
             None => (layer..most).step_by(layer).chain([most]).collect(),
         };
-        let widest = if variant.family.walker == Walker::Matrix { WIDEST_MATRIX_SPAN } else { WIDEST_SPAN };
+        let widest =
+            if kernel.family.walker == WalkerKind::Matrix { WIDEST_MATRIX_SPAN } else { WIDEST_SPAN };
+        // A time slice ends only when its tasks do, and each of them may wait for all the others.
+        let brief = self.has_watchdog.then(|| {
+            (BRIEF_TASK_CYCLES / kernel.pace(most, self.multiprocessors)) as usize / self.extent.cell_cost + 1
+        });
+        let widest = brief.map_or(widest, |columns| columns.min(widest));
         let mut candidates = Vec::new();
         for blocks in block_counts {
+            let blocks = brief.map_or(blocks, |columns| blocks.min(4 * columns / kernel.lag()).max(1));
             let span_counts: Vec<usize> = match self.options.schedule {
-                Schedule::Chain if blocks == strips || self.extent.narrow_window.is_some() => vec![1],
+                Schedule::Chain if blocks == strips || self.extent.narrow_band.is_some() => vec![1],
                 // Short spans leave no block idle in the last wave, but one must hold every block, with slack.
                 Schedule::Chain => {
-                    let slack = if variant.shape.has_courier { 1.05 } else { 2.0 };
-                    let spans = self.extent.width as f64 / (slack * (blocks * variant.lag()) as f64);
+                    let slack = if kernel.config.has_io_warp { 1.05 } else { 2.0 };
+                    let spans = self.extent.width as f64 / (slack * (blocks * kernel.lag()) as f64);
                     vec![1, (spans as usize).max(1)]
                 }
                 Schedule::GridSync | Schedule::Launches => (0..13).map(|power| 1 << power).collect(),
             };
             candidates.extend(span_counts.into_iter().map(|spans| {
                 let span = self.options.span_columns.unwrap_or(self.extent.width.div_ceil(spans));
-                Candidate {
-                    variant,
-                    blocks,
-                    span: span.clamp(1, widest).next_multiple_of(variant.shape.tile),
-                }
+                Candidate { kernel, blocks, span: span.clamp(1, widest).next_multiple_of(kernel.config.tile) }
             }));
         }
         candidates
     }
 
-    fn cycles(&self, &Candidate { variant, blocks, span }: &Candidate<'_>) -> f64 {
-        let Extent { height, width, spacing, narrow_window } = self.extent;
-        let (strips, spans) = (variant.strips(height), width.div_ceil(span));
-        // Under a window each strip starts its own height further to the right.
-        let offset = narrow_window.map_or(0, |_| variant.strip_rows());
-        let span = span.min(narrow_window.map_or(width, |diagonals| diagonals + offset));
+    fn cycles(&self, &Candidate { kernel, blocks, span }: &Candidate<'_>) -> f64 {
+        let Extent { rectangles, height, width, spacing, narrow_band, .. } = self.extent;
+        let (strips, spans) = (kernel.strips(height), width.div_ceil(span));
+        // Under a band each strip starts its own height further to the right.
+        let offset = narrow_band.map_or(0, |_| kernel.strip_rows());
+        let span = span.min(narrow_band.map_or(width, |diagonals| diagonals + offset));
         // Each piece ends with a run-out of its own.
-        let task = span + span.div_ceil(spacing) * variant.skew();
+        let task = span + span.div_ceil(spacing) * kernel.skew();
         if self.options.schedule == Schedule::Chain {
-            let (last, lag) = (strips * spans - 1, variant.lag() + offset);
+            // Rectangles take turns at the tickets, so each has an even share of the blocks.
+            let (last, lag, each) = (strips * spans - 1, kernel.lag() + offset, blocks.div_ceil(rectangles));
             let columns =
-                (last / blocks) as f64 * task.max(blocks * lag) as f64 + (last % blocks * lag + task) as f64;
-            return columns * variant.pace(blocks.min(task.div_ceil(lag)), self.multiprocessors);
+                (last / each) as f64 * task.max(each * lag) as f64 + (last % each * lag + task) as f64;
+            let busy = blocks.min(rectangles * task.div_ceil(lag));
+            return columns * (each * rectangles) as f64 / blocks as f64
+                * kernel.pace(busy, self.multiprocessors);
         }
         let abreast = strips.min(spans);
-        let walking = (abreast.div_ceil(blocks) * task) as f64
-            * variant.pace(abreast.min(blocks), self.multiprocessors);
+        let walking =
+            (abreast.div_ceil(blocks) * task) as f64 * kernel.pace(abreast.min(blocks), self.multiprocessors);
         (strips + spans - 1) as f64 * (walking + BARRIER_BETWEEN_DIAGONALS)
     }
 }

@@ -3,58 +3,14 @@
 //! | File | Job |
 //! | --- | --- |
 //! | `pairs`, `search` | the public calls |
-//! | `job` | checks the pairs, picks a back end, and cuts the work into parts that fit the budget |
-//! | `part` | encodes one part, and settles its strands |
-//! | `engine` | offers a [`Batch`] to the lanes of a back end, and solves singly what they decline |
+//! | `pair_set` | checks the pairs, and cuts them into parts that fit the budget |
+//! | `part` | encodes each part, and settles its strands |
+//! | `solve` | offers a part to a back end's lanes, and solves singly what they decline |
 
-mod engine;
-mod job;
+mod pair_set;
 mod pairs;
 mod part;
 mod search;
+mod solve;
 
 pub use self::search::{Hit, HitScore, Search};
-use super::rule::Affine;
-pub(crate) use super::solve::Traced;
-use super::{Mode, Scoring};
-pub(crate) use crate::grid::batch::{Pairing, Sequences};
-
-/// In place of a score: the back end has declined this pair. The range check keeps real scores above it.
-pub(crate) const REDO: i32 = i32::MIN;
-
-/// Pairs of encoded sequences, each on one strand.
-#[derive(Clone, Copy)]
-pub(crate) struct Batch<'a> {
-    pub scoring: &'a Scoring,
-    pub mode: Mode,
-    pub queries: &'a Sequences,
-    pub targets: &'a Sequences,
-    pub pairing: Pairing<'a>,
-}
-
-impl<'a> Batch<'a> {
-    /// The number of pairs.
-    pub fn len(&self) -> usize {
-        match self.pairing {
-            Pairing::Cross => self.queries.len() * self.targets.len(),
-            Pairing::Listed(pairs) => pairs.len(),
-        }
-    }
-
-    /// The indices of a pair's query and target.
-    #[inline]
-    pub fn pair(&self, index: usize) -> [usize; 2] {
-        match self.pairing {
-            Pairing::Cross => [index / self.targets.len(), index % self.targets.len()],
-            Pairing::Listed(pairs) => pairs[index].map(|side| side as usize),
-        }
-    }
-
-    /// A pair's grid.
-    #[inline]
-    pub fn rule(&self, index: usize) -> Affine<'a> {
-        let [query, target] = self.pair(index);
-        let (query, target) = (self.queries.get(query), self.targets.get(target));
-        Affine { query, target, scoring: self.scoring, mode: self.mode }
-    }
-}

@@ -1,11 +1,13 @@
 //! The calls that answer for every pair.
 
-use super::job::{Job, Layout, Records, Wanted};
-use super::part::Part;
+use super::pair_set::{Layout, PairSet, Records, Wanted};
+use super::part::{Part, in_parts};
+use crate::error::Result;
 use crate::grid::try_reserve;
-use crate::problems::align::{Aligner, Alignment, Score};
-use crate::solver::Call;
-use crate::{Result, Solver};
+use crate::problems::align::aligner::Aligner;
+use crate::problems::align::alignment::{Alignment, Score};
+use crate::problems::solver::Solver;
+use crate::runtime::SolveContext;
 
 impl Solver {
     /// [`score`](Self::score) for every query against every target, query by query: query `i` meets target `j`
@@ -85,37 +87,37 @@ impl Solver {
         aligner: &Aligner,
         records: [&dyn Records; 2],
         layout: Layout<'_>,
-        answer: fn(&Job<'_>, &Call<'_>) -> Result<Vec<T>>,
+        answer: fn(&PairSet<'_>, &SolveContext<'_>) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let job = Job::new(aligner, records, layout, 0)?;
-        self.run(job.cells, |call| answer(&job, call))
+        let set = PairSet::new(aligner, records, layout, 0)?;
+        self.run(set.cells, |context| answer(&set, context))
     }
 }
 
-fn scores(job: &Job<'_>, call: &Call<'_>) -> Result<Vec<Score>> {
-    gather(job, call, Wanted::Scores, |part| part.scores())
+fn scores(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Score>> {
+    gather(set, context, Wanted::Scores, |part| part.scores())
 }
 
-pub(super) fn alignments(job: &Job<'_>, call: &Call<'_>) -> Result<Vec<Alignment>> {
-    gather(job, call, Wanted::Alignments, |part| part.alignments())
+pub(super) fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
+    gather(set, context, Wanted::Alignments, |part| part.alignments())
 }
 
-/// Solves the parts, and puts their answers in the job's order.
+/// Solves the parts, and puts their answers in the set's order.
 fn gather<T: Send>(
-    job: &Job<'_>,
-    call: &Call<'_>,
+    set: &PairSet<'_>,
+    context: &SolveContext<'_>,
     wanted: Wanted,
     solve: fn(&Part<'_>) -> Result<Vec<T>>,
 ) -> Result<Vec<T>> {
-    let mut all = try_reserve(job.pairs())?;
-    let mut parts = job.in_parts(call, wanted, |part| {
-        Ok((part.share.queries.clone(), part.share.targets.len(), solve(part)?.into_iter()))
+    let mut all = try_reserve(set.pairs())?;
+    let mut parts = in_parts(set, context, wanted, |part| {
+        Ok((part.range.queries.clone(), part.range.targets.len(), solve(part)?.into_iter()))
     })?;
     if let [(.., only)] = &mut parts[..] {
         return Ok(std::mem::take(only).collect());
     }
     for side_by_side in parts.chunk_by_mut(|one, next| one.0 == next.0) {
-        let rows = if matches!(job.layout, Layout::Cross) { side_by_side[0].0.len() } else { 1 };
+        let rows = if matches!(set.layout, Layout::Cross) { side_by_side[0].0.len() } else { 1 };
         for _ in 0..rows {
             side_by_side.iter_mut().for_each(|(_, width, answers)| all.extend(answers.take(*width)));
         }

@@ -1,55 +1,79 @@
-//! One part of a job, encoded. Back ends see one strand at a time; this is where the better one is chosen.
+//! One part of a set, encoded. Back ends see one strand at a time; this is where the better one is chosen.
 
 use rayon::prelude::*;
 
-use super::engine::Engine;
-use super::job::{Job, Layout, Share};
-use super::{Batch, Pairing, Sequences};
-use crate::problems::align::{Alignment, Score, Strand};
-use crate::{Result, Side};
+use super::pair_set::{Layout, PairSet, PartRange, Wanted};
+use super::solve::{BatchSolver, Placement, in_turn};
+use crate::error::{Error, Result, Side};
+use crate::grid::batch::{Pairing, Sequences};
+use crate::problems::align::alignment::{Alignment, Score, Strand};
+use crate::rules::align::Batch;
+use crate::runtime::SolveContext;
 
 /// Below this many cells, a traceback costs more than a sweep, so it pays to find the better strand first.
 const SMALL_PAIR: u64 = 1 << 20;
 /// Threads share answers out no more finely than this.
 const GRAIN: usize = 1 << 12;
+/// While a GPU runs one part, the host encodes or decodes another.
+const PARTS_ON_GPU: usize = 2;
+
+/// Encodes each part of `set`, and hands it to `solve`.
+pub(super) fn in_parts<T: Send>(
+    set: &PairSet<'_>,
+    context: &SolveContext<'_>,
+    wanted: Wanted,
+    solve: impl Fn(&Part<'_>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let placement = set.placement(context, wanted);
+    let (workers, budget) = match context.gpu_budget().filter(|_| placement == Placement::Gpu) {
+        Some(on_gpu) => (PARTS_ON_GPU, on_gpu.min(context.host_budget())),
+        None => (1, context.host_budget()),
+    };
+    let ranges = set.ranges(budget, workers, wanted);
+    let solver = BatchSolver { context: context.shared_by(workers.min(ranges.len())), placement };
+    in_turn(workers, &ranges, |range| {
+        context.monitor().advance(0)?;
+        solve(&Part::encode(set, &solver, range)?)
+    })
+}
 
 pub(super) struct Part<'a> {
-    job: &'a Job<'a>,
-    engine: &'a Engine<'a>,
-    pub share: &'a Share,
+    set: &'a PairSet<'a>,
+    solver: &'a BatchSolver<'a>,
+    pub range: &'a PartRange,
     /// All the queries on the first strand, and then on the second. So a batch's pairs come strand by strand.
     queries: Sequences,
     targets: Sequences,
 }
 
 impl<'a> Part<'a> {
-    pub fn encode(job: &'a Job<'a>, engine: &'a Engine<'a>, share: &'a Share) -> Result<Self> {
-        let scoring = &job.aligner.scoring;
-        let query = |index: usize| share.queries.start + index % share.queries.len();
+    pub fn encode(set: &'a PairSet<'a>, solver: &'a BatchSolver<'a>, range: &'a PartRange) -> Result<Self> {
+        let scoring = &set.aligner.scoring;
+        let query = |index: usize| range.queries.start + index % range.queries.len();
         let queries = Sequences::fill(
-            job.strands() * share.queries.len(),
-            |index| job.queries.letters(query(index)).len(),
+            set.strands() * range.queries.len(),
+            |index| set.queries.letters(query(index)).len(),
             |index, codes| {
                 let mut encode = || {
-                    scoring.encode_into(job.queries.letters(query(index)), Side::Query, codes)?;
-                    if strand_of(job, share, index) == Strand::Reverse {
+                    scoring.encode_into(set.queries.letters(query(index)), Side::Query, codes)?;
+                    if strand_of(set, range, index) == Strand::Reverse {
                         codes.copy_from_slice(&scoring.reverse_complement_codes(codes)?);
                     }
                     Ok(())
                 };
-                encode().map_err(|error: crate::Error| error.among(Some(query(index)), None))
+                encode().map_err(|error: Error| error.among(Some(query(index)), None))
             },
         )?;
-        let target = |index| share.targets.start + index;
+        let target = |index| range.targets.start + index;
         let targets = Sequences::fill(
-            share.targets.len(),
-            |index| job.targets.letters(target(index)).len(),
+            range.targets.len(),
+            |index| set.targets.letters(target(index)).len(),
             |index, codes| {
-                (scoring.encode_into(job.targets.letters(target(index)), Side::Target, codes))
-                    .map_err(|error| error.among(None, Some(job.first_target + target(index))))
+                (scoring.encode_into(set.targets.letters(target(index)), Side::Target, codes))
+                    .map_err(|error| error.among(None, Some(set.first_target + target(index))))
             },
         )?;
-        Ok(Self { job, engine, share, queries, targets })
+        Ok(Self { set, solver, range, queries, targets })
     }
 
     pub fn scores(&self) -> Result<Vec<Score>> {
@@ -57,22 +81,22 @@ impl<'a> Part<'a> {
         let pairs = self.pairs();
         let score = |pair| {
             let best = better_strand(pair, pairs, &scores, |&score| score);
-            Score { score: scores[best], strand: self.job.aligner.strands.each()[best / pairs] }
+            Score { score: scores[best], strand: self.set.aligner.strands.each()[best / pairs] }
         };
         Ok((0..pairs).into_par_iter().with_min_len(GRAIN).map(score).collect())
     }
 
     pub fn alignments(&self) -> Result<Vec<Alignment>> {
         let pairs = self.pairs();
-        if self.job.strands() == 1 {
-            return self.trace(self.engine, &self.list(0..pairs));
+        if self.set.strands() == 1 {
+            return self.trace(self.solver, &self.list(0..pairs));
         }
-        if self.job.cells / (2 * self.job.pairs() as u64) < SMALL_PAIR {
+        if self.set.cells / (2 * self.set.pairs() as u64) < SMALL_PAIR {
             let scores = self.scores_by_strand()?;
             let winners = (0..pairs).map(|pair| better_strand(pair, pairs, &scores, |&score| score));
-            return self.trace(&self.engine.without_counting(), &self.list(winners));
+            return self.trace(&self.solver.without_counting(), &self.list(winners));
         }
-        let mut both = self.trace(self.engine, &self.list(0..2 * pairs))?;
+        let mut both = self.trace(self.solver, &self.list(0..2 * pairs))?;
         for pair in 0..pairs {
             let best = better_strand(pair, pairs, &both, |alignment| alignment.score);
             both.swap(pair, best);
@@ -83,8 +107,8 @@ impl<'a> Part<'a> {
 
     /// The pairs of one strand.
     fn pairs(&self) -> usize {
-        match self.job.layout {
-            Layout::Cross => self.share.queries.len() * self.targets.len(),
+        match self.set.layout {
+            Layout::Cross => self.range.queries.len() * self.targets.len(),
             Layout::Paired | Layout::Stranded(_) => self.targets.len(),
         }
     }
@@ -92,7 +116,7 @@ impl<'a> Part<'a> {
     /// Spells out pairs, which are numbered strand by strand.
     fn list(&self, pairs: impl Iterator<Item = usize>) -> Vec<[u32; 2]> {
         let targets = self.targets.len() as u32;
-        let spell = |pair: u32| match self.job.layout {
+        let spell = |pair: u32| match self.set.layout {
             Layout::Cross => [pair / targets, pair % targets],
             Layout::Paired | Layout::Stranded(_) => [pair, pair % targets],
         };
@@ -100,32 +124,32 @@ impl<'a> Part<'a> {
     }
 
     fn batch<'b>(&'b self, pairing: Pairing<'b>) -> Batch<'b> {
-        let (scoring, mode) = (&self.job.aligner.scoring, self.job.aligner.mode);
+        let (scoring, mode) = (&self.set.aligner.scoring, self.set.aligner.mode);
         Batch { scoring, mode, queries: &self.queries, targets: &self.targets, pairing }
     }
 
     fn scores_by_strand(&self) -> Result<Vec<i32>> {
-        match self.job.layout {
-            Layout::Cross => self.engine.scores(&self.batch(Pairing::Cross)),
-            _ => self.engine.scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len())))),
+        match self.set.layout {
+            Layout::Cross => self.solver.scores(&self.batch(Pairing::Cross)),
+            _ => self.solver.scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len())))),
         }
     }
 
-    fn trace(&self, engine: &Engine<'_>, pairs: &[[u32; 2]]) -> Result<Vec<Alignment>> {
-        let traces = engine.traces(&self.batch(Pairing::Listed(pairs)))?;
+    fn trace(&self, solver: &BatchSolver<'_>, pairs: &[[u32; 2]]) -> Result<Vec<Alignment>> {
+        let traces = solver.traces(&self.batch(Pairing::Listed(pairs)))?;
         let alignments = traces.zip(pairs).with_min_len(GRAIN).map(|(traced, &[query, _])| {
             let query = query as usize;
-            traced.on_strand(strand_of(self.job, self.share, query), self.queries.get(query).len())
+            traced.on_strand(strand_of(self.set, self.range, query), self.queries.get(query).len())
         });
         Ok(alignments.collect())
     }
 }
 
 /// The strand of one of a part's encoded queries.
-fn strand_of(job: &Job<'_>, share: &Share, query: usize) -> Strand {
-    match job.layout {
-        Layout::Cross | Layout::Paired => job.aligner.strands.each()[query / share.queries.len()],
-        Layout::Stranded(strands) => strands[share.queries.start + query],
+fn strand_of(set: &PairSet<'_>, range: &PartRange, query: usize) -> Strand {
+    match set.layout {
+        Layout::Cross | Layout::Paired => set.aligner.strands.each()[query / range.queries.len()],
+        Layout::Stranded(strands) => strands[range.queries.start + query],
     }
 }
 

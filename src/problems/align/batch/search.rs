@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::job::{Job, Layout, Records, Wanted, seconds_saved_on_gpu};
+use super::pair_set::{Layout, PairSet, Records, Wanted};
 use super::pairs::alignments;
-use crate::problems::align::{Aligner, Alignment, Score, Strand};
-use crate::solver::Call;
-use crate::{Result, Solver};
+use super::part::in_parts;
+use crate::error::Result;
+use crate::problems::align::aligner::Aligner;
+use crate::problems::align::alignment::{Alignment, Score, Strand};
+use crate::problems::solver::Solver;
+use crate::runtime::{BatchSize, SolveContext};
 
 /// One of a query's best targets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,10 +64,10 @@ impl Solver {
         database: &[impl AsRef<[u8]> + Sync],
         top: usize,
     ) -> Result<Vec<Vec<Hit>>> {
-        let job = Job::new(aligner, [&queries, &database], Layout::Cross, 0)?;
-        self.run(job.cells, |call| {
-            let leaders = best_targets(&job, call, top)?;
-            trace_hits(call, aligner, &queries, &leaders, &|target| database[target].as_ref())
+        let set = PairSet::new(aligner, [&queries, &database], Layout::Cross, 0)?;
+        self.run(set.cells, |context| {
+            let leaders = best_targets(&set, context, top)?;
+            trace_hits(context, aligner, &queries, &leaders, &|target| database[target].as_ref())
         })
     }
 
@@ -79,8 +82,8 @@ impl Solver {
         database: &[impl AsRef<[u8]> + Sync],
         top: usize,
     ) -> Result<Vec<Vec<HitScore>>> {
-        let job = Job::new(aligner, [&queries, &database], Layout::Cross, 0)?;
-        self.run(job.cells, |call| best_targets(&job, call, top))
+        let set = PairSet::new(aligner, [&queries, &database], Layout::Cross, 0)?;
+        self.run(set.cells, |context| best_targets(&set, context, top))
     }
 
     /// Begins a [`search`](Self::search) of a database that arrives in chunks, and need never be held whole.
@@ -129,7 +132,8 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     pub fn expecting(self, letters: u64) -> Self {
         let rows = self.queries.iter().map(|query| query.len() as f64).sum::<f64>();
         let cells = rows * letters as f64 * self.aligner.strands.each().len() as f64;
-        self.solver.look_ahead(|cpu| seconds_saved_on_gpu(cpu, cells, rows + letters as f64, 0.0));
+        let size = BatchSize { cells, letters: rows + letters as f64, steps: 0.0 };
+        let _ = self.solver.run(0, |context| Ok(context.expects_gpu_for_batches(size)));
         self
     }
 
@@ -139,9 +143,9 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// As [`Solver::score_all`]. The search is then as it was before the call.
     pub fn feed(&mut self, chunk: &[T]) -> Result<()> {
         let queries = &self.queries[..];
-        let job = Job::new(self.aligner, [&queries, &chunk], Layout::Cross, self.fed)?;
+        let set = PairSet::new(self.aligner, [&queries, &chunk], Layout::Cross, self.fed)?;
         let top = self.top;
-        let newcomers = self.solver.run(job.cells, |call| best_targets(&job, call, top))?;
+        let newcomers = self.solver.run(set.cells, |context| best_targets(&set, context, top))?;
         self.leaders.iter_mut().zip(newcomers).for_each(|(leaders, more)| merge(leaders, more, top));
 
         let mut earlier = std::mem::take(&mut self.kept);
@@ -164,7 +168,8 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// A lack of memory, a GPU fault, or [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn hits(&self) -> Result<Vec<Vec<Hit>>> {
         let letters = |target| self.kept[&target].as_ref();
-        self.solver.run(0, |call| trace_hits(call, self.aligner, &&self.queries[..], &self.leaders, &letters))
+        self.solver
+            .run(0, |context| trace_hits(context, self.aligner, &&self.queries[..], &self.leaders, &letters))
     }
 
     /// The target at this place in the database, if it is among some query's best.
@@ -182,19 +187,19 @@ impl<T> fmt::Debug for Search<'_, T> {
 }
 
 /// Only the scores of the parts in flight are ever held.
-fn best_targets(job: &Job<'_>, call: &Call<'_>, top: usize) -> Result<Vec<Vec<HitScore>>> {
-    let leaders = Mutex::new(vec![Vec::new(); job.queries.count()]);
-    job.in_parts(call, Wanted::Scores, |part| {
-        let (scores, targets) = (part.scores()?, &part.share.targets);
-        let best_of = |row| best_of(row, job.first_target + targets.start, top);
+fn best_targets(set: &PairSet<'_>, context: &SolveContext<'_>, top: usize) -> Result<Vec<Vec<HitScore>>> {
+    let leaders = Mutex::new(vec![Vec::new(); set.queries.count()]);
+    in_parts(set, context, Wanted::Scores, |part| {
+        let (scores, targets) = (part.scores()?, &part.range.targets);
+        let best_of = |row| best_of(row, set.first_target + targets.start, top);
         let newcomers: Vec<_> = scores.par_chunks(targets.len()).map(best_of).collect();
         // Nothing calls into rayon under the lock, which could start the next part on this thread.
-        let mut leaders = leaders.lock().unwrap_or_else(PoisonError::into_inner);
-        let leaders = &mut leaders[part.share.queries.clone()];
+        let mut leaders = leaders.lock();
+        let leaders = &mut leaders[part.range.queries.clone()];
         leaders.iter_mut().zip(newcomers).for_each(|(leaders, more)| merge(leaders, more, top));
         Ok(())
     })?;
-    Ok(leaders.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(leaders.into_inner())
 }
 
 /// The best of one query's scores against consecutive targets.
@@ -230,7 +235,7 @@ fn keep_best(hits: &mut Vec<HitScore>, top: usize) {
 }
 
 fn trace_hits<'t>(
-    call: &Call<'_>,
+    context: &SolveContext<'_>,
     aligner: &Aligner,
     queries: &dyn Records,
     leaders: &[Vec<HitScore>],
@@ -241,8 +246,8 @@ fn trace_hits<'t>(
         .map(|(query, hit)| (queries.letters(query), letters_of_target(hit.target), hit.strand))
         .collect();
     let (rows, columns) = (&rows[..], &columns[..]);
-    let job = Job::new(aligner, [&rows, &columns], Layout::Stranded(&strands), 0)?;
-    let mut alignments = alignments(&job, &call.without_counting())?.into_iter();
+    let set = PairSet::new(aligner, [&rows, &columns], Layout::Stranded(&strands), 0)?;
+    let mut alignments = alignments(&set, &context.without_counting())?.into_iter();
     let hit = |(&HitScore { target, score, .. }, alignment)| Hit { target, score, alignment };
     Ok(leaders.iter().map(|hits| hits.iter().zip(&mut alignments).map(hit).collect()).collect())
 }

@@ -2,8 +2,13 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
-use super::Database;
-use crate::Gap;
+use crate::rules::align::Gap;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Database {
+    pub letters: f64,
+    pub records: f64,
+}
 
 /// For protein: the letters that a chance alignment takes from the two sequences are jointly normal, with moments
 /// that grow linearly with its score (Park, Sheetlin, Ma, Madden and Spouge, 2012).

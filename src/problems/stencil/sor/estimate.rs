@@ -5,7 +5,7 @@
 //! residuals are summed over square blocks of side 1, 2, 4 and so on. A block's net charge raises the potential at its
 //! own scale by a fraction of itself, and the estimate adds up the strongest block of each size.
 
-use crate::Result;
+use crate::error::Result;
 use crate::grid::try_zeros;
 
 /// The potential for each unit of a block's charge. Uniform residuals on a long strip need 0.1.

@@ -3,21 +3,19 @@
 
 #![allow(non_snake_case)]
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
-use cust::error::CudaResult;
 use cust::sys::{
     CUDA_MEMCPY2D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUfunction_attribute, CUstream,
+    CUfunction_attribute, CUmodule, CUstream,
 };
 use libloading::Library;
 
-use crate::{Error, Memory, Result};
-
 const SUCCESS: u32 = 0;
 const OUT_OF_MEMORY: u32 = 2;
+const STUB_LIBRARY: u32 = 34;
+const NO_DEVICE: u32 = 100;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
@@ -25,7 +23,7 @@ macro_rules! functions {
     ($($name:ident($($parameter:ty),*);)*) => {
         pub struct Api {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> u32,)*
-            library: Library,
+            _library: Library,
         }
 
         impl Api {
@@ -33,7 +31,7 @@ macro_rules! functions {
                 Ok(Self {
                     // SAFETY: the signatures are cuda.h's, and the library lives as long as the pointers.
                     $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| stringify!($name))?,)*
-                    library,
+                    _library: library,
                 })
             }
         }
@@ -44,11 +42,18 @@ functions! {
     cuInit(c_uint);
     cuDriverGetVersion(*mut c_int);
     cuGetErrorString(u32, *mut *const c_char);
+    cuDeviceGetCount(*mut c_int);
+    cuDeviceGet(*mut CUdevice, c_int);
+    cuDeviceGetName(*mut c_char, c_int, CUdevice);
+    cuDeviceTotalMem_v2(*mut usize, CUdevice);
     cuDeviceGetAttribute(*mut c_int, CUdevice_attribute, CUdevice);
     cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
     cuDevicePrimaryCtxRelease_v2(CUdevice);
     cuCtxPushCurrent_v2(CUcontext);
     cuCtxPopCurrent_v2(*mut CUcontext);
+    cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut c_void, *mut c_void);
+    cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    cuModuleUnload(CUmodule);
     cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
     cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(*mut c_int, CUfunction, c_int, usize);
@@ -82,18 +87,18 @@ functions! {
 
 /// The driver, loaded on first use and never unloaded.
 pub fn api() -> Result<&'static Api> {
-    static API: OnceLock<Result<Api, String>> = OnceLock::new();
-    let load = || {
-        // SAFETY: the driver's initialisers ask nothing of the process that loads it.
-        let library = unsafe { Library::new(LIBRARY) }.map_err(|_| {
-            format!(
-                "the NVIDIA driver ({LIBRARY}) cannot be loaded; install it, or run on a machine that has a \
-                 GPU (in a container, pass the GPU through)"
-            )
-        })?;
-        Api::find(library).map_err(|name| format!("the NVIDIA driver is too old to have {name}; update it"))
-    };
-    API.get_or_init(load).as_ref().map_err(Error::no_gpu)
+    static API: OnceLock<Option<Result<Api, &str>>> = OnceLock::new();
+    // SAFETY: the driver's initialisers ask nothing of the process that loads it.
+    match API.get_or_init(|| unsafe { Library::new(LIBRARY) }.ok().map(Api::find)) {
+        Some(Ok(api)) => Ok(api),
+        Some(Err(name)) => {
+            Err(Error::unusable_gpu(format!("the NVIDIA driver is too old to have {name}; update it")))
+        }
+        None => Err(Error::no_gpu(format!(
+            "the NVIDIA driver ({LIBRARY}) cannot be loaded; install it, or run on a machine that has a GPU (in a \
+             container, pass the GPU through)"
+        ))),
+    }
 }
 
 /// Calls a driver function, which is unsafe, and gives its `Result<()>`.
@@ -107,6 +112,8 @@ macro_rules! call {
 }
 pub(super) use call;
 
+use crate::error::{Error, Memory, Result};
+
 impl Api {
     pub fn check(&self, call: &'static str, code: u32) -> Result<()> {
         if code == SUCCESS { Ok(()) } else { Err(self.error(call, code)) }
@@ -116,17 +123,18 @@ impl Api {
         let description = self.describe(code);
         let remedy = match code {
             OUT_OF_MEMORY => return Error::OutOfMemory { memory: Memory::Gpu, bytes: None },
-            34 => "take the CUDA toolkit's stubs folder off the library path",
+            STUB_LIBRARY => "take the CUDA toolkit's stubs folder off the library path",
             35 | 221 | 222 => "update the NVIDIA driver, or rebuild with a CUDA toolkit no newer than it",
             46 => "another process may hold the card exclusively; see nvidia-smi",
-            100 => "check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES does not hide it",
+            NO_DEVICE => "check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES does not hide it",
             209 => "rebuild with this card's compute capability in WAVETILE_CUDA_ARCHS",
             802 => "a daemon of the driver's, such as the fabric manager, is not running; start it",
             803 | 804 => "the driver's library and kernel module differ; reboot, or reinstall the driver",
             _ if call == "cuInit" => "check that nvidia-smi works",
             _ => return Error::Driver { call, code, description: description + aftermath(code) },
         };
-        Error::no_gpu(format!("{description} (code {code} from {call}); {remedy}"))
+        let reason = format!("{description} (code {code} from {call}); {remedy}");
+        Error::NoGpu { reason, present: !matches!(code, STUB_LIBRARY | NO_DEVICE) }
     }
 
     fn describe(&self, code: u32) -> String {
@@ -146,67 +154,9 @@ impl Api {
 /// What the user must know beside the driver's words. After these faults, it fails every call of the process.
 fn aftermath(code: u32) -> &'static str {
     match code {
-        702 => {
-            "; a card that drives a display limits a kernel's time, so restart with the `launches` schedule"
-        }
-        226 | 700 | 710 | 714..=719 | 721 | 810 | 911 => {
+        226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911 => {
             "; the GPU cannot be used until the program restarts"
         }
         _ => "",
     }
-}
-
-thread_local! {
-    /// Inside `through_cust`, the code of the driver's last failure.
-    static FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
-}
-
-/// Runs a cust function that makes the driver call `call`, and reports the driver's own code if it fails.
-pub fn through_cust<T>(call: &'static str, function: impl FnOnce() -> CudaResult<T>) -> Result<T> {
-    let api = api()?;
-    FAILURE.set(Some(SUCCESS));
-    let result = function();
-    let code = FAILURE.take().filter(|&code| code != SUCCESS);
-    result.map_err(|error| api.error(call, code.unwrap_or(error as u32)))
-}
-
-/// Defines the symbols that cust would otherwise take from libcuda at start-up. They would also catch another
-/// crate's calls, which is what the `cuda-linked` feature is for.
-macro_rules! forwarders {
-    ($($name:ident($($argument:ident: $parameter:ty),*);)*) => {$(
-        #[cfg_attr(not(feature = "cuda-linked"), unsafe(no_mangle))]
-        #[cfg_attr(feature = "cuda-linked", allow(dead_code))]
-        unsafe extern "C" fn $name($($argument: $parameter),*) -> u32 {
-            const NOT_INITIALIZED: u32 = 3;
-            type Function = unsafe extern "C" fn($($parameter),*) -> u32;
-            static FUNCTION: OnceLock<Option<Function>> = OnceLock::new();
-            // SAFETY: the signature is cuda.h's, and the library is never unloaded.
-            let find = || unsafe { api().ok()?.library.get(stringify!($name)).ok().map(|symbol| *symbol) };
-            // SAFETY: the caller owes the driver's function just what it owes this one.
-            let code = FUNCTION.get_or_init(find).map(|function| unsafe { function($($argument),*) });
-            code_for_cust(code.unwrap_or(NOT_INITIALIZED))
-        }
-    )*};
-}
-
-/// Sets a failure's code aside for `through_cust`, and gives cust one that its enum is sure to have.
-fn code_for_cust(code: u32) -> u32 {
-    const UNKNOWN: u32 = 999;
-    if code == SUCCESS || FAILURE.get().is_none() {
-        return code;
-    }
-    FAILURE.set(Some(code));
-    UNKNOWN
-}
-
-forwarders! {
-    cuDeviceGetCount(count: *mut c_int);
-    cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
-    cuDeviceGetName(name: *mut c_char, length: c_int, device: CUdevice);
-    cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
-    cuModuleLoadDataEx(
-        module: *mut c_void, image: *const c_void, count: c_uint, options: *mut c_void, values: *mut c_void
-    );
-    cuModuleGetFunction(function: *mut CUfunction, module: *mut c_void, name: *const c_char);
-    cuModuleUnload(module: *mut c_void);
 }

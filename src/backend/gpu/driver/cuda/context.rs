@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cust::sys::{CUcontext, CUdevice};
 
 use super::api::call;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub struct Context {
     raw: CUcontext,
@@ -35,7 +35,7 @@ impl Context {
     /// Makes the context current on this thread, which every other call needs.
     pub fn enter(&self) -> Result<Entered<'_>> {
         if self.is_abandoned() {
-            return Err(Error::no_gpu(
+            return Err(Error::unusable_gpu(
                 "an earlier kernel did not stop when it was aborted; restart the program to free the card",
             ));
         }

@@ -3,23 +3,20 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::c_int;
-use std::mem::ManuallyDrop;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use cust::module::Module;
-use cust::sys::CUfunction;
-use cust::sys::CUfunction_attribute::{
-    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
-};
+use parking_lot::Mutex;
 
-use super::api::{call, through_cust};
+use super::api::call;
 use super::built::FATBINS;
 use super::card::usable_card;
 use super::context::Context;
-use super::memory::Pool;
-use super::{Buffer, Compiler, Event, Pinned, Stream};
-use crate::Result;
-use crate::backend::gpu::driver::{Card, Source};
+use super::memory::{Buffer, Pinned, Pool};
+use super::module::{Kernel, Module};
+use super::nvrtc::Compiler;
+use super::stream::{Event, Stream};
+use crate::backend::gpu::driver::types::{Card, Source};
+use crate::error::Result;
 
 /// An open GPU. Clones share it, and any thread may use it.
 #[derive(Clone)]
@@ -27,62 +24,22 @@ pub struct Device {
     card: Arc<Card>,
     context: Arc<Context>,
     pool: Arc<Pool>,
-    units: Arc<Mutex<HashMap<&'static str, Unit>>>,
-    /// By their source.
-    compiled: Arc<Mutex<HashMap<String, Kernel>>>,
+    /// By the name of their unit.
+    modules: Arc<Mutex<HashMap<&'static str, Arc<Module>>>>,
+    /// By their name or, if they were compiled at run time, their source.
+    kernels: Arc<Mutex<HashMap<String, Kernel>>>,
 }
-
-/// A loaded fatbin, and the entry points that have been asked for.
-struct Unit {
-    module: Arc<Loaded>,
-    kernels: HashMap<String, Kernel>,
-}
-
-/// A module, which is unloaded inside its context and before it.
-struct Loaded {
-    module: Option<Module>,
-    context: Arc<Context>,
-}
-
-impl Loaded {
-    fn get(&self) -> &Module {
-        self.module.as_ref().expect("only `drop` takes it")
-    }
-}
-
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        let module = ManuallyDrop::new(self.module.take());
-        let unload = || {
-            drop(ManuallyDrop::into_inner(module));
-            Ok(())
-        };
-        self.context.release(|| through_cust("cuModuleUnload", unload));
-    }
-}
-
-/// An entry point, ready to launch.
-#[derive(Clone)]
-pub struct Kernel {
-    pub(super) function: CUfunction,
-    _module: Arc<Loaded>,
-}
-
-// SAFETY: the handle is valid on any thread where its context is current.
-unsafe impl Send for Kernel {}
-// SAFETY: as for `Send`, and nothing changes the function once it is made.
-unsafe impl Sync for Kernel {}
 
 impl Device {
     pub fn open(ordinal: usize) -> Result<Self> {
         let (card, handle) = usable_card(ordinal)?;
-        let context = Context::retain(handle.as_raw())?;
+        let context = Context::retain(handle)?;
         Ok(Self {
             card: Arc::new(card),
             pool: Pool::new(&context),
             context,
-            units: Arc::default(),
-            compiled: Arc::default(),
+            modules: Arc::default(),
+            kernels: Arc::default(),
         })
     }
 
@@ -104,63 +61,32 @@ impl Device {
         self.pool.empty_all();
     }
 
-    /// An entry point of one of the table's units, which is loaded on first use. The kernel may take all the
-    /// dynamic shared memory that the card allows.
+    /// An entry point of one of the table's units, which is loaded on first use.
     pub fn kernel(&self, unit: &str, entry: &str) -> Result<Kernel> {
         let &(name, fatbin) = FATBINS.iter().find(|(name, _)| *name == unit).expect("a unit of the table");
-        let _entered = self.context.enter()?;
-        let mut units = self.units.lock().unwrap_or_else(PoisonError::into_inner);
-        let unit = match units.entry(name) {
-            Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(place) => {
-                place.insert(Unit { module: self.load(fatbin)?, kernels: HashMap::new() })
-            }
-        };
-        if !unit.kernels.contains_key(entry) {
-            unit.kernels.insert(entry.into(), self.entry_point(&unit.module, entry)?);
-        }
-        Ok(unit.kernels[entry].clone())
+        self.cached(entry, entry, || match self.modules.lock().entry(name) {
+            Entry::Occupied(loaded) => Ok(loaded.get().clone()),
+            Entry::Vacant(place) => Ok(place.insert(Module::load(&self.context, fatbin)?).clone()),
+        })
     }
 
     /// The same for source that is compiled on first use.
     pub fn compiled(&self, source: Source) -> Result<Kernel> {
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(kernel) = compiled.get(&source.code) {
-            return Ok(kernel.clone());
+        self.cached(&source.code, &source.entry, || {
+            Module::load(&self.context, &Compiler::get()?.compile(&source, self.card.capability)?)
+        })
+    }
+
+    pub fn has_compiled(&self, source: &Source) -> bool {
+        self.kernels.lock().contains_key(&source.code)
+    }
+
+    fn cached(&self, key: &str, entry: &str, load: impl FnOnce() -> Result<Arc<Module>>) -> Result<Kernel> {
+        let mut kernels = self.kernels.lock();
+        if !kernels.contains_key(key) {
+            kernels.insert(key.into(), load()?.kernel(entry, self.card.shared_per_block)?);
         }
-        let machine_code = Compiler::get()?.compile(&source, self.card.capability)?;
-        let _entered = self.context.enter()?;
-        let kernel = self.entry_point(&self.load(&machine_code)?, &source.entry)?;
-        compiled.insert(source.code, kernel.clone());
-        Ok(kernel)
-    }
-
-    /// The driver tells a fatbin from a cubin by its first bytes.
-    fn load(&self, image: &[u8]) -> Result<Arc<Loaded>> {
-        // cust passes JIT options wrongly, so there are none.
-        let module = through_cust("cuModuleLoadDataEx", || Module::from_fatbin(image, &[]))?;
-        Ok(Arc::new(Loaded { module: Some(module), context: self.context.clone() }))
-    }
-
-    fn entry_point(&self, module: &Arc<Loaded>, entry: &str) -> Result<Kernel> {
-        let function = through_cust("cuModuleGetFunction", || module.get().get_function(entry))?.to_raw();
-        let kernel = Kernel { function, _module: module.clone() };
-        self.allow_all_shared_memory(&kernel)?;
-        Ok(kernel)
-    }
-
-    fn allow_all_shared_memory(&self, kernel: &Kernel) -> Result<()> {
-        let mut fixed = 0;
-        // SAFETY: the kernel keeps its function loaded, and the pointer is to a local.
-        unsafe {
-            call!(cuFuncGetAttribute(&mut fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.function))?;
-            let dynamic = self.card.shared_per_block as c_int - fixed;
-            call!(cuFuncSetAttribute(
-                kernel.function,
-                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                dynamic
-            ))
-        }
+        Ok(kernels[key].clone())
     }
 
     /// How many blocks of this shape one multiprocessor holds at once, when nothing else runs on it.
@@ -200,5 +126,31 @@ impl Device {
     /// Gives up on a device whose kernel will not end. Every later call fails at once, and nothing is freed.
     pub fn abandon(&self) {
         self.context.abandon();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::{Error, Memory};
+
+    /// One test, since running out empties the pools of every other.
+    #[test]
+    fn dropped_memory_serves_requests_of_its_kind_and_about_its_size_until_memory_runs_out() {
+        let Ok(device) = Device::open(0) else { return eprintln!("skipped: no GPU") };
+        let address = device.buffer(1000).unwrap().address();
+        let others = (device.pinned(1000).unwrap(), device.buffer(2000).unwrap());
+        assert!(others.0.address() != address && others.1.address() != address);
+        let reused = device.buffer(600).unwrap();
+        assert_eq!((reused.address(), reused.len()), (address, 600));
+        assert_ne!(device.buffer(600).unwrap().address(), address);
+
+        for request in [device.card().memory * 2, usize::MAX] {
+            let refused = device.buffer(request).err().unwrap();
+            assert!(
+                matches!(refused, Error::OutOfMemory { memory: Memory::Gpu, bytes: Some(bytes) } if bytes == request)
+            );
+        }
+        assert!(device.pool.is_empty());
     }
 }

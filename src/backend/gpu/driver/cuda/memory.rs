@@ -1,17 +1,18 @@
-//! Device and pinned memory, from one pool: the driver takes far longer to allocate than a small job to run.
+//! Device and pinned memory, from one pool: the driver takes far longer to allocate than a small params to run.
 //!
 //! Dropped memory goes straight to its next user, so keep it until the stream is done with it, or use it next
 //! on the same stream.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::{ptr, slice};
 
 use cust::sys::CU_MEMHOSTALLOC_DEVICEMAP;
+use parking_lot::Mutex;
 
 use super::api::call;
 use super::context::Context;
-use crate::{Error, Memory, Result};
+use crate::error::{Error, Memory, Result};
 
 /// The widest load that a kernel makes.
 const GRANULE: usize = 16;
@@ -76,7 +77,7 @@ impl Drop for Allocation {
 static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
 
 pub struct Pool {
-    /// The stalest first.
+    /// The stalest first. Nothing is freed under this lock, since freeing waits for every kernel on the card.
     idle: Mutex<Vec<Allocation>>,
     context: Arc<Context>,
 }
@@ -84,7 +85,7 @@ pub struct Pool {
 impl Pool {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
         let pool = Arc::new(Self { idle: Mutex::default(), context: context.clone() });
-        let mut pools = lock(&POOLS);
+        let mut pools = POOLS.lock();
         pools.retain(|pool| pool.strong_count() > 0);
         pools.push(Arc::downgrade(&pool));
         pool
@@ -101,18 +102,25 @@ impl Pool {
     /// Of all the pools on this card.
     pub fn idle_device_bytes(&self) -> usize {
         let in_pool = |pool: Arc<Self>| -> usize {
-            lock(&pool.idle).iter().filter(|idle| idle.kind == Kind::Device).map(|idle| idle.capacity).sum()
+            pool.idle.lock().iter().filter(|idle| idle.kind == Kind::Device).map(|idle| idle.capacity).sum()
         };
         self.all_on_this_card().map(in_pool).sum()
     }
 
     /// Frees what is idle in all the pools on this card.
     pub fn empty_all(&self) {
-        self.all_on_this_card().for_each(|pool| lock(&pool.idle).clear());
+        for pool in self.all_on_this_card() {
+            let _freed = std::mem::take(&mut *pool.idle.lock());
+        }
+    }
+
+    #[cfg(test)]
+    pub fn is_empty(&self) -> bool {
+        self.idle.lock().is_empty()
     }
 
     fn all_on_this_card(&self) -> impl Iterator<Item = Arc<Self>> {
-        let pools: Vec<_> = lock(&POOLS).iter().filter_map(Weak::upgrade).collect();
+        let pools: Vec<_> = POOLS.lock().iter().filter_map(Weak::upgrade).collect();
         (pools.into_iter())
             .filter(|pool| pool.context.is_on_the_card_of(&self.context) && !pool.context.is_abandoned())
     }
@@ -130,16 +138,18 @@ impl Pool {
 
     fn reuse_or_allocate(&self, kind: Kind, capacity: usize) -> Result<Allocation> {
         let _entered = self.context.enter()?;
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         // A large allocation serves requests from half its size up.
         let serves = |size: usize, request: usize| request <= size && (size <= SMALL || request >= size / 2);
         let fitting = (0..idle.len()).filter(|&i| idle[i].kind == kind && serves(idle[i].capacity, capacity));
         if let Some(tightest) = fitting.min_by_key(|&i| idle[i].capacity) {
             return Ok(idle.remove(tightest));
         }
-        // Freeing what the new allocation can stand in for keeps a run of growing jobs from piling up.
-        idle.retain(|old| old.kind != kind || old.capacity <= SMALL || !serves(capacity, old.capacity));
-        drop(idle);
+        // Freeing what the new allocation can stand in for keeps a run of growing params from piling up.
+        let is_outgrown =
+            |old: &mut Allocation| old.kind == kind && old.capacity > SMALL && serves(capacity, old.capacity);
+        let outgrown = Vec::from_iter(idle.extract_if(.., is_outgrown));
+        drop((idle, outgrown));
         match Allocation::new(&self.context, kind, capacity) {
             Err(Error::OutOfMemory { .. }) => {
                 self.empty_all();
@@ -148,10 +158,6 @@ impl Pool {
             outcome => outcome,
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The first `bytes` of an allocation, which returns to the pool when this is dropped.
@@ -174,11 +180,10 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let mut idle = lock(&self.pool.idle);
-        if idle.len() == MOST_IDLE {
-            idle.remove(0);
-        }
+        let mut idle = self.pool.idle.lock();
+        let stalest = (idle.len() == MOST_IDLE).then(|| idle.remove(0));
         idle.extend(self.allocation.take());
+        drop((idle, stalest));
     }
 }
 
@@ -222,31 +227,5 @@ impl Pinned {
     /// Panics unless the memory holds `part`.
     pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
         self.0.address_of(part)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::Error;
-    use crate::backend::gpu::driver::device_for_test;
-
-    /// One test, since running out empties the pools of every other.
-    #[test]
-    fn dropped_memory_serves_requests_of_its_kind_and_about_its_size_until_memory_runs_out() {
-        let Some(device) = device_for_test() else { return };
-        let address = device.buffer(1000).unwrap().address();
-        let others = (device.pinned(1000).unwrap(), device.buffer(2000).unwrap());
-        assert!(others.0.address() != address && others.1.address() != address);
-        let reused = device.buffer(600).unwrap();
-        assert_eq!((reused.address(), reused.len()), (address, 600));
-        assert_ne!(device.buffer(600).unwrap().address(), address);
-
-        for request in [device.card().memory * 2, usize::MAX] {
-            let refused = device.buffer(request).err().unwrap();
-            assert!(
-                matches!(refused, Error::OutOfMemory { memory: crate::Memory::Gpu, bytes: Some(bytes) } if bytes == request)
-            );
-        }
-        assert!(super::lock(&reused.0.pool.idle).is_empty());
     }
 }

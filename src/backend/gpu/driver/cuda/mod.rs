@@ -1,24 +1,23 @@
 //! The driver of a build with CUDA.
 //!
-//! Cards and modules are cust's. The rest calls the driver directly, with the types of `cust::sys`,
-//! since cust has no non-blocking stream (nor events for one), cooperative launch, shared-memory opt-in or
-//! mapped allocation.
+//! It has cust's bindings, but calls the driver directly. cust's wrappers would need libcuda at start-up, take the
+//! driver's codes for an enum that lacks the newer ones, and offer no non-blocking stream, cooperative launch,
+//! shared-memory opt-in or mapped allocation.
 
 mod api;
+mod built;
 mod card;
 mod context;
 mod device;
 mod memory;
+mod module;
 mod nvrtc;
 mod stream;
 
-pub use card::cards;
-pub use device::{Device, Kernel};
-pub use memory::{Buffer, Pinned};
-pub use nvrtc::Compiler;
-pub use stream::{Event, Stream};
-
-/// What build.rs compiled: `FATBINS` by unit name, `OLDEST_CAPABILITY` and `TOOLKIT_MAJOR`.
-mod built {
-    include!(concat!(env!("OUT_DIR"), "/built.rs"));
-}
+pub use self::card::cards;
+pub use self::device::Device;
+pub use self::memory::{Buffer, Pinned};
+pub use self::module::Kernel;
+#[cfg(test)]
+pub use self::nvrtc::Compiler;
+pub use self::stream::{Event, Stream};

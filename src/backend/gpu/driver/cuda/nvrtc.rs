@@ -10,8 +10,8 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use super::built::TOOLKIT_MAJOR;
-use crate::backend::gpu::driver::Source;
-use crate::{Error, Result};
+use crate::backend::gpu::driver::types::Source;
+use crate::error::{Error, Result};
 
 /// Names the library's file, in place of any search.
 const SETTING: &str = "WAVETILE_NVRTC";
@@ -53,7 +53,8 @@ impl Compiler {
         Self::search().map_err(Error::compiler)
     }
 
-    /// Tries the loader's own path and then the toolkits, for the version of this build before any other.
+    /// Tries the loader's own path and then the toolkits, for the version of this build before an older one. The
+    /// driver might not load what a newer one compiles.
     fn search() -> Result<Self, String> {
         let named =
             ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
@@ -66,10 +67,11 @@ impl Compiler {
             false => format!("libnvrtc.so.{major}"),
         };
         let open = |major| folders.iter().find_map(|folder| Self::open(&folder.join(name(major))).ok());
-        [TOOLKIT_MAJOR, 12, 13].into_iter().find_map(open).ok_or_else(|| {
+        (12..=TOOLKIT_MAJOR).rev().find_map(open).ok_or_else(|| {
+            let wheel = if TOOLKIT_MAJOR == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
             format!(
-                "NVRTC ({}) was not found; install a CUDA toolkit, run scripts/fetch-cuda, or \
-                 `pip install nvidia-cuda-nvrtc` and set {SETTING} to that file",
+                "NVRTC ({}) was not found; install a CUDA {TOOLKIT_MAJOR} toolkit, or \
+                 `pip install {wheel}` and set {SETTING} to that file",
                 name(TOOLKIT_MAJOR)
             )
         })

@@ -6,14 +6,14 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytemuck::Pod;
 use cust::sys::{CUDA_MEMCPY2D, CUevent, CUmemorytype, CUstream, CUstream_flags};
 
 use super::api::call;
 use super::context::Context;
-use super::{Buffer, Kernel, Pinned};
-use crate::backend::gpu::driver::{Launch, Rows};
-use crate::{Error, Result};
+use super::memory::{Buffer, Pinned};
+use super::module::Kernel;
+use crate::backend::gpu::driver::types::{Launch, PitchedRows};
+use crate::error::{Error, Result};
 
 /// Work that runs in order, and waits for no other stream. A range outside its memory panics.
 pub struct Stream {
@@ -34,13 +34,13 @@ struct End {
 }
 
 impl End {
-    fn spaced(buffer: &Buffer, rows: Rows) -> Self {
+    fn spaced(buffer: &Buffer, rows: PitchedRows) -> Self {
         assert!(rows.width <= rows.pitch || rows.count <= 1, "{rows:?} overlap");
         let span = rows.count.checked_sub(1).map_or(0, |before_last| before_last * rows.pitch + rows.width);
         Self { address: buffer.address_of(rows.offset..rows.offset + span), pitch: rows.pitch }
     }
 
-    fn packed(pinned: &Pinned, offset: usize, rows: Rows) -> Self {
+    fn packed(pinned: &Pinned, offset: usize, rows: PitchedRows) -> Self {
         Self { address: pinned.address_of(offset..offset + rows.count * rows.width), pitch: rows.width }
     }
 }
@@ -66,7 +66,8 @@ impl Stream {
 
     /// Copies `part` of one buffer to `offset` in another.
     pub fn copy(&self, from: &Buffer, part: Range<usize>, to: &Buffer, offset: usize) -> Result<()> {
-        let (source, target) = (Rows::from(part.clone()), Rows::from(offset..offset + part.len()));
+        let (source, target) =
+            (PitchedRows::from(part.clone()), PitchedRows::from(offset..offset + part.len()));
         // SAFETY: both ends are device memory, to which the host holds no reference.
         unsafe { self.copy_rows(End::spaced(from, source), End::spaced(to, target), source) }
     }
@@ -75,7 +76,13 @@ impl Stream {
     ///
     /// # Safety
     /// The host must not write or drop `from` until the stream has passed the copy.
-    pub unsafe fn copy_to_device(&self, from: &Pinned, offset: usize, to: &Buffer, rows: Rows) -> Result<()> {
+    pub unsafe fn copy_to_device(
+        &self,
+        from: &Pinned,
+        offset: usize,
+        to: &Buffer,
+        rows: PitchedRows,
+    ) -> Result<()> {
         // SAFETY: the caller keeps off the pinned memory.
         unsafe { self.copy_rows(End::packed(from, offset, rows), End::spaced(to, rows), rows) }
     }
@@ -87,7 +94,7 @@ impl Stream {
     pub unsafe fn copy_to_host(
         &self,
         from: &Buffer,
-        rows: Rows,
+        rows: PitchedRows,
         to: &mut Pinned,
         offset: usize,
     ) -> Result<()> {
@@ -99,7 +106,12 @@ impl Stream {
     ///
     /// # Safety
     /// The host must keep off both ends until the stream has passed the copy.
-    unsafe fn copy_rows(&self, from: End, to: End, Rows { width, count, .. }: Rows) -> Result<()> {
+    unsafe fn copy_rows(
+        &self,
+        from: End,
+        to: End,
+        PitchedRows { width, count, .. }: PitchedRows,
+    ) -> Result<()> {
         if width * count == 0 {
             return Ok(());
         }
@@ -130,25 +142,25 @@ impl Stream {
         unsafe { call!(cuMemcpy2DAsync_v2(&copy, self.raw)) }
     }
 
-    /// Queues a kernel, with a copy of `job` as its one parameter.
+    /// Queues a kernel, with a copy of `params` as its one parameter.
     ///
     /// # Safety
-    /// `job` must have the layout that the kernel takes, and `shape` must be one that it was written for. The
-    /// memory that `job` names must be large enough, and stay alive until the kernel has ended.
-    pub unsafe fn launch(&self, kernel: &Kernel, shape: Launch, job: &impl Pod) -> Result<()> {
+    /// `params` must have the layout that the kernel takes, and `shape` must be one that it was written for. The
+    /// memory that `params` names must be large enough, and stay alive until the kernel has ended.
+    pub unsafe fn launch(&self, kernel: &Kernel, shape: Launch, params: &[u64]) -> Result<()> {
         let _entered = self.context.enter()?;
         // The driver refuses a count that is too large, whereas a truncated one might run.
         let [blocks, threads, shared] =
             [shape.blocks, shape.threads, shape.shared_bytes].map(|n| n.try_into().unwrap_or(c_uint::MAX));
-        let mut parameters = [ptr::from_ref(job).cast_mut().cast::<c_void>()];
-        let (entry, stream, job, extra) =
+        let mut parameters = [params.as_ptr().cast_mut().cast::<c_void>()];
+        let (entry, stream, params, extra) =
             (kernel.function, self.raw, parameters.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: the caller vouches for the kernel, and the driver has copied the job when it returns.
+        // SAFETY: the caller vouches for the kernel, and the driver has copied the params when it returns.
         unsafe {
             if shape.cooperative {
-                call!(cuLaunchCooperativeKernel(entry, blocks, 1, 1, threads, 1, 1, shared, stream, job))
+                call!(cuLaunchCooperativeKernel(entry, blocks, 1, 1, threads, 1, 1, shared, stream, params))
             } else {
-                call!(cuLaunchKernel(entry, blocks, 1, 1, threads, 1, 1, shared, stream, job, extra))
+                call!(cuLaunchKernel(entry, blocks, 1, 1, threads, 1, 1, shared, stream, params, extra))
             }
         }
     }

@@ -1,0 +1,40 @@
+//! Where a rule meets the chain.
+
+use super::processor::Cpu;
+use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
+use crate::backend::cpu::schedule::strips::{BoxedWalker, NewWalker, walk_strips};
+use crate::backend::reference;
+use crate::error::Result;
+use crate::grid::{HostBorders, Rect, Recurrence, SavedBorders, Sweep, TableSink, try_array};
+
+/// A recurrence with a vector form.
+pub(crate) trait CpuRule: Recurrence + Sized {
+    /// The tiles that suit it. `None` if no lanes can hold it.
+    fn tile_limits(&self, cpu: &Cpu, rect: &Rect) -> Option<TileLimits>;
+
+    /// One worker's walker.
+    fn walker<'a>(&'a self, cpu: &Cpu, plan: &StripPlan) -> BoxedWalker<'a, Self::Edge>;
+}
+
+pub(crate) fn sweep<R: CpuRule>(
+    cpu: &Cpu,
+    rule: &R,
+    sweep: &Sweep<'_, R::Edge>,
+    sink: Option<TableSink<'_, R::Edge>>,
+) -> Result<SavedBorders<R::Edge>> {
+    let Some(limits) = rule.tile_limits(cpu, sweep.rect) else { return reference::sweep(rule, sweep, sink) };
+    let plan = StripPlan::new(&limits, sweep, sink.is_some());
+    sweep_by_plan(rule, plan, sweep, sink, &|| rule.walker(cpu, &plan))
+}
+
+pub(super) fn sweep_by_plan<R: Recurrence>(
+    rule: &R,
+    plan: StripPlan,
+    sweep: &Sweep<'_, R::Edge>,
+    sink: Option<TableSink<'_, R::Edge>>,
+    new_walker: NewWalker<'_, R::Edge>,
+) -> Result<SavedBorders<R::Edge>> {
+    let mut store = HostBorders::new(sweep.rect, plan.spacing, try_array)?;
+    let peaks = walk_strips(plan, sweep, rule.wall(), &mut store, sink, new_walker)?;
+    Ok(SavedBorders::new(rule, sweep, plan.spacing, store, peaks))
+}

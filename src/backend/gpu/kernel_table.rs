@@ -1,0 +1,390 @@
+//! Every kernel entry point, with its tuned config. `build.rs` generates the entry points from this file,
+//! so it depends on nothing.
+
+/// How a walker's threads are laid over a strip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelConfig {
+    /// Rows that a lane holds in each part of its registers.
+    pub rows: usize,
+    /// Columns in one step of a lane.
+    pub step: usize,
+    /// Columns between two hand-offs. A batch has none.
+    pub tile: usize,
+    /// Whether a second warp makes the hand-offs of a sequence walker.
+    pub has_io_warp: bool,
+}
+
+/// Where a cell's inputs come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WalkerKind {
+    /// Two sequences. Each register holds `parts` cells, and `staged_bytes` are staged for each column.
+    Sequence { parts: usize, carry_bytes: usize, staged_bytes: usize },
+    /// A matrix.
+    Matrix,
+    /// The two sequences of each of many small grids, `parts` of them to a register.
+    Batch { parts: usize, carry_bytes: usize },
+    /// The cells around it, in a grid that is swept in place.
+    Stencil { cell_bytes: usize },
+    /// The same, but the grid is only measured, row by row.
+    Residual,
+}
+
+/// One rule in all its configs.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelFamily {
+    pub name: &'static str,
+    /// The file in `kernels/` that defines `rule`.
+    pub source: &'static str,
+    pub rule: &'static str,
+    pub walker: WalkerKind,
+    /// The cycles that one register of cells costs a warp on an H200.
+    pub cycles: f64,
+    pub configs: &'static [KernelConfig],
+}
+
+pub const fn config(rows: usize, step: usize, tile: usize) -> KernelConfig {
+    KernelConfig { rows, step, tile, has_io_warp: false }
+}
+
+const fn with_io_warp(rows: usize, step: usize, tile: usize) -> KernelConfig {
+    KernelConfig { has_io_warp: true, ..config(rows, step, tile) }
+}
+
+const PACKED: KernelFamily = KernelFamily {
+    name: "",
+    source: "align.cu",
+    rule: "",
+    walker: WalkerKind::Sequence { parts: 2, carry_bytes: 8, staged_bytes: 4 },
+    cycles: 11.1,
+    configs: &[
+        with_io_warp(4, 1, 32),
+        with_io_warp(8, 2, 32),
+        with_io_warp(16, 2, 32),
+        with_io_warp(32, 2, 32),
+    ],
+};
+const WIDE: KernelFamily = KernelFamily {
+    walker: WalkerKind::Sequence { parts: 1, carry_bytes: 8, staged_bytes: 4 },
+    configs: &[config(8, 2, 64), config(32, 2, 128)],
+    ..PACKED
+};
+const GENERAL: KernelFamily = KernelFamily { cycles: 20.0, configs: &[config(8, 2, 64)], ..WIDE };
+
+/// Alignment, without the local floor and with it.
+pub const ALIGN_PACKED: [KernelFamily; 2] = [
+    KernelFamily { name: "align_packed", rule: "Align<Packed, OwnProfile, false>", ..PACKED },
+    KernelFamily { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", ..PACKED },
+];
+/// Long local alignments with DNA's default gap costs as constants. 30 rows spread a megabase over 521 of an
+/// H200's 528 schedulers.
+pub const LOCAL_DEFAULT_GAP: KernelFamily = KernelFamily {
+    name: "local_default_gap",
+    rule: "Align<Packed, OwnProfile, true, FixedGap<5, 2>>",
+    cycles: 10.7,
+    configs: &[
+        with_io_warp(30, 2, 32),
+        with_io_warp(32, 2, 32),
+        with_io_warp(40, 2, 64),
+        with_io_warp(48, 2, 128),
+    ],
+    ..PACKED
+};
+/// The opening and extension costs in that rule.
+pub const DEFAULT_GAP: (i32, i32) = (5, 2);
+pub const ALIGN_WIDE: [KernelFamily; 2] = [
+    KernelFamily { name: "align_wide", rule: "Align<Wide, OwnProfile, false>", ..WIDE },
+    KernelFamily { name: "local_wide", rule: "Align<Wide, OwnProfile, true>", ..WIDE },
+];
+pub const ALIGN_GENERAL: [KernelFamily; 2] = [
+    KernelFamily { name: "align_general", rule: "Align<Wide, ScoreTable, false>", ..GENERAL },
+    KernelFamily { name: "local_general", rule: "Align<Wide, ScoreTable, true>", ..GENERAL },
+];
+
+const PATH_F32: KernelFamily = KernelFamily {
+    name: "path_f32",
+    source: "matrix.cu",
+    rule: "MinPlus<float>",
+    walker: WalkerKind::Matrix,
+    cycles: 7.0,
+    configs: &[config(2, 4, 32), config(4, 4, 32), config(8, 4, 32)],
+};
+const PATH_F64: KernelFamily = KernelFamily {
+    name: "path_f64",
+    rule: "MinPlus<double>",
+    cycles: 20.0,
+    configs: &[config(2, 2, 16), config(4, 2, 16), config(8, 2, 16)],
+    ..PATH_F32
+};
+
+/// Cheapest paths in f32 and in f64.
+pub const PATH: [KernelFamily; 2] = [PATH_F32, PATH_F64];
+
+pub const INTEGRAL_I64: KernelFamily = KernelFamily {
+    name: "integral_i64",
+    rule: "SummedArea<unsigned long long>",
+    configs: &[config(4, 2, 16)],
+    ..PATH_F64
+};
+pub const INTEGRAL_F64: KernelFamily =
+    KernelFamily { name: "integral_f64", rule: "SummedArea<double>", ..INTEGRAL_I64 };
+
+const DTW: KernelFamily = KernelFamily {
+    name: "dtw_f32",
+    source: "dtw.cu",
+    rule: "Dtw<float, PlainSamples>",
+    walker: WalkerKind::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 4 },
+    cycles: 4.8,
+    configs: &[with_io_warp(8, 2, 32), config(8, 2, 64), config(16, 2, 64), config(32, 2, 64)],
+};
+
+/// DTW in f32 and in f64: of one channel with squared costs, and of anything.
+pub const DTW_PLAIN: [KernelFamily; 2] = [
+    DTW,
+    KernelFamily {
+        name: "dtw_f64",
+        rule: "Dtw<double, PlainSamples>",
+        walker: WalkerKind::Sequence { parts: 1, carry_bytes: 8, staged_bytes: 8 },
+        cycles: 14.0,
+        configs: &[with_io_warp(8, 2, 32), config(8, 2, 64), config(16, 2, 64)],
+        ..DTW
+    },
+];
+pub const DTW_ANY: [KernelFamily; 2] = [
+    KernelFamily {
+        name: "dtw_any_f32",
+        rule: "Dtw<float, AnySamples>",
+        walker: WalkerKind::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 8 },
+        cycles: 16.0,
+        configs: &[config(8, 1, 64)],
+        ..DTW
+    },
+    KernelFamily {
+        name: "dtw_any_f64",
+        rule: "Dtw<double, AnySamples>",
+        cycles: 30.0,
+        configs: &[config(8, 1, 64)],
+        ..DTW_PLAIN[1]
+    },
+];
+
+const BATCH: KernelFamily = KernelFamily {
+    name: "",
+    source: "align_batch.cu",
+    rule: "",
+    walker: WalkerKind::Batch { parts: 2, carry_bytes: 8 },
+    cycles: 10.8,
+    configs: &[config(20, 2, 0)],
+};
+const SEARCH: KernelFamily = KernelFamily {
+    configs: &[config(12, 2, 0), config(20, 2, 0), config(24, 2, 0), config(32, 2, 0), config(48, 2, 0)],
+    ..BATCH
+};
+const PAIRED: KernelFamily = KernelFamily { configs: &[config(8, 2, 0), config(20, 2, 0)], ..BATCH };
+const GENERAL_BATCH: KernelFamily = KernelFamily {
+    walker: WalkerKind::Batch { parts: 1, carry_bytes: 8 },
+    configs: &[config(8, 2, 0)],
+    ..BATCH
+};
+
+/// Small alignments, without the local floor and with it: of one query to a warp, of any pairs, of any scoring, and
+/// with traceback.
+pub const BATCH_SEARCH: [KernelFamily; 2] = [
+    KernelFamily { name: "align_search", rule: "AlignBatch<Packed, CommonProfile, false, false>", ..SEARCH },
+    KernelFamily { name: "local_search", rule: "AlignBatch<Packed, CommonProfile, true, false>", ..SEARCH },
+];
+pub const BATCH_PAIRED: [KernelFamily; 2] = [
+    KernelFamily { name: "align_paired", rule: "AlignBatch<Packed, OwnProfile, false, false>", ..PAIRED },
+    KernelFamily { name: "local_paired", rule: "AlignBatch<Packed, OwnProfile, true, false>", ..PAIRED },
+];
+pub const BATCH_GENERAL: [KernelFamily; 2] = [
+    KernelFamily {
+        name: "align_paired_general",
+        rule: "AlignBatch<Wide, ScoreTable, false, false>",
+        ..GENERAL_BATCH
+    },
+    KernelFamily {
+        name: "local_paired_general",
+        rule: "AlignBatch<Wide, ScoreTable, true, false>",
+        ..GENERAL_BATCH
+    },
+];
+pub const BATCH_TRACED: [KernelFamily; 2] = [
+    KernelFamily { name: "align_traced", rule: "AlignBatch<Packed, OwnProfile, false, true>", ..BATCH },
+    KernelFamily { name: "local_traced", rule: "AlignBatch<Packed, OwnProfile, true, true>", ..BATCH },
+];
+
+const DTW_BATCH_F32: KernelFamily = KernelFamily {
+    name: "dtw_pairs_f32",
+    source: "dtw_batch.cu",
+    rule: "DtwBatch<float, false>",
+    walker: WalkerKind::Batch { parts: 1, carry_bytes: 4 },
+    cycles: 4.8,
+    configs: &[config(20, 2, 0), config(32, 2, 0)],
+};
+const DTW_BATCH_F64: KernelFamily = KernelFamily {
+    name: "dtw_pairs_f64",
+    rule: "DtwBatch<double, false>",
+    walker: WalkerKind::Batch { parts: 1, carry_bytes: 8 },
+    configs: &[config(16, 2, 0), config(20, 2, 0)],
+    ..DTW_BATCH_F32
+};
+
+/// Pairs of short series in f32 and in f64: with squared costs, and with any measure.
+pub const DTW_BATCH_PLAIN: [KernelFamily; 2] = [DTW_BATCH_F32, DTW_BATCH_F64];
+pub const DTW_BATCH_ANY: [KernelFamily; 2] = [
+    KernelFamily {
+        name: "dtw_pairs_any_f32",
+        rule: "DtwBatch<float, true>",
+        configs: &[config(8, 1, 0)],
+        ..DTW_BATCH_F32
+    },
+    KernelFamily {
+        name: "dtw_pairs_any_f64",
+        rule: "DtwBatch<double, true>",
+        configs: &[config(8, 1, 0)],
+        ..DTW_BATCH_F64
+    },
+];
+
+// 100 sweeps of 16384 x 16384 on an H200 take 111, 103 and 122 ms with tiles of 32, 64 and 128 columns.
+const SOR_F32: KernelFamily = KernelFamily {
+    name: "sor_f32",
+    source: "stencil.cu",
+    rule: "Sor<float>",
+    walker: WalkerKind::Stencil { cell_bytes: 4 },
+    configs: &[config(1, 1, 64)],
+    ..PATH_F32
+};
+const STENCIL_32: KernelFamily = KernelFamily { configs: &[config(1, 1, 32)], ..SOR_F32 };
+const STENCIL_64: KernelFamily = KernelFamily { walker: WalkerKind::Stencil { cell_bytes: 8 }, ..STENCIL_32 };
+
+/// Stencils, with cells of 4 bytes and of 8.
+pub const SOR: [KernelFamily; 2] =
+    [SOR_F32, KernelFamily { name: "sor_f64", rule: "Sor<double>", ..STENCIL_64 }];
+pub const RESIDUAL: [KernelFamily; 2] = [
+    KernelFamily { name: "residual_f32", walker: WalkerKind::Residual, ..STENCIL_32 },
+    KernelFamily { name: "residual_f64", walker: WalkerKind::Residual, ..SOR[1] },
+];
+pub const EIKONAL: [KernelFamily; 2] = [
+    KernelFamily { name: "eikonal_f32", rule: "Eikonal<float>", ..STENCIL_32 },
+    KernelFamily { name: "eikonal_f64", rule: "Eikonal<double>", ..STENCIL_64 },
+];
+pub const DILATION: [KernelFamily; 2] = [
+    KernelFamily { name: "dilation_i32", rule: "Dilation<int>", ..STENCIL_32 },
+    KernelFamily { name: "dilation_i64", rule: "Dilation<long long>", ..STENCIL_64 },
+];
+
+pub fn families() -> Vec<KernelFamily> {
+    let pairs = [
+        ALIGN_PACKED,
+        ALIGN_WIDE,
+        ALIGN_GENERAL,
+        PATH,
+        [INTEGRAL_I64, INTEGRAL_F64],
+        DTW_PLAIN,
+        DTW_ANY,
+        BATCH_SEARCH,
+        BATCH_PAIRED,
+        BATCH_GENERAL,
+        BATCH_TRACED,
+        DTW_BATCH_PLAIN,
+        DTW_BATCH_ANY,
+        SOR,
+        RESIDUAL,
+        EIKONAL,
+        DILATION,
+    ];
+    pairs.into_iter().flatten().chain([LOCAL_DEFAULT_GAP]).collect()
+}
+
+impl KernelFamily {
+    pub fn entry(&self, config: KernelConfig) -> String {
+        format!("{}_{}x{}x{}", self.name, config.rows, config.step, config.tile)
+    }
+
+    pub fn warps(&self, config: KernelConfig) -> usize {
+        match self.walker {
+            WalkerKind::Matrix => 11,
+            _ => 1 + usize::from(config.has_io_warp),
+        }
+    }
+
+    /// The groups of rows in a strip, each a step behind the one above it.
+    pub fn places(&self) -> usize {
+        match self.walker {
+            WalkerKind::Sequence { parts, .. } => 32 * parts,
+            WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
+            WalkerKind::Residual => 1,
+            WalkerKind::Batch { .. } => 8,
+        }
+    }
+
+    pub fn strip_rows(&self, config: KernelConfig) -> usize {
+        self.places() * config.rows
+    }
+
+    /// The walker's shared memory. A rule's own comes after it.
+    pub fn shared_bytes(&self, config: KernelConfig) -> usize {
+        const CURSOR: usize = 176;
+        const BASE: usize = 16;
+        match self.walker {
+            WalkerKind::Batch { .. } | WalkerKind::Residual => 0,
+            WalkerKind::Stencil { cell_bytes } => {
+                34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
+            }
+            WalkerKind::Sequence { carry_bytes, staged_bytes, .. } => {
+                let symbols = (config.tile + self.places() * config.step) * staged_bytes;
+                CURSOR + self.warps(config) * (2 * config.tile * carry_bytes + symbols + BASE)
+            }
+            WalkerKind::Matrix => CURSOR + (4 * self.strip_rows(config) + 2) * 128,
+        }
+    }
+
+    /// CUDA source for the family's entry points. It fails to compile if the figures above are not the walker's.
+    pub fn unit(&self) -> Unit {
+        let mut source = format!("#include \"{}\"\nusing Rule = {};\n", self.source, self.rule);
+        for &config @ KernelConfig { rows, step, tile, .. } in self.configs {
+            let (entry, warps, strip) = (self.entry(config), self.warps(config), self.strip_rows(config));
+            let threads = 32 * warps;
+            let walker = match self.walker {
+                WalkerKind::Sequence { .. } => {
+                    format!("SequenceWalker<Rule, {rows}, {step}, {tile}, {warps}>")
+                }
+                WalkerKind::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
+                WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
+                WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
+                WalkerKind::Residual => "ResidualWalker<Rule>".into(),
+            };
+            source +=
+                &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
+            source += &match self.walker {
+                WalkerKind::Batch { parts, carry_bytes } => format!(
+                    "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n\
+                     KERNEL({entry}, {threads}, BatchParams<Rule>) {{ {walker}::run(params); }}\n"
+                ),
+                WalkerKind::Stencil { .. } | WalkerKind::Residual => format!(
+                    "static_assert({walker}::SHARED_BYTES == {});\n\
+                     KERNEL({entry}, {threads}, StencilParams<Rule::Cell>) {{ {walker}::run(params); }}\n",
+                    self.shared_bytes(config)
+                ),
+                _ => format!(
+                    "static_assert(sizeof(Shared<{walker}>) == {});\n\
+                     KERNEL({entry}, {threads}, ChainParams<Rule>) {{ run_schedule<{walker}>(params); }}\n",
+                    self.shared_bytes(config)
+                ),
+            };
+        }
+        Unit { name: self.name.into(), source }
+    }
+}
+
+/// One translation unit, which becomes one module that is loaded on first use.
+pub struct Unit {
+    pub name: String,
+    pub source: String,
+}
+
+pub fn units() -> Vec<Unit> {
+    let ceilings = Unit { name: "card_limits".into(), source: "#include \"ceilings.cu\"\n".into() };
+    families().iter().map(KernelFamily::unit).chain([ceilings]).collect()
+}

@@ -1,0 +1,37 @@
+//! The user's say in how kernels are launched.
+
+use std::fmt;
+
+/// How the blocks of a GPU are ordered. All schedules walk the same tiles, and give the same answer.
+///
+/// Those beside the chain are baselines to compare it with, and serve single grids. Stencils and batches of small grids
+/// have only their own order, and say so in [`Stats::notes`](crate::Stats::notes).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Schedule {
+    /// One launch, in which each block waits only for the strip above its own.
+    #[default]
+    Chain,
+    /// One cooperative launch, with a barrier across the grid after each anti-diagonal of tiles.
+    GridSync,
+    /// One launch for each anti-diagonal of tiles.
+    Launches,
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Chain => "chain",
+            Self::GridSync => "grid-sync",
+            Self::Launches => "launches",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct LaunchOptions {
+    pub schedule: Schedule,
+    pub blocks: Option<usize>,
+    pub strip_rows: Option<usize>,
+    pub span_columns: Option<usize>,
+}

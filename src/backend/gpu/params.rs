@@ -1,0 +1,232 @@
+//! What a kernel is passed: the mirror of `kernels/params.cuh` and `kernels/batch_walker.cuh`, and of each rule's inputs.
+
+use bytemuck::{Pod, Zeroable};
+
+/// An address on the device.
+pub(crate) type Address = u64;
+
+/// `Counters`, and the progress counters after it, take a cache line each.
+pub(crate) const COUNTER_BYTES: usize = 128;
+pub(crate) const SHARED_COUNTERS: usize = 5;
+pub(crate) const DEADLINE_COUNTER: usize = 4;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Control {
+    pub counters: Address,
+    pub signals: Address,
+    pub time_slice_ns: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Rectangle {
+    pub top: i64,
+    pub left: i64,
+    pub height: i64,
+    pub width: i64,
+    pub first_row: i64,
+    pub end_row: i64,
+    pub strips: i64,
+    pub span: i64,
+    pub spacing: i64,
+    pub lowest: i64,
+    pub highest: i64,
+    pub first_strip: i64,
+    pub across: i64,
+    pub across_stride: i64,
+    pub down: i64,
+    pub down_stride: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Plan {
+    pub first: Rectangle,
+    pub rectangles: Address,
+    pub rectangle_count: i64,
+    pub tickets: i64,
+    pub diagonal: i64,
+    pub control: Control,
+    pub schedule: i32,
+    pub padding: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Borders {
+    pub lines: Address,
+    pub corners: Address,
+    pub peaks: Address,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct StripPeak {
+    pub score: i32,
+    pub panel: i32,
+}
+
+/// Every part is whole 8-byte words, so packing moves nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct ChainParams<I> {
+    pub plan: Plan,
+    pub borders: Borders,
+    pub inputs: I,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct AlignInputs {
+    pub query: Address,
+    pub target: Address,
+    pub scoring: DeviceScoring,
+    pub headroom: i32,
+    pub padding: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct MatrixInputs {
+    pub matrix: Address,
+    pub table: Address,
+    pub pitch: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceScoring {
+    pub scores: Address,
+    pub query_letters: i32,
+    pub target_letters: i32,
+    pub first_cost: i32,
+    pub extend_cost: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DtwInputs {
+    pub x: Address,
+    pub y: Address,
+    pub pitch: i64,
+    pub table: Address,
+    pub table_pitch: i64,
+    pub channels: i32,
+    pub measure: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct BatchPlan {
+    pub tasks: i64,
+    pub queries: i64,
+    pub targets: i64,
+    pub query_list: Address,
+    pub target_list: Address,
+    pub scratch: Address,
+    pub scratch_bytes: i64,
+    pub line_steps: i64,
+    pub control: Control,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct BatchParams<I> {
+    pub plan: BatchPlan,
+    pub inputs: I,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceSequences {
+    pub codes: Address,
+    pub offsets: Address,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct AlignBatchInputs {
+    pub queries: DeviceSequences,
+    pub targets: DeviceSequences,
+    pub scoring: DeviceScoring,
+    pub scores: Address,
+    pub traces: Address,
+    pub operations: Address,
+    pub operation_words: i32,
+    pub mode: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Trace {
+    pub query_start: i32,
+    pub target_start: i32,
+    pub query_end: i32,
+    pub target_end: i32,
+    pub operations: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DtwBatchInputs {
+    pub x: Address,
+    pub y: Address,
+    pub results: Address,
+    pub height: i32,
+    pub width: i32,
+    pub lowest: i32,
+    pub highest: i32,
+    pub measure: i32,
+    pub has_band: i32,
+}
+
+/// A ticket of -1 is nobody's.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceVisit {
+    pub sweep: u32,
+    pub strip: u32,
+    pub row_step: i32,
+    pub column_step: i32,
+    pub above: i32,
+    pub earlier: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct StencilParams {
+    pub cells: Address,
+    pub coefficients: Address,
+    pub stamps: Address,
+    pub residuals: Address,
+    pub visits: Address,
+    pub tickets: i64,
+    pub height: i64,
+    pub width: i64,
+    pub pitch: i64,
+    pub constants: [f64; 5],
+    pub control: Control,
+}
+
+/// Four words and an even count of numbers, so packing moves nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct FormulaInputs<T> {
+    pub rows: Address,
+    pub columns: Address,
+    pub slab: Address,
+    pub pitch: i64,
+    pub numbers: [T; 32],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CeilingParams {
+    pub control: Control,
+    pub totals: Address,
+    pub repeats: i32,
+    pub step: i32,
+    pub floor: i32,
+    pub padding: i32,
+}

@@ -1,0 +1,356 @@
+//! Many small alignments in a few launches: sorts the pairs by size, and gives each the narrowest kernel that is
+//! exact for it. A pair that no kernel here suits is left to the caller.
+
+use std::cmp::Reverse;
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::align::{PACKED_FROM, PairScores};
+use crate::backend::gpu::kernel::LoadedKernel;
+use crate::backend::gpu::kernel_table::{
+    BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig, KernelFamily,
+};
+use crate::backend::gpu::params::{AlignBatchInputs, DeviceSequences, Trace};
+use crate::backend::gpu::queue::Queue;
+use crate::backend::gpu::schedule::small_grids::{SmallGrids, fastest_for, steps};
+use crate::error::Result;
+use crate::grid::batch::{Pairing, Sequences};
+use crate::grid::{Monitor, try_collect};
+use crate::rules::align::{Affine, Batch, Cigar, DECLINED, Gap, LaneScope, Mode, Operation, Traced};
+
+/// A longer sequence makes its warp, and that warp's scratch memory, stand out from the rest.
+const LONGEST_ORDINARY: usize = 8192;
+/// A traceback's table takes 16 bytes of scratch memory for each cell of the largest grid, in every warp.
+const LONGEST_TRACED: usize = 2048;
+/// A warp takes about 10 ms for this many cells, and the chain a twentieth of that.
+const CELLS_OF_A_SHORT_TASK: u64 = 1 << 24;
+const MOST_CELLS_OF_A_TASK: u64 = 1 << 30;
+/// A warp hears of an abort only between strips, and crosses this many columns in about half a second.
+const WIDEST: usize = 1 << 21;
+/// A warp's scratch memory for each column.
+const LINE_BYTES: usize = 32;
+/// With fewer targets, most of a warp that shares one query would idle.
+const FEWEST_TARGETS_TO_SEARCH: usize = 16;
+
+/// Each pair's score, in the pairing's order, or [`DECLINED`].
+pub(crate) fn score_batch(
+    queue: &mut Queue,
+    batch: &Batch<'_>,
+    budget: usize,
+    monitor: &Monitor,
+) -> Result<Vec<i32>> {
+    let mut card = OnCard::upload(queue, batch, budget, monitor)?;
+    let mut scores = try_collect(std::iter::repeat_n(DECLINED, batch.len()))?;
+    let rest = match batch.pairing {
+        Pairing::Cross => card.search(&mut scores)?,
+        Pairing::Listed(_) => try_collect(0..batch.len())?,
+    };
+    if rest.is_empty() {
+        return Ok(scores);
+    }
+
+    let (packed, general) = (card.packed(BATCH_PAIRED, own_profile)?, card.load(BATCH_GENERAL, |_| 0)?);
+    let cells: u64 = rest.par_iter().map(|&index| cells_of(size_of_pair(batch, index))).sum();
+    let longest_task =
+        if card.queue.card().has_watchdog { CELLS_OF_A_SHORT_TASK } else { MOST_CELLS_OF_A_TASK };
+    let most_cells = (cells / 512).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
+    let widest = (budget / LINE_BYTES).clamp(LONGEST_ORDINARY, WIDEST);
+    let classes = sort_into_classes(batch, rest, |size @ (height, width)| {
+        let narrow = fastest_for(&packed, height).filter(|_| fits_16_bits(batch, size));
+        let class = (narrow, width > LONGEST_ORDINARY);
+        (cells_of(size) <= most_cells && width <= widest && (narrow.is_some() || !general.is_empty()))
+            .then_some(class)
+    });
+    for ((narrow, _), pairs) in classes {
+        let kernel = narrow.map_or_else(|| &general[0], |index| &packed[index]);
+        let found = card.run_listed(kernel, &pairs, 0, card.inputs)?;
+        pairs.iter().zip(found).for_each(|(&index, score)| scores[index] = score);
+    }
+    Ok(scores)
+}
+
+/// Each listed pair's alignment, or `None` where the caller must solve it singly.
+pub(crate) fn trace_batch(
+    queue: &mut Queue,
+    batch: &Batch<'_>,
+    budget: usize,
+    monitor: &Monitor,
+) -> Result<Vec<Option<Traced>>> {
+    let mut card = OnCard::upload(queue, batch, budget, monitor)?;
+    let mut traced = try_collect((0..batch.len()).map(|_| None))?;
+    let Some(kernel) = card.packed(BATCH_TRACED, own_profile)?.pop() else { return Ok(traced) };
+    let table_bytes = |(height, width): Size| {
+        height.next_multiple_of(kernel.strip_rows()) * steps(&kernel, width) * kernel.config.step * 16
+    };
+    let classes = sort_into_classes(batch, try_collect(0..batch.len())?, |size @ (height, width)| {
+        let longer = height.max(width);
+        (longer <= LONGEST_TRACED && table_bytes((longer, longer)) <= budget && fits_16_bits(batch, size))
+            .then(|| longer.next_power_of_two().max(256))
+    });
+    for (_, pairs) in classes {
+        let largest = (pairs.iter().map(|&index| size_of_pair(batch, index)))
+            .fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+        let words = (largest.0 + largest.1).div_ceil(OPERATIONS_PER_WORD);
+        let traces = card.queue.allocate::<Trace>(pairs.len())?;
+        let operations = card.queue.allocate::<u32>(pairs.len() * words)?;
+        let inputs = AlignBatchInputs {
+            traces: traces.address(),
+            operations: operations.address(),
+            operation_words: words as i32,
+            ..card.inputs
+        };
+        let scores = card.run_listed(&kernel, &pairs, table_bytes(largest), inputs)?;
+        let traces = card.queue.read::<Trace>(&traces, 0, pairs.len())?;
+        let operations = card.queue.read::<u32>(&operations, 0, pairs.len() * words)?;
+        let found: Vec<_> = (scores.par_iter().zip(&traces).zip(operations.par_chunks(words)).zip(&pairs))
+            .map(|(((&score, trace), operations), &index)| {
+                (score != DECLINED).then(|| unpack(&batch.rule(index), score, trace, operations))
+            })
+            .collect();
+        pairs.iter().zip(found).for_each(|(&index, alignment)| traced[index] = alignment);
+    }
+    Ok(traced)
+}
+
+const OPERATIONS_PER_WORD: usize = 16;
+
+/// `operations` are two bits each, from the alignment's end backwards.
+fn unpack(rule: &Affine<'_>, score: i32, trace: &Trace, operations: &[u32]) -> Traced {
+    const BY_CODE: [Operation; 4] =
+        [Operation::Equal, Operation::Unequal, Operation::Insertion, Operation::Deletion];
+    let point = |row: i32, column: i32| (row as usize, column as usize);
+    let (start, end) =
+        (point(trace.query_start, trace.target_start), point(trace.query_end, trace.target_end));
+    let (mut reversed, (mut i, mut j)) = (Cigar::default(), end);
+    let (mut done, count) = (0, trace.operations as usize);
+    while done < count {
+        let place = done % OPERATIONS_PER_WORD;
+        let word = operations[done / OPERATIONS_PER_WORD] >> (2 * place);
+        let alike = (word ^ ((word & 3) * 0x5555_5555)).trailing_zeros() as usize / 2;
+        let (operation, length) = match BY_CODE[word as usize & 3] {
+            // The kernel only compares codes, and two different ones may share a base.
+            Operation::Unequal => (rule.scoring.operation(rule.query[i - 1], rule.target[j - 1]), 1),
+            operation => (operation, alike.min(OPERATIONS_PER_WORD - place).min(count - done)),
+        };
+        reversed.push(operation, length);
+        i -= if operation == Operation::Deletion { 0 } else { length };
+        j -= if operation == Operation::Insertion { 0 } else { length };
+        done += length;
+    }
+    Traced::new(rule.mode, score, start, end, reversed)
+}
+
+/// A grid's height and width.
+type Size = (usize, usize);
+
+fn size_of_pair(batch: &Batch<'_>, index: usize) -> Size {
+    size_of_grid(batch, batch.pair(index))
+}
+
+fn size_of_grid(batch: &Batch<'_>, [query, target]: [usize; 2]) -> Size {
+    (batch.queries.get(query).len(), batch.targets.get(target).len())
+}
+
+fn cells_of((height, width): Size) -> u64 {
+    height as u64 * width as u64
+}
+
+/// Groups `pairs` by `class`, each group largest first, so that a warp's grids are alike. It drops the pairs that
+/// have no class or no cells.
+fn sort_into_classes<C: Ord + Copy + Send>(
+    batch: &Batch<'_>,
+    pairs: Vec<usize>,
+    class: impl Fn(Size) -> Option<C> + Sync,
+) -> Vec<(C, Vec<usize>)> {
+    // Heights this close mostly take the same number of strips.
+    const HEIGHT_GRAIN: usize = 32;
+    let mut keyed: Vec<_> = (pairs.into_par_iter())
+        .filter_map(|index| {
+            let size = Some(size_of_pair(batch, index)).filter(|&size| cells_of(size) > 0)?;
+            Some((class(size)?, Reverse((size.0.div_ceil(HEIGHT_GRAIN) as u32, size.1 as u32)), index))
+        })
+        .collect();
+    keyed.par_sort_unstable();
+    keyed
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| (run[0].0, run.iter().map(|&(.., index)| index).collect()))
+        .collect()
+}
+
+/// A profile's bytes for each target letter: with rows of its own for every pair, or with the same for all.
+fn own_profile(config: KernelConfig) -> usize {
+    64 * config.rows
+}
+
+fn common_profile(config: KernelConfig) -> usize {
+    8 * config.rows.next_multiple_of(16)
+}
+
+/// Local pairs are always tried, since a kernel notices when one overflows.
+fn fits_16_bits(batch: &Batch<'_>, (rows, columns): Size) -> bool {
+    let Gap { open, extend } = batch.scoring.gap_costs();
+    // Room for two new gaps and a byte of the profile.
+    let reserved = 2 * (i64::from(open) + i64::from(extend)) + 128;
+    batch
+        .scoring
+        .fits_lanes(LaneScope::Grid { rows, columns, mode: batch.mode }, i16::MAX.into(), reserved)
+        .is_some()
+}
+
+/// A batch whose sequences and scoring are on the card.
+struct OnCard<'a> {
+    queue: &'a mut Queue,
+    batch: &'a Batch<'a>,
+    budget: usize,
+    monitor: &'a Monitor,
+    inputs: AlignBatchInputs,
+    /// Whether the card and the scoring suit packed kernels.
+    packs: bool,
+}
+
+impl<'a> OnCard<'a> {
+    fn upload(
+        queue: &'a mut Queue,
+        batch: &'a Batch<'a>,
+        budget: usize,
+        monitor: &'a Monitor,
+    ) -> Result<Self> {
+        let (mode, gap) = (batch.mode, batch.scoring.gap_costs());
+        let highest = |codes: &[u8]| codes.iter().fold(0, |highest, &code| highest.max(code));
+        let highest_code = batch.targets.codes.par_chunks(1 << 20).map(highest).max().unwrap_or(0);
+        // This makes each row of padding equal to the top border.
+        let padding = if mode == Mode::Global { -gap.open - gap.extend } else { 0 };
+        let scores = PairScores::new(batch.scoring, &Vec::from_iter(0..=highest_code), Some(padding));
+        let mut upload = |sequences: &Sequences| -> Result<_> {
+            Ok(DeviceSequences {
+                codes: queue.upload(&sequences.codes)?,
+                offsets: queue.upload(&sequences.offsets)?,
+            })
+        };
+        let inputs = AlignBatchInputs {
+            queries: upload(batch.queries)?,
+            targets: upload(batch.targets)?,
+            scoring: scores.upload(queue)?,
+            mode: mode as i32,
+            ..Zeroable::zeroed()
+        };
+        let packs = queue.card().capability >= PACKED_FROM && scores.within(127);
+        Ok(Self { queue, batch, budget, monitor, inputs, packs })
+    }
+
+    fn load(
+        &mut self,
+        families: [KernelFamily; 2],
+        bytes_per_letter: fn(KernelConfig) -> usize,
+    ) -> Result<Vec<LoadedKernel>> {
+        let (family, letters) =
+            (families[usize::from(self.batch.mode == Mode::Local)], self.inputs.scoring.target_letters);
+        self.queue.load_kernels(family, |config| Some(letters as usize * bytes_per_letter(config)))
+    }
+
+    fn packed(
+        &mut self,
+        families: [KernelFamily; 2],
+        bytes_per_letter: fn(KernelConfig) -> usize,
+    ) -> Result<Vec<LoadedKernel>> {
+        if self.packs { self.load(families, bytes_per_letter) } else { Ok(Vec::new()) }
+    }
+
+    /// Scores ordinary queries against ordinary targets, a query to a warp, and returns the pairs that are left.
+    fn search(&mut self, scores: &mut [i32]) -> Result<Vec<usize>> {
+        let Batch { queries, targets, .. } = *self.batch;
+        let is_ordinary = |length: usize| (1..=LONGEST_ORDINARY).contains(&length);
+        let length_of = |target: &u32| targets.get(*target as usize).len();
+        let (mut ordinary, others): (Vec<u32>, Vec<u32>) =
+            (0..targets.len() as u32).partition(|target| is_ordinary(length_of(target)));
+        if ordinary.len() < FEWEST_TARGETS_TO_SEARCH {
+            return try_collect(0..scores.len());
+        }
+        ordinary.par_sort_by_cached_key(|target| Reverse(length_of(target) as u32));
+        let (widest, letters) = (length_of(&ordinary[0]), ordinary.iter().map(length_of).sum::<usize>());
+
+        let kernels = self.packed(BATCH_SEARCH, common_profile)?;
+        let (mut by_kernel, mut rest) = (vec![Vec::new(); kernels.len()], Vec::new());
+        for query in 0..queries.len() {
+            let (height, first) = (queries.get(query).len(), query * targets.len());
+            match fastest_for(&kernels, height)
+                .filter(|_| is_ordinary(height) && fits_16_bits(self.batch, (height, widest)))
+            {
+                Some(kernel) => {
+                    by_kernel[kernel].push(query as u32);
+                    rest.extend(others.iter().map(|&target| first + target as usize));
+                }
+                None => rest.extend(first..first + targets.len()),
+            }
+        }
+
+        for (kernel, chosen) in kernels.iter().zip(by_kernel).filter(|(_, chosen)| !chosen.is_empty()) {
+            let rows = chosen.iter().map(|&query| queries.get(query as usize).len()).sum();
+            let cells = cells_of((rows, letters));
+            let grids = SmallGrids {
+                kernel,
+                queries: &chosen,
+                targets: &ordinary,
+                crossed: true,
+                widest,
+                rule_bytes: 0,
+                cells,
+            };
+            let found = self.run(&grids, self.inputs)?;
+            scores.par_chunks_mut(targets.len()).enumerate().for_each(|(query, row)| {
+                let Ok(place) = chosen.binary_search(&(query as u32)) else { return };
+                (ordinary.iter().zip(&found[place * ordinary.len()..]))
+                    .for_each(|(&target, &score)| row[target as usize] = score);
+            });
+        }
+        Ok(rest)
+    }
+
+    fn run_listed(
+        &mut self,
+        kernel: &LoadedKernel,
+        pairs: &[usize],
+        rule_bytes: usize,
+        inputs: AlignBatchInputs,
+    ) -> Result<Vec<i32>> {
+        let batch = self.batch;
+        let [queries, targets] = [0, 1]
+            .map(|side| pairs.par_iter().map(|&index| batch.pair(index)[side] as u32).collect::<Vec<_>>());
+        let sizes = || pairs.par_iter().map(|&index| size_of_pair(batch, index));
+        let (widest, cells) =
+            (sizes().map(|(_, width)| width).max().unwrap_or(0), sizes().map(cells_of).sum());
+        self.run(
+            &SmallGrids {
+                kernel,
+                queries: &queries,
+                targets: &targets,
+                crossed: false,
+                widest,
+                rule_bytes,
+                cells,
+            },
+            inputs,
+        )
+    }
+
+    /// The scores, in the order of the lists.
+    fn run(&mut self, grids: &SmallGrids<'_>, inputs: AlignBatchInputs) -> Result<Vec<i32>> {
+        let scores = self.queue.allocate::<i32>(grids.pairs())?;
+        // SAFETY: these kernels take these inputs, which hold the whole batch and room for each listed pair.
+        unsafe {
+            grids.run(
+                self.queue,
+                AlignBatchInputs { scores: scores.address(), ..inputs },
+                self.budget,
+                self.monitor,
+            )
+        }?;
+        let scores = self.queue.read(&scores, 0, grids.pairs())?;
+        let overflowed = scores.par_iter().with_min_len(1 << 16).positions(|&score| score == DECLINED);
+        let batch = self.batch;
+        self.monitor
+            .take_back(overflowed.map(|place| cells_of(size_of_grid(batch, grids.pair(place)))).sum());
+        Ok(scores)
+    }
+}

@@ -1,0 +1,82 @@
+//! Where a rule meets the chain.
+
+use bytemuck::Pod;
+use ndarray::{ArrayView2, s};
+
+use super::queue::{GpuBackend, Queue};
+use crate::backend::gpu::schedule::launch::{ChainLaunch, extent_of, hull_of};
+use crate::backend::gpu::schedule::slabs::{Slab, Slabs, slab_size};
+use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::error::Result;
+use crate::grid::{Rect, Recurrence, SavedBorders, Sweep, TableSink};
+
+/// A recurrence with a kernel.
+///
+/// # Safety
+/// `prepare` and `on_slab` give the inputs that the kernel of the tiling takes.
+pub(crate) unsafe trait GpuRule: Recurrence {
+    type Inputs: Pod;
+
+    /// Chooses a kernel for `extent`, and uploads what it reads of `rect`.
+    fn prepare(
+        &self,
+        queue: &mut Queue,
+        rect: &Rect,
+        extent: Extent,
+        with_table: bool,
+    ) -> Result<(Tiling, Self::Inputs)>;
+
+    /// The matrices that it reads, which go to the card in slabs.
+    fn matrices(&self) -> Vec<ArrayView2<'_, Self::Edge>> {
+        Vec::new()
+    }
+
+    /// Points `inputs` at a slab, which holds the matrices and receives the table.
+    fn on_slab(inputs: Self::Inputs, _slab: Slab, _with_table: bool) -> Self::Inputs {
+        inputs
+    }
+
+    /// On a full card.
+    fn cells_per_second(&self) -> f64;
+
+    /// Whether its kernel has yet to be compiled. `gpu` is `None` until one is running.
+    fn needs_compiling(&self, _gpu: Option<&GpuBackend>, _with_table: bool) -> bool {
+        false
+    }
+}
+
+/// Enqueues one launch over all of `sweeps`. The rule reads no matrix.
+pub(crate) fn enqueue<'a, R: GpuRule>(
+    queue: &mut Queue,
+    rule: &R,
+    sweeps: &'a [Sweep<'a, R::Edge>],
+) -> Result<ChainLaunch<'a, R::Edge>> {
+    assert!(rule.matrices().is_empty(), "matrices go through slabs");
+    let (tiling, inputs) = rule.prepare(queue, &hull_of(sweeps), extent_of(sweeps), false)?;
+    let launch = ChainLaunch::prepare(queue, rule, sweeps, tiling)?;
+    // SAFETY: the rule vouches for the inputs, which the queue holds.
+    unsafe { launch.enqueue(queue, None, inputs) }?;
+    Ok(launch)
+}
+
+/// Sweeps one rectangle of any rule, and waits for it.
+pub(crate) fn sweep<R: GpuRule>(
+    queue: &mut Queue,
+    rule: &R,
+    sweep: &Sweep<'_, R::Edge>,
+    sink: Option<TableSink<'_, R::Edge>>,
+) -> Result<SavedBorders<R::Edge>> {
+    let (sweeps, Rect { rows, columns }, with_table) =
+        (std::slice::from_ref(sweep), sweep.rect, sink.is_some());
+    let matrices = Vec::from_iter(
+        rule.matrices().into_iter().map(|matrix| matrix.slice_move(s![rows.clone(), columns.clone()])),
+    );
+    if matrices.is_empty() && !with_table {
+        return Ok(enqueue(queue, rule, sweeps)?.finish(queue, rule)?.remove(0));
+    }
+    let extent = Extent { height: slab_size(sweep, matrices.len()).1, ..extent_of(sweeps) };
+    let (tiling, inputs) = rule.prepare(queue, sweep.rect, extent, with_table)?;
+    let slabs = Slabs::prepare(queue, rule, sweep, tiling, matrices)?;
+    // SAFETY: the rule vouches for the inputs, and a launch touches only its slab's rows.
+    unsafe { slabs.run(queue, |slab| R::on_slab(inputs, slab, with_table), sink) }
+}

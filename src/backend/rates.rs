@@ -1,0 +1,58 @@
+//! How fast each back end is. These choose between back ends and size their work, and never affect an answer.
+//!
+//! The GPU's figures are an H100's, and the CPU's are one Zen 4 thread's.
+
+/// Vectors of cells a second on one CPU thread, and cells a second on a whole GPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Rate {
+    pub cpu_vectors: f64,
+    pub gpu_cells: f64,
+}
+
+/// In 16-bit lanes.
+pub(crate) const ALIGN: Rate = Rate { cpu_vectors: 1.1e9, gpu_cells: 5e12 };
+pub(crate) const ALIGN_BATCH: Rate = Rate { cpu_vectors: 1.2e9, gpu_cells: 4e12 };
+/// With one channel and squared costs, in f32 and in f64.
+pub(crate) const DTW: [Rate; 2] =
+    [Rate { cpu_vectors: 1e9, gpu_cells: 5e12 }, Rate { cpu_vectors: 1e9, gpu_cells: 2e12 }];
+/// For each addition of two f32 in a cell.
+pub(crate) const FORMULA: Rate = Rate { cpu_vectors: 1.5e9, gpu_cells: 1e13 };
+
+/// What an alignment's vector rate is multiplied by at 512 bits.
+pub(crate) const ALIGN_AVX512_FACTOR: f64 = 0.55;
+/// What a root costs the CPU, in channels.
+pub(crate) const DTW_ROOT_CHANNELS: usize = 4;
+/// How many times slower the GPU's general DTW kernels are than its plain ones.
+pub(crate) const DTW_GENERAL_FACTOR: f64 = 3.0;
+
+// Where memory or scalar code sets the pace of a CPU thread, each a second.
+pub(crate) const CPU_MATRIX_BYTES: f64 = 8e9;
+pub(crate) const CPU_SUMMED_CELLS: f64 = 1e9;
+pub(crate) const CPU_SCALAR_CELLS: f64 = 3e8;
+pub(crate) const CPU_CLOSURE_CELLS: f64 = 1e7;
+/// In sweeps that keep their heading, and in those that turn.
+pub(crate) const CPU_STENCIL_CELLS: [f64; 2] = [2.6e9, 1.5e9];
+pub(crate) const CPU_ENCODED_LETTERS: f64 = 1e9;
+pub(crate) const CPU_TRACED_STEPS: f64 = 2.5e6;
+/// `n` threads are `n` to this power times as fast as one. On the hosts of GPUs two threads share a core, and the
+/// clock falls under load: 16 give 5 to 8 times one core's best.
+pub(crate) const CPU_SCALING: f64 = 0.65;
+/// The same for stencils, whose threads share the memory's bandwidth and wait for each other at the corners.
+pub(crate) const CPU_STENCIL_SCALING: f64 = 0.5;
+
+// The same for a GPU.
+pub(crate) const GPU_MEMORY_BYTES: f64 = 2.5e12;
+pub(crate) const GPU_LINK_BYTES: f64 = 20e9;
+/// Over the link, where the host must first pack or encode them.
+pub(crate) const GPU_PACKED_BYTES: f64 = 5e9;
+pub(crate) const GPU_TRACED_STEPS: f64 = 1e9;
+
+// A GPU's latencies.
+/// To start the driver and a context, and to end them.
+pub(crate) const GPU_START_UP_SECONDS: f64 = 0.35;
+pub(crate) const GPU_COMPILE_SECONDS: f64 = 1.0;
+pub(crate) const GPU_LAUNCH_SECONDS: f64 = 1e-4;
+pub(crate) const GPU_BATCH_SECONDS: f64 = 5e-4;
+/// For each row and each column along a chain's critical path.
+pub(crate) const GPU_STEP_SECONDS: f64 = 4e-8;
+pub(crate) const GPU_STENCIL_TILE_SECONDS: f64 = 6e-6;

@@ -1,0 +1,86 @@
+//! A band of diagonals, outside which a grid has no cells.
+
+use std::ops::Range;
+
+use super::rect::Rect;
+
+/// The allowed values of `j - i`, both included, in the whole grid's coordinates.
+///
+/// A cell outside is the rule's `wall`, and is so in a sweep's borders and table. Back ends skip the tiles outside,
+/// so there a saved border may hold anything, which `SavedBorders` hides from its readers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Band {
+    pub lowest: i64,
+    pub highest: i64,
+}
+
+impl Band {
+    /// The diagonals within `radius` of the first cell's, of the last cell's, or of one between, so that a path
+    /// always exists. `None` if that is the whole grid.
+    pub fn sakoe_chiba(radius: usize, height: usize, width: usize) -> Option<Self> {
+        let last = width as i64 - height as i64;
+        (radius < height.min(width).saturating_sub(1))
+            .then(|| Self { lowest: last.min(0) - radius as i64, highest: last.max(0) + radius as i64 })
+    }
+
+    #[inline]
+    pub fn contains(&self, i: usize, j: usize) -> bool {
+        (self.lowest..=self.highest).contains(&(j as i64 - i as i64))
+    }
+
+    pub fn diagonals(&self) -> usize {
+        (self.highest - self.lowest + 1) as usize
+    }
+
+    /// The columns of `rect` that hold a cell of the band, counted from its left edge.
+    pub fn columns(&self, rect: &Rect) -> Range<usize> {
+        let column = |row: usize, diagonal: i64| {
+            (row as i64 + diagonal - rect.columns.start as i64).clamp(0, rect.width() as i64) as usize
+        };
+        column(rect.rows.start, self.lowest)..column(rect.rows.end, self.highest)
+    }
+
+    /// How many cells of `rect` are in the band.
+    pub fn cells(&self, rect: &Rect) -> u64 {
+        let (height, width) = (rect.height() as i128, rect.width() as i128);
+        let triangle = |side: i128| side.max(0) * (side + 1) / 2;
+        // The cells left of a diagonal are one triangle, less the three that stick out of the rectangle.
+        let left_of = |diagonal: i64| {
+            let top = i128::from(diagonal) + rect.rows.start as i128 - rect.columns.start as i128 - 1;
+            triangle(top + height) - triangle(top) - triangle(top + height - width) + triangle(top - width)
+        };
+        u64::try_from(left_of(self.highest + 1) - left_of(self.lowest)).unwrap_or(u64::MAX)
+    }
+}
+
+impl Rect {
+    pub fn cells_in(&self, band: Option<Band>) -> u64 {
+        band.map_or(self.cells(), |band| band.cells(self))
+    }
+
+    /// The columns that hold a cell of `band`, counted from the left edge.
+    pub fn columns_in(&self, band: Option<Band>) -> Range<usize> {
+        band.map_or(0..self.width(), |band| band.columns(self))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_and_columns_agree_with_a_count() {
+        let spans = || (0..7).flat_map(|start| (start + 1..8).map(move |end| start..end));
+        for (lowest, highest) in [(0, 0), (-2, 1), (-9, 0), (0, 4), (-1, 20)] {
+            let band = Band { lowest, highest };
+            for rect in
+                spans().flat_map(|rows| spans().map(move |columns| Rect { rows: rows.clone(), columns }))
+            {
+                let inside = |j| rect.rows.clone().filter(|&i| band.contains(i, j)).count() as u64;
+                let counts: Vec<_> = rect.columns.clone().map(inside).collect();
+                assert_eq!(band.cells(&rect), counts.iter().sum::<u64>(), "{band:?} {rect:?}");
+                assert!(band.columns(&rect).eq((0..rect.width()).filter(|&j| counts[j] > 0)));
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! A grid's cell, as a function of its north, west and north-west neighbours.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::band::Band;
+
+/// One problem's grid, stated cell by cell. This is the definition that every fast path must equal.
+pub(crate) trait Recurrence: Sync {
+    /// What a cell passes to its neighbour to the south, or to the east.
+    type Edge: Pod + Send + Sync;
+
+    /// Cell `(i, j)`, from what its neighbours pass to it.
+    fn cell(&self, i: usize, j: usize, around: Around<Self::Edge>) -> Cell<Self::Edge>;
+
+    /// A cell's score, in a problem that looks for the highest one anywhere in the grid.
+    fn peak(&self, _cell: Self::Edge) -> Option<i32> {
+        None
+    }
+
+    /// The diagonals that have cells, if not all do.
+    fn band(&self) -> Option<Band> {
+        None
+    }
+
+    /// What stands for a cell outside the band.
+    fn wall(&self) -> Self::Edge {
+        Zeroable::zeroed()
+    }
+
+    #[inline]
+    fn allows(&self, i: usize, j: usize) -> bool {
+        self.band().is_none_or(|band| band.contains(i, j))
+    }
+}
+
+/// A recurrence whose every cell can be written out. An alignment's cannot: fast paths hold its scores relative to a tile.
+pub(crate) trait Tabulated: Recurrence {}
+
+/// What cell `(i, j)` receives from its neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Around<E> {
+    /// From `(i - 1, j - 1)`.
+    pub north_west: E,
+    /// From `(i - 1, j)`.
+    pub north: E,
+    /// From `(i, j - 1)`.
+    pub west: E,
+}
+
+/// What a cell passes on. Either edge may serve the south-east neighbour.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<E> {
+    pub south: E,
+    pub east: E,
+}
+
+impl<E: Copy> Cell<E> {
+    /// A cell that is one value.
+    pub fn plain(value: E) -> Self {
+        Self { south: value, east: value }
+    }
+}

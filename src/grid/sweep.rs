@@ -1,0 +1,64 @@
+//! What a back end is asked to do with a rectangle.
+
+use ndarray::ArrayView2;
+
+use super::band::Band;
+use super::borders::BorderSource;
+use super::monitor::Monitor;
+use super::rect::Rect;
+use crate::error::Result;
+
+/// Receives a table in *slabs* of whole rows, from the top.
+pub(crate) type TableSink<'a, E> = &'a mut (dyn FnMut(ArrayView2<'_, E>) -> Result<()> + Send);
+
+/// A request to compute a rectangle, which is never empty.
+pub(crate) struct Sweep<'a, E> {
+    pub rect: &'a Rect,
+    /// Tiles outside it are skipped.
+    pub band: Option<Band>,
+    pub borders: &'a dyn BorderSource<E>,
+    pub save: SaveMode,
+    /// Bytes of working memory to aim for.
+    pub budget: usize,
+    pub monitor: &'a Monitor,
+}
+
+/// Which borders a sweep saves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SaveMode {
+    /// The bottom and right borders alone.
+    Outer,
+    /// Inner borders too, as many as suit the back end and the budget.
+    ForTraceback,
+}
+
+impl<E> Sweep<'_, E> {
+    /// The cells that there are to compute.
+    pub fn cells(&self) -> u64 {
+        self.rect.cells_in(self.band)
+    }
+
+    /// The distance between saved borders: a power of two, and `finest` or more. The longer side gets `fan_out`
+    /// pieces at most, and fewer, down to two, where their borders would overrun the budget.
+    pub fn spacing(&self, fan_out: usize, finest: usize) -> usize {
+        let uncut = self.rect.longer_side().next_power_of_two();
+        if self.save == SaveMode::Outer {
+            return uncut.max(finest);
+        }
+        let mut spacing = (uncut / fan_out).max(finest);
+        while spacing < uncut / 2 && saved_cells(self.rect, spacing) > self.budget / size_of::<E>() {
+            spacing *= 2;
+        }
+        spacing
+    }
+}
+
+/// The numbers of row panels and of column panels.
+pub(crate) fn panels(rect: &Rect, spacing: usize) -> (usize, usize) {
+    (rect.height().div_ceil(spacing), rect.width().div_ceil(spacing))
+}
+
+pub(crate) fn saved_cells(rect: &Rect, spacing: usize) -> usize {
+    let (row_panels, column_panels) = panels(rect, spacing);
+    row_panels * rect.width() + column_panels * rect.height()
+}

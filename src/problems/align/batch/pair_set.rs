@@ -1,0 +1,199 @@
+//! All the pairs of one call: their checks, and the parts in which they are solved.
+
+use std::ops::Range;
+
+use super::solve::Placement;
+use crate::error::{Error, Result};
+use crate::grid::batch::cut;
+use crate::problems::align::aligner::Aligner;
+use crate::problems::align::alignment::Strand;
+use crate::runtime::{BatchSize, SolveContext};
+
+/// The most letters in a part.
+const PART_LETTERS: usize = 128 << 20;
+/// A set is cut this finely, but no more, just so that its copies and kernels overlap. A launch of fewer cells
+/// ends with most of the card waiting for its longest pairs.
+const FEWEST_PART_CELLS: u64 = 100_000_000_000;
+/// The most bytes of answers and bookkeeping in a part.
+const PART_BYTES: usize = 512 << 20;
+/// A part may take this many bytes for letters, and as many for answers, whatever the budget.
+const SMALLEST_PART: usize = 1 << 13;
+
+/// Sequences as the caller holds them. Behind this trait, the engine is compiled once for all their types.
+pub(super) trait Records: Sync {
+    fn count(&self) -> usize;
+    fn letters(&self, index: usize) -> &[u8];
+}
+
+impl<T: AsRef<[u8]> + Sync> Records for &[T] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn letters(&self, index: usize) -> &[u8] {
+        self[index].as_ref()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Layout<'a> {
+    /// Every query against every target, query by query.
+    Cross,
+    /// The i-th query against the i-th target.
+    Paired,
+    /// The same, each on a strand that is known.
+    Stranded(&'a [Strand]),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Scores,
+    Alignments,
+}
+
+pub(super) struct PairSet<'a> {
+    pub aligner: &'a Aligner,
+    pub queries: &'a dyn Records,
+    pub targets: &'a dyn Records,
+    pub layout: Layout<'a>,
+    /// What errors call the first target, since a streamed database goes on counting.
+    pub first_target: usize,
+    /// Over all strands.
+    pub cells: u64,
+    letters: [usize; 2],
+}
+
+/// The queries and targets of one part.
+pub(super) struct PartRange {
+    pub queries: Range<usize>,
+    pub targets: Range<usize>,
+}
+
+impl<'a> PairSet<'a> {
+    /// Refuses all that can be told from the lengths. Letters are checked as they are encoded.
+    pub fn new(
+        aligner: &'a Aligner,
+        [queries, targets]: [&'a dyn Records; 2],
+        layout: Layout<'a>,
+        first_target: usize,
+    ) -> Result<Self> {
+        aligner.check()?;
+        let mut set = Self { aligner, queries, targets, layout, first_target, cells: 0, letters: [0; 2] };
+        let (rows, columns) = (Lengths::of(queries), Lengths::of(targets));
+        set.letters = [rows.total, columns.total];
+        let longest_pair = rows.longest.zip(columns.longest).map_or(Ok(()), |pair| set.validate_range(pair));
+        let cells = match layout {
+            Layout::Cross => {
+                longest_pair.map(|()| (rows.total as u64).saturating_mul(columns.total as u64))?
+            }
+            Layout::Paired | Layout::Stranded(_) => set.check_pairs(longest_pair.is_ok())?,
+        };
+        set.cells = cells.saturating_mul(set.strands() as u64);
+        Ok(set)
+    }
+
+    /// Returns the cells of one strand.
+    fn check_pairs(&self, all_in_range: bool) -> Result<u64> {
+        let (queries, targets) = (self.queries.count(), self.targets.count());
+        if queries != targets {
+            return Err(Error::invalid(format!(
+                "pairs need as many queries as targets, not {queries} and {targets}"
+            )));
+        }
+        if !all_in_range {
+            (0..queries).try_for_each(|index| self.validate_range((index, index)))?;
+        }
+        let cells = |index| {
+            (self.queries.letters(index).len() as u64)
+                .saturating_mul(self.targets.letters(index).len() as u64)
+        };
+        Ok((0..queries).map(cells).fold(0, u64::saturating_add))
+    }
+
+    fn validate_range(&self, (query, target): (usize, usize)) -> Result<()> {
+        let (rows, columns) = (self.queries.letters(query).len(), self.targets.letters(target).len());
+        (self.aligner.scoring.validate_range(rows, columns, self.aligner.mode))
+            .map_err(|error| error.among(Some(query), Some(self.first_target + target)))
+    }
+
+    /// How many strands each pair is tried on.
+    pub fn strands(&self) -> usize {
+        match self.layout {
+            Layout::Cross | Layout::Paired => self.aligner.strands.each().len(),
+            Layout::Stranded(_) => 1,
+        }
+    }
+
+    pub fn pairs(&self) -> usize {
+        match self.layout {
+            Layout::Cross => self.queries.count().saturating_mul(self.targets.count()),
+            Layout::Paired | Layout::Stranded(_) => self.queries.count(),
+        }
+    }
+
+    pub fn placement(&self, context: &SolveContext<'_>, wanted: Wanted) -> Placement {
+        if self.pairs() <= 1 {
+            return Placement::Lone;
+        }
+        let [rows, columns] = self.letters.map(|letters| letters as f64);
+        // A traceback is as long as the shorter sequence, or so.
+        let steps = match (wanted, self.layout) {
+            (Wanted::Scores, _) => 0.0,
+            (_, Layout::Cross) => {
+                (rows * self.targets.count() as f64).min(columns * self.queries.count() as f64)
+            }
+            _ => rows.min(columns),
+        };
+        let size = BatchSize { cells: self.cells as f64, letters: rows + columns, steps };
+        if context.expects_gpu_for_batches(size) { Placement::Gpu } else { Placement::Host }
+    }
+
+    /// Parts come by their queries, and then by their targets.
+    pub fn ranges(&self, budget: usize, workers: usize, wanted: Wanted) -> Vec<PartRange> {
+        let room = (budget / workers / 4).max(SMALLEST_PART);
+        let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
+        let (pairs, mut letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
+        if workers > 1 {
+            let parts = (self.cells / FEWEST_PART_CELLS).clamp(1, 2 * workers as u64 - 1) as usize;
+            // With a little to spare, so that no sliver is left over.
+            letters = letters.min((self.letters.iter().sum::<usize>() / parts / 16 * 17).max(SMALLEST_PART));
+        }
+        let rows = |index| self.strands() * self.queries.letters(index).len();
+        let columns = |index| self.targets.letters(index).len();
+        let Layout::Cross = self.layout else {
+            let ranges = cut(self.queries.count(), pairs, letters, |index| rows(index) + columns(index));
+            return ranges
+                .into_iter()
+                .map(|range| PartRange { queries: range.clone(), targets: range })
+                .collect();
+        };
+        // Room for several queries, so that encoding the targets is a small share of a part's time.
+        let targets = cut(self.targets.count(), pairs / self.queries.count().clamp(1, 8), letters, columns);
+        let widest = targets.iter().map(Range::len).max().unwrap_or(1);
+        (cut(self.queries.count(), pairs / widest, letters, rows).into_iter())
+            .flat_map(|queries| {
+                targets
+                    .iter()
+                    .map(move |targets| PartRange { queries: queries.clone(), targets: targets.clone() })
+            })
+            .collect()
+    }
+}
+
+struct Lengths {
+    total: usize,
+    /// The index of the first of the longest.
+    longest: Option<usize>,
+}
+
+impl Lengths {
+    fn of(records: &dyn Records) -> Self {
+        let mut total = 0;
+        let longest = (0..records.count()).rev().max_by_key(|&index| {
+            let length = records.letters(index).len();
+            total = length.saturating_add(total);
+            length
+        });
+        Self { total, longest }
+    }
+}

@@ -1,0 +1,209 @@
+//! The distance between two series.
+
+use super::series;
+use super::series::Series;
+use crate::error::{Error, Result};
+use crate::grid::{Rect, TableSink};
+use crate::problems::input::validate_not_empty;
+use crate::problems::number::Real;
+use crate::problems::route::{Request, Route, beyond_precision};
+use crate::problems::solver::{Problem, Solve, Solver};
+use crate::rules::dtw::{DtwRule, Measure};
+use crate::runtime::SolveContext;
+
+/// What time warping pays to match two samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cost {
+    /// The squared differences, summed over the channels.
+    #[default]
+    Squared,
+    /// The root of that sum. With one channel it is the absolute difference.
+    Euclidean,
+}
+
+impl Cost {
+    pub(super) fn measure(self) -> Measure {
+        match self {
+            Self::Squared => Measure::Squared,
+            Self::Euclidean => Measure::Euclidean,
+        }
+    }
+}
+
+/// Dynamic time warping: the [`CheapestPath`](crate::CheapestPath) through the [`Cost`] of matching `x[i]` with
+/// `y[j]`, a matrix that is never built.
+///
+/// The value is the plain sum along the path, with no final root and no normalisation. Samples must be finite.
+/// A distance that overflows `T`, or underflows to 0, is an error.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Dtw, Solver};
+///
+/// let solver = Solver::new(Backend::Auto)?;
+/// let (x, y) = (array![0.0, 0.0, 3.0, 0.0], array![0.0, 3.0, 0.0, 0.0]);
+/// assert_eq!(solver.solve(&Dtw::new(x.view(), y.view()).window(0))?.value, 18.0);
+///
+/// let warp = solver.solve(&Dtw::new(x.view(), y.view()).with_path())?;
+/// assert_eq!(warp.value, 0.0);
+/// assert_eq!(warp.path, Some(vec![(0, 0), (1, 0), (2, 1), (3, 2), (3, 3)]));
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Dtw<'a, T>(Comparison<'a, T>);
+
+impl<'a, T: Real> Dtw<'a, T> {
+    /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
+    pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
+        Self(Comparison::new(x.into(), y.into(), Measure::Squared))
+    }
+
+    /// The cost of a cell. The default is [`Cost::Squared`].
+    pub fn cost(mut self, cost: Cost) -> Self {
+        self.0.measure = cost.measure();
+        self
+    }
+
+    /// Keeps the path in a Sakoe-Chiba band, as [`CheapestPath::window`](crate::CheapestPath::window) does.
+    pub fn window(mut self, radius: usize) -> Self {
+        self.0.request.radius = Some(radius);
+        self
+    }
+
+    /// Matches all of `x` to the stretch of `y` that suits it best, from [`Route::start`] to [`Route::end`].
+    /// See [`CheapestPath::subsequence`](crate::CheapestPath::subsequence).
+    pub fn subsequence(mut self) -> Self {
+        self.0.request.subsequence = true;
+        self
+    }
+
+    /// Asks for the whole table too.
+    pub fn with_table(mut self) -> Self {
+        self.0.request.table = true;
+        self
+    }
+
+    /// Asks for the path too, which needs no table.
+    pub fn with_path(mut self) -> Self {
+        self.0.request.path = true;
+        self
+    }
+}
+
+/// The discrete Fréchet distance: the longest step between matched points, on the path that makes it shortest.
+///
+/// `F[i, j] = max(|x[i] - y[j]|, min(F[i-1, j-1], F[i, j-1], F[i-1, j]))`
+///
+/// Points are Euclidean, with a channel for each coordinate, and must be finite.
+///
+/// ```
+/// use ndarray::array;
+/// use wavetile::{Backend, Frechet, Solver};
+///
+/// let (x, y) = (array![[0.0, 0.0], [4.0, 0.0], [8.0, 0.0]], array![[0.0, 3.0], [8.0, 3.0]]);
+/// assert_eq!(Solver::new(Backend::Auto)?.solve(&Frechet::new(x.view(), y.view()))?.value, 5.0);
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Frechet<'a, T>(Comparison<'a, T>);
+
+impl<'a, T: Real> Frechet<'a, T> {
+    /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
+    pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
+        Self(Comparison::new(x.into(), y.into(), Measure::Frechet))
+    }
+
+    /// Asks for the whole table too.
+    pub fn with_table(mut self) -> Self {
+        self.0.request.table = true;
+        self
+    }
+
+    /// Asks for a path that attains the distance too.
+    pub fn with_path(mut self) -> Self {
+        self.0.request.path = true;
+        self
+    }
+}
+
+macro_rules! comparisons {
+    ($($problem:ident),*) => {$(
+        impl<T: Real> Problem for $problem<'_, T> {
+            type Cell = T;
+            type Solution = Route<T>;
+        }
+
+        impl<T: Real> Solve<T, Route<T>> for $problem<'_, T> {
+            fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+                self.0.solve(solver, receiver)
+            }
+        }
+    )*};
+}
+comparisons!(Dtw, Frechet);
+
+#[derive(Clone, Debug)]
+struct Comparison<'a, T> {
+    x: Series<'a, T>,
+    y: Series<'a, T>,
+    measure: Measure,
+    request: Request,
+}
+
+impl<'a, T: Real> Comparison<'a, T> {
+    fn new(x: Series<'a, T>, y: Series<'a, T>, measure: Measure) -> Self {
+        Self { x, y, measure, request: Request::default() }
+    }
+
+    fn solve(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+        const X: &str = "the first series";
+        const Y: &str = "the second series";
+        let Self { x: Series(x), y: Series(y), measure, request } = *self;
+        validate_not_empty(X, x)?;
+        validate_not_empty(Y, y)?;
+        if x.ncols() != y.ncols() {
+            return Err(Error::invalid(format!(
+                "the series differ in their numbers of channels: the first is {} x {} and the second {} x {}, \
+                 with a row for each time step and a column for each channel",
+                x.nrows(),
+                x.ncols(),
+                y.nrows(),
+                y.ncols()
+            )));
+        }
+        let grid = Rect::whole(x.nrows(), y.nrows());
+        let band = request.band(&grid)?;
+        solver.run(grid.cells_in(band), |context| {
+            let (x, y) = (series::checked(X, x)?, series::checked(Y, y)?);
+            let rule = DtwRule { x: x.view(), y: y.view(), measure, band };
+            let route = request.solve(context, &rule, &grid, measure.finish(), receiver)?;
+            check_distance(context, &rule, request, route.value, "the series")?;
+            Ok(route)
+        })
+    }
+}
+
+/// Two series always have a path between them, so an infinite distance is an overflow. A distance of 0 is an
+/// underflow unless some path matches equal samples only, which the samples' ranks tell.
+pub(super) fn check_distance<T: Real>(
+    context: &SolveContext<'_>,
+    rule: &DtwRule<'_, T>,
+    request: Request,
+    distance: T,
+    between: &str,
+) -> Result<()> {
+    if distance.is_infinite() {
+        return Err(beyond_precision::<T>(&format!("the distance between {between} overflows"), "down"));
+    }
+    if distance == T::zero() && [rule.x, rule.y].into_iter().any(series::has_tiny_samples) {
+        let [x, y] = series::ranks([rule.x, rule.y]);
+        let ranked = DtwRule { x: x.view(), y: y.view(), ..*rule };
+        if request.value(context, &ranked, &rule.grid())? > T::zero() {
+            return Err(beyond_precision::<T>(&format!("the distance between {between} underflows"), "up"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,262 @@
+//! Relaxes until the error is small against the solution, or until rounding keeps it from falling.
+
+use ndarray::{ArrayView2, aview_mut1, s};
+use rayon::prelude::*;
+
+use super::estimate::ErrorEstimate;
+use super::problem::{RHS, Relaxed, START, Sor};
+use crate::error::{Error, Result};
+use crate::grid::stencil::{Field, Sweeper};
+use crate::grid::{TableSink, try_array};
+use crate::problems::number::Real;
+use crate::problems::solver::{Problem, Solve, Solver};
+use crate::problems::stencil::driver::hand_over;
+use crate::problems::table::TableOutput;
+use crate::rules::float::nearest;
+use crate::rules::stencils::SorRule;
+use crate::runtime::SolveContext;
+
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+/// What the default settles for when rounding stalls a run, as it does most in `f32`.
+const STALLED_TOLERANCE: f64 = 1e-3;
+/// A run has stalled if its error fails to halve in sweeps that should cut it by this many powers of ten.
+const STALL_DECADES: f64 = 4.0;
+/// A look at the error costs several sweeps.
+const MIN_STRIDE: u64 = 16;
+const SLAB_BYTES: usize = 8 << 20;
+
+/// How a run ended.
+struct Ending {
+    sweeps: u64,
+    converged: bool,
+    stalled: bool,
+}
+
+/// A grid's estimated error, and the size of the solution against which that is judged.
+#[derive(Clone, Copy)]
+struct Accuracy {
+    error: f64,
+    scale: f64,
+}
+
+impl Accuracy {
+    fn meets(self, tolerance: f64) -> bool {
+        self.error <= tolerance * self.scale
+    }
+}
+
+impl<T: Real> Problem for Sor<'_, T> {
+    type Cell = T;
+    type Solution = Relaxed<T>;
+}
+
+impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Relaxed<T>> {
+        solver.run(0, |context| {
+            let omega = self.validate()?;
+            let mut output = TableOutput::new(self.table.then_some(self.start.dim()), receiver)?;
+            let (height @ 1.., width @ 1..) =
+                (self.start.nrows().saturating_sub(2), self.start.ncols().saturating_sub(2))
+            else {
+                output.push(self.start)?;
+                let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
+                return Ok(Relaxed {
+                    table,
+                    sweeps,
+                    converged: true,
+                    stalled: false,
+                    residual: 0.0,
+                    omega: omega.into(),
+                });
+            };
+            let area = self.spacing * self.spacing;
+            let field = Field {
+                height,
+                width,
+                start: &|i, row| aview_mut1(row).assign(&self.start.row(i)),
+                coefficients: &|i, row| match &self.rhs {
+                    Some(rhs) => {
+                        aview_mut1(row).zip_mut_with(&rhs.row(i), |load, &f| *load = nearest(area * f.into()))
+                    }
+                    None => row.fill(T::zero()),
+                },
+            };
+            let rule = SorRule { keep: T::one() - omega, gain: omega / nearest(4.0) };
+            let relaxed = context.with_stencil(rule, field, self.expected_sweeps(), &mut |grid| {
+                let relaxed = self.relax(context, grid, field.cells(), omega.into())?;
+                output.fill(|sink| sink.map(|sink| hand_over(context, grid, field, 0, sink)).transpose())?;
+                Ok(relaxed)
+            })?;
+            Ok(Relaxed { table: output.into_table(), ..relaxed })
+        })
+    }
+}
+
+impl<T: Real> Sor<'_, T> {
+    fn relax(
+        &self,
+        context: &SolveContext<'_>,
+        grid: &mut dyn Sweeper<SorRule<T>>,
+        cells: u64,
+        omega: f64,
+    ) -> Result<Relaxed<T>> {
+        let residual_of = |grid: &mut dyn Sweeper<SorRule<T>>| match grid.residual()? {
+            f64::INFINITY => Err(overflow::<T>()),
+            residual => Ok(residual),
+        };
+        let (Ending { sweeps, converged, stalled }, residual) = if self.exact {
+            let sweeps = self.limit();
+            context.monitor().expect(cells.saturating_mul(sweeps));
+            if sweeps > 0 {
+                grid.sweep(1..sweeps + 1)?;
+            }
+            let residual = residual_of(grid)?;
+            (Ending { sweeps, converged: self.has_converged(grid, residual)?, stalled: false }, residual)
+        } else {
+            (self.converge(context, grid, cells)?, residual_of(grid)?)
+        };
+        context.monitor().conclude()?;
+        context.recount(cells * sweeps);
+        let residual = residual / (self.spacing * self.spacing);
+        Ok(Relaxed { table: None, sweeps, converged, stalled, residual, omega })
+    }
+
+    /// Sweeps until the error meets the tolerance, stalls, or the limit is reached. The rate of convergence is known,
+    /// so each stride is as long as the error should need, and a run looks at its grid only a few times.
+    fn converge(
+        &self,
+        context: &SolveContext<'_>,
+        grid: &mut dyn Sweeper<SorRule<T>>,
+        cells: u64,
+    ) -> Result<Ending> {
+        let (limit, decade) = (self.limit(), self.sweeps_per_decade());
+        let tolerance = self.tolerance.unwrap_or(DEFAULT_TOLERANCE);
+        let mut sweeps = 0;
+        let (mut last_halved, mut last_halved_at) = (f64::INFINITY, 0);
+        loop {
+            let accuracy = self.accuracy(grid)?;
+            if accuracy.error <= last_halved / 2.0 {
+                (last_halved, last_halved_at) = (accuracy.error, sweeps);
+            }
+            let stalled =
+                !accuracy.meets(tolerance) && (sweeps - last_halved_at) as f64 > STALL_DECADES * decade;
+            if accuracy.meets(tolerance) || stalled || sweeps == limit {
+                let accepted = if stalled { self.tolerance.unwrap_or(STALLED_TOLERANCE) } else { tolerance };
+                return Ok(Ending { sweeps, converged: accuracy.meets(accepted), stalled });
+            }
+            let decades = (accuracy.error / (tolerance * accuracy.scale)).log10().clamp(1.0, STALL_DECADES);
+            // With a poor omega the rate is that of the slowest kind of error, which this grid may lack.
+            let stride =
+                ((decades * decade) as u64 + 1).min(sweeps.max(2 * self.longer_side())).max(MIN_STRIDE);
+            let next = limit.min(sweeps + stride);
+            context
+                .monitor()
+                .expect(cells.saturating_mul(self.expected_sweeps().max(next + next / 4).min(limit)));
+            grid.sweep(sweeps + 1..next + 1)?;
+            sweeps = next;
+        }
+    }
+
+    /// Whether a grid that was given its exact number of sweeps has converged. `residual` is times `h²`.
+    fn has_converged(&self, grid: &mut dyn Sweeper<SorRule<T>>, residual: f64) -> Result<bool> {
+        let reachable = if size_of::<T>() == 4 { STALLED_TOLERANCE } else { DEFAULT_TOLERANCE };
+        let tolerance = self.tolerance.unwrap_or(reachable);
+        // A short run can only have converged from a good guess, which gives the scale without reading the grid back.
+        if (self.limit() as f64) < self.sweeps_per_decade()
+            && residual / 8.0 > tolerance * self.scale(Span::of(self.start))
+        {
+            return Ok(false);
+        }
+        Ok(self.accuracy(grid)?.meets(tolerance))
+    }
+
+    /// The sweeps that cut the error by ten, from the spectral radius of the iteration (Young, 1950).
+    fn sweeps_per_decade(&self) -> f64 {
+        let (omega, jacobi) = (self.chosen_omega(), self.jacobi_radius());
+        let discriminant = (omega * jacobi).powi(2) - 4.0 * (omega - 1.0);
+        let radius = if discriminant > 0.0 {
+            ((omega * jacobi + discriminant.sqrt()) / 2.0).powi(2)
+        } else {
+            omega - 1.0
+        };
+        1.0 / radius.min(1.0).log10().abs()
+    }
+
+    /// The size of the solution is its range, so that an offset, as in kelvins, loosens nothing. A constant solution
+    /// has no range, so its value stands in, or if that is 0 the first guess's range.
+    fn scale(&self, solution: Span) -> f64 {
+        let (start, corner) = (self.start, self.start[[0, 1]]);
+        let (rows, columns) = (1..start.nrows() - 1, 1..start.ncols() - 1);
+        let ring = [
+            start.slice(s![0, columns.clone()]),
+            start.slice(s![-1, columns.clone()]),
+            start.slice(s![rows.clone(), 0]),
+            start.slice(s![rows.clone(), -1]),
+        ];
+        let is_constant = ring.iter().flatten().all(|&u| u == corner)
+            && self.rhs.is_none_or(|rhs| rhs.slice(s![rows, columns]).iter().all(|&f| f == T::zero()));
+        match is_constant {
+            false => solution.range(),
+            true if corner == T::zero() => Span::of(start).range(),
+            true => corner.abs().into(),
+        }
+    }
+
+    /// Reads the grid back, and takes its residuals in `f64` so that they show what rounding has lost.
+    fn accuracy(&self, grid: &mut dyn Sweeper<SorRule<T>>) -> Result<Accuracy> {
+        let (rows, columns) = self.start.dim();
+        let area = self.spacing * self.spacing;
+        let slab_rows = (SLAB_BYTES / size_of::<T>() / columns).clamp(1, rows - 2);
+        let mut buffer = try_array((slab_rows + 2, columns))?;
+        let (mut estimate, mut span) = (ErrorEstimate::new(rows - 2, columns - 2)?, Span::EMPTY);
+        for first_row in (0..rows - 2).step_by(slab_rows) {
+            let mut slab = buffer.slice_mut(s![..(slab_rows + 2).min(rows - first_row), ..]);
+            grid.read(first_row, slab.view_mut())?;
+            for i in 1..slab.nrows() - 1 {
+                let u = |i: usize, j: usize| -> f64 { slab[[i, j]].into() };
+                estimate.add_row((1..columns - 1).map(|j| {
+                    let load = self.rhs.as_ref().map_or(0.0, |rhs| area * rhs[[first_row + i, j]].into());
+                    let neighbours = [u(i - 1, j), u(i + 1, j), u(i, j - 1), u(i, j + 1)];
+                    neighbours.iter().map(|neighbour| neighbour - u(i, j)).sum::<f64>() + load
+                }));
+            }
+            // No cell reads the corners of the ring.
+            span = span
+                .join(Span::of(slab.slice(s![1..slab.nrows() - 1, ..])))
+                .join(Span::of(slab.slice(s![..;slab.nrows() - 1, 1..columns - 1])));
+        }
+        match estimate.finish() {
+            f64::INFINITY => Err(overflow::<T>()),
+            error => Ok(Accuracy { error, scale: self.scale(span) }),
+        }
+    }
+}
+
+fn overflow<T>() -> Error {
+    Error::invalid(format!(
+        "the solution overflows {}: scale {START} and {RHS} down",
+        std::any::type_name::<T>()
+    ))
+}
+
+/// The least and the greatest of some numbers.
+#[derive(Clone, Copy)]
+struct Span(f64, f64);
+
+impl Span {
+    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+
+    fn of<T: Real>(cells: ArrayView2<'_, T>) -> Self {
+        let rows = cells.outer_iter().into_par_iter();
+        rows.map(|row| row.fold(Self::EMPTY, |span, &u| span.join(Self(u.into(), u.into()))))
+            .reduce(|| Self::EMPTY, Self::join)
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn range(self) -> f64 {
+        self.1 - self.0
+    }
+}

@@ -1,0 +1,81 @@
+//! Proofs that scores fit their integers: 32 bits for any cell, and narrower lanes where a fast path has them.
+
+use super::mode::Mode;
+use super::scoring::Scoring;
+use crate::error::{Error, Result};
+
+/// The cells that one lane may come to hold.
+#[derive(Clone, Copy)]
+pub(crate) enum LaneScope {
+    /// Those of a whole grid, as they are. A local grid's are not bounded: its lanes must notice their own overflow.
+    Grid { rows: usize, columns: usize, mode: Mode },
+    /// Those at most `ahead` steps south and east of some cell, or `behind` steps west, counted up from a base.
+    Tile { ahead: usize, behind: usize },
+}
+
+impl Scoring {
+    /// Whether lanes that reach `highest` hold the cells of `scope`, with `reserved` left over for the walker's own
+    /// arithmetic. If so, it gives how far the lowest cell may lie below 0 in a grid, or below its own cell in a tile.
+    ///
+    /// Moving k cells east or south, a score falls by at most `open + k * extend`, since a gap leads there. It rises by
+    /// at most `open + k * (best pair + extend)`, since a gap in place of the last k pairs leads back. Any cell of a
+    /// tile is two such moves away.
+    pub(crate) fn fits_lanes(&self, scope: LaneScope, highest: i32, reserved: i64) -> Option<i32> {
+        let (depth, needed) = match scope {
+            LaneScope::Grid { mode: Mode::Local, .. } => (0, 0),
+            LaneScope::Grid { rows, columns, mode } => {
+                let [lowest, highest] = self.score_range(rows, columns, mode);
+                (-lowest, highest.max(-lowest))
+            }
+            LaneScope::Tile { ahead, behind } => {
+                let (open, fall) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
+                let (rise, ahead, behind) =
+                    (fall + i128::from(self.best_pair().max(0)), ahead as i128, behind as i128);
+                let below = 2 * open + ahead * fall + behind * rise;
+                (below, below + 2 * open + ahead * rise + behind * fall)
+            }
+        };
+        (needed + i128::from(reserved) <= highest.into()).then_some(depth as i32)
+    }
+
+    /// Bounds on the cells of a grid, lowest first. They only widen as either length grows.
+    fn score_range(&self, query_len: usize, target_len: usize, mode: Mode) -> [i128; 2] {
+        let (open, extend) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
+        let (gain, loss) = (i128::from(self.best_pair()).max(0), (-i128::from(self.worst_pair())).max(0));
+        let (rows, columns) = (query_len as i128, target_len as i128);
+        let (short, long) = (rows.min(columns), rows.max(columns));
+
+        // No cell is below what any one route to it costs: by gaps alone, or by pairs and one gap.
+        let deepest = match mode {
+            Mode::Local => 0,
+            Mode::Infix => open + rows * extend,
+            Mode::Overlap => (open + short * extend).min(short * loss),
+            Mode::Global => {
+                let by_gaps = 2 * open + (short + long) * extend;
+                by_gaps.min(open + (long - short) * extend + short * loss.max(extend))
+            }
+        };
+        [-deepest, short * gain]
+    }
+
+    /// Refuses negative gap costs, and a grid in which 32 bits might not hold some cell less two gaps of
+    /// one letter, plus or minus a pair's score. So the engine's arithmetic needs no checks.
+    pub(crate) fn validate_range(&self, query_len: usize, target_len: usize, mode: Mode) -> Result<()> {
+        let (open, extend) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
+        if open < 0 || extend < 0 {
+            return Err(Error::invalid(format!(
+                "gap costs are subtracted, so they cannot be negative: open is {open} and extend is {extend}"
+            )));
+        }
+        let [lowest, highest] = self.score_range(query_len, target_len, mode);
+        let pair = i128::from(self.best_pair()).max(-i128::from(self.worst_pair()));
+        let extremes = [highest + pair, lowest - 2 * (open + extend) - pair];
+        match extremes.into_iter().find(|&extreme| i32::try_from(extreme).is_err()) {
+            Some(extreme) => Err(Error::invalid(format!(
+                "a {mode} alignment of {query_len} letters with {target_len} could reach a score of {extreme}, \
+                 which 32 bits do not hold; use smaller scores and gap costs"
+            ))),
+            None => Ok(()),
+        }
+    }
+}

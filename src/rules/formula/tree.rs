@@ -1,0 +1,129 @@
+//! A parsed rule, and what each of its operations means on every back end.
+//!
+//! Arithmetic is IEEE 754, with nothing fused or reordered. `min` and `max` pass a NaN on, a comparison with one is
+//! false except for `!=`, and `if` ignores the branch that it does not take.
+//!
+//! Zero has no sign: division counts any zero as +0, and so does a cell on its way to the caller. No other
+//! operation can tell the two apart, so `min` and `max` may pick either.
+
+use crate::rules::float::{Float, nearest};
+
+/// An expression whose value is a number.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Tree {
+    Literal(f64),
+    Variable(Variable),
+    Unary(Unary, Box<Tree>),
+    /// Folds one or more operands from the left.
+    Fold(Binary, Vec<Tree>),
+    /// The product of one or more copies.
+    Power(Box<Tree>, u32),
+    If(Box<Test>, Box<[Tree; 2]>),
+}
+
+/// An expression that is true or false.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Test(pub Comparison, pub [Tree; 2]);
+
+/// A bound name carries its place among those of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Variable {
+    North,
+    West,
+    NorthWest,
+    I,
+    J,
+    Rows(usize),
+    Columns(usize),
+    Grid(usize),
+    Number(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
+    Negate,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Min,
+    Max,
+}
+
+/// `>` and `>=` are parsed as these, with their operands swapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Comparison {
+    Less,
+    AtMost,
+    Equal,
+    Unequal,
+}
+
+impl Unary {
+    #[inline(always)]
+    pub fn apply<T: Float>(self, a: T) -> T {
+        match self {
+            Self::Negate => -a,
+            Self::Abs => a.abs(),
+            Self::Sqrt => a.sqrt(),
+            Self::Exp => a.exp(),
+            Self::Log => a.ln(),
+        }
+    }
+}
+
+impl Binary {
+    #[inline(always)]
+    pub fn apply<T: Float>(self, a: T, b: T) -> T {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / (b + T::zero()),
+            Self::Min | Self::Max if a.is_nan() => a,
+            Self::Min if a < b => a,
+            Self::Max if a > b => a,
+            Self::Min | Self::Max => b,
+        }
+    }
+}
+
+impl Comparison {
+    #[inline(always)]
+    pub fn holds<T: Float>(self, a: T, b: T) -> bool {
+        match self {
+            Self::Less => a < b,
+            Self::AtMost => a <= b,
+            Self::Equal => a == b,
+            Self::Unequal => a != b,
+        }
+    }
+}
+
+impl Tree {
+    pub fn evaluate<T: Float>(&self, read: &impl Fn(Variable) -> T) -> T {
+        match self {
+            Self::Literal(value) => nearest(*value),
+            Self::Variable(variable) => read(*variable),
+            Self::Unary(operation, a) => operation.apply(a.evaluate(read)),
+            Self::Fold(operation, operands) => (operands[1..].iter())
+                .fold(operands[0].evaluate(read), |a, b| operation.apply(a, b.evaluate(read))),
+            Self::Power(base, exponent) => {
+                let base = base.evaluate(read);
+                (1..*exponent).fold(base, |product, _| product * base)
+            }
+            Self::If(test, branches) => {
+                let Test(comparison, [a, b]) = &**test;
+                branches[usize::from(!comparison.holds(a.evaluate(read), b.evaluate(read)))].evaluate(read)
+            }
+        }
+    }
+}

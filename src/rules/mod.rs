@@ -1,0 +1,9 @@
+//! Each recurrence's cell and data, in plain Rust. This is the definition that every fast path must equal.
+
+pub(crate) mod align;
+pub(crate) mod dtw;
+pub(crate) mod float;
+pub(crate) mod formula;
+pub(crate) mod min_plus;
+pub(crate) mod stencils;
+pub(crate) mod summed_area;

@@ -1,0 +1,124 @@
+//! One call in progress: its progress, its budget, and what it has cost.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::free_memory::free_host_memory;
+use super::options::Backend;
+use super::state::Runtime;
+use super::stats::GpuStats;
+use crate::backend::usage::Usage;
+use crate::error::Result;
+use crate::grid::Monitor;
+
+#[derive(Clone)]
+pub(crate) struct SolveContext<'a> {
+    pub(super) runtime: &'a Runtime,
+    monitor: Monitor,
+    pub(super) usage: Arc<Mutex<Usage>>,
+    /// Measured when the call first needs it.
+    free_host_memory: Arc<OnceLock<usize>>,
+    pub(super) host_only: bool,
+    /// How many pieces of work are drawing on the budget at once.
+    sharers: usize,
+}
+
+impl<'a> SolveContext<'a> {
+    /// Runs one call of `cells` cells on the runtime's threads, and adds it to the stats.
+    pub fn run<T: Send>(
+        runtime: &'a Runtime,
+        cells: u64,
+        call: impl FnOnce(&Self) -> Result<T> + Send,
+    ) -> Result<T> {
+        let started = Instant::now();
+        let context = Self {
+            runtime,
+            monitor: Monitor::new(runtime.options.progress.clone(), cells),
+            usage: Arc::default(),
+            free_host_memory: Arc::default(),
+            host_only: false,
+            sharers: 1,
+        };
+        let answer = runtime.in_pool(|| call(&context));
+        let (usage, mut stats) = (std::mem::take(&mut *context.usage.lock()), runtime.stats.lock());
+        stats.cells += if answer.is_ok() { usage.recounted.unwrap_or(cells) } else { 0 };
+        let kernel_time = usage.kernels.covered();
+        stats.solve_time += started.elapsed().saturating_sub(usage.uncounted.covered()).max(kernel_time);
+        if let Some((blocks, resident_blocks)) = usage.largest_launch {
+            stats.gpu.get_or_insert_default().add(GpuStats { kernel_time, blocks, resident_blocks });
+        }
+        usage.notes.into_iter().for_each(|note| stats.note(note));
+        answer
+    }
+
+    /// The same call, for cells that were counted once already.
+    pub fn without_counting(&self) -> Self {
+        Self { monitor: self.monitor.without_counting(), ..self.clone() }
+    }
+
+    /// The same call, kept off the GPU.
+    pub fn on_host(&self) -> Self {
+        Self { host_only: true, ..self.clone() }
+    }
+
+    /// The same call, for each of `sharers` pieces of work that run side by side.
+    pub fn shared_by(&self, sharers: usize) -> Self {
+        Self { sharers: self.sharers * sharers.max(1), ..self.clone() }
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.runtime.options.backend
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// The bytes of host memory to aim for.
+    pub fn host_budget(&self) -> usize {
+        self.budget(|| *self.free_host_memory.get_or_init(free_host_memory))
+    }
+
+    /// The same for the GPU, if one is running.
+    pub fn gpu_budget(&self) -> Option<usize> {
+        self.runtime.running_gpu().map(|gpu| self.budget(|| gpu.free_memory()))
+    }
+
+    pub(super) fn budget(&self, free: impl FnOnce() -> usize) -> usize {
+        self.runtime.options.memory.unwrap_or_else(|| free() / 2) / self.sharers
+    }
+
+    /// Says so if `bytes`, which `what` cannot do without, are more than the user's budget.
+    pub(super) fn note_need(&self, what: &str, bytes: usize) {
+        if self.runtime.options.memory.is_some_and(|budget| bytes > budget) {
+            let mebibytes = bytes.div_ceil(1 << 20);
+            self.note(format!(
+                "{what} must be held whole, in {mebibytes} MiB, which is above the memory budget"
+            ));
+        }
+    }
+
+    pub(super) fn note(&self, note: String) {
+        self.usage.lock().notes.push(note);
+    }
+
+    /// States the call's cells, where they were not known at its start.
+    pub fn recount(&self, cells: u64) {
+        self.usage.lock().recounted = Some(cells);
+    }
+
+    /// Runs `receive`, which hands rows to the caller. That is no part of the solving time, and cannot be undone.
+    pub fn deliver<T>(&self, receive: impl FnOnce() -> T) -> T {
+        self.usage.lock().deliveries += 1;
+        self.uncounted(receive)
+    }
+
+    /// Keeps `work` out of the solving time.
+    pub(super) fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (started, result) = (Instant::now(), work());
+        self.usage.lock().uncounted.add(started..Instant::now());
+        result
+    }
+}

@@ -1,0 +1,110 @@
+//! Rough times for each kind of work, from the back ends' rates.
+
+use rayon::current_num_threads;
+
+use crate::backend::cpu::{Cpu, CpuRule, speed_up, stencil_workers};
+use crate::backend::gpu::{GpuBackend, GpuRule};
+use crate::backend::rates;
+use crate::backend::rates::Rate;
+use crate::grid::Rect;
+use crate::grid::stencil::{Field, Stencil};
+use crate::rules::dtw::{DtwPairs, Measure};
+use crate::rules::float::Float;
+
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    pub cpu_seconds: f64,
+    /// On a running GPU, copies included.
+    pub gpu_seconds: f64,
+    /// For a kernel that has yet to be compiled.
+    pub compile_seconds: f64,
+}
+
+/// The amounts that decide how long many alignments take.
+#[derive(Clone, Copy)]
+pub(crate) struct BatchSize {
+    pub cells: f64,
+    pub letters: f64,
+    /// Of all the tracebacks.
+    pub steps: f64,
+}
+
+impl Estimate {
+    pub const CPU_ONLY: Self = Self::new(0.0, f64::INFINITY);
+
+    const fn new(cpu_seconds: f64, gpu_seconds: f64) -> Self {
+        Self { cpu_seconds, gpu_seconds, compile_seconds: 0.0 }
+    }
+
+    pub fn saving(self) -> f64 {
+        self.cpu_seconds - self.gpu_seconds
+    }
+
+    pub fn of_grid<R: CpuRule + GpuRule>(
+        rule: &R,
+        rect: &Rect,
+        with_table: bool,
+        cpu: &Cpu,
+        gpu: Option<&GpuBackend>,
+    ) -> Self {
+        let cells = rect.cells_in(rule.band()) as f64;
+        let limits = rule.tile_limits(cpu, rect);
+        let copies = (rule.matrices().len() + usize::from(with_table)) * size_of::<R::Edge>();
+        Self {
+            cpu_seconds: limits
+                .map_or(cells / rates::CPU_SCALAR_CELLS, |limits| limits.seconds(rect, rule.band())),
+            gpu_seconds: rates::GPU_LAUNCH_SECONDS
+                + (rect.height() + rect.width()) as f64 * rates::GPU_STEP_SECONDS
+                + cells / rule.cells_per_second()
+                + rect.cells() as f64 * copies as f64 / rates::GPU_LINK_BYTES,
+            compile_seconds: if rule.needs_compiling(gpu, with_table) {
+                rates::GPU_COMPILE_SECONDS
+            } else {
+                0.0
+            },
+        }
+    }
+
+    pub fn of_stencil<R: Stencil>(field: Field<'_, R::Cell>, sweeps: u64) -> Self {
+        let (cells, sweeps) = (field.cells() as f64, sweeps as f64);
+        let speed_up = (stencil_workers(field.cells() as usize) as f64).powf(rates::CPU_STENCIL_SCALING);
+        // The cells and their coefficients go in, and the cells come out.
+        let bytes = 3.0 * cells * size_of::<R::Cell>() as f64;
+        let tiles_across = (field.height + field.width) as f64 / 32.0 + 2.0;
+        let tiles_in_series = if R::TURNS {
+            sweeps * tiles_across
+        } else {
+            4.0 * sweeps + tiles_across * (1.0 + sweeps / 64.0)
+        };
+        let sweeping =
+            (sweeps * bytes / rates::GPU_MEMORY_BYTES).max(tiles_in_series * rates::GPU_STENCIL_TILE_SECONDS);
+        Self::new(
+            cells * sweeps / rates::CPU_STENCIL_CELLS[usize::from(R::TURNS)] / speed_up,
+            bytes / rates::GPU_PACKED_BYTES + sweeping,
+        )
+    }
+
+    pub fn of_align_batch(BatchSize { cells, letters, steps }: BatchSize, cpu: &Cpu) -> Self {
+        let Rate { cpu_vectors, gpu_cells } = rates::ALIGN_BATCH;
+        let on_one_thread = cells / (cpu_vectors * cpu.lanes::<i16>() as f64)
+            + letters / rates::CPU_ENCODED_LETTERS
+            + steps / rates::CPU_TRACED_STEPS;
+        Self::new(
+            on_one_thread / speed_up(current_num_threads()),
+            rates::GPU_BATCH_SECONDS
+                + cells / gpu_cells
+                + letters / rates::GPU_PACKED_BYTES
+                + steps / rates::GPU_TRACED_STEPS,
+        )
+    }
+
+    /// The GPU's batches compute the cells outside a band too.
+    pub fn of_dtw_pairs<T: Float>(pairs: &DtwPairs<'_, T>, cpu: &Cpu) -> Self {
+        let Rate { cpu_vectors, gpu_cells } = rates::DTW[T::PRECISION];
+        let factor = if pairs.measure == Measure::Squared { 1.0 } else { rates::DTW_GENERAL_FACTOR };
+        Self::new(
+            pairs.cells() as f64 / (cpu_vectors * cpu.lanes::<T>() as f64) / speed_up(current_num_threads()),
+            rates::GPU_LAUNCH_SECONDS + DtwPairs { band: None, ..*pairs }.cells() as f64 * factor / gpu_cells,
+        )
+    }
+}

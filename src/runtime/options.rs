@@ -1,0 +1,154 @@
+//! How a solver runs.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::backend::cpu::VectorLevel;
+use crate::backend::gpu::{LaunchOptions, Schedule};
+use crate::error::{Error, Result};
+use crate::grid::{Progress, ProgressCallback};
+
+/// Idle threads search each other's queues, so with thousands on a few cores a tiny job seems to hang.
+const MOST_THREADS: usize = 1024;
+/// Wider than any grid, and safe to round up.
+const WIDEST_SPAN: usize = usize::MAX >> 8;
+
+/// Where grids are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The GPU or the CPU, whichever should finish first, counting start-up and transfers.
+    #[default]
+    Auto,
+    /// An NVIDIA GPU. Without a usable one this is an error, never a quiet fall-back.
+    Gpu,
+    /// Threads and vector lanes.
+    Cpu,
+    /// Plain loops, against which the others are checked.
+    Reference,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+            Self::Reference => "reference",
+        })
+    }
+}
+
+/// The settings of a [`Solver`](crate::Solver).
+///
+/// Where a schedule, a block count or a budget cannot be followed, [`Stats::notes`](crate::Stats::notes) says so.
+///
+/// ```
+/// use wavetile::{Backend, Options, Solver};
+///
+/// let solver = Solver::with_options(Options::default().backend(Backend::Cpu).threads(2).memory(200 << 20))?;
+/// assert_eq!(solver.take_stats().cells, 0);
+/// # Ok::<(), wavetile::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) backend: Backend,
+    pub(super) threads: Option<usize>,
+    pub(super) device: usize,
+    pub(super) launches: LaunchOptions,
+    pub(super) memory: Option<usize>,
+    pub(super) vector_level: Option<VectorLevel>,
+    pub(super) progress: Option<ProgressCallback>,
+}
+
+impl Options {
+    /// Where to compute. The default is [`Backend::Auto`].
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// Gives the solver a pool of this many threads, from 1 to 1,024. By default it uses the caller's rayon pool.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The GPU's ordinal, from 0.
+    pub fn device(self, device: usize) -> Self {
+        Self { device, ..self }
+    }
+
+    /// How GPU blocks are ordered. The default is [`Schedule::Chain`].
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.launches.schedule = schedule;
+        self
+    }
+
+    /// At most this many GPU blocks, from 1. A count above what can be resident is lowered, with a note in the stats.
+    pub fn blocks(mut self, blocks: usize) -> Self {
+        self.launches.blocks = Some(blocks);
+        self
+    }
+
+    /// A hint for benchmarks: the height of a GPU's strips, from 1. A kernel takes the nearest that it has, if it has a
+    /// choice.
+    pub fn strip_rows(mut self, rows: usize) -> Self {
+        self.launches.strip_rows = Some(rows);
+        self
+    }
+
+    /// A hint for benchmarks: how many columns of a single grid's strip a GPU block takes at a time, from 1. It is
+    /// rounded up to whole tiles.
+    pub fn span_columns(mut self, columns: usize) -> Self {
+        self.launches.span_columns = Some(columns.min(WIDEST_SPAN));
+        self
+    }
+
+    /// The bytes of working memory to aim for, on whichever device does the work. The default is half of what
+    /// is free there. A small budget costs time, but is never refused. On top of it come the inputs, the answers,
+    /// a few borders of the grid's own length and, where a GPU holds a matrix or table, up to 512 of its rows.
+    /// [`Sor`](crate::Sor), [`Eikonal`](crate::Eikonal) and [`Reconstruct`](crate::Reconstruct) hold two arrays of the
+    /// grid's size whatever the budget.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Forces a vector level on the CPU. The default is the best that the processor has.
+    pub fn vector_level(self, level: VectorLevel) -> Self {
+        Self { vector_level: Some(level), ..self }
+    }
+
+    /// Calls `report` many times a second during a solve, from any of its threads, one at a time. Returning
+    /// `Break` ends the solve with [`Error::Cancelled`](crate::Error::Cancelled). It should be quick, and must
+    /// not wait on rayon.
+    pub fn progress(self, report: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let LaunchOptions { blocks, strip_rows, span_columns, .. } = self.launches;
+        if let Some(threads) = self.threads.filter(|threads| !(1..=MOST_THREADS).contains(threads)) {
+            Err(Error::invalid(format!(
+                "the number of threads must be from 1 to {MOST_THREADS}, and {threads} is not"
+            )))
+        } else if [blocks, strip_rows, span_columns].contains(&Some(0)) {
+            Err(Error::invalid("the numbers of blocks, strip rows and span columns must be 1 or more"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("backend", &self.backend)
+            .field("threads", &self.threads)
+            .field("device", &self.device)
+            .field("launches", &self.launches)
+            .field("memory", &self.memory)
+            .field("vector_level", &self.vector_level)
+            .finish_non_exhaustive()
+    }
+}

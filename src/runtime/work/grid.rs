@@ -1,0 +1,131 @@
+//! One rectangle of one rule.
+
+use ndarray::ArrayView2;
+
+use crate::backend::cpu::{Cpu, CpuRule};
+use crate::backend::gpu::{GpuBackend, GpuRule, Queue};
+use crate::backend::{cpu, gpu, reference};
+use crate::error::Result;
+use crate::grid::traceback::{BudgetShare, Resweep, SweptGrid};
+use crate::grid::{BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated};
+use crate::runtime::context::SolveContext;
+use crate::runtime::cost::Estimate;
+use crate::runtime::dispatch::{Allowance, Work};
+
+/// Below this, a piece of a traceback costs less on one CPU thread than a launch and its copies do.
+const SMALLEST_PIECE_FOR_GPU: u64 = 1 << 21;
+
+/// A recurrence that every back end can sweep.
+pub(crate) trait Rule: CpuRule + GpuRule {}
+
+impl<R: CpuRule + GpuRule> Rule for R {}
+
+struct GridWork<'a, 's, R: Rule> {
+    rule: &'a R,
+    rect: &'a Rect,
+    borders: &'a dyn BorderSource<R::Edge>,
+    save: SaveMode,
+    share: BudgetShare,
+    sink: Option<TableSink<'s, R::Edge>>,
+}
+
+impl<R: Rule> GridWork<'_, '_, R> {
+    fn sweep<'a>(
+        &'a mut self,
+        Allowance { budget, monitor }: Allowance<'a>,
+    ) -> (Sweep<'a, R::Edge>, Option<TableSink<'a, R::Edge>>) {
+        let Self { rule, rect, borders, save, share, .. } = *self;
+        let sink = self.sink.as_mut().map(|sink| sink as TableSink<'_, R::Edge>);
+        (Sweep { rect, band: rule.band(), borders, save, budget: share.of(budget), monitor }, sink)
+    }
+}
+
+impl<R: Rule> Work for GridWork<'_, '_, R> {
+    type Output = SavedBorders<R::Edge>;
+
+    fn estimate(&self, cpu: &Cpu, gpu: Option<&GpuBackend>) -> Estimate {
+        Estimate::of_grid(self.rule, self.rect, self.sink.is_some(), cpu, gpu)
+    }
+
+    fn on_gpu(&mut self, queue: &mut Queue, allowance: Allowance<'_>) -> Result<Self::Output> {
+        let (rule, (sweep, sink)) = (self.rule, self.sweep(allowance));
+        gpu::sweep(queue, rule, &sweep, sink)
+    }
+
+    fn on_cpu(&mut self, cpu: &Cpu, allowance: Allowance<'_>) -> Result<Self::Output> {
+        let (rule, (sweep, sink)) = (self.rule, self.sweep(allowance));
+        cpu::sweep(cpu, rule, &sweep, sink)
+    }
+
+    fn on_reference(&mut self, allowance: Allowance<'_>) -> Result<Self::Output> {
+        let (rule, (sweep, sink)) = (self.rule, self.sweep(allowance));
+        reference::sweep(rule, &sweep, sink)
+    }
+
+    /// Rows that a sink has had cannot be taken back.
+    fn trial_cells(&self) -> Option<u64> {
+        self.sink.is_none().then(|| self.rect.cells_in(self.rule.band()))
+    }
+}
+
+impl SolveContext<'_> {
+    /// Sweeps `rect`. The result can be traced back through only if `save` says so.
+    pub fn sweep<'r, R: Rule>(
+        &'r self,
+        rule: &'r R,
+        rect: &Rect,
+        borders: impl BorderSource<R::Edge> + 'r,
+        save: SaveMode,
+    ) -> Result<SweptGrid<'r, R>> {
+        self.sweep_into(rule, rect, Box::new(borders), save, None)
+    }
+
+    /// The same, and passes the table to `sink`, if there is one.
+    pub fn tabulate<'r, R: Rule + Tabulated>(
+        &'r self,
+        rule: &'r R,
+        rect: &Rect,
+        borders: impl BorderSource<R::Edge> + 'r,
+        save: SaveMode,
+        sink: Option<TableSink<'_, R::Edge>>,
+    ) -> Result<SweptGrid<'r, R>> {
+        let mut untimed = sink.map(|sink| move |rows: ArrayView2<'_, R::Edge>| self.deliver(|| sink(rows)));
+        self.sweep_into(
+            rule,
+            rect,
+            Box::new(borders),
+            save,
+            untimed.as_mut().map(|sink| sink as TableSink<'_, R::Edge>),
+        )
+    }
+
+    fn sweep_into<'r, R: Rule>(
+        &'r self,
+        rule: &'r R,
+        rect: &Rect,
+        borders: Box<dyn BorderSource<R::Edge> + 'r>,
+        save: SaveMode,
+        sink: Option<TableSink<'_, R::Edge>>,
+    ) -> Result<SweptGrid<'r, R>> {
+        let share = BudgetShare::WHOLE;
+        let saved = self.dispatch(GridWork { rule, rect, borders: &*borders, save, share, sink })?;
+        Ok(SweptGrid { rule, engine: self, borders, saved, share })
+    }
+}
+
+impl<R: Rule> Resweep<R> for SolveContext<'_> {
+    fn resweep(
+        &self,
+        rule: &R,
+        rect: &Rect,
+        borders: &StoredBorders<R::Edge>,
+        share: BudgetShare,
+    ) -> Result<SavedBorders<R::Edge>> {
+        self.monitor().advance(0)?;
+        let mut context = self.without_counting();
+        // Pieces run side by side on the host's threads, so they are no reason to start a GPU.
+        context.host_only |=
+            self.runtime.running_gpu().is_none() || rect.cells_in(rule.band()) < SMALLEST_PIECE_FOR_GPU;
+        context.dispatch(GridWork { rule, rect, borders, save: SaveMode::ForTraceback, share, sink: None })
+    }
+}
