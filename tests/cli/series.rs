@@ -120,6 +120,7 @@ fn a_column_like_class_labels_needs_the_option() {
     for (text, advice) in [
         ("1,0.5,0.25\n2,1.5,0.75\n", "--label-column 0"),
         (whole, "--label-column 0"),
+        ("0,7\n1,3\n2,9\n3,4\n4,4\n5,1\n6,8\n7,2\n", "--index yes, for row numbers"),
         ("0.5,0.25,0.5,0\n1.5,0.75,0.5,1\n", "--label-column 3"),
         ("a,class\n1,2\n3,4\n", "--label-column K"),
         ("name,a,b\ncat,1,2\ndog,3,4\n", "--label-column K"),
@@ -150,6 +151,18 @@ fn missing_samples_at_the_end_of_a_record_are_padding() {
             );
         }
     }
+}
+
+#[test]
+fn records_may_differ_in_length_without_padding() {
+    for text in ["a,1,3\nb,9\nc,5,5,5,7\n", "a 1 3\nb 9\nc 5 5 5 7\n", "y;p;q;r;s\na;1;3,0\nb;9\nc;5;5;5;7\n"]
+    {
+        let sandbox = with_series(text, "d,5\n");
+        sandbox.output("dtw x.csv y.csv --all-pairs --label-column 0 -o all.csv");
+        assert_eq!(sandbox.read("all.csv"), "20.0\n16.0\n4.0\n", "{text}");
+    }
+    let sandbox = with_series("p,q,r\n9,2,3\n4,5,6\n7,8,9,10\n", "5\n");
+    assert_eq!(sandbox.json("dtw x.csv y.csv --all-pairs")[2]["value"], 54.0);
 }
 
 #[test]

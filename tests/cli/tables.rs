@@ -29,6 +29,7 @@ fn a_time_or_a_named_index_is_not_data() {
 
     let sandbox = with_series(monday, "id,a,b\n10,1,9\n20,2,3\n");
     assert_eq!(sandbox.json("path y.csv")[0]["value"], 4.0);
+    assert_eq!(with_costs(",time,a,b\n0,10,1,9\n1,20,2,3\n").json("path cost.csv")[0]["value"], 4.0);
     assert_eq!(sandbox.json("solve n+x --rows x=x.csv --shape 2,1")[0]["value"], 45.0);
 }
 

@@ -44,6 +44,16 @@ pub fn table_cell(text: &str) -> Cow<'_, str> {
     if is_formula { format!("'{shown}").into() } else { shown }
 }
 
+/// The start of a user's text, fit for one line of a message.
+pub fn quoted(text: &str) -> String {
+    const SHOWN: usize = 40;
+    let mut shown = String::new();
+    for letter in text.chars().take(SHOWN) {
+        if matches!(letter, '"' | '\\') { shown.push(letter) } else { shown.extend(letter.escape_debug()) }
+    }
+    format!("'{shown}{}'", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
+}
+
 /// Control codes, Unicode's line separators, and the marks that reorder text.
 fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

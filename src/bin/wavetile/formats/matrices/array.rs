@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
+use super::annotations::Annotations;
 use super::element::{Element, ElementType, Float, with_element};
 use super::nodata::{Marker, NoData, Place};
-use super::text::Annotations;
 use super::tiff::georeference::Georeference;
 
 /// Memory that is either a mapped file or our own.

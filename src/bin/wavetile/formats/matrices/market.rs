@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::array::{Array, element_count, zeros};
 use super::element::Element;
-use super::text::{Lines, parse_real, quoted};
+use super::text::{Lines, parse_real};
+use crate::process::printable::quoted;
 
 pub const BANNER: &[u8] = b"%%MatrixMarket";
 

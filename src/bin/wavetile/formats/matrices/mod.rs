@@ -1,5 +1,6 @@
 //! Matrix files. A file's first bytes tell its format when reading, and its extension when writing.
 
+mod annotations;
 mod args;
 mod array;
 mod bands;

@@ -74,7 +74,7 @@ impl Array {
     }
 }
 
-/// Whole numbers beside fractions, or a few values beside many. Zeros alone are where series start or end.
+/// Whole numbers beside fractions, a few values beside many, or row numbers. Zeros alone are where series start or end.
 fn looks_like_labels<T: Float>(records: ArrayView2<T>, column: usize) -> bool {
     let is_whole = |value: &T| Element::to_f64(*value).fract() == 0.0;
     let distinct = |values: ArrayView1<T>| {
@@ -87,5 +87,6 @@ fn looks_like_labels<T: Float>(records: ArrayView2<T>, column: usize) -> bool {
     let fractions = records.iter().filter(|value| value.is_finite() && !is_whole(value)).count();
     let samples = records.iter().filter(|value| value.is_finite()).count() - labels.len();
     let (classes, middle) = (distinct(labels), records.column(records.ncols() / 2));
-    2 * fractions > samples || classes > 1 && 2 * classes <= distinct(middle)
+    let counts_rows = classes >= 8 && labels.windows(2).into_iter().all(|pair| pair[1] == pair[0] + T::one());
+    2 * fractions > samples || counts_rows || classes > 1 && 2 * classes <= distinct(middle)
 }

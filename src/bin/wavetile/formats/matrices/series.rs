@@ -1,13 +1,16 @@
 //! An array as a series, and two series with their channels matched.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 use ndarray::{Axis, CowArray, Ix2};
 
+use super::annotations::{Headings, counts_from};
 use super::array::Array;
 use super::element::Float;
 use super::missing::{MISSING_ADVICE, Missing};
 use super::nodata::Place;
-use super::text::{Headings, quoted};
+use crate::process::printable::quoted;
 
 #[derive(clap::Args, Default)]
 pub struct SeriesArgs {
@@ -38,7 +41,7 @@ impl Array {
     pub fn series<T: Float>(&self, args: &SeriesArgs) -> Result<Series<'_, T>> {
         let headings = self.text.as_ref().map(|text| text.headings.clone()).unwrap_or_default();
         let has_key = self.text.as_ref().is_some_and(|text| text.has_key);
-        let steps_are_rows = args.time_axis == Some(0) || has_key || headings.are_descriptive();
+        let steps_are_rows = args.time_axis == Some(0) || has_key || are_descriptive(&headings);
         let (samples, is_turned) = match self.shape[..] {
             [steps] => (self.convert::<T>((steps, 1))?, false),
             [rows, columns] => {
@@ -73,7 +76,7 @@ impl<T: Float> Series<'_, T> {
         let count = self.samples.ncols();
         let is_number = |name: &String| name.trim().parse::<usize>().is_ok();
         // The names may be meant for the other file.
-        let needs_no_names = !self.headings.are_descriptive() && count == names.len();
+        let needs_no_names = !are_descriptive(&self.headings) && count == names.len();
         let is_unknown = |name| !is_number(name) && self.headings.find(name).is_empty();
         self.is_picked = (!names.is_empty()).then(|| !(needs_no_names && names.iter().all(is_unknown)));
         if self.is_picked != Some(true) {
@@ -130,7 +133,7 @@ impl<T: Float> Series<'_, T> {
             own.is_empty()
                 || others.is_empty()
                 || self.is_picked.is_some()
-                || own.could_be_samples() == others.could_be_samples(),
+                || could_be_samples(own) == could_be_samples(others),
             "only one of the headings looks like a row of samples: {both}; give --header yes,no or no,yes"
         );
         ensure!(
@@ -140,14 +143,40 @@ impl<T: Float> Series<'_, T> {
         if self.is_picked.is_some() || channels == 1 {
             return Ok(());
         }
-        match own.match_with(others) {
+        let share_a_name = || own.rows.iter().flatten().any(|name| !others.find(name).is_empty());
+        match match_names(own, others) {
             Some(order) => other.select(&order),
             None => ensure!(
-                !(own.share_a_name(others) || own.are_descriptive() && others.are_descriptive()),
+                !(share_a_name() || are_descriptive(own) && are_descriptive(others)),
                 "the channels' names differ: {both}; give --channels the names that they share, or numbers such \
                  as 0,1 to match by position"
             ),
         }
         Ok(())
     }
+}
+
+/// Whether `headings` say what the columns are, as `0,1,2` and `V1,V2` do not.
+fn are_descriptive(headings: &Headings) -> bool {
+    headings.are_stated() && headings.rows.iter().flatten().any(|name| !name.ends_with(char::is_numeric))
+}
+
+/// Whether `headings` are numbers other than 0, 1, 2, which `--header yes` makes a heading of.
+fn could_be_samples(headings: &Headings) -> bool {
+    headings.rows.last().is_some_and(|row| {
+        let is_number = |name: &String| name.replace(',', ".").parse::<f64>().is_ok();
+        row.iter().all(is_number) && !counts_from(0, row.iter().map(String::as_str))
+    })
+}
+
+/// For each of the columns of `own`, the one of `other` with its name, if the two have the same names.
+fn match_names(own: &Headings, other: &Headings) -> Option<Vec<usize>> {
+    if own.rows == other.rows {
+        return own.rows.first().map(|row| (0..row.len()).collect());
+    }
+    let order = |own: &[String], other: &[String]| {
+        let mut columns: HashMap<_, _> = other.iter().map(|name| name.to_lowercase()).zip(0..).collect();
+        own.iter().map(|name| columns.remove(&name.to_lowercase())).collect()
+    };
+    own.rows.iter().rev().find_map(|own| other.rows.iter().rev().find_map(|other| order(own, other)))
 }

@@ -1,10 +1,30 @@
-//! The options that settle what a text file leaves open.
+//! What a text file is read as, and the options that settle what it leaves open.
 
 use anyhow::{Result, bail};
 use clap::builder::TypedValueParser;
 
 use crate::choice::one_of;
+use crate::formats::matrices::records::Records;
+use crate::formats::matrices::series::SeriesArgs;
 use crate::process::exit::UsageError;
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Matrix { allows_nan: bool },
+    Series(&'a SeriesArgs),
+    Records(Records),
+}
+
+impl Purpose<'_> {
+    /// Whether `--missing` says what becomes of missing samples, which are then read as NaN.
+    pub(super) fn takes_missing(self) -> bool {
+        matches!(
+            self,
+            Self::Series(SeriesArgs { missing: Some(_), .. })
+                | Self::Records(Records { missing: Some(_), .. })
+        )
+    }
+}
 
 #[derive(clap::Args, Default)]
 pub struct TextArgs {

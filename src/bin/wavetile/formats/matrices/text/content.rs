@@ -2,7 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::fields::quoted;
+use crate::process::printable::quoted;
+
+pub const TYPESET_MINUS: char = '\u{2212}';
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -23,7 +25,7 @@ impl Content {
             Self::Empty
         } else if is_missing(field) {
             Self::Missing
-        } else if is_number(field) || is_number(&field.replace(',', ".").replace('\u{2212}', "-")) {
+        } else if loose_number(field).is_some() {
             Self::Number
         } else if is_date(field) {
             Self::Date
@@ -33,13 +35,25 @@ impl Content {
             Self::Word
         }
     }
+
+    pub fn is_absent(self) -> bool {
+        matches!(self, Self::Empty | Self::Missing)
+    }
+}
+
+/// The number in `field`, whichever its decimal mark and minus sign.
+pub fn loose_number(field: &str) -> Option<f64> {
+    let parse = |text: &str| fast_float2::parse::<f64, _>(text).ok();
+    parse(field)
+        .or_else(|| parse(&field.replace(',', ".").replace(TYPESET_MINUS, "-")))
+        .filter(|number| !number.is_nan())
 }
 
 pub fn is_number(field: &str) -> bool {
     fast_float2::parse::<f64, _>(field).is_ok()
 }
 
-pub fn is_missing(field: &str) -> bool {
+fn is_missing(field: &str) -> bool {
     let marks = ["nan", "-nan", "na", "n/a", "<na>", "nat", "null", "none", "?"];
     marks.iter().any(|mark| mark.eq_ignore_ascii_case(field)) || starts_with_spreadsheet_error(field)
 }

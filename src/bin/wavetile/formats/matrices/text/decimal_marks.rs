@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use anyhow::{Result, bail, ensure};
 
 use super::args::DecimalMark;
-use super::content::is_number;
-use super::fields::{Separator, quoted};
+use super::content::{TYPESET_MINUS, is_number};
+use super::fields::Separator;
+use crate::process::printable::quoted;
 
 /// What the numbers so far have shown.
 pub struct DecimalMarks {
@@ -30,14 +31,17 @@ impl DecimalMarks {
         self.is_decimal && self.mark == Some(DecimalMark::Point)
     }
 
-    /// `field` with a decimal point. What is no number stays as it is.
+    /// `field` with a decimal point and a plain minus sign. What is no number stays as it is.
     pub fn with_point<'a>(&mut self, field: &'a str) -> Result<Cow<'a, str>> {
+        if field.contains(TYPESET_MINUS) {
+            return Ok(self.with_point(&field.replace(TYPESET_MINUS, "-"))?.into_owned().into());
+        }
         let Some((whole, fraction)) = field.split_once(['.', ',']) else { return Ok(field.into()) };
         let (mark, plain) = match field.as_bytes()[whole.len()] {
             b'.' => (DecimalMark::Point, Cow::from(field)),
             _ => (DecimalMark::Comma, format!("{whole}.{fraction}").into()),
         };
-        if self.is_decimal && self.mark == Some(mark) && mark == DecimalMark::Point || !is_number(&plain) {
+        if mark == DecimalMark::Point && self.points_are_decimal() || !is_number(&plain) {
             return Ok(field.into());
         }
         ensure!(
@@ -57,7 +61,7 @@ impl DecimalMarks {
     }
 
     /// Refuses a file in which every mark could group thousands.
-    pub fn rule_out_thousands(&self) -> Result<()> {
+    pub fn validate_no_thousands(&self) -> Result<()> {
         let name = if self.grouping == DecimalMark::Point { "point" } else { "comma" };
         match &self.doubtful {
             Some(number) if !self.is_decimal => bail!(

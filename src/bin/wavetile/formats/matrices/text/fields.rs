@@ -1,9 +1,10 @@
 //! The fields of one line.
 
-use super::content::{Content, is_number, starts_with_spreadsheet_error};
+use super::content::Content;
+use super::skipped::Line;
 
 /// What stands between fields. Where lines suggest different ones, the later in this list wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Separator {
     /// Any run of spaces and tabs.
     Blanks,
@@ -13,22 +14,6 @@ pub enum Separator {
 }
 
 impl Separator {
-    /// The separator that `line` suggests by itself.
-    pub fn guess(line: &str) -> Self {
-        let unquoted = |mark| line.trim().split('"').step_by(2).any(|stretch| stretch.contains(mark));
-        let holds_several = |field: &str| field.contains(' ') && field.split_whitespace().all(is_number);
-        let splits_well = |separator: Self| !separator.split(line).any(holds_several);
-        if unquoted(";") {
-            Self::Semicolon
-        } else if unquoted("\t") && !unquoted(",\t") && splits_well(Self::Tab) {
-            Self::Tab
-        } else if unquoted(",") && splits_well(Self::Comma) {
-            Self::Comma
-        } else {
-            Self::Blanks
-        }
-    }
-
     pub fn byte(self) -> u8 {
         match self {
             Self::Blanks => b' ',
@@ -38,45 +23,74 @@ impl Separator {
         }
     }
 
-    /// The fields of `line`, without their quotes and padding.
-    pub fn split(self, line: &str) -> impl Iterator<Item = &str> {
-        let (blanks, mark) = (self == Self::Blanks, char::from(self.byte()));
+    pub fn split(self, line: &str) -> Fields<'_> {
+        Fields { separator: self, rest: Some(line) }
+    }
+}
+
+/// A line's fields, without their quotes and padding.
+pub struct Fields<'a> {
+    separator: Separator,
+    pub rest: Option<&'a str>,
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let (blanks, mark) = (self.separator == Separator::Blanks, self.separator.byte());
+        let rest = self.rest.map(|rest| if blanks { rest.trim_start() } else { rest });
+        let rest = rest.filter(|rest| !(blanks && rest.is_empty()))?;
         let mut in_quotes = false;
-        let fields = line.split(move |letter| {
-            in_quotes ^= letter == '"';
-            !in_quotes && (letter == mark || blanks && letter == '\t')
+        let end = rest.bytes().position(|byte| {
+            in_quotes ^= byte == b'"';
+            !in_quotes && (byte == mark || blanks && byte == b'\t')
         });
-        fields.filter(move |field| !(blanks && field.is_empty())).map(|field| {
-            let field = field.trim();
-            field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim)
-        })
-    }
-
-    pub fn contents(self, line: &str) -> impl Iterator<Item = Content> {
-        self.split(line).map(Content::of)
+        self.rest = end.map(|end| &rest[end + 1..]);
+        let field = rest[..end.unwrap_or(rest.len())].trim();
+        Some(field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim))
     }
 }
 
-/// What comes before a `#` comment, if `line` has one. A comment is a whole line, or follows a number and a blank.
-pub fn before_comment(line: &str) -> Option<&str> {
-    let (before, comment) = line.split_at(line.find('#')?);
-    let kept = before.trim_end();
-    let last_word = kept.rsplit([',', ';', ' ', '\t']).next().unwrap_or(kept);
-    let starts_comment = kept.is_empty() || kept.len() < before.len() && is_number(last_word);
-    (starts_comment && !starts_with_spreadsheet_error(comment)).then_some(kept)
+/// A quote opens only at the start of a field, so the one in `5" disk` does not count.
+pub fn has_open_quote(line: &str) -> bool {
+    let opens = |(before, _): (&str, _)| before.is_empty() || before.ends_with([',', ';', '\t']);
+    line.matches('"').count() % 2 == 1 && line.rsplit_once('"').is_some_and(opens)
 }
 
-/// Whether `line` holds only separators. A lone `""` does not count: that is how pandas writes a missing value.
-pub fn is_empty_row(line: &str) -> bool {
-    line.trim() != "\"\"" && line.chars().all(|letter| letter.is_whitespace() || ",;\"".contains(letter))
+/// One of a file's first lines, with what each of its fields holds.
+pub struct Row<'a> {
+    pub line: &'a Line,
+    pub separator: Separator,
+    pub contents: Vec<Content>,
 }
 
-/// The start of a user's text, fit for one line of a message.
-pub fn quoted(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let mut shown = String::new();
-    for letter in text.chars().take(SHOWN) {
-        if matches!(letter, '"' | '\\') { shown.push(letter) } else { shown.extend(letter.escape_debug()) }
+impl<'a> Row<'a> {
+    pub fn new(line: &'a Line, separator: Separator) -> Self {
+        Self { line, separator, contents: separator.split(&line.text).map(Content::of).collect() }
     }
-    format!("'{shown}{}'", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
+
+    pub fn fields(&self) -> Fields<'a> {
+        self.separator.split(&self.line.text)
+    }
+
+    pub fn len(&self) -> usize {
+        self.contents.len()
+    }
+
+    pub fn count(&self, content: Content) -> usize {
+        self.contents.iter().filter(|&&found| found == content).count()
+    }
+
+    /// The columns from the first filled field to the last.
+    pub fn span(&self) -> std::ops::Range<usize> {
+        let is_filled = |&content: &Content| content != Content::Empty;
+        let end = self.contents.iter().rposition(is_filled).map_or(0, |last| last + 1);
+        self.contents.iter().position(is_filled).unwrap_or(0)..end
+    }
+
+    /// What the first filled field holds.
+    pub fn first(&self) -> Content {
+        self.contents.get(self.span().start).copied().unwrap_or(Content::Empty)
+    }
 }

@@ -8,9 +8,7 @@ use super::args::DecimalMark;
 use super::content::{parse_real, stands_for};
 use super::decimal_marks::DecimalMarks;
 use super::fields::Separator;
-use crate::formats::matrices::array::Array;
-
-const TYPESET_MINUS: char = '\u{2212}';
+use crate::formats::matrices::array::{Array, with_room};
 
 pub struct Numbers {
     separator: Separator,
@@ -33,26 +31,7 @@ impl Numbers {
         self.reals.is_empty()
     }
 
-    pub fn have_fractions(&self) -> bool {
-        self.reals.iter().any(|value| value.is_finite() && value.fract() != 0.0)
-    }
-
-    pub fn column(&self, column: usize, columns: usize) -> impl Iterator<Item = f64> {
-        let integers = self.integers.iter().skip(column).step_by(columns).map(|&integer| integer as f64);
-        integers.chain(self.reals.iter().skip(column).step_by(columns).copied())
-    }
-
-    /// Keeps the columns for which `kept` is true.
-    pub fn retain_columns(&mut self, kept: &[bool]) {
-        let mut kept = kept.iter().cycle();
-        self.integers.retain(|_| kept.next() == Some(&true));
-        self.reals.retain(|_| kept.next() == Some(&true));
-    }
-
     pub fn push(&mut self, field: &str) -> Result<()> {
-        if field.contains(TYPESET_MINUS) {
-            return self.push(&field.replace(TYPESET_MINUS, "-"));
-        }
         let field = self.marks.with_point(field)?;
         if self.are_integers()
             && let Ok(integer) = field.parse()
@@ -66,18 +45,37 @@ impl Numbers {
     }
 
     pub fn push_real(&mut self, value: f64) -> Result<()> {
-        if self.are_integers() {
-            self.reals =
-                std::mem::take(&mut self.integers).into_iter().map(|integer| integer as f64).collect();
-        }
+        self.make_real();
         self.reals.try_reserve(1).map_err(io::Error::from)?;
         self.reals.push(value);
         Ok(())
     }
 
+    fn make_real(&mut self) {
+        if self.are_integers() {
+            self.reals =
+                std::mem::take(&mut self.integers).into_iter().map(|integer| integer as f64).collect();
+        }
+    }
+
+    /// Pads the rows that end at `ends` with NaN, and returns the length that all then have.
+    pub fn pad_rows(&mut self, ends: &[usize]) -> Result<usize> {
+        let rows = || ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end));
+        let longest = rows().map(|row| row.len()).fold(1, usize::max);
+        if rows().any(|row| row.len() < longest) {
+            self.make_real();
+            let mut padded = with_room(longest.saturating_mul(ends.len()))?;
+            for row in rows() {
+                padded.extend(self.reals[row].iter().chain(std::iter::repeat(&f64::NAN)).take(longest));
+            }
+            self.reals = padded;
+        }
+        Ok(longest)
+    }
+
     /// The fast path: takes `line` if it is just `columns` plain numbers of the kind seen so far.
     /// Otherwise it takes nothing, and the line must go through [`Self::push`] field by field.
-    pub fn push_plain_row(&mut self, line: &[u8], columns: usize) -> bool {
+    pub fn push_plain(&mut self, line: &[u8], columns: usize) -> bool {
         if self.are_integers() {
             return push_row(&mut self.integers, line, columns, self.separator, leading_integer);
         }

@@ -1,8 +1,9 @@
+use anyhow::Result;
 use ndarray::{Array2, array};
 use proptest::prelude::*;
 
 use super::*;
-use crate::formats::matrices::element::{Element, ElementType};
+use crate::formats::matrices::{Array, Element, ElementType, SeriesArgs};
 
 fn parse(text: &str) -> Result<(Array, Vec<String>)> {
     let mut notes = Vec::new();
@@ -68,6 +69,8 @@ fn every_way_of_saving_a_table_gives_the_same_numbers() {
         ",a,b,c\n2024-01-01 00:00,1.5,-2,3\n2024-01-02 00:00,4,5,inf\n2024-01-03 00:00,7,8,9\n",
         "Unnamed: 0,a,b,c\n0,1.5,-2,3\n1,4,5,inf\n2,7,8,9\n",
         // R's write.csv, write.csv2 and write.table
+        "\"\",\"2001\",\"2002\",\"2003\"\n\"1\",1.5,-2,3\n\"2\",4,5,Inf\n\"3\",7,8,9\n",
+        "\"2001\",\"2002\",\"2003\"\n1.5,-2,3\n4,5,Inf\n7,8,9\n",
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,Inf\n\"3\",7,8,9\n",
         "\"\";\"V1\";\"V2\";\"V3\"\n\"1\";1,5;-2;3\n\"2\";4;5;Inf\n\"3\";7;8;9\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 1.5 -2 3\n\"2\" 4 5 Inf\n\"a b\" 7 8 9\n",
@@ -114,7 +117,7 @@ fn times_and_indexes_are_known_by_their_names() {
 fn what_only_resembles_a_heading_a_key_or_a_decimal_is_data() {
     assert_eq!(matrix("0,1,2\n1,0,1\n2,1,0\n"), array![[0., 1., 2.], [1., 0., 1.], [2., 1., 0.]]);
     assert_eq!(matrix("x,y\n0,0.5\n1,2.5\n2,1.5\n"), array![[0., 0.5], [1., 2.5], [2., 1.5]]);
-    assert_eq!(matrix("lap time,a\n7,1\n9,2\n8,3\n"), array![[7., 1.], [9., 2.], [8., 3.]]);
+    assert_eq!(matrix("lap time,a\n7.5,1\n9,2\n8,3\n"), array![[7.5, 1.], [9., 2.], [8., 3.]]);
     assert_eq!(matrix("a,b\n1,5\n2,25\n"), array![[1., 5.], [2., 25.]]);
     assert_eq!(matrix("1,5\n2,20\n"), array![[1., 5.], [2., 20.]]);
 }
@@ -151,29 +154,33 @@ fn a_bad_or_ambiguous_file_names_the_place_and_cause() {
         ("day,a\nMon,\nTue,2\nWed,3\n", "line 2, column 2: the field is empty; give --missing"),
         (
             "date,a\n2024-01-01,1\n2024-01-02,2\nMean,1.5\n",
-            "line 4, column 1: 'Mean' stands in a column of dates",
+            "line 4, column 1: 'Mean' is unlike the fields above it",
         ),
         ("name,a\nx,1\ny,2\nTotal,3\n", "line 4, column 1: 'Total' marks a row of totals"),
         (
             "t,site,a\n0,x,1\n1,y,2\n",
-            "line 2, column 2: 'x' is not a number; correct it, or name the columns",
+            "line 2, column 2: 'x' is not a number; correct it, or for a series name the columns",
         ),
         ("0,1,2\n1.0,9.0,9.0\n", "line 1, '0,1,2', may number the columns"),
+        (&format!("0,1,2\n{}", "7,3,5\n4,8,6\n".repeat(4)), "give --header yes or --header no"),
         ("0,512\n0,251\n", "give --decimal comma"),
         ("year,month,a\n2023,11,1\n2023,12,5\n2024,1,2\n", "column 2, 'month', is headed as a time"),
         ("0\n0.5\n", "give --header yes or --header no"),
         ("k,a\n0,1.5\n1,2.5\n2,0.5\n", "column 1, 'k', rises as a time or an index does; give --index yes"),
-        ("time,a\n3,1\n2,5\n1,2\n", "column 1, 'time', is headed as a time, but does not rise"),
-        ("a,T\n3,1\n2,5\n", "column 2, 'T', rises, and so may be a time; name the columns"),
+        ("time,a\n3,1\n2,5\n1,2\n", "column 1, 'time', is headed as a time or an index, but does not rise"),
+        ("a,T\n3,1\n2,5\n", "column 2, 'T', rises as a time or an index does; rename it"),
         ("Time (s) a\n0.5 1\n0.7 5\n", "column 1 rises as a time"),
         ("1\n2\n3\n4\n\n5\n", "line 5 is empty, so a sample is missing"),
-        ("1,2,3\n\n4,5\n", "line 3, column 3: ragged rows: line 1 has 3 fields, this has 2"),
-        ("1 2\n3 4 5\n", "line 1, column 3: ragged rows: line 2 has 3 fields, this has 2"),
-        ("1,2\n3\n", "line 2, column 2: ragged rows"),
+        ("1,2,3\n\n4,5\n", "line 3, column 3: ragged rows: the table has 3 columns, this line has 2"),
+        ("1 2\n3 4 5\n", "line 2, column 3: ragged rows: the table has 2 columns, this line has 3"),
+        ("1,2\n3\n", "give --decimal comma"),
+        ("1,20\n3\n4,5\n", "line 2, column 2: ragged rows"),
+        ("t,a\n0,1\n1,2\nMean,1.5\n", "line 4, column 1: 'Mean' is unlike"),
+        ("date,a\n2024-01-01,error\n2024-01-02,2\n", "line 2, column 2: 'error' is not a number"),
         ("about 1,2\n3,4\n", "line 1, column 1: 'about 1' is not a number"),
         ("1,x,y\n3,4,5\n", "line 1, column 2: 'x' is not a number"),
         ("(1),2-\n3,4\n", "line 1, column 1: '(1)' is not a number"),
-        ("x,1\ny,2\n", "--index yes if the column names the rows"),
+        ("x,1\ny,2\n", "--index yes if the first column names the rows"),
         ("1,2\n3,4\nTotal,6\n", "line 3, column 1: 'Total' marks a row of totals"),
         ("1.5,1e999\n", "'1e999' is too large"),
         ("\"1,234\",2\n", "the comma in '1,234' could mark decimals or thousands"),
@@ -183,7 +190,7 @@ fn a_bad_or_ambiguous_file_names_the_place_and_cause() {
         ("7,5\n2,25\n", "line 1: '7,5' could be one number with a decimal comma, or two columns"),
         (&"20,5\n21,3\n".repeat(4), "give --decimal comma for one column"),
         ("V1 V2\n1 5 6\n2 7 8\n", "give --index yes"),
-        ("\"a,b\n1,2\n", "line 1: a quote is still open"),
+        ("\"a,b\n1,2\n", "line 1: a quote is never closed"),
         ("1,2\n\u{1b}[2J,\u{200b}\n", "'\\u{1b}[2J' is not a number"),
         ("\0\0\u{1}", "line 1: holds a zero byte"),
         (&format!("\"a\n{}", "b\n".repeat(500_000)), "line 1: a quote is never closed"),
@@ -195,13 +202,26 @@ fn a_bad_or_ambiguous_file_names_the_place_and_cause() {
 }
 
 #[test]
+fn rows_below_the_first_lines_are_read_and_checked_alike() {
+    let table = |row: &str, last: &str| row.repeat(600) + last;
+    assert_eq!(matrix(&table("7;0\n", "8;1,5\n")).row(600), array![8., 1.5]);
+    assert_eq!(matrix(&table("2024-01-01,0\n", "# end\n2024-01-02,1.5\n")).row(600), array![1.5]);
+    for (text, cause) in [
+        (table("7\n", "\n8\n"), "line 601 is empty"),
+        (table("7 0\n", "8 1 2\n"), "line 601, column 3: ragged rows"),
+        (table("2024-01-01,0\n", "5,1\n"), "line 601, column 1: '5' is unlike"),
+    ] {
+        assert!(parse(&text).is_err_and(|error| error.to_string().starts_with(cause)), "{cause}");
+    }
+}
+
+#[test]
 fn whatever_is_left_out_is_noted() {
     let notes = |text| parse(text).unwrap().1;
     assert!(notes("1,2\n3,4\n").is_empty());
     assert_eq!(
         notes("# by hand\n,0,1\n0,1,2\n\n1,3,4\n,,\n"),
-        ["skipped the heading on line 2 (',0,1'), the index column, 1 comment (line 1), \
-          2 empty rows (the first on line 4)"]
+        ["skipped the heading on line 2 (',0,1'), the index column, 1 comment, 2 empty rows"]
     );
     assert_eq!(notes("t,a\n0,1\n5,2\n"), ["skipped the heading on line 1 ('t,a'), the column 't'"]);
 }
