@@ -3,16 +3,17 @@
 use std::io::Write;
 use std::ops::Range;
 
+use plotters::style::RGBColor;
 use wavetile::{Alignment, Operation, Run, Strand};
 
-use super::canvas::{Colour, LINE_HEIGHT, polyline};
-use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale};
-use super::ticks::grouped;
+use super::canvas::{LINE_HEIGHT, PADDING, TICK, polyline, stroke, text};
+use super::frame::{AXIS_HEIGHT, Frame, MAX_SIDE, Room, Scale};
+use super::numbers::grouped;
 
 // From Okabe and Ito's palette, which colour-blind readers can tell apart.
-const ALIGNED: Colour = [0, 114, 178];
-const DELETION: Colour = [213, 94, 0];
-const INSERTION: Colour = [0, 158, 115];
+const ALIGNED: RGBColor = RGBColor(0, 114, 178);
+const DELETION: RGBColor = RGBColor(213, 94, 0);
+const INSERTION: RGBColor = RGBColor(0, 158, 115);
 
 /// One side of a grid.
 #[derive(Clone, Copy)]
@@ -30,30 +31,29 @@ pub fn alignment(
 ) -> anyhow::Result<()> {
     let (rows, columns) =
         (scale("query", query, &alignment.query), scale("target", target, &alignment.target));
-    let letters_shown = (rows.shown.end - rows.shown.start).max(columns.shown.end - columns.shown.start);
-    let long_gap = (2.0 * letters_shown / LONGEST_SIDE as f64).ceil() as usize;
+    let long_gap = (2.0 * rows.span().max(columns.span()) / MAX_SIDE as f64).ceil() as usize;
     let room = Room { below: 2 * LINE_HEIGHT + PADDING, ..Room::default() };
-    let mut frame = Frame::new(&title(alignment), rows, columns, room);
-
-    let runs = alignment.cigar.runs();
-    let corners = corners(runs, &alignment.query, alignment.target.start, alignment.strand);
-    let corners: Vec<_> = corners.map(|(row, column)| frame.point(row as f64, column as f64)).collect();
-    if !alignment.is_empty() {
-        frame.canvas.stroke(polyline(corners.iter().copied()), 2.5, ALIGNED);
-    }
-    let gaps = [(Operation::Deletion, DELETION, "query"), (Operation::Insertion, INSERTION, "target")];
-    for (line, (operation, colour, side)) in gaps.into_iter().enumerate() {
-        let long: Vec<_> = (runs.iter().zip(corners.array_windows()))
-            .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
-            .map(|(_, &ends)| ends)
-            .collect();
-        let label = format!("gaps of {}+ in the {side}: {}", grouped(long_gap), grouped(long.len()));
-        let (left, top) = (frame.xs.start, frame.key_top() + line * LINE_HEIGHT);
-        let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
-        frame.canvas.stroke(long.into_iter().chain([sample]), 5.0, colour);
-        frame.canvas.text(left + 3 * PADDING, top, &label);
-    }
-    frame.canvas.write_png(out)
+    Frame::write(&title(alignment), [rows, columns], room, out, |frame| {
+        let runs = alignment.cigar.runs();
+        let corners = corners(runs, &alignment.query, alignment.target.start, alignment.strand);
+        let corners: Vec<_> = corners.map(|(row, column)| frame.point(row as f64, column as f64)).collect();
+        if !alignment.is_empty() {
+            stroke(frame.canvas, polyline(corners.iter().copied()), 2.5, ALIGNED)?;
+        }
+        let gaps = [(Operation::Deletion, DELETION, "query"), (Operation::Insertion, INSERTION, "target")];
+        for (line, (operation, colour, side)) in (0..).zip(gaps) {
+            let long: Vec<_> = (runs.iter().zip(corners.array_windows()))
+                .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
+                .map(|(_, &ends)| ends)
+                .collect();
+            let label = format!("gaps of {}+ in the {side}: {}", grouped(long_gap), grouped(long.len()));
+            let (left, top) = (frame.xs.start, frame.ys.end + AXIS_HEIGHT + TICK + line * LINE_HEIGHT);
+            let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
+            stroke(frame.canvas, long.into_iter().chain([sample]), 5.0, colour)?;
+            text(frame.canvas, (left + 3 * PADDING, top), &label)?;
+        }
+        Ok(())
+    })
 }
 
 fn title(alignment: &Alignment) -> String {

@@ -1,113 +1,114 @@
-//! Pixels, smooth lines and text. Positions are in pixels from the top left corner.
+//! A plotters bitmap with an embedded font, and smooth lines. Positions are in pixels from the top left corner.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
 
-use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+use anyhow::{Result, anyhow};
+use plotters::coord::Shift;
+use plotters::prelude::*;
 
-pub type Colour = [u8; 3];
+pub type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 /// Across, then down.
 pub type Point = (f64, f64);
 
-pub const WHITE: Colour = [255; 3];
-pub const INK: Colour = [40; 3];
+pub const INK: RGBColor = RGBColor(40, 40, 40);
 /// For lines that must be told apart, by colour-blind eyes too.
-pub const PALETTE: [Colour; 6] =
-    [[0, 90, 160], [213, 94, 0], [0, 140, 100], [190, 100, 160], [220, 160, 0], [86, 180, 233]];
+pub const PALETTE: [RGBColor; 6] = [
+    RGBColor(0, 90, 160),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 140, 100),
+    RGBColor(190, 100, 160),
+    RGBColor(220, 160, 0),
+    RGBColor(86, 180, 233),
+];
 
-const FONT: RasterHeight = RasterHeight::Size20;
-pub const LETTER_WIDTH: usize = get_raster_width(FontWeight::Regular, FONT);
-pub const LINE_HEIGHT: usize = FONT.val();
+pub const FONT: (&str, i32, &RGBColor) = ("sans-serif", 19, &INK);
+pub const LINE_HEIGHT: i32 = 20;
+/// plotters sets text this much higher than it measures it.
+pub const TEXT_DROP: i32 = 4;
+/// That of a digit, and a little more than the average letter's.
+const LETTER_WIDTH: i32 = 10;
+pub const TICK: i32 = 6;
+pub const PADDING: i32 = 12;
 
-pub fn text_width(text: &str) -> usize {
-    text.chars().count() * LETTER_WIDTH
+/// Writes what `draw` puts on a white picture.
+pub fn write_png(
+    (width, height): (i32, i32),
+    out: &mut dyn Write,
+    draw: impl FnOnce(&Canvas) -> Result<()>,
+) -> Result<()> {
+    plotters::style::register_font(FONT.0, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| anyhow!("the embedded font is damaged"))?;
+    let (width, height) = (width.try_into()?, height.try_into()?);
+    let mut pixels = vec![u8::MAX; 3 * width as usize * height as usize];
+    draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
+    let mut encoder = png::Encoder::new(out, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    Ok(writer.finish()?)
 }
 
-pub struct Canvas {
-    width: usize,
-    height: usize,
-    pixels: Vec<Colour>,
+/// Writes a line from its top left corner.
+pub fn text(canvas: &Canvas, (left, top): (i32, i32), text: &str) -> Result<()> {
+    let room = canvas.dim_in_pixel().0 as i32 - left;
+    Ok(canvas.draw_text(
+        &shortened(text, room),
+        &FONT.into_text_style(canvas),
+        (left, top + TEXT_DROP + 2),
+    )?)
 }
 
-impl Canvas {
-    pub fn new(width: usize, height: usize) -> Self {
-        Self { width, height, pixels: vec![WHITE; width * height] }
-    }
+pub fn text_width(text: &str) -> i32 {
+    text.chars().count() as i32 * LETTER_WIDTH
+}
 
-    /// Paints a rectangle. `colour` is given each pixel's offset from the rectangle's corner.
-    pub fn paint(&mut self, xs: Range<usize>, ys: Range<usize>, colour: impl Fn(usize, usize) -> Colour) {
-        for y in ys.clone() {
-            for x in xs.clone() {
-                self.blend(x, y, colour(x - xs.start, y - ys.start), u8::MAX);
+/// `text`, less enough of its middle to fit in `width` pixels.
+pub fn shortened(text: &str, width: i32) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    let end = (width / LETTER_WIDTH / 2) as usize;
+    if text_width(text) <= width {
+        text.into()
+    } else {
+        letters[..end].iter().chain(&['…']).chain(&letters[letters.len() - end + 1..]).collect()
+    }
+}
+
+/// Paints a rectangle and outlines it. `colour` is given each pixel's offset from the corner.
+pub fn paint(
+    canvas: &Canvas,
+    xs: &Range<i32>,
+    ys: &Range<i32>,
+    colour: impl Fn(usize, usize) -> RGBColor,
+) -> Result<()> {
+    for (down, across) in ndarray::indices((ys.len(), xs.len())) {
+        canvas.draw_pixel((xs.start + across as i32, ys.start + down as i32), &colour(across, down))?;
+    }
+    Ok(canvas.draw(&Rectangle::new([(xs.start - 1, ys.start - 1), (xs.end, ys.end)], INK))?)
+}
+
+/// Draws segments with round ends. plotters' own thick lines are jagged and uneven.
+pub fn stroke(
+    canvas: &Canvas,
+    segments: impl IntoIterator<Item = [Point; 2]>,
+    thickness: f64,
+    colour: RGBColor,
+) -> Result<()> {
+    let reach = thickness / 2.0 + 0.5;
+    let around = |a: f64, b: f64| (a.min(b) - reach) as i32..(a.max(b) + reach).ceil() as i32;
+    // Where segments overlap, the ink is laid only once.
+    let mut cover = HashMap::new();
+    for [from, to] in segments {
+        for (x, y) in around(from.1, to.1).flat_map(|y| around(from.0, to.0).map(move |x| (x, y))) {
+            let depth = reach - distance_to_segment((f64::from(x) + 0.5, f64::from(y) + 0.5), from, to);
+            if depth > 0.0 {
+                let opacity = cover.entry((x, y)).or_insert(0.0);
+                *opacity = depth.clamp(*opacity, 1.0);
             }
         }
     }
-
-    pub fn fill(&mut self, xs: Range<usize>, ys: Range<usize>, colour: Colour) {
-        self.paint(xs, ys, |_, _| colour);
-    }
-
-    /// Draws a thin line just outside a rectangle.
-    pub fn outline(&mut self, xs: Range<usize>, ys: Range<usize>) {
-        for x in [xs.start - 1, xs.end] {
-            self.fill(x..x + 1, ys.start - 1..ys.end + 1, INK);
-        }
-        for y in [ys.start - 1, ys.end] {
-            self.fill(xs.clone(), y..y + 1, INK);
-        }
-    }
-
-    /// Draws segments with round ends. Where they overlap, the ink is laid only once.
-    pub fn stroke(&mut self, segments: impl IntoIterator<Item = [Point; 2]>, thickness: f64, colour: Colour) {
-        let reach = thickness / 2.0 + 0.5;
-        let around = |a: f64, b: f64, limit: usize| {
-            (a.min(b) - reach) as usize..limit.min((a.max(b) + reach).ceil() as usize)
-        };
-        let mut cover = vec![0; self.pixels.len()];
-        for [from, to] in segments {
-            for y in around(from.1, to.1, self.height) {
-                for x in around(from.0, to.0, self.width) {
-                    let depth = reach - distance_to_segment((x as f64 + 0.5, y as f64 + 0.5), from, to);
-                    let cell = &mut cover[y * self.width + x];
-                    *cell = ((depth * 255.0) as u8).max(*cell);
-                }
-            }
-        }
-        for (at, opacity) in cover.into_iter().enumerate().filter(|&(_, opacity)| opacity > 0) {
-            self.blend(at % self.width, at / self.width, colour, opacity);
-        }
-    }
-
-    /// Writes left to right from a top left corner.
-    pub fn text(&mut self, left: usize, top: usize, text: &str) {
-        for (along, down, opacity) in text_pixels(text) {
-            self.blend(left + along, top + down, INK, opacity);
-        }
-    }
-
-    /// Writes upwards from a bottom left corner.
-    pub fn text_upwards(&mut self, left: usize, bottom: usize, text: &str) {
-        for (along, down, opacity) in text_pixels(text).take_while(|&(along, ..)| along <= bottom) {
-            self.blend(left + down, bottom - along, INK, opacity);
-        }
-    }
-
-    pub fn write_png(&self, out: &mut dyn Write) -> anyhow::Result<()> {
-        let mut encoder = png::Encoder::new(out, self.width.try_into()?, self.height.try_into()?);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(self.pixels.as_flattened())?;
-        Ok(writer.finish()?)
-    }
-
-    fn blend(&mut self, x: usize, y: usize, colour: Colour, opacity: u8) {
-        if x < self.width && y < self.height {
-            let opacity = u16::from(opacity);
-            for (under, over) in self.pixels[y * self.width + x].iter_mut().zip(colour) {
-                *under = ((u16::from(*under) * (255 - opacity) + u16::from(over) * opacity) / 255) as u8;
-            }
-        }
-    }
+    Ok(cover.into_iter().try_for_each(|(pixel, opacity)| canvas.draw_pixel(pixel, &colour.mix(opacity)))?)
 }
 
 /// The segments that join `points`, less the detail that is finer than a pixel. One point gives a dot.
@@ -131,17 +132,6 @@ fn distance_to_segment(point: Point, from: Point, to: Point) -> f64 {
     (x - along * dx).hypot(y - along * dy)
 }
 
-/// Each pixel of a line of text: along, down and opacity. A letter that the font lacks is a `?`.
-fn text_pixels(text: &str) -> impl Iterator<Item = (usize, usize, u8)> {
-    let raster = |letter| get_raster(letter, FontWeight::Regular, FONT);
-    let glyphs = text.chars().filter_map(move |letter| raster(letter).or(raster('?')));
-    glyphs.enumerate().flat_map(|(index, glyph)| {
-        let pixels = glyph.pixels().iter().enumerate();
-        pixels
-            .map(move |(at, &opacity)| (index * LETTER_WIDTH + at % LETTER_WIDTH, at / LETTER_WIDTH, opacity))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -152,13 +142,5 @@ mod tests {
         assert!(segments.len() <= 21);
         assert_eq!((segments[0][0], segments[segments.len() - 1][1]), ((0.0, 0.0), (10.0, 0.0)));
         assert_eq!(polyline([(3.0, 4.0)]), [[(3.0, 4.0); 2]]);
-    }
-
-    #[test]
-    fn a_stroke_is_as_thick_as_asked_and_stops_at_the_edge() {
-        let mut canvas = Canvas::new(4, 6);
-        canvas.stroke([[(-5.0, 3.0), (50.0, 3.0)]], 2.0, INK);
-        let column: Vec<_> = canvas.pixels.iter().step_by(4).copied().collect();
-        assert_eq!(column, [WHITE, WHITE, INK, INK, WHITE, WHITE]);
     }
 }

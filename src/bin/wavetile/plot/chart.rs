@@ -2,23 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use plotters::prelude::*;
 
-use super::canvas::{Canvas, Colour, INK, LETTER_WIDTH, LINE_HEIGHT, PALETTE, Point, polyline, text_width};
-use super::frame::{PADDING, TICK, shortened};
-use super::ticks;
+use super::canvas::{
+    Canvas, FONT, INK, LINE_HEIGHT, PADDING, PALETTE, Point, TEXT_DROP, TICK, polyline, shortened, stroke,
+    text, text_width, write_png,
+};
+use super::numbers::{extent, grouped};
 
 /// Narrow enough that the text can be read at the width of a page.
-const WIDTH: usize = 1240;
-const PANEL_HEIGHT: usize = 210;
-const MOST_PANELS: usize = 60;
-/// Between a panel's edge and its outermost points, which leaves room for their labels.
-const INSET: f64 = 26.0;
-/// The part of a decade above the highest point.
-const HEADROOM: f64 = 0.3;
-const RULING: Colour = [225; 3];
+const WIDTH: i32 = 1240;
+const MAX_PANELS: usize = 60;
 
 /// A kind of line, with its name in the key.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,20 +37,6 @@ struct Panel {
     lines: BTreeMap<Line, Vec<Point>>,
 }
 
-/// The map from values to pixels along one axis.
-struct LogScale {
-    powers: Range<f64>,
-    pixels: Range<f64>,
-}
-
-impl LogScale {
-    fn pixel(&self, value: f64) -> f64 {
-        let span = self.powers.end - self.powers.start;
-        let share = if span > 0.0 { (value.log10() - self.powers.start) / span } else { 0.5 };
-        self.pixels.start + share * (self.pixels.end - self.pixels.start)
-    }
-}
-
 impl Chart {
     /// Both coordinates are positive. Panels stand in the order of their first points.
     pub fn add(&mut self, title: &str, line: Line, point: Point) {
@@ -67,41 +50,37 @@ impl Chart {
 
     /// There is at least one point.
     pub fn write(&self, heading: &[&str], out: &mut dyn Write) -> Result<()> {
-        ensure!(self.panels.len() <= MOST_PANELS, "a chart has room for {MOST_PANELS} panels at most");
-        let columns =
-            if self.panels.len() > 9 { 4 } else { self.panels.len().isqrt().max(self.panels.len().min(2)) };
-        let height = PANEL_HEIGHT * 4 / columns.max(2);
-        let powers = powers(self.panels.iter().flat_map(Panel::points).map(|(_, y)| y));
-        let powers = powers.start.floor()..(powers.end + HEADROOM).max(powers.start.floor() + 1.0);
-        let widest_label = decades(&powers).map(|power| text_width(&decade_label(power))).max().unwrap_or(0);
+        let count = self.panels.len();
+        ensure!(count <= MAX_PANELS, "a chart has room for {MAX_PANELS} panels at most");
+        let columns = if count > 9 { 4 } else { count.isqrt().max(count.min(2)) };
+        let (rows, panel_height) = (count.div_ceil(columns), 64 + 840 / columns.max(2));
+        let all = extent(self.panels.iter().flat_map(Panel::points).map(|(_, y)| y));
+        let bottom = 10f64.powf(all.start.log10().floor());
+        let heights = bottom..(2.0 * all.end).max(10.0 * bottom);
 
-        let (left, top) =
-            (PADDING + widest_label + TICK, (heading.len() + 1) * (LINE_HEIGHT + TICK) + PADDING);
-        let (across, down) = ((WIDTH - left) / columns, height + 2 * (LINE_HEIGHT + PADDING));
-        let mut canvas = Canvas::new(WIDTH, top + self.panels.len().div_ceil(columns) * down + PADDING);
-        for (index, text) in heading.iter().enumerate() {
-            canvas.text(left, PADDING + index * (LINE_HEIGHT + TICK), &shortened(text, WIDTH - left));
-        }
-        self.draw_key(&mut canvas, left, top - LINE_HEIGHT - TICK);
-        for (index, panel) in self.panels.iter().enumerate() {
-            let (x, y) =
-                (left + index % columns * across, top + index / columns * down + LINE_HEIGHT + PADDING);
-            let (xs, ys) = (x..x + across - PADDING, y..y + height);
-            let scale = rule_decades(&mut canvas, &xs, &ys, &powers, index % columns == 0);
-            panel.draw(&mut canvas, xs, ys, &scale);
-        }
-        canvas.write_png(out)
+        let line_top = |line: usize| PADDING + line as i32 * (LINE_HEIGHT + TICK);
+        let top = line_top(heading.len() + 1);
+        write_png((WIDTH, top + (rows * panel_height) as i32), out, |canvas| {
+            for (line, words) in heading.iter().enumerate() {
+                text(canvas, (PADDING, line_top(line)), words)?;
+            }
+            self.draw_key(canvas, line_top(heading.len()))?;
+            let areas = canvas.margin(top, 0, 0, 0).split_evenly((rows, columns));
+            self.panels.iter().zip(areas).try_for_each(|(panel, area)| panel.draw(canvas, &area, &heights))
+        })
     }
 
-    fn draw_key(&self, canvas: &mut Canvas, mut left: usize, top: usize) {
-        const SAMPLE: usize = 40;
-        let y = (top + LINE_HEIGHT / 2) as f64;
+    fn draw_key(&self, canvas: &Canvas, top: i32) -> Result<()> {
+        const SAMPLE: i32 = 40;
+        let mut left = 2 * PADDING;
         for line in BTreeSet::from_iter(self.panels.iter().flat_map(|panel| panel.lines.keys())) {
             let (&Line::Solid { name, .. } | &Line::Limit { name }) = line;
-            line.draw(canvas, &[(left as f64, y), ((left + SAMPLE) as f64, y)], &(left..left + SAMPLE));
-            canvas.text(left + SAMPLE + PADDING, top, name);
+            let ends = [left, left + SAMPLE].map(|x| (x.into(), (top + LINE_HEIGHT / 2).into()));
+            line.draw(canvas, &ends, left..left + SAMPLE)?;
+            text(canvas, (left + SAMPLE + PADDING, top), name)?;
             left += SAMPLE + text_width(name) + 4 * PADDING;
         }
+        Ok(())
     }
 }
 
@@ -110,83 +89,66 @@ impl Panel {
         self.lines.values().flatten().copied()
     }
 
-    fn draw(&self, canvas: &mut Canvas, xs: Range<usize>, ys: Range<usize>, up: &LogScale) {
-        canvas.text(xs.start, ys.start - LINE_HEIGHT - 3, &shortened(&self.title, xs.len()));
-        canvas.outline(xs.clone(), ys.clone());
-        let along = LogScale {
-            powers: powers(self.points().map(|(x, _)| x)),
-            pixels: xs.start as f64 + INSET..xs.end as f64 - INSET,
-        };
-        let mut free_from = 0;
-        for count in BTreeSet::from_iter(self.points().map(|(x, _)| x.ceil() as usize)) {
-            let (x, label) = (along.pixel(count as f64) as usize, count_label(count));
-            canvas.fill(x..x + 1, ys.end..ys.end + TICK, INK);
-            let width = text_width(&label);
-            let start = x.saturating_sub(width / 2).min(xs.end.saturating_sub(width)).max(xs.start);
-            if start >= free_from {
-                canvas.text(start, ys.end + TICK, &label);
-                free_from = start + width + LETTER_WIDTH;
-            }
-        }
-        for (line, points) in self.lines.iter().rev() {
-            line.draw(
-                canvas,
-                &Vec::from_iter(points.iter().map(|&(x, y)| (along.pixel(x), up.pixel(y)))),
-                &xs,
-            );
-        }
+    fn draw(&self, canvas: &Canvas, area: &Canvas, heights: &Range<f64>) -> Result<()> {
+        let width = area.dim_in_pixel().0 as i32;
+        let all = extent(self.points().map(|(x, _)| x));
+        // Ticks stand at the points, as far as their labels have room.
+        let min_ratio = (all.end / all.start).powf(80.0 / f64::from(width)).max(1.1);
+        let mut ticks = Vec::from_iter(self.points().map(|(x, _)| x));
+        ticks.sort_by(f64::total_cmp);
+        ticks.dedup_by(|next, kept| *next < *kept * min_ratio);
+        let inset = min_ratio.powf(0.4);
+        let mut chart = ChartBuilder::on(area)
+            .margin(PADDING)
+            .caption(shortened(&self.title, width - 2 * PADDING), FONT)
+            .x_label_area_size(LINE_HEIGHT + TICK)
+            .y_label_area_size(
+                text_width(&decade_label(&heights.start)).max(text_width(&decade_label(&heights.end)))
+                    + PADDING,
+            )
+            .build_cartesian_2d(
+                (all.start / inset..all.end * inset).log_scale().with_key_points(ticks),
+                heights.clone().log_scale(),
+            )?;
+        chart
+            .configure_mesh()
+            .disable_x_mesh()
+            .max_light_lines(0)
+            .label_style(FONT)
+            .y_labels(8)
+            .x_label_formatter(&|count| count_label(count.ceil() as usize))
+            .y_label_formatter(&decade_label)
+            .y_label_offset(TEXT_DROP)
+            .draw()?;
+        self.lines.iter().rev().try_for_each(|(line, points)| {
+            let pixels =
+                points.iter().map(|point| chart.backend_coord(point)).map(|(x, y)| (x.into(), y.into()));
+            line.draw(canvas, &Vec::from_iter(pixels), chart.plotting_area().get_pixel_range().0)
+        })
     }
 }
 
 impl Line {
-    fn draw(self, canvas: &mut Canvas, pixels: &[Point], xs: &Range<usize>) {
+    fn draw(self, canvas: &Canvas, pixels: &[Point], xs: Range<i32>) -> Result<()> {
         match self {
             Self::Solid { colour, .. } => {
                 let colour = PALETTE[colour % PALETTE.len()];
-                canvas.stroke(polyline(pixels.iter().copied()), 2.5, colour);
-                canvas.stroke(pixels.iter().map(|&dot| [dot; 2]), 8.0, colour);
+                stroke(canvas, polyline(pixels.iter().copied()), 2.5, colour)?;
+                stroke(canvas, pixels.iter().map(|&dot| [dot; 2]), 8.0, colour)
             }
             Self::Limit { .. } => {
-                let dash = |x: usize| [x, xs.end.min(x + 7)].map(|x| (x as f64, pixels[0].1));
-                canvas.stroke(xs.clone().step_by(14).map(dash), 2.0, INK);
+                let dash = |x: i32| [x, xs.end.min(x + 7)].map(|x| (x.into(), pixels[0].1));
+                stroke(canvas, xs.clone().step_by(14).map(dash), 2.0, INK)
             }
         }
     }
 }
 
-/// Rules a panel at each power of ten, and returns its vertical scale.
-fn rule_decades(
-    canvas: &mut Canvas,
-    xs: &Range<usize>,
-    ys: &Range<usize>,
-    powers: &Range<f64>,
-    labelled: bool,
-) -> LogScale {
-    let scale = LogScale { powers: powers.clone(), pixels: ys.end as f64..ys.start as f64 };
-    for power in decades(powers).step_by((decades(powers).count() * LINE_HEIGHT).div_ceil(ys.len())) {
-        let (y, label) = (scale.pixel(10f64.powi(power)) as usize, decade_label(power));
-        canvas.fill(xs.clone(), y..y + 1, RULING);
-        if labelled {
-            canvas.text(xs.start - TICK - text_width(&label), y - LINE_HEIGHT / 2, &label);
-        }
-    }
-    scale
-}
-
-fn decades(powers: &Range<f64>) -> RangeInclusive<i32> {
-    powers.start.ceil() as i32..=powers.end.floor() as i32
-}
-
-/// The logarithms of the least and the greatest.
-fn powers(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let everything = |all: Range<f64>, power: f64| all.start.min(power)..all.end.max(power);
-    values.map(f64::log10).fold(f64::INFINITY..f64::NEG_INFINITY, everything)
-}
-
-fn decade_label(power: i32) -> String {
+fn decade_label(value: &f64) -> String {
+    let power = value.log10().round() as i32;
     match usize::try_from(-power) {
         Ok(decimals) => format!("{:.decimals$}", 10f64.powi(power)),
-        Err(_) => ticks::grouped(10usize.pow(power.unsigned_abs())),
+        Err(_) => grouped(10usize.pow(power.unsigned_abs())),
     }
 }
 
@@ -194,7 +156,7 @@ fn count_label(count: usize) -> String {
     match count {
         1000.. if count.is_power_of_two() => format!("2^{}", count.ilog2()),
         1000.. if 10usize.pow(count.ilog10()) == count => format!("10^{}", count.ilog10()),
-        _ => ticks::grouped(count),
+        _ => grouped(count),
     }
 }
 
@@ -204,14 +166,7 @@ mod tests {
 
     #[test]
     fn labels_are_short_and_exact() {
-        assert_eq!([-2, 0, 4].map(decade_label), ["0.01", "1", "10,000"]);
+        assert_eq!([&0.01, &1.0, &1e4].map(decade_label), ["0.01", "1", "10,000"]);
         assert_eq!([256, 4096, 100_000, 1_000_003].map(count_label), ["256", "2^12", "10^5", "1,000,003"]);
-    }
-
-    #[test]
-    fn each_decade_takes_the_same_pixels_and_a_lone_value_is_centred() {
-        let scale = LogScale { powers: powers([10.0, 1000.0].into_iter()), pixels: 300.0..100.0 };
-        assert_eq!([10.0, 100.0, 1000.0].map(|value| scale.pixel(value)), [300.0, 200.0, 100.0]);
-        assert_eq!(LogScale { powers: 1.0..1.0, ..scale }.pixel(10.0), 200.0);
     }
 }

@@ -1,18 +1,22 @@
 //! A table in colour, gathered slab by slab into at most one bin for each pixel.
 
 use std::io::Write;
+use std::ops::Range;
 
+use anyhow::Result;
 use ndarray::{ArcArray2, Array2, ArrayView2};
+use plotters::prelude::{PathElement, RGBColor, WHITE};
 
-use super::canvas::{Colour, INK, LINE_HEIGHT, WHITE, polyline, text_width};
-use super::frame::{Frame, LONGEST_SIDE, PADDING, Room, Scale, TICK};
+use super::canvas::{INK, LINE_HEIGHT, PADDING, TICK, paint, polyline, stroke, text, text_width};
+use super::contours;
+use super::frame::{Frame, MAX_SIDE, Room, Scale};
+use super::numbers::{round_values, share};
 use super::series::{self, Trace};
-use super::{contours, ticks};
 use crate::formats::matrices::Element;
 
-const INFINITE: Colour = [205; 3];
-const PATH: Colour = [235, 35, 55];
-const BAR_WIDTH: usize = 22;
+const INFINITE: RGBColor = RGBColor(205, 205, 205);
+const PATH: RGBColor = RGBColor(235, 35, 55);
+const BAR_WIDTH: i32 = 22;
 const MAX_CONTOURS: usize = 24;
 
 #[derive(Clone, Copy, Default)]
@@ -37,8 +41,7 @@ pub struct HeatMap {
     weight: f64,
     next_row: usize,
     /// The range of the finite cells.
-    low: f64,
-    high: f64,
+    range: Range<f64>,
     contours: bool,
     blanks: Option<ArcArray2<bool>>,
 }
@@ -47,11 +50,10 @@ impl HeatMap {
     pub fn new((rows, columns): (usize, usize)) -> Self {
         Self {
             shape: (rows, columns),
-            bins: Array2::default((rows.min(LONGEST_SIDE), columns.min(LONGEST_SIDE))),
-            weight: 0.5 / (rows.div_ceil(LONGEST_SIDE) as f64 * columns.div_ceil(LONGEST_SIDE) as f64),
+            bins: Array2::default((rows.min(MAX_SIDE), columns.min(MAX_SIDE))),
+            weight: 0.5 / (rows.div_ceil(MAX_SIDE) as f64 * columns.div_ceil(MAX_SIDE) as f64),
             next_row: 0,
-            low: f64::INFINITY,
-            high: f64::NEG_INFINITY,
+            range: f64::INFINITY..f64::NEG_INFINITY,
             contours: false,
             blanks: None,
         }
@@ -90,8 +92,8 @@ impl HeatMap {
                     } else if value.is_finite() {
                         bin.sum += value * self.weight;
                         bin.finite += 1;
-                        if !(self.low..=self.high).contains(&value) {
-                            (self.low, self.high) = (self.low.min(value), self.high.max(value));
+                        if !self.range.contains(&value) {
+                            self.range = self.range.start.min(value)..self.range.end.max(value);
                         }
                     } else {
                         bin.infinite += 1;
@@ -109,9 +111,10 @@ impl HeatMap {
         path: &[(usize, usize)],
         traces: Option<&[Trace; 2]>,
         out: &mut dyn Write,
-    ) -> anyhow::Result<()> {
-        let ticks = if self.low <= self.high { ticks::values(self.low, self.high, 8) } else { Vec::new() };
-        let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), usize::max);
+    ) -> Result<()> {
+        let ticks =
+            if self.range.start <= self.range.end { round_values(&self.range, 8) } else { Vec::new() };
+        let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), i32::max);
         // A cell's index marks its centre.
         let scale = |label: &str, cells| Scale { label: label.to_owned(), shown: -0.5..cells as f64 - 0.5 };
         let (margin, [down, across]) = match traces {
@@ -120,28 +123,25 @@ impl HeatMap {
         };
         let room =
             Room { above: margin, right: margin + 2 * PADDING + BAR_WIDTH + 2 * TICK + widest, below: 0 };
-        let mut frame = Frame::new(title, scale(down, self.shape.0), scale(across, self.shape.1), room);
-        if let Some(traces) = traces {
-            series::draw_edges(&mut frame, traces);
-        }
-
         let colours = self.bins.map(|bin| match self.mean(bin) {
-            Some(mean) => colour(self.share(mean)),
+            Some(mean) => colour(share(mean, &self.range)),
             None if bin.is_blank() => WHITE,
             None => INFINITE,
         });
-        let (width, height) = (frame.xs.len(), frame.ys.len());
-        frame.canvas.paint(frame.xs.clone(), frame.ys.clone(), |x, y| {
-            colours[(y * colours.nrows() / height, x * colours.ncols() / width)]
-        });
-        if self.contours {
-            self.draw_contours(&mut frame);
-        }
-        let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
-        frame.canvas.stroke(line.iter().copied(), 5.0, WHITE);
-        frame.canvas.stroke(line, 2.5, PATH);
-        self.draw_key(&mut frame, margin, &ticks);
-        frame.canvas.write_png(out)
+        Frame::write(title, [scale(down, self.shape.0), scale(across, self.shape.1)], room, out, |frame| {
+            let Frame { canvas, xs, ys, .. } = frame;
+            traces.map(|traces| series::draw_edges(frame, traces)).transpose()?;
+            paint(canvas, xs, ys, |x, y| {
+                colours[(y * colours.nrows() / ys.len(), x * colours.ncols() / xs.len())]
+            })?;
+            if self.contours {
+                self.draw_contours(frame)?;
+            }
+            let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
+            stroke(canvas, line.iter().copied(), 5.0, WHITE)?;
+            stroke(canvas, line, 2.5, PATH)?;
+            self.draw_key(frame, xs.end + margin + 2 * PADDING, &ticks)
+        })
     }
 
     /// The mean of a bin's finite cells, unless most of its cells are infinite or blank.
@@ -149,51 +149,39 @@ impl HeatMap {
         (bin.finite > bin.infinite && !bin.is_blank()).then(|| bin.sum / bin.finite as f64 / self.weight)
     }
 
-    /// How far up the colour scale `value` lies, from 0 to 1.
-    fn share(&self, value: f64) -> f64 {
-        let half_span = self.high / 2.0 - self.low / 2.0;
-        if half_span > 0.0 { (value / 2.0 - self.low / 2.0) / half_span } else { 0.5 }
-    }
-
-    fn draw_contours(&self, frame: &mut Frame) {
+    fn draw_contours(&self, frame: &Frame) -> Result<()> {
         let means = self.bins.map(|bin| self.mean(bin));
         let centre = |bin: f64, bins: usize, cells: usize| (bin + 0.5) * cells as f64 / bins as f64 - 0.5;
         let point = |(row, column)| {
             frame.point(centre(row, means.nrows(), self.shape.0), centre(column, means.ncols(), self.shape.1))
         };
-        let levels = ticks::values(self.low, self.high, MAX_CONTOURS).into_iter();
+        let levels = round_values(&self.range, MAX_CONTOURS).into_iter();
         let segments = levels.flat_map(|(level, _)| contours::segments(means.view(), level));
-        let segments: Vec<_> = segments.map(|ends| ends.map(point)).collect();
-        frame.canvas.stroke(segments, 1.5, WHITE);
+        stroke(frame.canvas, segments.map(|ends| ends.map(point)), 1.5, WHITE)
     }
 
-    fn draw_key(&self, frame: &mut Frame, margin: usize, ticks: &[(f64, String)]) {
-        let left = frame.xs.end + margin + 2 * PADDING;
-        let xs = left..left + BAR_WIDTH;
-        let (canvas, mut ys) = (&mut frame.canvas, frame.ys.clone());
+    fn draw_key(&self, frame: &Frame, left: i32, ticks: &[(f64, String)]) -> Result<()> {
+        let (canvas, xs, mut ys) = (frame.canvas, left..left + BAR_WIDTH, frame.ys.clone());
         if self.bins.iter().any(|bin| bin.infinite > 0) {
-            let swatch = ys.start..ys.start + LINE_HEIGHT;
-            canvas.fill(xs.clone(), swatch.clone(), INFINITE);
-            canvas.outline(xs.clone(), swatch.clone());
-            canvas.text(xs.end + 2 * TICK, swatch.start, "inf");
-            ys.start = swatch.end + LINE_HEIGHT;
-        }
-        if ticks.is_empty() {
-            return;
+            paint(canvas, &xs, &(ys.start..ys.start + LINE_HEIGHT), |_, _| INFINITE)?;
+            text(canvas, (xs.end + 2 * TICK, ys.start), "inf")?;
+            ys.start += 2 * LINE_HEIGHT;
         }
         let last = (ys.len() - 1) as f64;
-        canvas.paint(xs.clone(), ys.clone(), |_, y| colour(1.0 - y as f64 / last));
-        canvas.outline(xs.clone(), ys.clone());
-        for (value, label) in ticks {
-            let y = ys.start + ((1.0 - self.share(*value)) * last).round() as usize;
-            canvas.fill(xs.end..xs.end + TICK, y..y + 1, INK);
-            canvas.text(xs.end + 2 * TICK, y - LINE_HEIGHT / 2, label);
+        if !ticks.is_empty() {
+            paint(canvas, &xs, &ys, |_, y| colour(1.0 - y as f64 / last))?;
         }
+        ticks.iter().try_for_each(|(value, label)| {
+            let y = ys.start + ((1.0 - share(*value, &self.range)) * last).round() as i32;
+            canvas.draw(&PathElement::new([(xs.end, y), (xs.end + TICK, y)], INK))?;
+            text(canvas, (xs.end + 2 * TICK, y - LINE_HEIGHT / 2), label)
+        })
     }
 }
 
-fn colour(share: f64) -> Colour {
-    colorous::VIRIDIS.eval_continuous(share).as_array()
+fn colour(share: f64) -> RGBColor {
+    let (red, green, blue) = colorous::VIRIDIS.eval_continuous(share).as_tuple();
+    RGBColor(red, green, blue)
 }
 
 #[cfg(test)]
@@ -205,11 +193,11 @@ mod tests {
 
     #[test]
     fn a_bin_is_the_mean_of_its_cells_across_slabs() {
-        let table = Array2::from_shape_fn((2 * LONGEST_SIDE, 3), |(row, column)| (10 * row + column) as u32);
+        let table = Array2::from_shape_fn((2 * MAX_SIDE, 3), |(row, column)| (10 * row + column) as u32);
         let mut map = HeatMap::new(table.dim());
         table.axis_chunks_iter(Axis(0), 7).for_each(|slab| map.add(slab));
         assert_eq!(map.mean(&map.bins[(3, 2)]), Some(67.0));
-        assert_eq!((map.low, map.high), (0.0, f64::from(table[(2 * LONGEST_SIDE - 1, 2)])));
+        assert_eq!(map.range, 0.0..f64::from(table[(2 * MAX_SIDE - 1, 2)]));
     }
 
     #[test]
@@ -225,6 +213,6 @@ mod tests {
         let mut map = HeatMap::new((1, 3));
         map.add(array![[2.0, f64::INFINITY, 6.0]].view());
         assert_eq!(map.bins.map(|bin| map.mean(bin)), array![[Some(2.0), None, Some(6.0)]]);
-        assert_eq!(map.share(5.0), 0.75);
+        assert_eq!(share(5.0, &map.range), 0.75);
     }
 }

@@ -6,8 +6,8 @@ mod chart;
 mod contours;
 mod frame;
 mod heat_map;
+mod numbers;
 mod series;
-mod ticks;
 
 use std::path::PathBuf;
 

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use anyhow::Result;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::canvas::{PALETTE, Point, polyline};
-use super::frame::{Frame, LONGEST_SIDE, PADDING};
+use super::canvas::{PADDING, PALETTE, Point, polyline, stroke};
+use super::frame::{Frame, MAX_SIDE};
+use super::numbers::{extent, share};
 use crate::formats::matrices::Element;
 
 /// The pixels that a series takes up beside the grid, padding included.
-pub const MARGIN: usize = 96;
+pub const MARGIN: i32 = 96;
 
 /// A series, cut into at most one bin for each pixel.
 pub struct Trace {
@@ -22,8 +24,7 @@ pub struct Trace {
 struct Bin {
     /// In time steps.
     centre: f64,
-    low: f64,
-    high: f64,
+    range: Range<f64>,
     mean: f64,
     variance: f64,
 }
@@ -31,14 +32,13 @@ struct Bin {
 impl Trace {
     pub fn new<T: Element>(name: &str, samples: ArrayView2<T>) -> Self {
         let (length, channels) = samples.dim();
-        let count = length.min(LONGEST_SIDE);
+        let count = length.min(MAX_SIDE);
         let edge = |bin: usize| (bin * length).div_ceil(count);
         let bins = Array2::from_shape_fn((count, channels), |(bin, channel)| {
             let values = samples.slice(s![edge(bin)..edge(bin + 1), channel]).mapv(Element::to_f64);
             Bin {
                 centre: (edge(bin) + edge(bin + 1) - 1) as f64 / 2.0,
-                low: values.fold(f64::INFINITY, |low, &value| low.min(value)),
-                high: values.fold(f64::NEG_INFINITY, |high, &value| high.max(value)),
+                range: extent(values.iter().copied()),
                 mean: values.sum() / values.len() as f64,
                 variance: values.var(0.0),
             }
@@ -60,30 +60,24 @@ impl Trace {
         self.bins.slice(s![.., ..self.bins.ncols().min(PALETTE.len())])
     }
 
-    /// `place` is given a time step, and how far up `values` a sample lies, from 0 to 1.
-    fn draw(&self, frame: &mut Frame, values: &Range<f64>, place: impl Fn(&Frame, f64, f64) -> Point) {
-        let half_span = values.end / 2.0 - values.start / 2.0;
-        let share =
-            |value: f64| if half_span > 0.0 { (value / 2.0 - values.start / 2.0) / half_span } else { 0.5 };
-        for (bins, colour) in self.drawn().axis_iter(Axis(1)).zip(PALETTE) {
-            let points = bins.iter().flat_map(|bin| [bin.low, bin.high].map(|value| (bin.centre, value)));
-            let line = polyline(points.map(|(step, value)| place(frame, step, share(value))));
-            frame.canvas.stroke(line, 1.4, colour);
-        }
+    /// `place` is given a time step and a sample.
+    fn draw(&self, frame: &Frame, place: impl Fn(f64, f64) -> Point) -> Result<()> {
+        self.drawn().axis_iter(Axis(1)).zip(PALETTE).try_for_each(|(bins, colour)| {
+            let points = bins
+                .iter()
+                .flat_map(|bin| [bin.range.start, bin.range.end].map(|value| place(bin.centre, value)));
+            stroke(frame.canvas, polyline(points), 1.4, colour)
+        })
     }
 }
 
 /// Draws the rows' series to the right of the grid and the columns' above it, on one scale.
-pub fn draw_edges(frame: &mut Frame, [rows, columns]: &[Trace; 2]) {
-    let values = (rows.drawn().into_iter().chain(columns.drawn()))
-        .fold(f64::INFINITY..f64::NEG_INFINITY, |all, bin| all.start.min(bin.low)..all.end.max(bin.high));
-    let reach = |share: f64| PADDING as f64 + share * (MARGIN - PADDING) as f64;
-    rows.draw(frame, &values, |frame, step, share| {
-        (frame.xs.end as f64 + reach(share), frame.point(step, 0.0).1)
-    });
-    columns.draw(frame, &values, |frame, step, share| {
-        (frame.point(0.0, step).0, frame.ys.start as f64 - reach(share))
-    });
+pub fn draw_edges(frame: &Frame, [rows, columns]: &[Trace; 2]) -> Result<()> {
+    let bins = rows.drawn().into_iter().chain(columns.drawn());
+    let values = extent(bins.flat_map(|bin| [bin.range.start, bin.range.end]));
+    let reach = |value| f64::from(PADDING) + share(value, &values) * f64::from(MARGIN - PADDING);
+    rows.draw(frame, |step, value| (f64::from(frame.xs.end) + reach(value), frame.point(step, 0.0).1))?;
+    columns.draw(frame, |step, value| (frame.point(0.0, step).0, f64::from(frame.ys.start) - reach(value)))
 }
 
 #[cfg(test)]
@@ -95,9 +89,7 @@ mod tests {
     #[test]
     fn a_distance_is_the_root_mean_square_over_a_bins_cells() {
         let series = |seed: usize| {
-            Array2::from_shape_fn((3 * LONGEST_SIDE, 2), |(step, channel)| {
-                ((step * seed + channel) % 11) as f64
-            })
+            Array2::from_shape_fn((3 * MAX_SIDE, 2), |(step, channel)| ((step * seed + channel) % 11) as f64)
         };
         let (x, y) = (series(3), series(7));
         let squares = (6..9)
