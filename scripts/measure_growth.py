@@ -4,7 +4,7 @@
     measure_growth.py
     measure_growth.py csv-row fasta-line
 
-It prints the table of docs/limits.md. A child's peak starts from this process's own, so inputs are written in pieces.
+docs/benchmarking.md explains its table. A child's peak starts from this process's own, so inputs are written in pieces.
 """
 
 import argparse

@@ -6,7 +6,7 @@
 //! - the *earlier* sweep's visit to the strip below, as that sweep saw it, which is the last to touch these cells.
 //!   It must be past the next tile or, if it went another way, finished.
 //!
-//! Both always have lower tickets, so the chain's argument against deadlock holds as it stands.
+//! Both always have lower tickets, which rules out a deadlock (docs/chain.md).
 
 use std::ops::Range;
 
