@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Compares the names that users rely on with their snapshot in tests/public-api.txt, or with --accept rewrites it.
+"""Compares the API that the manual shows with its snapshot in tests/public-api.txt, or with --accept rewrites it.
 
-The library's are read from rustdoc's pages, which stable Rust makes. The options are read from each command's help, and
-the JSON fields from small runs.
+The library is read from rustdoc's pages, which stable Rust makes. The options are read from each command's help, and
+the JSON fields from small runs. A line is kept if all of its names stand as words in the code of README.md or
+docs/*.md: a type with its method, field or variant, or a command with its option, choice or JSON field.
 """
 
 import argparse
@@ -20,6 +21,13 @@ ROOT = Path(__file__).resolve().parent.parent
 SNAPSHOT = ROOT / "tests" / "public-api.txt"
 # Compilers differ in the rest of the traits that they implement unasked.
 AUTO_TRAITS = re.compile(r"\b(Send|Sync) for ")
+
+# A fenced block, an indented one, or a span.
+CODE = re.compile(r"^```.*?^```|^ {4}[^\n]*|`[^`]+`", re.DOTALL | re.MULTILINE)
+# Dashes belong to a word, so `--window` does not show a method `window`.
+WORD = re.compile(r"[\w-]+")
+# What follows a type's name where the line is about a method, a field, an associated type or a variant.
+MEMBER = re.compile(r"(?:#\[\w+\] )?(?:[a-z ]*\bfn |pub (?=\w+:)|type |(?=[A-Z]))(\w+)")
 
 FILES = {"s.fa": ">s\nGATTACA\n", "m.csv": "1,2,3\n4,5,6\n7,8,9\n"}
 RUNS = [
@@ -41,7 +49,8 @@ RUNS = [
 
 ADVICE = """
 The public API differs from its snapshot. A line that was removed or changed (-) breaks the programs and scripts of
-users: put it back. If there are only new lines (+), and they are worth supporting for good, run
+users: put it back, in the code or in the manual. If there are only new lines (+), and they are worth supporting for
+good, run
 
     scripts/public_api.py --accept
 """
@@ -96,7 +105,8 @@ def options(binary: str) -> Iterator[str]:
         yield f"wavetile {command}"
         entries = r"^ {2,6}((?:-\w, )?--[\w-]+(?: <\S+>)?|[<\[][A-Z_0-9]+[>\]]\S*)(.*(?:\n {7,}.*)*)"
         place = 0
-        for name, words in re.findall(entries, output([binary, command, "-h"]), re.MULTILINE):
+        usage = output([binary, command, "-h"]).partition("Examples:")[0]
+        for name, words in re.findall(entries, usage, re.MULTILINE):
             place += not name.startswith("-")
             name = re.sub(r" <\S+>", " VALUE", name) if name.startswith("-") else f"argument {place}"
             words = " ".join(words.split())
@@ -115,6 +125,25 @@ def fields(binary: str) -> Iterator[str]:
                 yield from (f"wavetile {run.split()[0]} gives {json.dumps(field)}" for field in record)
 
 
+def manual_words() -> set[str]:
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    return {word for page in pages for code in CODE.findall(page.read_text()) for word in WORD.findall(code)}
+
+
+def is_shown(line: str, words: set[str]) -> bool:
+    """Whether `words` hold every name in a line of the snapshot."""
+    if line.startswith("wavetile "):
+        entry, _, choice = re.sub(r" \[default: \S+\]", "", line).partition(": ")
+        names = [entry.split()[1], *choice.split(), *re.findall(r'gives "(\w+)"', entry)]
+        # Either spelling of an option will do.
+        spellings = re.findall(r" (-[\w-]+)", entry)
+        return words.issuperset(names) and not (spellings and words.isdisjoint(spellings))
+    # A declaration and an `impl` have no member, and go with their type. So does the name in `pub use NAME;`.
+    item, _, rest = line.partition(": ")
+    member = MEMBER.match(rest)
+    return WORD.findall(item)[-1] in words and (member is None or member[1] in words)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -129,7 +158,8 @@ def main() -> None:
     )
     binary = str(target / "debug" / "wavetile")
     names = {*library(target / "doc" / "wavetile"), *options(binary), *fields(binary)}
-    lines = sorted(f"{name.strip()}\n" for name in names)
+    words = manual_words()
+    lines = sorted(f"{name.strip()}\n" for name in names if is_shown(name, words))
     if accept:
         SNAPSHOT.write_text("".join(lines))
     elif changes := [
