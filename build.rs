@@ -52,9 +52,9 @@ fn build_kernels() -> Result<()> {
     let queue = Mutex::new(units.iter());
     let next = || queue.lock().ok()?.next();
     let work = || std::iter::from_fn(next).try_for_each(|unit| build.compile(unit));
-    let params: usize = env::var("NUM_JOBS")?.parse()?;
+    let jobs: usize = env::var("NUM_JOBS")?.parse()?;
     thread::scope(|scope| {
-        let workers: Vec<_> = (0..params).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker returns its errors"))
     })?;
 

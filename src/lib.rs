@@ -13,7 +13,7 @@
 //! # Ok::<(), wavetile::Error>(())
 //! ```
 //!
-//! | SolveContext | Takes | Gives |
+//! | Call | Takes | Gives |
 //! | --- | --- | --- |
 //! | [`Solver::align`], [`Solver::score`], and their `_all` and `_paired` forms | an [`Aligner`] | [`Alignment`], [`Score`] |
 //! | [`Solver::search`], [`Solver::search_scores`], [`Search`] | an [`Aligner`] | [`Hit`], [`HitScore`] |

@@ -72,7 +72,7 @@ pub(crate) enum Pairing<'a> {
     Listed(&'a [[u32; 2]]),
 }
 
-/// SaveMode `0..count` into consecutive ranges of at most `most` items that weigh at most `heaviest` together. An
+/// Cuts `0..count` into consecutive ranges of at most `most` items that weigh at most `heaviest` together. An
 /// item that weighs more stands alone.
 pub(crate) fn cut(
     count: usize,

@@ -1,4 +1,4 @@
-//! Device and pinned memory, from one pool: the driver takes far longer to allocate than a small params to run.
+//! Device and pinned memory, from one pool: the driver takes far longer to allocate than a small job to run.
 //!
 //! Dropped memory goes straight to its next user, so keep it until the stream is done with it, or use it next
 //! on the same stream.
@@ -145,7 +145,7 @@ impl Pool {
         if let Some(tightest) = fitting.min_by_key(|&i| idle[i].capacity) {
             return Ok(idle.remove(tightest));
         }
-        // Freeing what the new allocation can stand in for keeps a run of growing params from piling up.
+        // Freeing what the new allocation can stand in for keeps a run of growing jobs from piling up.
         let is_outgrown =
             |old: &mut Allocation| old.kind == kind && old.capacity > SMALL && serves(capacity, old.capacity);
         let outgrown = Vec::from_iter(idle.extract_if(.., is_outgrown));
