@@ -7,11 +7,6 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::types::{Card, Launch, PitchedRows, Source};
-use crate::backend::gpu::driver::implementation::device::Device;
-use crate::backend::gpu::driver::implementation::memory::{Buffer, Pinned};
-use crate::backend::gpu::driver::implementation::module::Kernel;
-use crate::backend::gpu::driver::implementation::nvrtc::Compiler;
-use crate::backend::gpu::driver::implementation::stream::{Event, Stream};
 use crate::error::{Error, Result};
 
 pub fn cards() -> Result<Vec<Card>> {
