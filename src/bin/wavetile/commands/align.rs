@@ -6,7 +6,7 @@ use std::slice;
 use anyhow::{Result, bail, ensure};
 use wavetile::{Aligner, Alphabet, Mode, Solver, Strands};
 
-use super::pipeline::{Pipeline, PipelineArgs, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit, HitFormat};
 use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
@@ -57,15 +57,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = args.pipeline.inputs([&args.query, &args.target]);
+    let paths = [args.query.as_path(), &args.target];
+    let inputs = args.pipeline.inputs(paths);
     let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
-    let (mut pipeline, mut queries, mut targets) = Pipeline::start(
-        &args.pipeline,
-        args.mode,
-        Strands::Forward,
-        [&args.query, &args.target],
-        args.paired,
-    )?;
+    let (mut pipeline, mut queries, mut targets) =
+        Pipeline::start(&args.pipeline, args.mode, Strands::Forward, paths, args.paired)?;
     queries.fetch()?;
     targets.fetch()?;
     ensure!(
@@ -75,7 +71,7 @@ pub fn run(args: &Args) -> Result<()> {
     // SAM names every target before the first hit, and marks the best of all a query's hits.
     if args.pipeline.format() == HitFormat::Sam {
         targets.fetch_up_to(usize::MAX)?;
-        pipeline.report.declare(targets.held())?;
+        pipeline.writer.declare(targets.held())?;
     }
 
     let is_dna = pipeline.aligner.scoring().alphabet() == Alphabet::Dna;
@@ -86,8 +82,6 @@ pub fn run(args: &Args) -> Result<()> {
     } else {
         run.align_all(&mut queries, &mut targets)?;
     }
-    // A shard with no queries still has a header.
-    run.pipeline.report.write(&run.pipeline.session, [])?;
     run.pipeline.finish()
 }
 
@@ -143,7 +137,7 @@ impl AlignRun<'_> {
         let (width, all_columns) = (if paired { 1 } else { targets.len() }, letters(targets));
         let cells_of = |(index, query): (usize, &Record)| {
             let columns = if paired { targets[index].letters.len() as u64 } else { all_columns };
-            Pipeline::cells(&self.pipeline.aligner, query.letters.len() as u64, columns)
+            count_cells(&self.pipeline.aligner, query.letters.len() as u64, columns)
         };
         let cells_by_query: Vec<u64> = queries.iter().enumerate().map(cells_of).collect();
         self.pipeline.session.plan(cells_by_query.iter().copied().fold(0, u64::saturating_add));
@@ -165,20 +159,20 @@ impl AlignRun<'_> {
 
     fn align(&mut self, round: Round<'_>, cells: u64) -> Result<()> {
         self.check_strands(round);
-        let Pipeline { session, aligner, report, .. } = &mut self.pipeline;
+        let Pipeline { session, aligner, writer, .. } = &mut self.pipeline;
         let solve = |solver: &Solver| round.answers(solver, aligner, self.args.pipeline.score_only);
         let answers = (session.solve_part(cells, solve, |ours, theirs| round.first_difference(ours, theirs)))
             .map_err(|error| name_records(error, round.queries, round.targets, 0))?;
 
         // The plot goes first, so that it is kept even if the results meet a closed pipe.
-        if let (Some(mut out), Some(alignment)) = (self.plot.take(), answers[0].alignment()) {
+        if let (Some(mut out), Some(alignment)) = (self.plot.take(), &answers[0].alignment) {
             plot::alignment(alignment, axis(&round.queries[0]), axis(&round.targets[0]), &mut out)?;
             out.commit()?;
         }
         let mut answers = answers.into_iter();
         let hit = |(target, answer)| Hit { target, rank: None, answer };
         let hits = |(query, targets)| (query, <[_]>::iter(targets).zip(&mut answers).map(hit).collect());
-        report.write(session, round.rows().map(hits))
+        session.without_bar(|| writer.write(round.rows().map(hits)))
     }
 
     fn check_strands(&mut self, round: Round<'_>) {
@@ -220,7 +214,7 @@ impl<'a> Round<'a> {
             score(solver, aligner, queries, targets)?.into_iter().map(Answer::from).collect()
         } else {
             let align = if paired { Solver::align_paired } else { Solver::align_all };
-            align(solver, aligner, queries, targets)?.into_iter().map(Answer::Alignment).collect()
+            align(solver, aligner, queries, targets)?.into_iter().map(Answer::from).collect()
         })
     }
 

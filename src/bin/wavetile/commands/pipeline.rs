@@ -1,12 +1,11 @@
 //! What `align` and `search` share: their options, how they start, and where their results go.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use wavetile::{Aligner, Mode, Strands};
 
-use crate::formats::hits::{Hit, HitFormat, HitWriter};
+use crate::formats::hits::{HitFormat, HitWriter};
 use crate::formats::sequences::{Reading, Record, ScoringArgs, Shard, Source};
 use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
@@ -51,7 +50,7 @@ impl PipelineArgs {
     fn validate(&self) -> Result<(), UsageError> {
         let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         let fault = match extension.to_str() {
-            _ if self.score_only && self.format().needs_positions() => {
+            _ if self.score_only && !matches!(self.format(), HitFormat::Text | HitFormat::Json) => {
                 "PAF, SAM and blast6 need positions; with --score-only, use --format text or json"
             }
             Some("csv" | "tsv") if self.format.is_none() => {
@@ -93,7 +92,7 @@ pub struct Pipeline {
     pub session: Session,
     pub aligner: Aligner,
     pub limits: Limits,
-    pub report: Report,
+    pub writer: HitWriter,
 }
 
 impl Pipeline {
@@ -108,7 +107,7 @@ impl Pipeline {
         args.validate()?;
         let out = OutputFile::create(&args.output, &args.inputs(paths))?;
         let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
-        let writer = args.format().writer(&aligner, out.is_terminal())?;
+        let writer = HitWriter::new(args.format(), &aligner, out)?;
 
         // Parsing begins first, so that it overlaps the start of a GPU.
         let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));
@@ -121,55 +120,22 @@ impl Pipeline {
         let queries = Source::start(paths[0], queries, reading(shard))?;
         let targets = Source::start(paths[1], targets, reading(if paired { shard } else { Shard::WHOLE }))?;
         let session = Session::start(&args.solve)?;
-        let report = Report { writer, out, has_begun: false };
-        Ok((Self { session, aligner, limits, report }, queries, targets))
+        Ok((Self { session, aligner, limits, writer }, queries, targets))
     }
 
-    /// The cells of so many letters of queries against so many of targets.
-    pub fn cells(aligner: &Aligner, rows: u64, columns: u64) -> u64 {
-        let strands = if aligner.tried_strands() == Strands::Both { 2 } else { 1 };
-        rows.saturating_mul(columns).saturating_mul(strands)
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.report.out.commit()?;
+    pub fn finish(mut self) -> Result<()> {
+        // A shard with no queries still has a header.
+        self.session.without_bar(|| self.writer.write([]))?;
+        self.writer.out.commit()?;
         self.session.finish();
         Ok(())
     }
 }
 
-/// The results on their way out.
-pub struct Report {
-    writer: Box<dyn HitWriter>,
-    out: OutputFile,
-    has_begun: bool,
-}
-
-impl Report {
-    pub fn has_begun(&self) -> bool {
-        self.has_begun
-    }
-
-    /// Tells the format about the next targets, unless the header is out already.
-    pub fn declare(&mut self, targets: &[Record]) -> Result<()> {
-        if self.has_begun { Ok(()) } else { self.writer.declare(targets) }
-    }
-
-    /// Writes each query's hits, after the header if they are the first.
-    pub fn write<'a>(
-        &mut self,
-        session: &Session,
-        results: impl IntoIterator<Item = (&'a Record, Vec<Hit<'a>>)>,
-    ) -> Result<()> {
-        if self.out.is_terminal() {
-            session.hide_progress();
-        }
-        if !std::mem::replace(&mut self.has_begun, true) {
-            self.writer.write_header(&mut self.out)?;
-        }
-        results.into_iter().try_for_each(|(query, hits)| self.writer.write(&mut self.out, query, &hits))?;
-        Ok(self.out.flush()?)
-    }
+/// The cells of so many letters of queries against so many of targets.
+pub fn count_cells(aligner: &Aligner, rows: u64, columns: u64) -> u64 {
+    let strands = if aligner.tried_strands() == Strands::Both { 2 } else { 1 };
+    rows.saturating_mul(columns).saturating_mul(strands)
 }
 
 pub fn letters(records: &[Record]) -> u64 {

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use wavetile::{Mode, Search, Strands};
+use wavetile::{HitScore, Mode, Search, Strands};
 
-use super::pipeline::{Pipeline, PipelineArgs, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit};
 use crate::formats::sequences::{MODES, Record, Source};
@@ -66,16 +66,12 @@ pub fn run(args: &Args) -> Result<()> {
     queries.pass(|chunk| {
         let is_planned = database.is_whole();
         if is_planned {
-            pipeline.session.plan(Pipeline::cells(
-                &pipeline.aligner,
-                letters(chunk),
-                letters(database.held()),
-            ));
+            pipeline.session.plan(count_cells(&pipeline.aligner, letters(chunk), letters(database.held())));
         }
         chunk.chunks(round).try_for_each(|round| args.search(&mut pipeline, round, &mut database, is_planned))
     })?;
-    // A shard with no queries still has a header.
-    if !pipeline.report.has_begun() {
+    // Even with no queries, SAM's header names the targets.
+    if !pipeline.writer.has_begun {
         args.search(&mut pipeline, &[], &mut database, true)?;
     }
     pipeline.finish()
@@ -90,7 +86,7 @@ impl Args {
         database: &mut Source,
         is_planned: bool,
     ) -> Result<()> {
-        let Pipeline { session, aligner, report, .. } = pipeline;
+        let Pipeline { session, aligner, writer, .. } = pipeline;
         let mut searches: Vec<Search<Record>> = (session.solvers())
             .map(|solver| {
                 solver.start_search(aligner, queries, self.top.get()).expecting(database.rough_letters())
@@ -98,8 +94,8 @@ impl Args {
             .collect();
         let mut fed = 0;
         database.pass(|chunk| {
-            report.declare(chunk)?;
-            let cells = Pipeline::cells(aligner, letters(queries), letters(chunk));
+            writer.declare(chunk)?;
+            let cells = count_cells(aligner, letters(queries), letters(chunk));
             if !is_planned {
                 session.plan(cells);
             }
@@ -120,19 +116,18 @@ impl Args {
             Hit { target, rank: Some(rank), answer }
         };
         let hits = rankings.into_iter().map(|ranking| (1..).zip(ranking).map(hit).collect());
-        report.write(session, queries.iter().zip(hits))
+        session.without_bar(|| writer.write(queries.iter().zip(hits)))
     }
 
     fn rankings(&self, search: &Search<Record>) -> Result<Vec<Ranking>> {
         Ok(if self.pipeline.score_only {
-            let scored = |hit: &wavetile::HitScore| (hit.target, Answer::Score(hit.score, hit.strand));
+            let scored =
+                |&HitScore { target, score, strand, .. }| (target, Answer { score, strand, alignment: None });
             search.scores().iter().map(|hits| hits.iter().map(scored).collect()).collect()
         } else {
-            let aligned = |hit: wavetile::Hit| (hit.target, Answer::Alignment(hit.alignment));
-            interrupt::defer_exit(|| search.hits())?
-                .into_iter()
-                .map(|hits| hits.into_iter().map(aligned).collect())
-                .collect()
+            let aligned = |hit: wavetile::Hit| (hit.target, Answer::from(hit.alignment));
+            let hits = interrupt::defer_exit(|| search.hits())?;
+            hits.into_iter().map(|hits| hits.into_iter().map(aligned).collect()).collect()
         })
     }
 }

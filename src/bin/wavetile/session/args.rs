@@ -85,28 +85,15 @@ impl SolveArgs {
 
     /// The limits on the host's resources, which bind the reference too.
     pub(super) fn host_options(&self) -> Options {
-        let mut options = Options::default();
-        if let Some(threads) = self.threads {
-            options = options.threads(threads.get());
-        }
-        if let Some(bytes) = self.memory {
-            options = options.memory(bytes);
-        }
-        options
+        let options = self.memory.into_iter().fold(Options::default(), Options::memory);
+        self.threads.map(NonZeroUsize::get).into_iter().fold(options, Options::threads)
     }
 
     pub(super) fn options(&self) -> Options {
-        let mut options = self.host_options().backend(self.backend).schedule(self.schedule);
-        if let Some(level) = self.vector_level {
-            options = options.vector_level(level);
-        }
-        if let Some(ordinal) = self.device {
-            options = options.device(ordinal);
-        }
-        if let Some(blocks) = self.blocks {
-            options = options.blocks(blocks.get());
-        }
-        options
+        let options = self.host_options().backend(self.backend).schedule(self.schedule);
+        let options = self.vector_level.into_iter().fold(options, Options::vector_level);
+        let options = self.device.into_iter().fold(options, Options::device);
+        self.blocks.map(NonZeroUsize::get).into_iter().fold(options, Options::blocks)
     }
 }
 

@@ -1,104 +1,68 @@
 //! The progress bar, which appears only once the work has proved long.
 
-use std::time::{Duration, Instant};
+use std::fmt;
+use std::ops::Range;
+use std::time::Duration;
 
-use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use parking_lot::Mutex;
+use wavetile::Progress;
 
 const FIRST_DRAW: Duration = Duration::from_millis(500);
-const REDRAW: Duration = Duration::from_millis(100);
-const BAR_STEPS: u64 = 1000;
 
-/// Follows either one call into the solver, or a plan of many. Empty where nobody is watching.
-pub struct Meter(Option<Mutex<Progress>>);
-
-#[derive(Default)]
-struct Progress {
-    planned: u64,
-    finished: u64,
-    /// The planned cells of the call that is running.
-    running: u64,
-    /// When the work began, and how long after that the bar is next drawn.
-    clock: Option<(Instant, Duration)>,
-    bar: Option<ProgressBar>,
+/// Follows either one call into the solver, or a plan of many.
+pub struct Meter {
+    /// In cells. Its length is that of the plan.
+    pub bar: ProgressBar,
+    is_watched: bool,
+    /// The stretch of the plan that the latest call stands for.
+    part: Mutex<Option<Range<u64>>>,
 }
 
 impl Meter {
-    pub fn new(visible: bool) -> Self {
-        Self(visible.then(Mutex::default))
+    pub fn new(is_watched: bool) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {rate}, {eta:>3} left");
+        let style = style.expect("the template is valid").with_key("rate", write_rate);
+        let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden()).with_style(style);
+        Self { bar, is_watched, part: Mutex::default() }
     }
 
-    fn update(&self, change: impl FnOnce(&mut Progress)) {
-        if let Some(progress) = &self.0 {
-            change(&mut progress.lock());
-        }
+    /// Takes the bar off the screen, and starts afresh.
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+        self.bar.set_draw_target(ProgressDrawTarget::hidden());
+        self.bar.reset();
     }
 
-    pub fn reset(&self) {
-        self.update(|progress| *progress = Progress::default());
-    }
-
-    pub fn hide(&self) {
-        self.update(|progress| progress.bar = None);
-    }
-
-    pub fn plan(&self, cells: u64) {
-        self.update(|progress| progress.planned = progress.planned.saturating_add(cells));
-    }
-
-    /// Runs a call that stands for `cells` of the plan.
-    pub fn measure<T>(&self, cells: u64, call: impl FnOnce() -> T) -> T {
-        self.update(|progress| progress.running = cells);
-        let answer = call();
-        self.update(|progress| {
-            progress.running = 0;
-            progress.finished += cells;
-        });
-        self.report(0, 0);
-        answer
+    /// The next call stands for the next `cells` of the plan.
+    pub fn start_part(&self, cells: u64) {
+        let mut part = self.part.lock();
+        let start = part.as_ref().map_or(0, |part| part.end);
+        *part = Some(start..start.saturating_add(cells));
     }
 
     /// Takes the running call's own account of its progress.
-    pub fn report(&self, done: u64, total: u64) {
-        let share = done as f64 / total.max(1) as f64;
-        self.update(|progress| {
-            let (done, total) = match progress.planned {
-                0 => (done as f64, total),
-                planned => (progress.finished as f64 + share * progress.running as f64, planned),
-            };
-            progress.draw(done, total as f64);
+    pub fn report(&self, Progress { done, total, .. }: Progress) {
+        if !self.is_watched {
+            return;
+        }
+        // The time that inputs took to read does not count.
+        if self.bar.position() == 0 {
+            self.bar.reset_elapsed();
+        } else if self.bar.is_hidden() && self.bar.elapsed() >= FIRST_DRAW {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        let Range { start, end } = self.part.lock().clone().unwrap_or_else(|| {
+            self.bar.set_length(total);
+            0..total
         });
+        self.bar.set_position(start + (done as f64 / total.max(1) as f64 * (end - start) as f64) as u64);
     }
 }
 
-impl Progress {
-    fn draw(&mut self, done: f64, total: f64) {
-        // A lone call has nobody to clear up after it; a plan shows 100% during its last traceback.
-        if self.planned == 0 && done >= total {
-            self.bar = None;
-            return;
-        }
-        let (start, next_draw) = self.clock.get_or_insert_with(|| (Instant::now(), FIRST_DRAW));
-        let elapsed = start.elapsed();
-        if elapsed < *next_draw || done < 1.0 {
-            return;
-        }
-        *next_draw = elapsed + REDRAW;
-        let rate = done / elapsed.as_secs_f64();
-        let left = Duration::try_from_secs_f64((total - done) / rate).unwrap_or_default();
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}");
-            ProgressBar::new(BAR_STEPS)
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-                .with_finish(ProgressFinish::AndClear)
-        });
-        bar.set_position((done / total * BAR_STEPS as f64) as u64);
-        bar.set_message(format!("{}, {:>3} left", cell_rate(rate), format!("{:#}", HumanDuration(left))));
-    }
-}
-
-fn cell_rate(per_second: f64) -> String {
+fn write_rate(state: &ProgressState, out: &mut dyn fmt::Write) {
+    let rate = state.per_sec();
     let (unit, prefix) =
-        [(1e12, 'T'), (1e9, 'G')].into_iter().find(|unit| per_second >= unit.0).unwrap_or((1e6, 'M'));
-    format!("{:5.1} {prefix}cell/s", per_second / unit)
+        [(1e12, 'T'), (1e9, 'G')].into_iter().find(|unit| rate >= unit.0).unwrap_or((1e6, 'M'));
+    let _ = write!(out, "{:5.1} {prefix}cell/s", rate / unit);
 }

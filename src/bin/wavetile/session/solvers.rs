@@ -29,7 +29,7 @@ impl Session {
         let start_solver = |options: wavetile::Options| {
             let meter = Arc::clone(&meter);
             Solver::with_options(options.progress(move |progress| {
-                meter.report(progress.done, progress.total);
+                meter.report(progress);
                 interrupt::control_flow()
             }))
         };
@@ -41,15 +41,15 @@ impl Session {
 
     /// Runs the only call, with a progress bar if it takes long.
     pub fn solve<T>(&self, call: impl FnOnce(&Solver) -> wavetile::Result<T>) -> Result<T> {
-        self.meter.reset();
+        self.meter.clear();
         let answer = interrupt::defer_exit(|| call(&self.solver));
-        self.meter.reset();
+        self.meter.clear();
         Ok(answer?)
     }
 
     /// Announces work that will be done by [`solve_part`](Self::solve_part), under one progress bar.
     pub fn plan(&self, cells: u64) {
-        self.meter.plan(if self.reference.is_some() { cells.saturating_mul(2) } else { cells });
+        self.meter.bar.inc_length(if self.reference.is_some() { cells.saturating_mul(2) } else { cells });
     }
 
     /// Runs that many of the planned cells. Under `--check` it runs them again on the reference, and fails
@@ -71,7 +71,8 @@ impl Session {
 
     /// Runs that many of the planned cells, on one of the [`solvers`](Self::solvers).
     pub fn measure<T>(&self, cells: u64, call: impl FnOnce() -> wavetile::Result<T>) -> Result<T> {
-        Ok(interrupt::defer_exit(|| self.meter.measure(cells, call))?)
+        self.meter.start_part(cells);
+        Ok(interrupt::defer_exit(call)?)
     }
 
     /// Our solver, and after it the reference under `--check`.
@@ -84,22 +85,21 @@ impl Session {
         self.reference.as_ref()
     }
 
-    /// Takes the bar off the screen until the next progress, so that results can be printed there.
-    pub fn hide_progress(&self) {
-        self.meter.hide();
+    /// Takes the bar off the screen while `print` runs.
+    pub fn without_bar<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.meter.bar.suspend(print)
     }
 
     /// Tells the user something that is no error, unless `--quiet`.
     pub fn note(&self, note: impl Display) {
         if !self.quiet {
-            self.meter.hide();
-            exit::note(note);
+            self.without_bar(|| exit::note(note));
         }
     }
 
     /// Prints the solver's notes and then `--stats`, which is the last line of standard error.
     pub fn finish(self) {
-        self.meter.hide();
+        self.meter.clear();
         let stats = self.solver.take_stats();
         stats.notes.iter().for_each(|note| self.note(note));
         if self.stats {

@@ -116,7 +116,6 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
             (false, _) if args.omega.0.is_some() => "use --omega auto, or raise --sweeps with a --tolerance",
             (false, _) => "raise --sweeps with a --tolerance",
         };
-        run.session.hide_progress();
         exit::tell(format_args!("error: not converged after {}: {remedy}", counted(sweeps)));
     } else if !converged {
         run.session.note(format_args!("not converged after {}, as --sweeps asked", counted(sweeps)));

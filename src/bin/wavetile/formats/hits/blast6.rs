@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use wavetile::{Aligner, KarlinAltschul, Mode, Operation, Run, Strand};
 
-use super::hit::{Hit, HitWriter, placed};
+use super::hit::{Hit, placed};
 use crate::formats::sequences::Record;
 use crate::process::exit::UsageError;
 use crate::process::printable::table_cell;
@@ -32,19 +32,16 @@ impl Blast6 {
             .map_err(|why| UsageError(format!("cannot write blast6: {why}")))?;
         Ok(Self { statistics, letters: 0, records: 0 })
     }
-}
 
-impl HitWriter for Blast6 {
-    fn declare(&mut self, targets: &[Record]) -> Result<()> {
+    pub fn declare(&mut self, targets: &[Record]) {
         for target in targets.iter().filter(|target| !target.letters.is_empty()) {
             self.letters += target.letters.len();
             self.records += 1;
             self.statistics = self.statistics.in_database(self.letters, self.records);
         }
-        Ok(())
     }
 
-    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
+    pub fn write(&self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
         for (target, alignment) in placed(hits) {
             let cigar = &alignment.cigar;
             let is_gap = |run: &&Run| matches!(run.operation, Operation::Insertion | Operation::Deletion);
@@ -58,14 +55,9 @@ impl HitWriter for Blast6 {
             let [query_name, target_name] = [query, target].map(|record| table_cell(&record.name));
             write!(out, "{query_name}\t{target_name}\t{:.3}\t", 100.0 * alignment.identity())?;
             write!(out, "{}\t{}\t{gaps}\t", cigar.columns(), cigar.count(Operation::Unequal))?;
-            write!(
-                out,
-                "{}\t{}\t{target_from}\t{target_to}\t",
-                alignment.query.start + 1,
-                alignment.query.end
-            )?;
+            write!(out, "{}\t{}\t", alignment.query.start + 1, alignment.query.end)?;
             let bits = self.statistics.bit_score(alignment.score);
-            writeln!(out, "{}\t{}", e_value_text(chance), bit_score_text(bits))?;
+            writeln!(out, "{target_from}\t{target_to}\t{}\t{}", e_value_text(chance), bit_score_text(bits))?;
         }
         Ok(())
     }

@@ -1,8 +1,5 @@
-//! A hit, and what every format needs to write one.
+//! A hit, and what several formats need to know of one.
 
-use std::io::Write;
-
-use anyhow::Result;
 use wavetile::{Alignment, Operation};
 
 use super::answer::Answer;
@@ -16,25 +13,9 @@ pub struct Hit<'a> {
     pub answer: Answer,
 }
 
-/// One output format.
-pub trait HitWriter {
-    /// Takes note of the next targets. SAM, and ranked hits in any format, need all of them before the header.
-    fn declare(&mut self, _targets: &[Record]) -> Result<()> {
-        Ok(())
-    }
-
-    /// Whatever comes before the first hit.
-    fn write_header(&mut self, _out: &mut dyn Write) -> Result<()> {
-        Ok(())
-    }
-
-    /// Hits of one query. SAM needs all of them at once.
-    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()>;
-}
-
 /// The hits that have positions, with their targets.
 pub fn alignments<'a>(hits: &'a [Hit]) -> impl Iterator<Item = (&'a Record, &'a Alignment)> + Clone {
-    hits.iter().filter_map(|hit| Some((hit.target, hit.answer.alignment()?)))
+    hits.iter().filter_map(|hit| Some((hit.target, hit.answer.alignment.as_ref()?)))
 }
 
 /// Those that cover letters of both sequences. SAM and BLAST, with inclusive ends, cannot place the others.

@@ -4,32 +4,27 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
 use wavetile::Alignment;
 
-use super::hit::{Hit, HitWriter};
+use super::hit::Hit;
 use crate::formats::sequences::Record;
 
-pub struct Json;
-
-impl HitWriter for Json {
-    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
-        for Hit { target, rank, answer } in hits {
-            out.write_all(br#"{"query":"#)?;
-            serde_json::to_writer(&mut *out, &query.name).map_err(io::Error::from)?;
-            out.write_all(br#","target":"#)?;
-            serde_json::to_writer(&mut *out, &target.name).map_err(io::Error::from)?;
-            write!(out, r#","strand":"{}","score":{}"#, answer.strand(), answer.score())?;
-            if let Some(Alignment { query, target, cigar, .. }) = answer.alignment() {
-                write!(out, r#","query_start":{},"query_end":{}"#, query.start, query.end)?;
-                write!(out, r#","target_start":{},"target_end":{}"#, target.start, target.end)?;
-                write!(out, r#","cigar":"{cigar}""#)?;
-            }
-            if let Some(rank) = rank {
-                write!(out, r#","rank":{rank}"#)?;
-            }
-            out.write_all(b"}\n")?;
+pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit]) -> io::Result<()> {
+    for Hit { target, rank, answer } in hits {
+        out.write_all(br#"{"query":"#)?;
+        serde_json::to_writer(&mut *out, &query.name)?;
+        out.write_all(br#","target":"#)?;
+        serde_json::to_writer(&mut *out, &target.name)?;
+        write!(out, r#","strand":"{}","score":{}"#, answer.strand, answer.score)?;
+        if let Some(Alignment { query, target, cigar, .. }) = &answer.alignment {
+            write!(out, r#","query_start":{},"query_end":{}"#, query.start, query.end)?;
+            write!(out, r#","target_start":{},"target_end":{}"#, target.start, target.end)?;
+            write!(out, r#","cigar":"{cigar}""#)?;
         }
-        Ok(())
+        if let Some(rank) = rank {
+            write!(out, r#","rank":{rank}"#)?;
+        }
+        out.write_all(b"}\n")?;
     }
+    Ok(())
 }

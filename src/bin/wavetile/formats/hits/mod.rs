@@ -2,13 +2,13 @@
 
 mod answer;
 mod blast6;
-mod format;
 mod hit;
 mod json;
 mod paf;
 mod sam;
 mod text;
+mod writer;
 
 pub use answer::Answer;
-pub use format::HitFormat;
-pub use hit::{Hit, HitWriter};
+pub use hit::Hit;
+pub use writer::{HitFormat, HitWriter};

@@ -3,32 +3,27 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use anyhow::Result;
 use wavetile::{Alignment, Operation};
 
-use super::hit::{Hit, HitWriter, alignments, edits};
+use super::hit::{Hit, alignments, edits};
 use crate::formats::sequences::Record;
 
 const UNKNOWN_QUALITY: u8 = 255;
 
-pub struct Paf;
-
-impl HitWriter for Paf {
-    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
-        for (target, alignment) in alignments(hits) {
-            let Alignment { score, strand, cigar, .. } = alignment;
-            write_span(out, query, &alignment.query)?;
-            write!(out, "{strand}\t")?;
-            write_span(out, target, &alignment.target)?;
-            write!(out, "{}\t{}\t{UNKNOWN_QUALITY}", cigar.count(Operation::Equal), cigar.columns())?;
-            write!(out, "\tNM:i:{}\tAS:i:{score}", edits(alignment))?;
-            if !alignment.is_empty() {
-                write!(out, "\tcg:Z:{cigar}")?;
-            }
-            writeln!(out)?;
+pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit]) -> io::Result<()> {
+    for (target, alignment) in alignments(hits) {
+        let Alignment { score, strand, cigar, .. } = alignment;
+        write_span(out, query, &alignment.query)?;
+        write!(out, "{strand}\t")?;
+        write_span(out, target, &alignment.target)?;
+        write!(out, "{}\t{}\t{UNKNOWN_QUALITY}", cigar.count(Operation::Equal), cigar.columns())?;
+        write!(out, "\tNM:i:{}\tAS:i:{score}", edits(alignment))?;
+        if !alignment.is_empty() {
+            write!(out, "\tcg:Z:{cigar}")?;
         }
-        Ok(())
+        writeln!(out)?;
     }
+    Ok(())
 }
 
 fn write_span(out: &mut dyn Write, record: &Record, span: &Range<usize>) -> io::Result<()> {

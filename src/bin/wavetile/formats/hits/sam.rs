@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use wavetile::{Alignment, Alphabet, Operation, Run, Scoring, Strand, reverse_complement};
 
-use super::hit::{Hit, HitWriter, edits, placed};
+use super::hit::{Hit, edits, placed};
 use crate::formats::sequences::Record;
 use crate::process::exit::UsageError;
 
@@ -43,10 +43,8 @@ impl Sam {
         );
         Ok(Self::default())
     }
-}
 
-impl HitWriter for Sam {
-    fn declare(&mut self, targets: &[Record]) -> Result<()> {
+    pub fn declare(&mut self, targets: &[Record]) -> Result<()> {
         // SAM has no empty reference, and no hit is placed on one.
         for (number, target) in
             (self.declared + 1..).zip(targets).filter(|(_, target)| !target.letters.is_empty())
@@ -68,13 +66,13 @@ impl HitWriter for Sam {
         Ok(())
     }
 
-    fn write_header(&mut self, out: &mut dyn Write) -> Result<()> {
+    pub fn write_header(&mut self, out: &mut dyn Write) -> Result<()> {
         out.write_all(b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n")?;
         out.write_all(&std::mem::take(self).references)?;
         Ok(writeln!(out, "@PG\tID:wavetile\tPN:wavetile\tVN:{}", env!("CARGO_PKG_VERSION"))?)
     }
 
-    fn write(&mut self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
+    pub fn write(&self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
         check_length(query)?;
         let name = query_name(query)?;
         let best = placed(hits).enumerate().min_by_key(|(_, (_, alignment))| Reverse(alignment.score));
