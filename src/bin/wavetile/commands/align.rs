@@ -121,7 +121,7 @@ impl AlignRun<'_> {
             if !targets.can_repeat() {
                 self.pipeline
                     .session
-                    .note(format_args!("{} can be read only once, so it is held", targets.name()));
+                    .note(format_args!("{} can be read only once, so it is held", targets.name));
                 targets.fetch_up_to(usize::MAX)?;
             }
         }
@@ -233,7 +233,7 @@ fn validate_counts(queries: &mut Source, targets: &mut Source) -> Result<()> {
     let falls_short = |one: &Source, other: &Source| one.has_ended() && one.seen() < other.seen();
     if falls_short(queries, targets) || falls_short(targets, queries) {
         let count =
-            |side: &mut Source| side.skip_rest().map(|()| format!("{} has {}", side.name(), side.seen()));
+            |side: &mut Source| side.skip_rest().map(|()| format!("{} has {}", side.name, side.seen()));
         bail!("--paired needs as many queries as targets, but {} and {}", count(queries)?, count(targets)?);
     }
     Ok(())

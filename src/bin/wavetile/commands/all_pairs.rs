@@ -107,23 +107,14 @@ fn list<T: Float>(nearest: &[Nearest<T>], labels: Option<&[[&String; 2]]>, forma
         writeln!(out, "row\tnearest\tvalue{}", if labels.is_some() { "\tlabel\tnearest_label" } else { "" })?;
     }
     for (row, nearest) in nearest.iter().enumerate() {
-        let (value, labels) = (json::number(nearest.value), labels.map(|labels| labels[row]));
-        match format {
-            Format::Json => {
-                let mut fields = json!({ "row": row, "nearest": nearest.row, "value": value });
-                if let Some([own, other]) = labels {
-                    (fields["label"], fields["nearest_label"]) = (json!(own), json!(other));
-                }
-                json::write_line(&mut out, &fields)?;
-            }
-            Format::Text => {
-                write!(out, "{row}\t{}\t{value}", nearest.row)?;
-                for label in labels.into_iter().flatten() {
-                    write!(out, "\t{}", table_cell(label))?;
-                }
-                writeln!(out)?;
-            }
+        let value = json::number(nearest.value);
+        let mut text = format!("{row}\t{}\t{value}", nearest.row);
+        let mut object = json!({ "row": row, "nearest": nearest.row, "value": value });
+        if let Some([own, other]) = labels.map(|labels| labels[row]) {
+            text += &format!("\t{}\t{}", table_cell(own), table_cell(other));
+            (object["label"], object["nearest_label"]) = (json!(own), json!(other));
         }
+        format.write(&mut out, text, &object)?;
     }
     out.commit()
 }

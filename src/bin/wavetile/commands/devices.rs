@@ -1,12 +1,9 @@
 //! `wavetile devices`: what this machine can solve on.
 
-use std::io::{self, Write};
-
 use serde_json::{Value, json};
 use wavetile::{Gpu, VectorLevel};
 
 use super::summary::Format;
-use crate::formats::json;
 use crate::process::files::OutputFile;
 
 const EXAMPLES: &str = "\
@@ -23,10 +20,7 @@ pub struct Args {
 }
 
 /// A line of the list in both forms.
-struct Entry {
-    text: String,
-    object: Value,
-}
+type Entry = (String, Value);
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut entries = match wavetile::gpus() {
@@ -38,12 +32,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     entries.push(cpu());
 
     let mut out = OutputFile::stdout();
-    entries.iter().try_for_each(|entry| -> io::Result<()> {
-        match args.format {
-            Format::Text => writeln!(out, "{}", entry.text),
-            Format::Json => json::write_line(&mut out, &entry.object),
-        }
-    })?;
+    entries.iter().try_for_each(|(text, object)| args.format.write(&mut out, text, object))?;
     out.commit()
 }
 
@@ -53,35 +42,34 @@ fn gpu(gpu: &Gpu) -> Entry {
         Ok(blocks) => (format!("{blocks} resident blocks"), "resident_blocks", json!(blocks)),
         Err(error) => (error.to_string(), "error", json!(error.to_string())),
     };
-    Entry {
-        text: format!(
-            "GPU {}: {}, compute capability {capability}, {:.1} GiB, {} SMs, {residency}",
-            gpu.ordinal,
-            gpu.name,
-            gpu.memory as f64 / f64::from(1 << 30),
-            gpu.multiprocessors
-        ),
-        object: json!({
-            "kind": "gpu",
-            "ordinal": gpu.ordinal,
-            "name": gpu.name,
-            "capability": capability,
-            "memory_bytes": gpu.memory,
-            "multiprocessors": gpu.multiprocessors,
-            field: value,
-        }),
-    }
+    let text = format!(
+        "GPU {}: {}, compute capability {capability}, {:.1} GiB, {} SMs, {residency}",
+        gpu.ordinal,
+        gpu.name,
+        gpu.memory as f64 / f64::from(1 << 30),
+        gpu.multiprocessors
+    );
+    let object = json!({
+                "kind": "gpu",
+                "ordinal": gpu.ordinal,
+                "name": gpu.name,
+                "capability": capability,
+                "memory_bytes": gpu.memory,
+                "multiprocessors": gpu.multiprocessors,
+                field: value,
+    });
+    (text, object)
 }
 
 fn no_gpu(reason: &str) -> Entry {
-    Entry { text: format!("GPU: none ({reason})"), object: json!({ "kind": "gpu", "error": reason }) }
+    (format!("GPU: none ({reason})"), json!({ "kind": "gpu", "error": reason }))
 }
 
 fn cpu() -> Entry {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let levels: Vec<String> = VectorLevel::available().iter().map(ToString::to_string).collect();
-    Entry {
-        text: format!("CPU: {threads} threads, vector levels {}", levels.join(", ")),
-        object: json!({ "kind": "cpu", "threads": threads, "vector_level": levels.first(), "vector_levels": levels }),
-    }
+    (
+        format!("CPU: {threads} threads, vector levels {}", levels.join(", ")),
+        json!({ "kind": "cpu", "threads": threads, "vector_level": levels.first(), "vector_levels": levels }),
+    )
 }

@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<()> {
         } else if !database.can_repeat() {
             pipeline
                 .session
-                .note(format_args!("{} can be read only once, so all queries are held", database.name()));
+                .note(format_args!("{} can be read only once, so all queries are held", database.name));
             queries.fetch_up_to(usize::MAX)?;
             round = usize::MAX;
         }

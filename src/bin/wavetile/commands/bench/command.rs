@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser};
 use wavetile::{Backend, Ceilings, Error, Options, Schedule, Solver};
 
-use super::chart::{self, Point};
+use super::chart::Timings;
 use super::report::{Report, Row};
 use super::solvers::{Launch, Solvers};
 use super::tiles::Tiles;
@@ -78,18 +78,16 @@ enum Comparison {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let plot = args
-        .plot
-        .as_deref()
-        .map(|plot| OutputFile::create(plot, args.from.as_deref().as_slice()))
-        .transpose()?;
-    let records = if args.from.is_some() { Vec::new() } else { Bench::start(args)?.run()? };
+    let inputs = args.from.as_deref();
+    let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs.as_slice())).transpose()?;
+    let records = if args.from.is_some() { Vec::new() } else { time_all(args)? };
     let Some(plot) = plot else { return Ok(()) };
-    let points = match &args.from {
-        Some(path) => chart::read(path)?,
-        None => records.iter().filter_map(|record| Point::of(record).transpose()).collect::<Result<_>>()?,
-    };
-    chart::draw(&points, plot)
+    let mut timings = Timings::default();
+    match &args.from {
+        Some(path) => timings.read(path)?,
+        None => records.iter().try_for_each(|record| timings.add(record))?,
+    }
+    timings.draw(plot)
 }
 
 impl Args {
@@ -126,68 +124,55 @@ impl Args {
     }
 }
 
-struct Bench<'a> {
-    args: &'a Args,
-    solvers: Solvers,
-    report: Report,
+/// Returns every record.
+fn time_all(args: &Args) -> Result<Vec<serde_json::Value>> {
+    let options = args.threads.into_iter().fold(Options::default().device(args.device), Options::threads);
+    let gpu = args.start_gpu(options.clone())?;
+    let measure = || interrupt::defer_exit(|| Ceilings::measure(args.device));
+    let card = gpu.as_ref().map(|gpu| measure().map(|card| (gpu.take_stats().device, card))).transpose()?;
+    let (solvers, mut report) = (Solvers::new(options, gpu)?, Report::start(args.format, card)?);
+
+    let Args { jobs, size: sizes, .. } = args;
+    let lacks_compiler = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(Error::Compiler { .. }));
+    for workload in WORKLOADS.iter().filter(|job| jobs.is_empty() || jobs.contains(&job.name.into())) {
+        for &size in if sizes.is_empty() { workload.sizes } else { sizes } {
+            let place = format!("{} at n = {size}", workload.name);
+            match time(args, &solvers, &mut report, workload, size) {
+                // A card without NVRTC still runs every other job.
+                Err(error) if jobs.is_empty() && lacks_compiler(&error) => {
+                    exit::note(format!("{place}: {error}"))
+                }
+                outcome => outcome.context(place)?,
+            }
+        }
+    }
+    report.finish()
 }
 
-impl<'a> Bench<'a> {
-    fn start(args: &'a Args) -> Result<Self> {
-        let options = args.threads.into_iter().fold(Options::default().device(args.device), Options::threads);
-        let gpu = args.start_gpu(options.clone())?;
-        let measure = || interrupt::defer_exit(|| Ceilings::measure(args.device));
-        let card =
-            gpu.as_ref().map(|gpu| measure().map(|card| (gpu.take_stats().device, card))).transpose()?;
-        Ok(Self { args, solvers: Solvers::new(options, gpu)?, report: Report::start(args.format, card)? })
-    }
+fn time(args: &Args, solvers: &Solvers, report: &mut Report, workload: &Workload, size: usize) -> Result<()> {
+    let job = LazyCell::new(|| (workload.prepare)(size));
+    for backend in args.backends(workload, size, solvers.gpu.is_some()) {
+        let trial = solvers.trial(workload, size, &job, backend)?;
+        let mut add = |launch, timing| {
+            report.add(&Row { workload, size, launch, timing, checked_by: trial.checked_by })
+        };
+        let timing = solvers.time(&trial, backend)?;
+        let usual = timing.stats.gpu.filter(|_| backend == Backend::Gpu);
+        add(Launch::default(), timing)?;
 
-    fn run(mut self) -> Result<Vec<serde_json::Value>> {
-        let Args { jobs, size: sizes, .. } = self.args;
-        for workload in
-            WORKLOADS.iter().filter(|job| jobs.is_empty() || jobs.iter().any(|name| name == job.name))
-        {
-            for &size in if sizes.is_empty() { workload.sizes } else { sizes } {
-                match self.time(workload, size) {
-                    // A card without NVRTC still runs every other job.
-                    Err(error)
-                        if jobs.is_empty()
-                            && matches!(error.downcast_ref(), Some(Error::Compiler { .. })) =>
-                    {
-                        exit::note(format!("{} at n = {size}: {error}", workload.name));
-                    }
-                    outcome => outcome.with_context(|| format!("{} at n = {size}", workload.name))?,
-                }
-            }
+        let Some(usual) = usual else { continue };
+        let mut launches = Vec::new();
+        if args.wants(Comparison::Schedules, workload, size) {
+            launches.extend(baselines(solvers, &trial, size)?);
         }
-        self.report.finish()
-    }
-
-    fn time(&mut self, workload: &Workload, size: usize) -> Result<()> {
-        let job = LazyCell::new(|| (workload.prepare)(size));
-        for backend in self.args.backends(workload, size, self.solvers.gpu.is_some()) {
-            let trial = self.solvers.trial(workload, size, &job, backend)?;
-            let mut add = |launch, timing| {
-                self.report.add(&Row { workload, size, launch, timing, checked_by: trial.checked_by })
-            };
-            let timing = self.solvers.time(&trial, backend)?;
-            let usual = timing.stats.gpu.filter(|_| backend == Backend::Gpu);
-            add(Launch::default(), timing)?;
-
-            let Some(usual) = usual else { continue };
-            let mut launches = Vec::new();
-            if self.args.wants(Comparison::Schedules, workload, size) {
-                launches.extend(baselines(&self.solvers, &trial, size)?);
-            }
-            if self.args.wants(Comparison::Blocks, workload, size) {
-                launches.extend(block_sweep(usual.resident_blocks));
-            }
-            for launch in launches {
-                add(launch, trial.time(&self.solvers.launching(launch)?)?)?;
-            }
+        if args.wants(Comparison::Blocks, workload, size) {
+            launches.extend(block_sweep(usual.resident_blocks));
         }
-        Ok(())
+        for launch in launches {
+            add(launch, trial.time(&solvers.launching(launch)?)?)?;
+        }
     }
+    Ok(())
 }
 
 /// The best launch of each baseline that the card can run. The second's search starts from the first's best.

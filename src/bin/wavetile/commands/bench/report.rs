@@ -80,10 +80,7 @@ impl Report {
     }
 
     fn emit(&mut self, record: Value, text: &str) -> Result<()> {
-        match self.format {
-            Format::Text => writeln!(self.out, "{text}")?,
-            Format::Json => json::write_line(&mut self.out, &record)?,
-        }
+        self.format.write(&mut self.out, text, &record)?;
         self.records.push(record);
         Ok(self.out.flush()?)
     }

@@ -12,15 +12,13 @@ const LONGEST_PEPTIDE_LIKE_DNA: usize = 11;
 /// An input that could be either takes the other's alphabet.
 pub fn detect_alphabet(inputs: &mut [Input; 2]) -> Result<Alphabet> {
     let samples = [inputs[0].sample()?, inputs[1].sample()?];
-    match samples.each_ref().map(|sample| Alphabet::settled_by(sample)) {
-        [Some(one), Some(other)] if one != other => bail!(mixed(inputs, [one, other])),
-        [Some(alphabet), _] | [_, Some(alphabet)] => Ok(alphabet),
+    match agreed(inputs, samples.each_ref().map(|sample| Alphabet::settled_by(sample)))? {
+        Some(alphabet) => Ok(alphabet),
         // All is masked, or will be refused as no sequence at all.
-        _ if samples.iter().all(Vec::is_empty) => Ok(Alphabet::Dna),
+        None if samples.iter().all(Vec::is_empty) => Ok(Alphabet::Dna),
         _ => bail!(UsageError(format!(
             "{} and {} could be DNA with ambiguity codes, or protein; give --alphabet dna or --alphabet protein",
-            inputs[0].name(),
-            inputs[1].name()
+            inputs[0].name, inputs[1].name
         ))),
     }
 }
@@ -32,17 +30,16 @@ pub fn validate_same_alphabet(inputs: &mut [Input; 2]) -> Result<()> {
         Alphabet::settled_by(&sample)
             .filter(|&alphabet| alphabet != Alphabet::Dna || sample.len() > LONGEST_PEPTIDE_LIKE_DNA)
     });
-    match settled {
-        [Some(one), Some(other)] if one != other => bail!(mixed(inputs, [one, other])),
-        _ => Ok(()),
-    }
+    agreed(inputs, settled).map(drop)
 }
 
-fn mixed([first, second]: &[Input; 2], [one, other]: [Alphabet; 2]) -> UsageError {
-    UsageError(format!(
-        "{} looks like {one} and {} like {other}, which cannot be aligned; translate the DNA, or if both are of \
-         one kind, give --alphabet dna or --alphabet protein",
-        first.name(),
-        second.name()
-    ))
+fn agreed([first, second]: &[Input; 2], settled: [Option<Alphabet>; 2]) -> Result<Option<Alphabet>> {
+    match settled {
+        [Some(one), Some(other)] if one != other => bail!(UsageError(format!(
+            "{} looks like {one} and {} like {other}, which cannot be aligned; translate the DNA, or if both \
+             are of one kind, give --alphabet dna or --alphabet protein",
+            first.name, second.name
+        ))),
+        [one, other] => Ok(one.or(other)),
+    }
 }

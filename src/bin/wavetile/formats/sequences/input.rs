@@ -29,7 +29,8 @@ pub struct Reading {
 }
 
 pub struct Input {
-    name: String,
+    /// The file's name, for messages.
+    pub name: String,
     reader: Reader<Box<dyn BufRead + Send>>,
     /// Records that were read to detect the alphabet, and are still to be handed out.
     sampled: VecDeque<Record>,
@@ -46,11 +47,6 @@ impl Input {
         let reader =
             Reader::new(open_text(path)?, bare_name(path), comments).with_context(|| name.clone())?;
         Ok(Self { name, reader, sampled: VecDeque::new(), count: 0, has_letters: false })
-    }
-
-    /// The file's name, for messages.
-    pub fn name(&self) -> &str {
-        &self.name
     }
 
     /// How many records have been handed out.

@@ -17,7 +17,8 @@ const LONG_RECORD: usize = 1 << 20;
 
 pub struct Source {
     path: PathBuf,
-    name: String,
+    /// The file's name, for messages.
+    pub name: String,
     reading: Reading,
     chunks: Receiver<Result<Chunk>>,
     held: Vec<Record>,
@@ -35,18 +36,13 @@ struct Chunk {
 impl Source {
     /// Starts to parse `input`, which was opened from `path`.
     pub fn start(path: &Path, input: Input, reading: Reading) -> Result<Self> {
-        let (name, (sender, chunks)) = (input.name().to_owned(), sync_channel(WAITING_CHUNKS));
+        let (name, (sender, chunks)) = (input.name.clone(), sync_channel(WAITING_CHUNKS));
         let parser = reading.clone();
         let parse = move || parser.send_chunks(input, &sender).or_else(|error| sender.send(Err(error)));
         // The thread ends at its next chunk once the receiver is gone, or else with the process.
         std::thread::Builder::new().spawn(parse).with_context(|| format!("cannot start to read {name}"))?;
         let (path, held) = (path.to_owned(), Vec::new());
         Ok(Self { path, name, reading, chunks, held, seen: 0, has_ended: false, has_released: false })
-    }
-
-    /// The file's name, for messages.
-    pub fn name(&self) -> &str {
-        &self.name
     }
 
     /// The records that have been fetched and not released.
@@ -157,7 +153,7 @@ impl Reading {
                 bytes = 0;
             }
             bytes += record.bytes();
-            records.try_reserve(1).with_context(|| too_large(input.name()))?;
+            records.try_reserve(1).with_context(|| too_large(&input.name))?;
             records.push(if record.letters.len() < LONG_RECORD { record.clone() } else { take(&mut record) });
         }
         Ok(sender.send(Ok(Chunk { records, seen: input.count(), is_last: true }))?)
