@@ -59,7 +59,7 @@ impl HitWriter {
     /// Fails if the format cannot describe what this aligner finds.
     pub fn new(format: HitFormat, aligner: &Aligner, out: OutputFile) -> Result<Self> {
         let encoder = match format {
-            HitFormat::Text => Encoder::Text { shorten: out.is_terminal() },
+            HitFormat::Text => Encoder::Text { shorten: out.is_terminal },
             HitFormat::Json => Encoder::Json,
             HitFormat::Paf => Encoder::Paf,
             HitFormat::Sam => Encoder::Sam(Sam::new(aligner.scoring())?),

@@ -33,17 +33,21 @@ pub fn remove_drafts() {
 
 /// A file in its destination's folder, removed when dropped.
 pub struct Draft {
+    pub file: File,
     destination: PathBuf,
     hidden_name: Option<TempPath>,
 }
 
 impl Draft {
     /// Fails with [`ErrorKind::AlreadyExists`] if another draft is bound for the same place.
-    pub fn beside(destination: &Path) -> io::Result<(File, Self)> {
-        Self::with(destination, nameless::create)
+    pub fn beside(destination: &Path) -> io::Result<Self> {
+        cfg_select! {
+            target_os = "linux" => Self::with(destination, nameless::create),
+            _ => Self::with(destination, |_| None),
+        }
     }
 
-    fn with(destination: &Path, nameless: fn(&Path) -> Option<File>) -> io::Result<(File, Self)> {
+    fn with(destination: &Path, nameless: fn(&Path) -> Option<File>) -> io::Result<Self> {
         let (folder, name) =
             destination.parent().zip(destination.file_name()).ok_or(ErrorKind::IsADirectory)?;
         // Some virtual drives have no canonical names. If the folder is at fault, creating the file will say so.
@@ -61,20 +65,21 @@ impl Draft {
             }
         };
         destinations.push(destination.clone());
-        Ok((file, Self { destination, hidden_name }))
+        Ok(Self { file, destination, hidden_name })
     }
 
-    /// Does all that can fail for lack of space. `file` is the one that came with this draft.
-    pub fn finish(&mut self, file: File) -> io::Result<()> {
+    /// Does all that can fail for lack of space.
+    pub fn finish(&mut self) -> io::Result<()> {
         // After a power cut, the name must not lead to a file that lacks its data. The folder needs no sync, since
         // a lost rename leaves the earlier file. NFS may report a full disk only now.
-        match file.sync_data() {
+        match self.file.sync_data() {
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {}
             synced => synced?,
         }
+        #[cfg(target_os = "linux")]
         if self.hidden_name.is_none() {
             let _drafts = lock_drafts();
-            let linked = hidden_beside(&self.destination, |path| nameless::link(&file, path))?;
+            let linked = hidden_beside(&self.destination, |path| nameless::link(&self.file, path))?;
             self.hidden_name = Some(linked.into_temp_path());
         }
         Ok(())
@@ -126,19 +131,6 @@ mod nameless {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod nameless {
-    use super::{File, Path, io};
-
-    pub fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub fn link(_: &File, _: &Path) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -152,10 +144,10 @@ mod tests {
         let (path, files) = (folder.path().join("out"), || folder.path().read_dir().unwrap().count());
         fs::write(&path, "earlier").unwrap();
         for (publish, content) in [(false, "earlier"), (true, "later")] {
-            let (mut file, mut draft) = Draft::with(&path, |_| None).unwrap();
-            file.write_all(b"later").unwrap();
+            let mut draft = Draft::with(&path, |_| None).unwrap();
+            draft.file.write_all(b"later").unwrap();
             assert_eq!(files(), 2);
-            draft.finish(file).unwrap();
+            draft.finish().unwrap();
             if publish {
                 draft.publish().unwrap();
             }

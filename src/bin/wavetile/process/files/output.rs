@@ -1,7 +1,9 @@
 //! Output files that appear whole or not at all.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, IsTerminal, Write};
+#[cfg(unix)]
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
@@ -10,7 +12,7 @@ use same_file::Handle;
 use super::draft::{Draft, lock_drafts};
 use super::input::{BUFFER_BYTES, display_name, is_standard_stream};
 #[cfg(unix)]
-use super::pipe;
+use super::pipe::Pipe;
 use crate::process::exit::UsageError;
 use crate::process::interrupt;
 
@@ -18,7 +20,9 @@ use crate::process::interrupt;
 /// [`commit`](Self::commit) replaces. Devices, pipes and `-` are written directly.
 pub struct OutputFile {
     name: String,
-    writer: BufWriter<Sink>,
+    writer: BufWriter<Box<dyn Write + Send>>,
+    /// Whether a person is reading.
+    pub is_terminal: bool,
     draft: Option<Draft>,
 }
 
@@ -34,30 +38,49 @@ impl OutputFile {
             let input = display_name(input);
             bail!(UsageError(format!("writing {name} would destroy the input {input}; name another file")));
         }
-        let (file, draft) = open(path).map_err(|error| match error.kind() {
+        Self::open(path, &name).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => {
-                anyhow::Error::from(UsageError(format!("two outputs name {name}, and need a file each")))
+                UsageError(format!("two outputs name {name}, and need a file each")).into()
             }
             _ => named(&name, error).into(),
-        })?;
-        Ok(Self::new(name, Sink::File(file), draft))
+        })
+    }
+
+    fn open(path: &Path, name: &str) -> io::Result<Self> {
+        // Opening what is there, without truncating it, refuses folders, link loops and read-only files.
+        let existing = match OpenOptions::new().append(true).open(path) {
+            Ok(file) => Some((file.metadata()?, file)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && ends_in_file_name(path) => None,
+            Err(error) => return Err(error),
+        };
+        let destination = follow_links(path)?;
+        match existing {
+            #[cfg(unix)]
+            Some((metadata, file)) if metadata.file_type().is_fifo() => {
+                Ok(Self::new(name, false, Pipe::new(file)?))
+            }
+            Some((metadata, file)) if !metadata.is_file() || is_descriptor(&destination) => {
+                Ok(Self::new(name, file.is_terminal(), file))
+            }
+            earlier => {
+                let draft = Draft::beside(&destination)?;
+                earlier
+                    .map(|(metadata, _)| draft.file.set_permissions(metadata.permissions()))
+                    .transpose()?;
+                let output = Self::new(name, false, draft.file.try_clone()?);
+                Ok(Self { draft: Some(draft), ..output })
+            }
+        }
     }
 
     /// Standard output, buffered. Unlike `println!`, it reports a closed pipe as an error.
     pub fn stdout() -> Self {
-        Self::new("standard output".into(), Sink::Stdout(io::stdout()), None)
+        Self::new("standard output", io::stdout().is_terminal(), io::stdout())
     }
 
-    fn new(name: String, sink: Sink, draft: Option<Draft>) -> Self {
-        Self { name, writer: BufWriter::with_capacity(BUFFER_BYTES, sink), draft }
-    }
-
-    /// Whether a person is reading.
-    pub fn is_terminal(&self) -> bool {
-        match self.writer.get_ref() {
-            Sink::File(file) => file.is_terminal(),
-            Sink::Stdout(stdout) => stdout.is_terminal(),
-        }
+    fn new(name: &str, is_terminal: bool, sink: impl Write + Send + 'static) -> Self {
+        let writer = BufWriter::with_capacity(BUFFER_BYTES, Box::new(sink) as Box<_>);
+        Self { name: name.into(), writer, is_terminal, draft: None }
     }
 
     /// Says how long the file will be, so that a lack of space shows before the work. Allocating it in one piece
@@ -66,7 +89,7 @@ impl OutputFile {
     pub fn reserve(&self, bytes: u64) -> io::Result<()> {
         use rustix::fs::{FallocateFlags, fallocate, fstatvfs};
 
-        let (Sink::File(file), Some(_)) = (self.writer.get_ref(), &self.draft) else { return Ok(()) };
+        let Some(Draft { file, .. }) = &self.draft else { return Ok(()) };
         // Asking for more than there is would fill the disk for everyone. Some file systems report no size.
         if let Ok(disk) = fstatvfs(file)
             && disk.f_blocks > 0
@@ -90,17 +113,17 @@ impl OutputFile {
         let mut finished = Vec::new();
         for mut output in outputs {
             output.flush()?;
-            if let (Sink::File(file), Some(mut draft)) = (output.writer.into_parts().0, output.draft) {
-                draft.finish(file).map_err(|error| named(&output.name, error))?;
+            if let Some(mut draft) = output.draft {
+                draft.finish().map_err(|error| named(&output.name, error))?;
                 finished.push((output.name, draft));
             }
         }
         // Ctrl-C comes before all the renames or after them.
         let _drafts = lock_drafts();
         interrupt::check()?;
-        Ok(finished
+        finished
             .iter_mut()
-            .try_for_each(|(name, draft)| draft.publish().map_err(|error| named(name, error)))?)
+            .try_for_each(|(name, draft)| Ok(draft.publish().map_err(|error| named(name, error))?))
     }
 }
 
@@ -119,59 +142,12 @@ fn named(name: &str, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write {name}: {error}"))
 }
 
-enum Sink {
-    File(File),
-    Stdout(io::Stdout),
-}
-
-impl Write for Sink {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self {
-            #[cfg(unix)]
-            Self::File(file) => pipe::write(file, bytes),
-            #[cfg(not(unix))]
-            Self::File(file) => file.write(bytes),
-            Self::Stdout(stdout) => stdout.write(bytes),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        match self {
-            Self::File(file) => file.flush(),
-            Self::Stdout(stdout) => stdout.flush(),
-        }
-    }
-}
-
 /// Whether both lead to one regular file, by any link or by redirected standard input.
 fn is_same_file(output: &Path, input: &Path) -> bool {
     // Opening a named pipe would wait for its other end.
     let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let input = if is_standard_stream(input) { Handle::stdin().ok() } else { regular(input) };
     input.is_some() && input == regular(output)
-}
-
-fn open(path: &Path) -> io::Result<(File, Option<Draft>)> {
-    // Opening what is there, without truncating it, refuses folders, link loops and read-only files.
-    let existing = match OpenOptions::new().append(true).open(path) {
-        Ok(file) => Some((file.metadata()?, file)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound && ends_in_file_name(path) => None,
-        Err(error) => return Err(error),
-    };
-    let destination = follow_links(path)?;
-    let permissions = match existing {
-        Some((metadata, file)) if !metadata.is_file() || is_descriptor(&destination) => {
-            #[cfg(unix)]
-            pipe::unblock(&file, &metadata);
-            return Ok((file, None));
-        }
-        other => other.map(|(metadata, _)| metadata.permissions()),
-    };
-    let (file, draft) = Draft::beside(&destination)?;
-    if let Some(permissions) = permissions {
-        file.set_permissions(permissions)?;
-    }
-    Ok((file, Some(draft)))
 }
 
 fn ends_in_file_name(path: &Path) -> bool {

@@ -1,34 +1,40 @@
 //! Writing to a named pipe. A table is written from within a solver's call, which Ctrl-C waits for, so a write that
 //! nobody reads must give up by itself.
 
-use std::fs::{File, Metadata};
-use std::io::{self, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::FileTypeExt;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::process::interrupt;
 
-const POLL_MILLISECONDS: i32 = 100;
+const POLL_TIME: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 
-/// If `file` is a pipe, makes a write to it fail rather than wait.
-pub fn unblock(file: &File, metadata: &Metadata) {
-    if metadata.file_type().is_fifo() {
-        // SAFETY: the descriptor is open, and the call takes no pointer.
-        unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) };
+pub struct Pipe(File);
+
+impl Pipe {
+    pub fn new(file: File) -> io::Result<Self> {
+        rustix::io::ioctl_fionbio(&file, true)?;
+        Ok(Self(file))
     }
 }
 
-/// Waits until `file` has room or the user asks to stop.
-pub fn write(mut file: &File, bytes: &[u8]) -> io::Result<usize> {
-    loop {
-        match file.write(bytes) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                interrupt::check().map_err(io::Error::other)?
+impl Write for Pipe {
+    /// Waits until the pipe has room or the user asks to stop.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    interrupt::check().map_err(io::Error::other)?
+                }
+                written => return written,
             }
-            written => return written,
+            // Whatever ends the wait, the next write tells what happened.
+            let _ = poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], Some(&POLL_TIME));
         }
-        let mut wanted = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
-        // SAFETY: the pointer leads to one entry.
-        unsafe { libc::poll(&mut wanted, 1, POLL_MILLISECONDS) };
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
