@@ -54,7 +54,7 @@ fn bad_series_and_options_are_refused() {
         "the first has 3 x 1 samples and the second 2 x 2",
     );
     sandbox.assert_refused("dtw x.csv y.csv --all-pairs --label-column 2", 1, "y.csv: has no column 2");
-    sandbox.assert_refused("dtw - -", 2, "only one of X and Y");
+    sandbox.assert_refused("dtw - -", 2, "only one input can be `-`");
     for options in ["--window 1 --subsequence", "--all-pairs --subsequence", "--all-pairs --path path.csv"] {
         sandbox.assert_refused(&format!("dtw x.csv x.csv {options}"), 2, "cannot be used with");
     }
@@ -143,13 +143,8 @@ fn missing_samples_at_the_end_of_a_record_are_padding() {
     for text in ["a\t1\t3\tNaN\nb\t9\tNaN\tNaN\n", "a,1,3,\nb,9,,\n", "y;p;q;r\na;1;3;NA\nb;9;;\n"] {
         let sandbox = with_series(text, "");
         write_npy(sandbox.path("y.npy"), &array![[7.0, 1.0, 1.0, 3.0], [8.0, 8.0, 8.0, f64::NAN]]).unwrap();
-        for option in ["--check", "--padded"] {
-            let lines = sandbox.output(&format!("dtw x.csv y.npy --all-pairs --label-column 0 {option}"));
-            assert_eq!(
-                lines,
-                "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n"
-            );
-        }
+        let lines = sandbox.output("dtw x.csv y.npy --all-pairs --label-column 0 --check");
+        assert_eq!(lines, "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n");
     }
 }
 

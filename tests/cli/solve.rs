@@ -36,7 +36,7 @@ fn faults_are_named_and_leave_no_file() {
         ("n", 1, "nothing sets the number of rows"),
         ("n --grid g.csv", 2, "expected NAME=FILE"),
         ("n --shape 0,3", 2, "two whole numbers from 1"),
-        ("n --rows x=- --columns y=-", 2, "only one name can be bound to standard input"),
+        ("n --rows x=- --columns y=-", 2, "only one input can be `-`"),
     ];
     for (arguments, code, message) in faults {
         sandbox.assert_refused(&format!("solve {arguments} -o t.csv"), code, message);

@@ -5,6 +5,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 /// The word that users type, its meaning, and its help.
 pub type Choice<T> = (&'static str, T, &'static str);
 
+/// `None` is `auto`. Under its own name, clap would read `Option` as "may be absent".
+pub type OrAuto<T> = Option<T>;
+
 /// A parser that accepts the words of `choices`.
 pub fn one_of<T: Copy + Send + Sync>(choices: &'static [Choice<T>]) -> impl TypedValueParser<Value = T> {
     let words = choices.iter().map(|&(word, _, help)| PossibleValue::new(word).help(help));

@@ -3,18 +3,17 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ndarray::Array2;
 use serde_json::json;
 use wavetile::{AllPairs, Nearest, Neighbours};
 
 use super::summary::{Format, print_summary};
-use super::tables::{Outputs, check_equal};
+use super::tables::{TableRun, check_equal};
 use crate::formats::json;
-use crate::formats::matrices::{self, Float, Missing, Purpose, ReadArgs, Records};
-use crate::process::files::{OutputFile, display_name};
+use crate::formats::matrices::{Array, Float, Missing, Purpose, ReadArgs, Records};
+use crate::process::files::OutputFile;
 use crate::process::printable::table_cell;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct PairArgs {
@@ -25,10 +24,6 @@ pub struct PairArgs {
     /// The column, from 0, that holds each row's label and is no sample; 0 in the UCR archive
     #[arg(long, value_name = "K|none", requires = "all_pairs", value_parser = label_column)]
     label_column: Option<LabelColumn>,
-
-    /// Changes nothing: NaN at the end of a row is always padding
-    #[arg(long, requires = "all_pairs", hide = true)]
-    padded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -52,36 +47,29 @@ impl<T: Float> Set<T> {
         args: &PairArgs,
         read: &ReadArgs,
         missing: Option<Missing>,
-        session: &Session,
+        run: &TableRun,
     ) -> Result<Self> {
         let records = Records { label_column: args.label_column.and_then(|column| column.0), missing };
-        let array = matrices::read(path, read, Purpose::Records(records), |note| session.note(note))?;
-        let name = display_name(path);
+        let input = run.read(path, read, Purpose::Records(records))?;
         if args.label_column.is_none() {
-            array.rule_out_labels::<T>().context(name.clone())?;
+            input.get(Array::rule_out_labels::<T>)?;
         }
-        let (series, labels) = array.records(records).context(name.clone())?;
-        Ok(Self { name, series, labels })
+        let (series, labels) = input.get(|array| array.records(records))?;
+        Ok(Self { name: input.name, series, labels })
     }
 }
 
-pub fn finish<T: Float>(
-    (mut outputs, session): (Outputs, Session),
-    problem: &AllPairs<T>,
-    [x, y]: [&Set<T>; 2],
-    format: Format,
-) -> Result<()> {
+pub fn finish<T: Float>(mut run: TableRun, problem: &AllPairs<T>, [x, y]: [&Set<T>; 2]) -> Result<()> {
     let (rows, columns) = (x.series.nrows(), y.series.nrows());
-    let Neighbours { nearest, .. } = outputs.solve(&session, problem, (rows, columns), compare)?;
+    let Neighbours { nearest, .. } = run.solve(problem, (rows, columns), compare)?;
     let labels = (x.labels.as_ref().zip(y.labels.as_ref())).map(|(own, other)| -> Vec<_> {
         own.iter().zip(&nearest).map(|(label, nearest)| [label, &other[nearest.row]]).collect()
     });
-    let wrote_table = outputs.writes_table();
-    outputs.commit(&format!("distances from {} to {}", x.name, y.name), &[])?;
-    if wrote_table {
-        print_summary(format, &json!({ "rows": rows, "columns": columns }))?;
+    let (args, session) = (run.args, run.commit(&format!("distances from {} to {}", x.name, y.name))?);
+    if args.output.is_some() {
+        print_summary(args.format, &json!({ "rows": rows, "columns": columns }))?;
     } else {
-        list(&nearest, labels.as_deref(), format)?;
+        list(&nearest, labels.as_deref(), args.format)?;
     }
     if let Some(labels) = labels {
         let differing = labels.iter().filter(|[own, nearest]| !same_label(own, nearest)).count();

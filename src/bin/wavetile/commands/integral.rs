@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 use wavetile::Integral;
 
-use super::tables::{CommonArgs, Outputs, TableRun, check_equal};
-use crate::formats::matrices::{AtNoData, ElementType, with_element};
+use super::tables::{TableArgs, TableRun, check_equal};
+use crate::formats::matrices::{Array, AtNoData, ElementType, with_element};
 
 const DETAILS: &str = "\
 S[i, j] is the sum of IMAGE[0..i, 0..j], both ends included, so S has the image's shape.
@@ -23,16 +23,16 @@ pub struct Args {
     image: PathBuf,
 
     #[command(flatten)]
-    common: CommonArgs,
+    table: TableArgs,
 }
 
-pub fn run(Args { image, common }: &Args) -> Result<()> {
-    let mut run = TableRun::start(common, Outputs::create(&common.table, None, &[image])?)?;
+pub fn run(Args { image, table }: &Args) -> Result<()> {
+    let mut run = TableRun::start(table, None, &[image])?;
     let input = run.read_raster(image, AtNoData::Value)?;
-    let summary = with_element!(input.element(), Pixel => {
-        let image = input.stored::<Pixel>()?;
+    let summary = with_element!(input.array.element, Pixel => {
+        let image = input.get(Array::stored::<Pixel>)?;
         let problem = input.nodata().into_iter().fold(Integral::new(image), Integral::nodata);
-        let sums = run.outputs.solve(&run.session, &problem, image.dim(), |found, expected| {
+        let sums = run.solve(&problem, image.dim(), |found, expected| {
             check_equal("the total", found.total, expected.total)
         })?;
         json!({ "rows": image.nrows(), "columns": image.ncols(), "total": sums.total })

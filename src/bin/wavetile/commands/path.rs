@@ -7,7 +7,7 @@ use wavetile::CheapestPath;
 
 use super::route::{Limits, RouteArgs};
 use super::tables::Precision;
-use crate::formats::matrices::{AtNoData, Float};
+use crate::formats::matrices::{Array, AtNoData, Float};
 
 const DETAILS: &str = "\
 The path runs from the first cell to the last, moving east, south or south-east:
@@ -40,14 +40,14 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
-    let (mut outputs, session) = route.start(&[cost])?;
-    let input = outputs.read_raster(cost, &route.table.read, AtNoData::Infinity, &session)?;
-    let cost = input.matrix::<T>()?;
+    let mut run = route.start(&[cost])?;
+    let input = run.read_raster(cost, AtNoData::Infinity)?;
+    let cost = input.get(Array::matrix::<T>)?;
 
     let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);
     let problem = input.nodata().into_iter().fold(problem, CheapestPath::nodata);
     let problem = if limits.subsequence { problem.subsequence() } else { problem };
-    let problem = if outputs.want_path() { problem.with_path() } else { problem };
+    let problem = if route.wants_path() { problem.with_path() } else { problem };
     let title = format!("cheapest cost through {}", input.name);
-    route.finish((outputs, session), &problem, cost.dim(), None, limits, &title)
+    route.finish(run, &problem, cost.dim(), None, limits, &title)
 }

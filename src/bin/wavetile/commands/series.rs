@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use wavetile::{AllPairs, Cost, Dtw, Frechet};
 
 use super::all_pairs::{self, PairArgs, Set};
 use super::route::{Limits, RouteArgs};
-use super::tables::{Input, Precision};
+use super::tables::Precision;
 use crate::choice::{Choice, one_of};
 use crate::formats::matrices::{Float, Purpose, ReadArgs, SeriesArgs};
-use crate::process::exit::UsageError;
-use crate::process::files::is_standard_stream;
+use crate::plot::Trace;
 
 const DTW_DETAILS: &str = "\
 X runs down the rows and Y along the columns; the matrix of costs is never built:
@@ -99,8 +98,6 @@ pub fn frechet(args: &FrechetArgs) -> Result<()> {
 
 impl Args {
     fn run(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let both_piped = is_standard_stream(&self.x) && is_standard_stream(&self.y);
-        ensure!(!both_piped, UsageError("only one of X and Y can be standard input".into()));
         let run = match (self.pairs.all_pairs, self.route.precision) {
             (false, Precision::F64) => Self::one_pair::<f64>,
             (false, Precision::F32) => Self::one_pair::<f32>,
@@ -117,42 +114,43 @@ impl Args {
     }
 
     fn one_pair<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let (mut outputs, session) = self.route.start(&[&self.x, &self.y])?;
+        let mut run = self.route.start(&[&self.x, &self.y])?;
         let [first, second] = self.inputs();
-        let read = |(path, args)| Input::read(path, &args, Purpose::Series(&self.series), &session);
+        let read = |(path, args)| run.read(path, &args, Purpose::Series(&self.series));
         let (first, second) = (read(first)?, read(second)?);
-        let (x, mut y) = (first.series::<T>(&self.series)?, second.series::<T>(&self.series)?);
+        let [x, y] = [&first, &second].map(|input| input.get(|array| array.series::<T>(&self.series)));
+        let (x, mut y) = (x?, y?);
         x.match_channels(&mut y).with_context(|| format!("{} and {}", first.name, second.name))?;
         let (x, y) = (x.samples, y.samples);
-        let (shape, channels, with_path) = ((x.nrows(), y.nrows()), Some(x.ncols()), outputs.want_path());
-        outputs.plot_series([(&first.name, x.view()), (&second.name, y.view())]);
-        let started = (outputs, session);
+        let (shape, channels, with_path) = ((x.nrows(), y.nrows()), Some(x.ncols()), self.route.wants_path());
+        let traces = || [Trace::new(&first.name, x.view()), Trace::new(&second.name, y.view())];
+        run.overlay.traces = run.args.plot.is_some().then(traces);
         match distance {
             Distance::Dtw(cost) => {
                 let problem = Dtw::new(x.view(), y.view()).cost(cost);
                 let problem = limits.window.into_iter().fold(problem, Dtw::window);
                 let problem = if limits.subsequence { problem.subsequence() } else { problem };
                 let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(started, &problem, shape, channels, limits, "cheapest cost of warping")
+                self.route.finish(run, &problem, shape, channels, limits, "cheapest cost of warping")
             }
             Distance::Frechet => {
                 let problem = Frechet::new(x.view(), y.view());
                 let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(started, &problem, shape, channels, limits, "Fréchet distance so far")
+                self.route.finish(run, &problem, shape, channels, limits, "Fréchet distance so far")
             }
         }
     }
 
     fn all_pairs<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let (outputs, session) = self.route.start(&[&self.x, &self.y])?;
+        let run = self.route.start(&[&self.x, &self.y])?;
         let [x, y] = self.inputs();
-        let read = |(path, args)| Set::<T>::read(path, &self.pairs, &args, self.series.missing, &session);
+        let read = |(path, args)| Set::<T>::read(path, &self.pairs, &args, self.series.missing, &run);
         let (x, y) = (read(x)?, read(y)?);
         let problem = match distance {
             Distance::Dtw(cost) => AllPairs::dtw(x.series.view(), y.series.view(), cost),
             Distance::Frechet => AllPairs::frechet(x.series.view(), y.series.view()),
         };
         let problem = limits.window.into_iter().fold(problem.padded(), AllPairs::window);
-        all_pairs::finish((outputs, session), &problem, [&x, &y], self.route.format)
+        all_pairs::finish(run, &problem, [&x, &y])
     }
 }

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::Array1;
 use serde_json::json;
 use wavetile::Formula;
 
-use super::tables::{CommonArgs, Input, Outputs, Precision, TableRun, check_close};
+use super::tables::{Precision, TableArgs, TableRun, check_close};
 use crate::formats::json;
-use crate::formats::matrices::{Element, Float, Purpose, SeriesArgs};
-use crate::process::exit::UsageError;
-use crate::process::files::is_standard_stream;
+use crate::formats::matrices::{Array, Element, Float, Purpose, SeriesArgs};
 
 const DETAILS: &str = "\
 In a rule:
@@ -70,7 +68,7 @@ pub struct Args {
     precision: Precision,
 
     #[command(flatten)]
-    common: CommonArgs,
+    table: TableArgs,
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -106,8 +104,6 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
     for (_, path) in bound() {
         paths.extend((!paths.contains(&&**path)).then_some(&**path));
     }
-    let piped = bound().filter(|(_, path)| is_standard_stream(path)).count();
-    ensure!(piped <= 1, UsageError("only one name can be bound to standard input".into()));
 
     let mut formula = Formula::<T>::new(&args.rule).border(&args.border);
     for (name, number) in &args.numbers {
@@ -120,43 +116,38 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
         bound().fold(formula.clone(), |rule, (name, _)| rule.number(name, T::zero())).is_exact()?;
     let tolerance = (!is_exact).then_some(tolerance);
 
-    let table = &args.common.table;
-    let mut run = TableRun::start(&args.common, Outputs::create(table, None, &paths)?.within(tolerance))?;
-    let read = |(k, (_, path)): (_, &(_, PathBuf))| match k < args.grid.len() {
-        true => run.read(path),
-        false => Input::read(path, &table.read, Purpose::Series(&args.series), &run.session),
-    };
-    let inputs = bound().enumerate().map(read).collect::<Result<Vec<_>>>()?;
-    let (grids, series) = inputs.split_at(args.grid.len());
-    run.outputs.georeference_like(grids);
-    let arrays = grids
-        .iter()
-        .map(Input::matrix::<T>)
-        .chain(series.iter().map(|input| Ok(input.series(&args.series)?.samples)));
-    let arrays = arrays.collect::<Result<Vec<_>>>()?;
-    for (k, ((name, _), (input, array))) in bound().zip(inputs.iter().zip(&arrays)).enumerate() {
-        formula = match k.checked_sub(args.grid.len()) {
-            None => formula.grid(name, array.view()),
-            Some(k) if k < args.rows.len() => formula.rows(name, one_channel(input, array.view())?),
-            Some(_) => formula.columns(name, one_channel(input, array.view())?),
-        };
+    let mut run = TableRun::start(&args.table, None, &paths)?;
+    run.tolerance = tolerance;
+    let grids = args.grid.iter().map(|(_, path)| run.read_matrix(path)).collect::<Result<Vec<_>>>()?;
+    run.georeference_like(&grids);
+    let matrices = grids.iter().map(|grid| grid.get(Array::matrix::<T>)).collect::<Result<Vec<_>>>()?;
+    let read = |(_, path): &(_, PathBuf)| read_channel::<T>(&run, path, &args.series);
+    let series = args.rows.iter().chain(&args.columns).map(read).collect::<Result<Vec<_>>>()?;
+    for ((name, _), matrix) in args.grid.iter().zip(&matrices) {
+        formula = formula.grid(name, matrix.view());
+    }
+    for (k, ((name, _), series)) in args.rows.iter().chain(&args.columns).zip(&series).enumerate() {
+        let bind = if k < args.rows.len() { Formula::rows } else { Formula::columns };
+        formula = bind(formula, name, series.view());
     }
     let formula = args.shape.into_iter().fold(formula, Formula::shape);
 
     let (rows, columns) = formula.dim()?;
-    let filled = run.outputs.solve(&run.session, &formula, (rows, columns), |found, expected| {
+    let filled = run.solve(&formula, (rows, columns), |found, expected| {
         check_close("the value", found.value, expected.value, tolerance)
     })?;
     let summary = json!({ "rows": rows, "columns": columns, "value": json::number(filled.value) });
     run.finish(&args.rule.split_whitespace().collect::<Vec<_>>().join(" "), &summary)
 }
 
-fn one_channel<'a, T>(input: &Input, series: ArrayView2<'a, T>) -> Result<ArrayView1<'a, T>> {
+fn read_channel<T: Float>(run: &TableRun, path: &Path, args: &SeriesArgs) -> Result<Array1<T>> {
+    let input = run.read(path, &run.args.read, Purpose::Series(args))?;
+    let series = input.get(|array| array.series(args))?.samples;
     let (rows, columns) = series.dim();
     ensure!(
         rows == 1 || columns == 1,
         "{} is {rows} x {columns}, but --rows and --columns take one row or one column; pick one with --channels, or bind a matrix with --grid",
         input.name
     );
-    Ok(series.index_axis_move(ndarray::Axis(usize::from(columns == 1)), 0))
+    Ok(series.into_owned().into_flat())
 }

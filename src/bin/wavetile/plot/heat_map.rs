@@ -34,6 +34,17 @@ impl Bin {
     }
 }
 
+/// What is drawn with the table.
+#[derive(Default)]
+pub struct Overlay {
+    /// The cells of a line.
+    pub path: Vec<(usize, usize)>,
+    /// The rows' and the columns' series, along the edges.
+    pub traces: Option<[Trace; 2]>,
+    /// Lines at round values.
+    pub contours: bool,
+}
+
 pub struct HeatMap {
     shape: (usize, usize),
     bins: Array2<Bin>,
@@ -42,37 +53,26 @@ pub struct HeatMap {
     next_row: usize,
     /// The range of the finite cells.
     range: Range<f64>,
-    contours: bool,
+    /// The cells to leave blank, whatever they hold.
     blanks: Option<ArcArray2<bool>>,
 }
 
 impl HeatMap {
-    pub fn new((rows, columns): (usize, usize)) -> Self {
+    pub fn new((rows, columns): (usize, usize), blanks: Option<ArcArray2<bool>>) -> Self {
         Self {
             shape: (rows, columns),
             bins: Array2::default((rows.min(MAX_SIDE), columns.min(MAX_SIDE))),
             weight: 0.5 / (rows.div_ceil(MAX_SIDE) as f64 * columns.div_ceil(MAX_SIDE) as f64),
             next_row: 0,
             range: f64::INFINITY..f64::NEG_INFINITY,
-            contours: false,
-            blanks: None,
+            blanks,
         }
-    }
-
-    /// Whether to draw lines at round values.
-    pub fn with_contours(self, contours: bool) -> Self {
-        Self { contours, ..self }
-    }
-
-    /// The cells to leave blank, whatever they hold.
-    pub fn with_blanks(self, blanks: Option<ArcArray2<bool>>) -> Self {
-        Self { blanks, ..self }
     }
 
     /// Stands in for the table of two series, at the cost of the picture's pixels and not of the grid's cells.
     pub fn of_distances([rows, columns]: &[Trace; 2]) -> Self {
         let distances = rows.distances(columns);
-        let mut map = Self::new(distances.dim());
+        let mut map = Self::new(distances.dim(), None);
         map.add(distances.view());
         Self { shape: (rows.length, columns.length), ..map }
     }
@@ -104,14 +104,8 @@ impl HeatMap {
         }
     }
 
-    /// Writes the picture, with a line through the cells of `path`, and the `traces` along its edges.
-    pub fn write(
-        &self,
-        title: &str,
-        path: &[(usize, usize)],
-        traces: Option<&[Trace; 2]>,
-        out: &mut dyn Write,
-    ) -> Result<()> {
+    pub fn write(&self, title: &str, overlay: &Overlay, out: &mut dyn Write) -> Result<()> {
+        let Overlay { path, traces, contours } = overlay;
         let ticks =
             if self.range.start <= self.range.end { round_values(&self.range, 8) } else { Vec::new() };
         let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), i32::max);
@@ -130,11 +124,11 @@ impl HeatMap {
         });
         Frame::write(title, [scale(down, self.shape.0), scale(across, self.shape.1)], room, out, |frame| {
             let Frame { canvas, xs, ys, .. } = frame;
-            traces.map(|traces| series::draw_edges(frame, traces)).transpose()?;
+            traces.as_ref().map(|traces| series::draw_edges(frame, traces)).transpose()?;
             paint(canvas, xs, ys, |x, y| {
                 colours[(y * colours.nrows() / ys.len(), x * colours.ncols() / xs.len())]
             })?;
-            if self.contours {
+            if *contours {
                 self.draw_contours(frame)?;
             }
             let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
@@ -194,7 +188,7 @@ mod tests {
     #[test]
     fn a_bin_is_the_mean_of_its_cells_across_slabs() {
         let table = Array2::from_shape_fn((2 * MAX_SIDE, 3), |(row, column)| (10 * row + column) as u32);
-        let mut map = HeatMap::new(table.dim());
+        let mut map = HeatMap::new(table.dim(), None);
         table.axis_chunks_iter(Axis(0), 7).for_each(|slab| map.add(slab));
         assert_eq!(map.mean(&map.bins[(3, 2)]), Some(67.0));
         assert_eq!(map.range, 0.0..f64::from(table[(2 * MAX_SIDE - 1, 2)]));
@@ -202,7 +196,7 @@ mod tests {
 
     #[test]
     fn every_cell_of_a_long_row_is_counted_and_no_sum_overflows() {
-        let mut map = HeatMap::new((1, 10_007));
+        let mut map = HeatMap::new((1, 10_007), None);
         map.add(Array2::from_elem((1, 10_007), 1e308).view());
         assert_eq!(map.bins.iter().map(|bin| bin.finite).sum::<u64>(), 10_007);
         map.bins.for_each(|bin| assert_relative_eq!(map.mean(bin).unwrap(), 1e308, max_relative = 1e-12));
@@ -210,7 +204,7 @@ mod tests {
 
     #[test]
     fn infinite_cells_stay_off_the_colour_scale() {
-        let mut map = HeatMap::new((1, 3));
+        let mut map = HeatMap::new((1, 3), None);
         map.add(array![[2.0, f64::INFINITY, 6.0]].view());
         assert_eq!(map.bins.map(|bin| map.mean(bin)), array![[Some(2.0), None, Some(6.0)]]);
         assert_eq!(share(5.0, &map.range), 0.75);

@@ -15,7 +15,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 pub use alignment::{Axis, alignment};
 pub use chart::{Chart, Line};
-pub use heat_map::HeatMap;
+pub use heat_map::{HeatMap, Overlay};
 pub use series::Trace;
 
 /// Accepts the name of a picture on the command line.

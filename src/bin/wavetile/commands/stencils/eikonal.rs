@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow};
 use wavetile::Eikonal;
 
 use super::sweeps::{LimitArgs, positive, settle};
-use crate::commands::tables::{CommonArgs, Input, Outputs, Precision, TableRun};
-use crate::formats::matrices::{AtNoData, Float, Georeference};
+use crate::commands::tables::{Precision, TableArgs, TableRun};
+use crate::formats::matrices::{Array, AtNoData, Float};
 
 const DETAILS: &str = "\
 The table is the first-order Godunov solution of |grad T| = 1 / SPEED, with T = 0 at the sources. A speed of 0 is \
@@ -17,6 +17,8 @@ until two in a row change nothing. --plot draws contours at round times.
 Examples:
   wavetile eikonal data/speed.csv --source 20,5 --source 65,115 \\
       -o times.npy --plot times.png";
+
+const SPACING_ADVICE: &str = "give the distances between rows and between columns with --spacing HY,HX";
 
 #[derive(clap::Args)]
 #[command(after_help = DETAILS)]
@@ -40,7 +42,7 @@ pub struct Args {
     precision: Precision,
 
     #[command(flatten)]
-    common: CommonArgs,
+    table: TableArgs,
 }
 
 fn source(text: &str) -> Result<(usize, usize), &'static str> {
@@ -53,15 +55,6 @@ fn spacing(text: &str) -> Result<(f64, f64), String> {
     Ok((positive(between_rows)?, positive(between_columns)?))
 }
 
-fn pixel_size(input: &Input) -> Result<(f64, f64)> {
-    input.array.georeference.as_ref().map_or(Ok((1.0, 1.0)), Georeference::spacing).map_err(|cause| {
-        anyhow!(
-            "{}: {cause}; give the distances between rows and between columns with --spacing HY,HX",
-            input.name
-        )
-    })
-}
-
 pub fn run(args: &Args) -> Result<()> {
     match args.precision {
         Precision::F64 => run_in::<f64>(args),
@@ -70,14 +63,19 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
-    let mut run = TableRun::start(&args.common, Outputs::create(&args.common.table, None, &[&args.speed])?)?;
-    run.outputs.plot_contours();
+    let mut run = TableRun::start(&args.table, None, &[&args.speed])?;
+    run.overlay.contours = true;
     let input = run.read_raster(&args.speed, AtNoData::Infinity)?;
-    let speed = input.matrix::<T>()?;
-    let (between_rows, between_columns) = args.spacing.map_or_else(|| pixel_size(&input), Ok)?;
-    let problem = Eikonal::new(speed.view(), args.source.iter().copied())
-        .spacing(between_rows, between_columns)
-        .max_sweeps(args.limit.max_sweeps());
+    let speed = input.get(Array::matrix::<T>)?;
+    let (between_rows, between_columns) = match (args.spacing, &input.array.georeference) {
+        (None, Some(georeference)) => {
+            georeference.spacing().map_err(|cause| anyhow!("{}: {cause}; {SPACING_ADVICE}", input.name))?
+        }
+        (spacing, _) => spacing.unwrap_or((1.0, 1.0)),
+    };
+    let problem =
+        Eikonal::new(speed.view(), args.source.iter().copied()).spacing(between_rows, between_columns);
+    let problem = args.limit.sweeps.into_iter().fold(problem, Eikonal::max_sweeps);
     let problem = input.nodata().into_iter().fold(problem, Eikonal::nodata);
     let summary = settle(&mut run, &problem, speed.dim())?;
     run.finish(&format!("travel times through {}", input.name), &summary)

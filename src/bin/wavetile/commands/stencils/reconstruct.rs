@@ -7,8 +7,8 @@ use wavetile::{Connectivity, Pixel, Reconstruct};
 
 use super::sweeps::{LimitArgs, settle};
 use crate::choice::{Choice, one_of};
-use crate::commands::tables::{CommonArgs, Outputs, TableRun};
-use crate::formats::matrices::{AtNoData, ElementType, with_element};
+use crate::commands::tables::{TableArgs, TableRun};
+use crate::formats::matrices::{Array, AtNoData, ElementType, with_element};
 
 const DETAILS: &str = "\
 Dilation starts from R = SEED, which must be nowhere above MASK, and repeats
@@ -77,22 +77,22 @@ struct SpreadArgs {
     limit: LimitArgs,
 
     #[command(flatten)]
-    common: CommonArgs,
+    table: TableArgs,
 }
 
 impl SpreadArgs {
     fn apply<'a, T: Pixel>(&self, problem: Reconstruct<'a, T>) -> Reconstruct<'a, T> {
-        problem.connectivity(self.connectivity).max_sweeps(self.limit.max_sweeps())
+        self.limit.sweeps.into_iter().fold(problem.connectivity(self.connectivity), Reconstruct::max_sweeps)
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let common = &args.spread.common;
-    let mut run = TableRun::start(common, Outputs::updating(&common.table, &[&args.seed, &args.mask])?)?;
-    let (seed, mask) = (run.read(&args.seed)?, run.read(&args.mask)?);
-    run.outputs.georeference_like([&mask, &seed]);
-    let summary = with_element!(mask.element_beside(&seed), Value => {
-        let (mask, seed) = (mask.matrix_like::<Value>("the seed")?, seed.matrix_like::<Value>("the mask")?);
+    let mut run = TableRun::updating(&args.spread.table, &[&args.seed, &args.mask])?;
+    let (seed, mask) = (run.read_matrix(&args.seed)?, run.read_matrix(&args.mask)?);
+    run.georeference_like([&mask, &seed]);
+    let summary = with_element!(mask.array.element_beside(&seed.array), Value => {
+        let mask = mask.get(|mask| mask.matrix_like::<Value>("the seed"))?;
+        let seed = seed.get(|seed| seed.matrix_like::<Value>("the mask"))?;
         let problem = match args.method {
             Method::Dilation => Reconstruct::dilation(seed.view(), mask.view()),
             Method::Erosion => Reconstruct::erosion(seed.view(), mask.view()),
@@ -103,11 +103,10 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 pub fn fill(args: &FillArgs) -> Result<()> {
-    let common = &args.spread.common;
-    let mut run = TableRun::start(common, Outputs::updating(&common.table, &[&args.dem])?)?;
+    let mut run = TableRun::updating(&args.spread.table, &[&args.dem])?;
     let dem = run.read_raster(&args.dem, AtNoData::Nothing)?;
-    let summary = with_element!(dem.element(), Value => {
-        let elevations = dem.stored::<Value>()?;
+    let summary = with_element!(dem.array.element, Value => {
+        let elevations = dem.get(Array::stored::<Value>)?;
         let problem = dem.nodata().into_iter().fold(Reconstruct::fill(elevations), Reconstruct::nodata);
         settle(&mut run, &args.spread.apply(problem), elevations.dim())?
     });

@@ -7,9 +7,10 @@ use serde_json::json;
 use wavetile::{Relaxed, Sor};
 
 use super::sweeps::{counted, positive};
-use crate::commands::tables::{CommonArgs, Input, Outputs, Precision, TableRun, check_equal};
+use crate::choice::OrAuto;
+use crate::commands::tables::{Precision, TableArgs, TableRun, check_equal};
 use crate::formats::json;
-use crate::formats::matrices::Float;
+use crate::formats::matrices::{Array, Float};
 use crate::process::exit::{self, NotConverged};
 
 const DETAILS: &str = "\
@@ -39,7 +40,7 @@ pub struct Args {
 
     /// The factor, between 0 and 2; 1 is Gauss-Seidel, and auto is the best for the rectangle
     #[arg(long, value_name = "W|auto", default_value = "auto", value_parser = omega, allow_negative_numbers = true)]
-    omega: Omega,
+    omega: OrAuto<f64>,
 
     /// Run exactly K sweeps or, with --tolerance, at most K
     #[arg(long, value_name = "K")]
@@ -54,17 +55,13 @@ pub struct Args {
     precision: Precision,
 
     #[command(flatten)]
-    common: CommonArgs,
+    table: TableArgs,
 }
 
-/// `None` is `auto`.
-#[derive(Clone, Copy)]
-struct Omega(Option<f64>);
-
-fn omega(text: &str) -> Result<Omega, &'static str> {
+fn omega(text: &str) -> Result<Option<f64>, &'static str> {
     match text.parse() {
-        Ok(factor) if 0.0 < factor && factor < 2.0 => Ok(Omega(Some(factor))),
-        _ if text == "auto" => Ok(Omega(None)),
+        Ok(factor) if 0.0 < factor && factor < 2.0 => Ok(Some(factor)),
+        _ if text == "auto" => Ok(None),
         _ => Err("expected a number between 0 and 2, or auto"),
     }
 }
@@ -82,19 +79,20 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
     let paths: Vec<_> = [Some(args.u0.as_path()), args.rhs.as_deref()].into_iter().flatten().collect();
-    let mut run = TableRun::start(&args.common, Outputs::updating(&args.common.table, &paths)?)?;
-    let inputs = paths.iter().map(|path| run.read(path)).collect::<Result<Vec<_>>>()?;
-    run.outputs.georeference_like(&inputs);
-    let (start, rhs) = (inputs[0].matrix::<T>()?, inputs.get(1).map(Input::matrix::<T>).transpose()?);
+    let mut run = TableRun::updating(&args.table, &paths)?;
+    let inputs = paths.iter().map(|path| run.read_matrix(path)).collect::<Result<Vec<_>>>()?;
+    run.georeference_like(&inputs);
+    let start = inputs[0].get(Array::matrix::<T>)?;
+    let rhs = inputs.get(1).map(|rhs| rhs.get(Array::matrix::<T>)).transpose()?;
 
     let problem = Sor::new(start.view()).spacing(args.spacing);
     let problem = rhs.iter().map(|rhs| rhs.view()).fold(problem, Sor::rhs);
-    let problem = args.omega.0.into_iter().fold(problem, Sor::omega);
+    let problem = args.omega.into_iter().fold(problem, Sor::omega);
     let limit = if args.tolerance.is_some() { Sor::max_sweeps } else { Sor::sweeps };
     let problem = args.sweeps.into_iter().fold(problem, limit);
     let problem = args.tolerance.into_iter().fold(problem, Sor::tolerance);
     let Relaxed { sweeps, converged, stalled, residual, omega, .. } =
-        run.outputs.solve(&run.session, &problem, start.dim(), |found, expected| {
+        run.solve(&problem, start.dim(), |found, expected| {
             check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
             check_equal("the residual", found.residual, expected.residual)?;
             check_equal("converged", found.converged, expected.converged)
@@ -113,7 +111,7 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
         let remedy = match (stalled, args.precision) {
             (true, Precision::F32) => "rounding in f32 has stalled it; use --precision f64",
             (true, Precision::F64) => "rounding has stalled it; give a larger --tolerance",
-            (false, _) if args.omega.0.is_some() => "use --omega auto, or raise --sweeps with a --tolerance",
+            (false, _) if args.omega.is_some() => "use --omega auto, or raise --sweeps with a --tolerance",
             (false, _) => "raise --sweeps with a --tolerance",
         };
         exit::tell(format_args!("error: not converged after {}: {remedy}", counted(sweeps)));

@@ -11,28 +11,21 @@ use crate::formats::matrices::Element;
 pub struct LimitArgs {
     /// Stop after K sweeps at the latest, each a pass from one corner [default: no limit]
     #[arg(long, value_name = "K")]
-    sweeps: Option<u64>,
-}
-
-impl LimitArgs {
-    pub fn max_sweeps(&self) -> u64 {
-        self.sweeps.unwrap_or(u64::MAX)
-    }
+    pub sweeps: Option<u64>,
 }
 
 /// Solves a problem that sweeps until nothing changes, and returns its summary.
 pub fn settle<T: Element>(
-    TableRun { outputs, session, .. }: &mut TableRun,
+    run: &mut TableRun,
     problem: &impl Problem<Cell = T, Solution = Settled<T>>,
     (rows, columns): (usize, usize),
 ) -> Result<Value> {
-    let Settled { sweeps, converged, .. } =
-        outputs.solve(session, problem, (rows, columns), |found, expected| {
-            check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
-            check_equal("converged", found.converged, expected.converged)
-        })?;
+    let Settled { sweeps, converged, .. } = run.solve(problem, (rows, columns), |found, expected| {
+        check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
+        check_equal("converged", found.converged, expected.converged)
+    })?;
     if !converged {
-        session
+        run.session
             .note(format_args!("not converged after {}; raise --sweeps, or leave it out", counted(sweeps)));
     }
     Ok(json!({ "rows": rows, "columns": columns, "sweeps": sweeps, "converged": converged }))

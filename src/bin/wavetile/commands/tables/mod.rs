@@ -1,11 +1,9 @@
-//! What the commands that fill a table share: its inputs, its files, its picture and its check.
+//! What the commands that fill a table share: their options, their steps and their check.
 
+mod args;
 mod check;
-mod input;
-mod outputs;
 mod run;
 
+pub use args::{Precision, TableArgs};
 pub use check::{check_close, check_equal, check_paths};
-pub use input::Input;
-pub use outputs::{Outputs, TableArgs, matrix_path};
-pub use run::{CommonArgs, Precision, TableRun};
+pub use run::TableRun;

@@ -3,57 +3,158 @@
 use std::path::Path;
 
 use anyhow::Result;
+use ndarray::ArrayView2;
 use serde_json::Value;
+use wavetile::{Error, Problem, Solver};
 
-use super::input::Input;
-use super::outputs::{Outputs, TableArgs};
-use crate::commands::summary::{Format, print_summary};
-use crate::formats::matrices::{AtNoData, Purpose};
-use crate::session::{Session, SolveArgs};
+use super::args::TableArgs;
+use super::check::TableCheck;
+use crate::commands::summary::print_summary;
+use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs};
+use crate::plot::{HeatMap, Overlay};
+use crate::process::files::{OutputFile, display_name};
+use crate::session::Session;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Precision {
-    F64,
-    F32,
-}
+/// A plot of two series is not worth a table of more cells than this, unless that is written anyway.
+const MAX_PLOT_CELLS: usize = 1 << 28;
 
-#[derive(clap::Args)]
-pub struct CommonArgs {
-    #[command(flatten)]
-    pub table: TableArgs,
-
-    /// The form of the summary
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-
-    #[command(flatten)]
-    solve: SolveArgs,
-}
-
+/// None of its files appears before [`Self::commit`].
 pub struct TableRun<'a> {
-    args: &'a CommonArgs,
-    pub outputs: Outputs,
+    pub args: &'a TableArgs,
     pub session: Session,
+    /// The names of the files that are read.
+    inputs: Vec<String>,
+    table: Option<MatrixFile>,
+    path: Option<MatrixFile>,
+    plot: Option<OutputFile>,
+    heat_map: Option<HeatMap>,
+    pub overlay: Overlay,
+    raster: Raster,
+    /// `--check` passes cells that differ by so much, absolute or relative.
+    pub tolerance: Option<f64>,
 }
 
 impl<'a> TableRun<'a> {
-    pub fn start(args: &'a CommonArgs, outputs: Outputs) -> Result<Self> {
-        Ok(Self { args, outputs, session: Session::start(&args.solve)? })
+    /// Opens the outputs before any work, so that a bad name fails early.
+    pub fn start(args: &'a TableArgs, path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
+        Self::open(args, path, inputs, inputs)
     }
 
-    /// Reads a matrix that has data in every cell.
-    pub fn read(&self, path: &Path) -> Result<Input> {
-        Input::read(path, &self.args.table.read, Purpose::Matrix { allows_nan: false }, &self.session)
+    /// The same for a table that is an update of the first input, and so may replace it.
+    pub fn updating(args: &'a TableArgs, inputs: &[&Path]) -> Result<Self> {
+        // One page is no update of a file that holds others.
+        Self::open(args, None, inputs, if args.read.page.is_some() { inputs } else { &inputs[1..] })
     }
 
+    /// The table may replace any input but those to `keep`.
+    fn open(args: &'a TableArgs, path: Option<&Path>, inputs: &[&Path], keep: &[&Path]) -> Result<Self> {
+        Ok(Self {
+            args,
+            inputs: inputs.iter().map(|input| display_name(input)).collect(),
+            table: args.output.as_deref().map(|table| MatrixFile::create(table, keep)).transpose()?,
+            path: path.map(|path| MatrixFile::create(path, inputs)).transpose()?,
+            plot: args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs)).transpose()?,
+            session: Session::start(&args.solve)?,
+            heat_map: None,
+            overlay: Overlay::default(),
+            raster: Raster::default(),
+            tolerance: None,
+        })
+    }
+
+    /// Reads a file that must have data in every cell.
+    pub fn read(&self, path: &Path, args: &ReadArgs, purpose: Purpose) -> Result<Input> {
+        let input = Input::read(path, args, purpose, |note| self.session.note(note))?;
+        input.get(|array| array.nodata.validate_absent())?;
+        Ok(input)
+    }
+
+    pub fn read_matrix(&self, path: &Path) -> Result<Input> {
+        self.read(path, &self.args.read, Purpose::Matrix { allows_nan: false })
+    }
+
+    /// Reads a matrix that may have no-data, and gives the table its georeferencing and its no-data.
     pub fn read_raster(&mut self, path: &Path, at_nodata: AtNoData) -> Result<Input> {
-        self.outputs.read_raster(path, &self.args.table.read, at_nodata, &self.session)
+        // NaN is no-data only to a command that passes such cells on.
+        let purpose = Purpose::Matrix { allows_nan: matches!(at_nodata, AtNoData::Nothing) };
+        let input = Input::read(path, &self.args.read, purpose, |note| self.session.note(note))?;
+        let (georeference, nodata) = (input.array.georeference.clone(), input.array.nodata.clone());
+        self.raster = Raster { georeference, nodata, at_nodata };
+        Ok(input)
+    }
+
+    /// Gives the table the georeferencing of the first of `inputs` that has any.
+    pub fn georeference_like<'i>(&mut self, inputs: impl IntoIterator<Item = &'i Input>) {
+        self.raster.georeference = inputs.into_iter().find_map(|input| input.array.georeference.clone());
+    }
+
+    /// Solves `problem`, whose table has `shape`, and passes the table on as it comes. Under `--check` it
+    /// compares the table, if one is wanted, and then has `compare` judge the solution against the reference's.
+    pub fn solve<P: Problem<Cell: Element>>(
+        &mut self,
+        problem: &P,
+        shape: (usize, usize),
+        compare: impl FnOnce(&P::Solution, &P::Solution) -> Result<()>,
+    ) -> Result<P::Solution> {
+        let too_large = self.overlay.traces.is_some() && shape.0.saturating_mul(shape.1) > MAX_PLOT_CELLS;
+        let want_table = self.table.is_some() || self.plot.is_some() && !too_large;
+        let run = |solver: &Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
+            if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
+        };
+        // The library's refusal of what the inputs hold lacks their names.
+        let blame = |error: anyhow::Error| match error.downcast_ref() {
+            Some(Error::Value { .. } | Error::Invalid { .. }) if !self.inputs.is_empty() => {
+                error.context(self.inputs.join(" and "))
+            }
+            _ => error,
+        };
+        let mut check = TableCheck::new(shape.1, self.tolerance);
+        let expected = self.session.reference().map(|solver| run(solver, &mut |slab| check.expect(slab)));
+        let expected = expected.transpose().map_err(|error| blame(error.into()))?;
+
+        self.table.as_mut().map(|file| file.start::<P::Cell>(shape, &self.raster)).transpose()?;
+        let blanks = self.raster.nodata.cells.clone();
+        self.heat_map = (self.plot.is_some() && want_table).then(|| HeatMap::new(shape, blanks));
+        let mut receive = |slab: ArrayView2<P::Cell>| {
+            check.compare(slab);
+            self.heat_map.iter_mut().for_each(|map| map.add(slab));
+            self.table.as_mut().map_or(Ok(()), |file| file.write_slab(slab))
+        };
+        let solution = self.session.solve(|solver| run(solver, &mut receive)).map_err(blame)?;
+
+        if let Some(expected) = expected {
+            check.verdict()?;
+            compare(&solution, &expected)?;
+        }
+        Ok(solution)
+    }
+
+    /// Finishes every file, and only then puts them in place. An empty path creates no path file, but
+    /// empties an earlier one, which would pass for this run's. The session is left to finish.
+    pub fn commit(mut self, title: &str) -> Result<Session> {
+        let Overlay { path, traces, .. } = &self.overlay;
+        match (&mut self.plot, &self.heat_map, traces) {
+            (Some(out), Some(map), _) => map.write(title, &self.overlay, out)?,
+            (Some(out), None, Some(traces)) => {
+                HeatMap::of_distances(traces).write("distance between samples", &self.overlay, out)?;
+            }
+            _ => {}
+        }
+        let mut path_file = self.path.filter(|file| !path.is_empty() || file.is_awaited);
+        if let Some(file) = &mut path_file {
+            let cells: Vec<_> = path.iter().map(|&(row, column)| [row as i64, column as i64]).collect();
+            file.start::<i64>((cells.len(), 2), &Raster::default())?;
+            file.write_slab(ndarray::aview2(&cells))?;
+        }
+        let matrices = [self.table, path_file].into_iter().flatten().flat_map(MatrixFile::finish);
+        OutputFile::commit_all(matrices.chain(self.plot))?;
+        Ok(self.session)
     }
 
     pub fn finish(self, title: &str, summary: &Value) -> Result<()> {
-        self.outputs.commit(title, &[])?;
-        print_summary(self.args.format, summary)?;
-        self.session.finish();
+        let (format, session) = (self.args.format, self.commit(title)?);
+        print_summary(format, summary)?;
+        session.finish();
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ impl<T: Element> AsRef<[u8]> for Owned<T> {
 }
 
 pub struct Array {
-    pub(super) element: ElementType,
+    pub element: ElementType,
     pub(super) shape: Vec<usize>,
     pub(super) column_major: bool,
     /// From `start` on: exactly the elements, aligned and in this machine's byte order.
@@ -47,10 +47,6 @@ impl Array {
     /// The array as a matrix of `T`. It is copied only if the file holds another type.
     pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
         self.convert(self.two_axes()?)
-    }
-
-    pub fn element(&self) -> ElementType {
-        self.element
     }
 
     /// The type in which to hold this array together with `other`: its own. But text has whole numbers only by

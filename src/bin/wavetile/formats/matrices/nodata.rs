@@ -101,7 +101,7 @@ impl NoData {
     }
 
     /// For the commands in which no-data has no meaning.
-    pub(super) fn validate_absent(&self) -> Result<()> {
+    pub fn validate_absent(&self) -> Result<()> {
         let mut cells = self.cells.iter().flat_map(|cells| cells.indexed_iter());
         if let Some((cell, _)) = cells.find(|(_, is_nodata)| **is_nodata) {
             bail!(

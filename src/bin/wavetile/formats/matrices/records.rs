@@ -18,7 +18,7 @@ pub struct Records {
 
 impl Array {
     /// The series, each padded with NaN, and their labels.
-    pub fn records<T: Float>(self, records: Records) -> Result<(Array2<T>, Option<Vec<String>>)> {
+    pub fn records<T: Float>(&self, records: Records) -> Result<(Array2<T>, Option<Vec<String>>)> {
         let all = self.matrix::<T>()?;
         let (mut series, labels) = match (records.label_column, &self.text) {
             (None, _) => (all.into_owned(), None),

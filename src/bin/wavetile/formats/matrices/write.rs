@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use ndarray::{Array2, ArrayView2, Zip, s};
 
 use super::element::{Class, Element};
@@ -19,24 +20,21 @@ enum Format {
     Text { separator: u8 },
 }
 
-/// A name on the command line whose extension is that of a format we write.
-#[derive(Clone)]
-pub struct MatrixPath {
-    path: PathBuf,
-    format: Format,
+impl Format {
+    fn of(path: &Path) -> Result<Self, &'static str> {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("npy") => Ok(Self::Npy),
+            Some("tif" | "tiff") => Ok(Self::Tiff),
+            Some("csv") => Ok(Self::Text { separator: b',' }),
+            Some("tsv") => Ok(Self::Text { separator: b'\t' }),
+            _ => Err("the extension picks the format, and must be .npy, .csv, .tsv, .tif or .tiff"),
+        }
+    }
 }
 
-impl MatrixPath {
-    pub fn new(path: PathBuf) -> Result<Self, &'static str> {
-        let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("npy") => Format::Npy,
-            Some("tif" | "tiff") => Format::Tiff,
-            Some("csv") => Format::Text { separator: b',' },
-            Some("tsv") => Format::Text { separator: b'\t' },
-            _ => return Err("the extension picks the format, and must be .npy, .csv, .tsv, .tif or .tiff"),
-        };
-        Ok(Self { path, format })
-    }
+/// Accepts a name on the command line whose extension is that of a format we write.
+pub fn matrix_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| Format::of(&path).and(Ok(path)))
 }
 
 /// What a table takes over from the raster that it is made from, cell for cell.
@@ -89,29 +87,25 @@ pub struct MatrixFile {
     out: OutputFile,
     sidecar: Option<OutputFile>,
     format: Format,
-    is_awaited: bool,
+    /// Whether the name is taken already, by an earlier file or by a pipe with a reader.
+    pub is_awaited: bool,
     marking: Marking,
     nodata: NoData,
     next_row: usize,
 }
 
 impl MatrixFile {
-    pub fn create(name: &MatrixPath, inputs: &[&Path]) -> Result<Self> {
+    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
         Ok(Self {
-            out: OutputFile::create(&name.path, inputs)?,
-            path: name.path.clone(),
+            out: OutputFile::create(path, inputs)?,
+            path: path.to_owned(),
             sidecar: None,
-            format: name.format,
-            is_awaited: name.path.exists(),
+            format: Format::of(path).map_err(anyhow::Error::msg)?,
+            is_awaited: path.exists(),
             marking: Marking::None,
             nodata: NoData::default(),
             next_row: 0,
         })
-    }
-
-    /// Whether the name is taken already, by an earlier file or by a pipe with a reader.
-    pub fn is_awaited(&self) -> bool {
-        self.is_awaited
     }
 
     /// Starts a matrix of `T`, whose rows [`Self::write_slab`] must then supply.
@@ -218,12 +212,12 @@ mod tests {
     use super::*;
     use crate::formats::matrices::args::ReadArgs;
     use crate::formats::matrices::element::{ElementType, with_element};
-    use crate::formats::matrices::read::read;
+    use crate::formats::matrices::input::Input;
     use crate::formats::matrices::text::Purpose;
 
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
-        let mut file = MatrixFile::create(&MatrixPath::new(path.to_owned()).unwrap(), &[]).unwrap();
+        let mut file = MatrixFile::create(path, &[]).unwrap();
         file.start::<T>(matrix.dim(), &Raster::default()).unwrap();
         matrix.axis_chunks_iter(Axis(0), 2).for_each(|slab| file.write_slab(slab).unwrap());
         OutputFile::commit_all(file.finish()).unwrap();
@@ -241,7 +235,7 @@ mod tests {
                     let matrix = Array2::from_shape_fn((5, 3), |(row, column)| (10 * row + column + 1) as T);
                     for view in [matrix.view(), matrix.t(), matrix.slice(s![.., 1..])] {
                         write(&path, view);
-                        let array = read(&path, &ReadArgs::default(), Purpose::Matrix { allows_nan: false }, |note| panic!("{note}")).unwrap();
+                        let Input { array, .. } = Input::read(&path, &ReadArgs::default(), Purpose::Matrix { allows_nan: false }, |note| panic!("{note}")).unwrap();
                         assert_eq!(array.matrix::<f64>().unwrap(), view.mapv(Element::to_f64), "{name}");
                         assert!(!keeps_type || array.element == element, "{name}");
                     }

@@ -1,7 +1,6 @@
 //! A sequence file as a stream of records whose letters suit the scoring.
 
 use std::collections::VecDeque;
-use std::io::BufRead;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +9,7 @@ use wavetile::{Alphabet, Scoring};
 use super::reader::{Comments, Reader, describe_start, place};
 use super::record::Record;
 use super::shard::Shard;
-use crate::process::files::{display_name, is_standard_stream, open_text};
+use crate::process::files::{Stream, display_name, is_standard_stream, open_text};
 use crate::process::printable::printable;
 
 /// Empty and masked records add nothing to a sample, but take memory.
@@ -31,7 +30,7 @@ pub struct Reading {
 pub struct Input {
     /// The file's name, for messages.
     pub name: String,
-    reader: Reader<Box<dyn BufRead + Send>>,
+    reader: Reader<Stream>,
     /// Records that were read to detect the alphabet, and are still to be handed out.
     sampled: VecDeque<Record>,
     count: usize,

@@ -8,7 +8,7 @@ use wavetile::{Aligner, Alphabet, Gap, Matrix, Mode, Scoring, Strands};
 
 use super::detect::{detect_alphabet, validate_same_alphabet};
 use super::input::Input;
-use crate::choice::{Choice, one_of};
+use crate::choice::{Choice, OrAuto, one_of};
 use crate::process::exit::UsageError;
 use crate::process::files::{display_name, is_standard_stream, open_text};
 
@@ -64,9 +64,8 @@ pub struct ScoringArgs {
     gap_extend: Option<i32>,
 
     /// How letters are read
-    // The full path keeps clap from reading `Option` as "may be absent".
     #[arg(long, default_value = "auto", value_parser = one_of(ALPHABETS))]
-    alphabet: std::option::Option<Alphabet>,
+    alphabet: OrAuto<Alphabet>,
 
     /// The strands of the query to try; DNA only [default: forward for align, both for search]
     #[arg(long, value_parser = one_of(STRANDS))]

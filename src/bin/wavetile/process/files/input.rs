@@ -14,6 +14,8 @@ use crate::process::printable::printable;
 
 pub(super) const BUFFER_BYTES: usize = 64 << 10;
 
+pub type Stream = Box<dyn BufRead + Send>;
+
 /// Whether the path is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -29,9 +31,9 @@ pub fn display_name(path: &Path) -> String {
 }
 
 /// The bytes of a file or of standard input, with gzip undone.
-pub fn open_input(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+pub fn open_input(path: &Path) -> Result<Stream> {
     let cannot_read = || format!("cannot read {}", display_name(path));
-    let mut source: Box<dyn Read + Send> = if is_standard_stream(path) {
+    let source: Box<dyn Read + Send> = if is_standard_stream(path) {
         static TAKEN: AtomicBool = AtomicBool::new(false);
         ensure!(
             !TAKEN.swap(true, Ordering::Relaxed),
@@ -42,24 +44,27 @@ pub fn open_input(path: &Path) -> Result<Box<dyn BufRead + Send>> {
         Box::new(File::open(path).with_context(cannot_read)?)
     };
 
-    // A pipe may deliver one byte at a time, so a peek at the buffer would not do.
-    let mut magic = Vec::new();
-    source.by_ref().take(gzip::MAGIC.len() as u64).read_to_end(&mut magic).with_context(cannot_read)?;
-    let compressed = magic == gzip::MAGIC;
-    let bytes = buffered(Cursor::new(magic).chain(source));
-    Ok(if compressed { buffered(gzip::Decoder::new(bytes)) } else { bytes })
+    let (magic, bytes) = peek(buffered(source), gzip::MAGIC.len()).with_context(cannot_read)?;
+    Ok(if magic == gzip::MAGIC { buffered(gzip::Decoder::new(bytes)) } else { bytes })
+}
+
+/// The first `count` bytes, and a reader that still begins there. A pipe's buffer may hold fewer.
+pub fn peek(mut input: Stream, count: usize) -> io::Result<(Vec<u8>, Stream)> {
+    let mut start = Vec::new();
+    input.by_ref().take(count as u64).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
 }
 
 /// As [`open_input`], with a byte-order mark dropped and UTF-16 turned into UTF-8. Other bytes pass as they are.
-pub fn open_text(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+pub fn open_text(path: &Path) -> Result<Stream> {
     Ok(decode_text(open_input(path)?))
 }
 
 /// What [`open_text`] does, for an input that is already open.
-pub fn decode_text(input: Box<dyn BufRead + Send>) -> Box<dyn BufRead + Send> {
+pub fn decode_text(input: Stream) -> Stream {
     buffered(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input))
 }
 
-fn buffered(source: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
+fn buffered(source: impl Read + Send + 'static) -> Stream {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, source))
 }
