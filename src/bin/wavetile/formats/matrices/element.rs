@@ -11,7 +11,7 @@ pub enum Class {
     Float,
 }
 
-pub trait Element: Pod + Debug + PartialEq + Send + Sync {
+pub trait Element: Pod + Debug + Default + PartialEq + Send + Sync {
     const TYPE: ElementType;
     const CLASS: Class;
 

@@ -27,37 +27,6 @@ struct Banner {
     symmetry: Symmetry,
 }
 
-trait Entry: Element {
-    const ONE: Self;
-    fn parse(word: &str) -> Result<Self>;
-    /// `self + other`, or `self - other` if `negate`.
-    fn plus(self, other: Self, negate: bool) -> Option<Self>;
-}
-
-impl Entry for i64 {
-    const ONE: Self = 1;
-
-    fn parse(word: &str) -> Result<Self> {
-        whole(word)
-    }
-
-    fn plus(self, other: Self, negate: bool) -> Option<Self> {
-        if negate { self.checked_sub(other) } else { self.checked_add(other) }
-    }
-}
-
-impl Entry for f64 {
-    const ONE: Self = 1.0;
-
-    fn parse(word: &str) -> Result<Self> {
-        parse_real(word)
-    }
-
-    fn plus(self, other: Self, negate: bool) -> Option<Self> {
-        Some(if negate { self - other } else { self + other })
-    }
-}
-
 pub fn read(mut lines: Lines<impl BufRead>, notes: &mut Vec<String>) -> Result<Array> {
     lines.advance()?;
     let first = lines.text().to_ascii_lowercase();
@@ -74,16 +43,23 @@ pub fn read(mut lines: Lines<impl BufRead>, notes: &mut Vec<String>) -> Result<A
     };
     let banner = Banner { sparse: format == "coordinate", pattern: field == "pattern", symmetry };
     match field {
-        "real" | "double" => read_entries::<f64>(lines, &banner, notes),
-        "integer" | "unsigned-integer" | "pattern" => read_entries::<i64>(lines, &banner, notes),
+        "real" | "double" => {
+            read_entries(lines, &banner, notes, parse_real, |a, b| Some(a + b), |a, b| Some(a - b))
+        }
+        "integer" | "unsigned-integer" | "pattern" => {
+            read_entries(lines, &banner, notes, whole, i64::checked_add, i64::checked_sub)
+        }
         _ => bail!("line 1: the entries are {}, and only real, integer and pattern are read", quoted(field)),
     }
 }
 
-fn read_entries<T: Entry>(
+fn read_entries<T: Element>(
     mut lines: Lines<impl BufRead>,
     banner: &Banner,
     notes: &mut Vec<String>,
+    parse: impl Fn(&str) -> Result<T>,
+    plus: fn(T, T) -> Option<T>,
+    minus: fn(T, T) -> Option<T>,
 ) -> Result<Array> {
     ensure!(next_record(&mut lines)?, "ends before the line that gives its size");
     let (rows, columns, expected) = size(&lines.text(), banner).with_context(|| lines.place())?;
@@ -98,6 +74,7 @@ fn read_entries<T: Entry>(
     });
 
     let mut cells = zeros::<T>(element_count(&[rows, columns])?)?;
+    let mirror_sum = if banner.symmetry == Symmetry::Skew { minus } else { plus };
     let mut add = |line: &str| {
         let mut words = line.split_whitespace();
         let (row, column) = if banner.sparse {
@@ -105,12 +82,12 @@ fn read_entries<T: Entry>(
         } else {
             dense_cells.next().context("too many entries")?
         };
-        let value = if banner.pattern { T::ONE } else { T::parse(words.next().context("no value")?)? };
+        let value = parse(if banner.pattern { "1" } else { words.next().context("no value")? })?;
         ensure!(words.next().is_none(), "too many fields");
         let mirrored = banner.symmetry != Symmetry::General && row != column;
-        let mirror = mirrored.then_some((row * rows + column, banner.symmetry == Symmetry::Skew));
-        for (at, negate) in [(column * rows + row, false)].into_iter().chain(mirror) {
-            cells[at] = cells[at].plus(value, negate).context("the entry overflows 64 bits")?;
+        let mirror = mirrored.then_some((row * rows + column, mirror_sum));
+        for (at, sum) in [(column * rows + row, plus)].into_iter().chain(mirror) {
+            cells[at] = sum(cells[at], value).context("the entry overflows 64 bits")?;
         }
         Ok(())
     };

@@ -33,24 +33,20 @@ pub fn read(mut input: impl Read, mapped: Option<Bytes>) -> Result<Array> {
     ensure!(data.len() as u128 >= needed, "is shorter {}, and {} follow", claim(), data.len());
     ensure!(data.len() as u128 == needed, "is longer {}", claim());
 
-    let column_major = layout.is_fortran();
-    // To NumPy any byte but 0 is true, and Pillow's is 255.
-    if descriptor.contains('b') && data.iter().any(|&byte| byte > 1) {
-        return Ok(Array {
-            column_major,
-            ..Array::new(&shape, decode(data, false, |byte: u8| byte.min(1))?)
-        });
-    }
-    if (class, size) == (Class::Float, 2) {
-        let widened = decode(data, swapped, |bits| half::f16::from_bits(bits).to_f32())?;
-        return Ok(Array { column_major, ..Array::new(&shape, widened) });
-    }
-    let element = ElementType::of(class, size).with_context(unsupported)?;
-    if !swapped && data.as_ptr().addr().is_multiple_of(size) {
-        return Ok(Array { column_major, ..Array::in_place(element, &shape, file, start) });
-    }
-    let array = with_element!(element, T => Array::new(&shape, decode(data, swapped, |value: T| value)?));
-    Ok(Array { column_major, ..array })
+    let array = if descriptor.contains('b') && data.iter().any(|&byte| byte > 1) {
+        // To NumPy any byte but 0 is true, and Pillow's is 255.
+        Array::new(&shape, decode(data, false, |byte: u8| byte.min(1))?)
+    } else if (class, size) == (Class::Float, 2) {
+        Array::new(&shape, decode(data, swapped, |bits| half::f16::from_bits(bits).to_f32())?)
+    } else {
+        let element = ElementType::of(class, size).with_context(unsupported)?;
+        if !swapped && data.as_ptr().addr().is_multiple_of(size) {
+            Array::in_place(element, &shape, file, start)
+        } else {
+            with_element!(element, T => Array::new(&shape, decode(data, swapped, |value: T| value)?))
+        }
+    };
+    Ok(Array { column_major: layout.is_fortran(), ..array })
 }
 
 /// The header and its length.

@@ -17,18 +17,13 @@ const MAX_STRIPS: usize = 1 << 20;
 const ROOM_FOR_TAGS: usize = 1024;
 
 /// What a TIFF holds beside its cells.
+#[derive(Default)]
 pub struct Extras<'a, T> {
     pub georeference: Option<&'a Georeference>,
     /// The value of the cells that have no data.
     pub marker: Option<T>,
     /// True at the cells that have no data.
     pub mask: Option<ArrayView2<'a, bool>>,
-}
-
-impl<T> Default for Extras<'_, T> {
-    fn default() -> Self {
-        Self { georeference: None, marker: None, mask: None }
-    }
 }
 
 /// The header of a TIFF of `T`. Past 4 GiB it is a BigTIFF.
