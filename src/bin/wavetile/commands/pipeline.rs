@@ -8,7 +8,7 @@ use wavetile::{Aligner, Mode, Strands};
 use crate::formats::hits::{HitFormat, HitWriter};
 use crate::formats::sequences::{Reading, Record, ScoringArgs, Shard, Source};
 use crate::process::exit::UsageError;
-use crate::process::files::OutputFile;
+use crate::process::files::{OutputFile, validate_inputs};
 use crate::session::{Session, SolveArgs};
 
 #[derive(clap::Args)]
@@ -105,6 +105,7 @@ impl Pipeline {
         paired: bool,
     ) -> Result<(Self, Source, Source)> {
         args.validate()?;
+        validate_inputs(&args.inputs(paths))?;
         let out = OutputFile::create(&args.output, &args.inputs(paths))?;
         let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
         let writer = HitWriter::new(args.format(), &aligner, out)?;

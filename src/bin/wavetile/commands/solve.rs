@@ -100,11 +100,6 @@ pub fn run(args: &Args) -> Result<()> {
 /// `tolerance` serves `--check`, for a rule with `exp` or `log`.
 fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
     let bound = || args.grid.iter().chain(&args.rows).chain(&args.columns);
-    let mut paths: Vec<&Path> = Vec::new();
-    for (_, path) in bound() {
-        paths.extend((!paths.contains(&&**path)).then_some(&**path));
-    }
-
     let mut formula = Formula::<T>::new(&args.rule).border(&args.border);
     for (name, number) in &args.numbers {
         let fits = Element::to_f64(T::nearest(*number)).is_finite() == number.is_finite();
@@ -116,7 +111,8 @@ fn run_in<T: Float>(args: &Args, tolerance: f64) -> Result<()> {
         bound().fold(formula.clone(), |rule, (name, _)| rule.number(name, T::zero())).is_exact()?;
     let tolerance = (!is_exact).then_some(tolerance);
 
-    let mut run = TableRun::start(&args.table, None, &paths)?;
+    let mut run =
+        TableRun::start(&args.table, None, &Vec::from_iter(bound().map(|(_, path)| path.as_path())))?;
     run.tolerance = tolerance;
     let grids = args.grid.iter().map(|(_, path)| run.read_matrix(path)).collect::<Result<Vec<_>>>()?;
     run.georeference_like(&grids);

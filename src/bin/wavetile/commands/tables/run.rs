@@ -12,7 +12,7 @@ use super::check::TableCheck;
 use crate::commands::summary::print_summary;
 use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs};
 use crate::plot::{HeatMap, Overlay};
-use crate::process::files::{OutputFile, display_name};
+use crate::process::files::{OutputFile, display_name, validate_inputs};
 use crate::session::Session;
 
 /// A plot of two series is not worth a table of more cells than this, unless that is written anyway.
@@ -48,9 +48,12 @@ impl<'a> TableRun<'a> {
 
     /// The table may replace any input but those to `keep`.
     fn open(args: &'a TableArgs, path: Option<&Path>, inputs: &[&Path], keep: &[&Path]) -> Result<Self> {
+        validate_inputs(inputs)?;
+        let mut names = Vec::from_iter(inputs.iter().map(|input| display_name(input)));
+        names.dedup();
         Ok(Self {
             args,
-            inputs: inputs.iter().map(|input| display_name(input)).collect(),
+            inputs: names,
             table: args.output.as_deref().map(|table| MatrixFile::create(table, keep)).transpose()?,
             path: path.map(|path| MatrixFile::create(path, inputs)).transpose()?,
             plot: args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs)).transpose()?,

@@ -29,5 +29,4 @@ pub use self::parse::parse;
 pub use self::records::Records;
 pub use self::series::SeriesArgs;
 pub use self::text::Purpose;
-pub use self::tiff::Georeference;
 pub use self::write::{AtNoData, MatrixFile, Raster, matrix_path};

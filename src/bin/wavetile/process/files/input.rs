@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -21,6 +20,13 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Takes all of a command's inputs, before any is read.
+pub fn validate_inputs(paths: &[&Path]) -> Result<()> {
+    let piped = paths.iter().filter(|path| is_standard_stream(path)).count();
+    ensure!(piped <= 1, UsageError("only one input can be `-`, since standard input is read once".into()));
+    Ok(())
+}
+
 /// An input's name as messages give it.
 pub fn display_name(path: &Path) -> String {
     if is_standard_stream(path) {
@@ -33,18 +39,12 @@ pub fn display_name(path: &Path) -> String {
 /// The bytes of a file or of standard input, with gzip undone.
 pub fn open_input(path: &Path) -> Result<Stream> {
     let cannot_read = || format!("cannot read {}", display_name(path));
-    let source: Box<dyn Read + Send> = if is_standard_stream(path) {
-        static TAKEN: AtomicBool = AtomicBool::new(false);
-        ensure!(
-            !TAKEN.swap(true, Ordering::Relaxed),
-            UsageError("only one input can be `-`, since standard input is read once".into())
-        );
-        Box::new(io::stdin())
+    let source = if is_standard_stream(path) {
+        buffered(io::stdin())
     } else {
-        Box::new(File::open(path).with_context(cannot_read)?)
+        buffered(File::open(path).with_context(cannot_read)?)
     };
-
-    let (magic, bytes) = peek(buffered(source), gzip::MAGIC.len()).with_context(cannot_read)?;
+    let (magic, bytes) = peek(source, gzip::MAGIC.len()).with_context(cannot_read)?;
     Ok(if magic == gzip::MAGIC { buffered(gzip::Decoder::new(bytes)) } else { bytes })
 }
 

@@ -9,7 +9,9 @@ mod output;
 mod pipe;
 
 pub use draft::{lock_drafts, remove_drafts};
-pub use input::{Stream, decode_text, display_name, is_standard_stream, open_input, open_text, peek};
+pub use input::{
+    Stream, decode_text, display_name, is_standard_stream, open_input, open_text, peek, validate_inputs,
+};
 pub use mapped::map;
 #[cfg(unix)]
 pub use mapped::message_for_fault_at;
