@@ -10,7 +10,7 @@ use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit, HitFormat};
 use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
-use crate::plot::{self, Axis};
+use crate::plot;
 use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
 
@@ -166,7 +166,7 @@ impl AlignRun<'_> {
 
         // The plot goes first, so that it is kept even if the results meet a closed pipe.
         if let (Some(mut out), Some(alignment)) = (self.plot.take(), &answers[0].alignment) {
-            plot::alignment(alignment, axis(&round.queries[0]), axis(&round.targets[0]), &mut out)?;
+            plot::alignment(alignment, &round.queries[0], &round.targets[0], &mut out)?;
             out.commit()?;
         }
         let mut answers = answers.into_iter();
@@ -237,8 +237,4 @@ fn validate_counts(queries: &mut Source, targets: &mut Source) -> Result<()> {
         bail!("--paired needs as many queries as targets, but {} and {}", count(queries)?, count(targets)?);
     }
     Ok(())
-}
-
-fn axis(record: &Record) -> Axis<'_> {
-    Axis { name: &record.name, length: record.letters.len() }
 }

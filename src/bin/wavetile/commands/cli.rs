@@ -34,7 +34,8 @@ enum Command {
     /// Compare series by dynamic time warping, at any length
     Dtw(series::DtwArgs),
     /// Compare curves by their discrete Fréchet distance
-    Frechet(series::FrechetArgs),
+    #[command(after_help = series::FRECHET_DETAILS)]
+    Frechet(series::Args),
     /// Make the summed-area table of an image
     Integral(integral::Args),
     /// Solve Poisson's equation by Gauss-Seidel or SOR, in exact row-by-row order

@@ -27,7 +27,7 @@ Examples:
   wavetile dtw data/shapes-test.tsv data/shapes-train.tsv --all-pairs \\
       --label-column 0";
 
-const FRECHET_DETAILS: &str = "\
+pub const FRECHET_DETAILS: &str = "\
 X runs down the rows and Y along the columns. Points are Euclidean, with a column for each coordinate:
   F[i, j] = max(|X[i] - Y[j]|, min(F[i-1, j-1], F[i, j-1], F[i-1, j]))
 
@@ -57,14 +57,7 @@ pub struct DtwArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = FRECHET_DETAILS)]
-pub struct FrechetArgs {
-    #[command(flatten)]
-    common: Args,
-}
-
-#[derive(clap::Args)]
-struct Args {
+pub struct Args {
     /// A series, with a row for each time step and a column for each channel: .npy, CSV or other text; `-` is
     /// standard input
     x: PathBuf,
@@ -92,8 +85,8 @@ pub fn dtw(args: &DtwArgs) -> Result<()> {
     args.common.run(Distance::Dtw(args.cost), &args.limits)
 }
 
-pub fn frechet(args: &FrechetArgs) -> Result<()> {
-    args.common.run(Distance::Frechet, &Limits::default())
+pub fn frechet(args: &Args) -> Result<()> {
+    args.run(Distance::Frechet, &Limits::default())
 }
 
 impl Args {

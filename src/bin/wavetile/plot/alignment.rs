@@ -9,28 +9,22 @@ use wavetile::{Alignment, Operation, Run, Strand};
 use super::canvas::{LINE_HEIGHT, PADDING, TICK, polyline, stroke, text};
 use super::frame::{AXIS_HEIGHT, Frame, MAX_SIDE, Room, Scale};
 use super::numbers::grouped;
+use crate::formats::sequences::Record;
 
 // From Okabe and Ito's palette, which colour-blind readers can tell apart.
 const ALIGNED: RGBColor = RGBColor(0, 114, 178);
 const DELETION: RGBColor = RGBColor(213, 94, 0);
 const INSERTION: RGBColor = RGBColor(0, 158, 115);
 
-/// One side of a grid.
-#[derive(Clone, Copy)]
-pub struct Axis<'a> {
-    pub name: &'a str,
-    pub length: usize,
-}
-
 /// Draws the path, with the gaps that are long enough to see picked out in colour.
 pub fn alignment(
     alignment: &Alignment,
-    query: Axis,
-    target: Axis,
+    query: &Record,
+    target: &Record,
     out: &mut dyn Write,
 ) -> anyhow::Result<()> {
-    let (rows, columns) =
-        (scale("query", query, &alignment.query), scale("target", target, &alignment.target));
+    let rows = scale("query", query, &alignment.query);
+    let columns = scale("target", target, &alignment.target);
     let long_gap = (2.0 * rows.span().max(columns.span()) / MAX_SIDE as f64).ceil() as usize;
     let room = Room { below: 2 * LINE_HEIGHT + PADDING, ..Room::default() };
     Frame::write(&title(alignment), [rows, columns], room, out, |frame| {
@@ -65,14 +59,14 @@ fn title(alignment: &Alignment) -> String {
 }
 
 /// The whole sequence or, where the alignment would be a sliver of it, the stretch around the alignment.
-fn scale(side: &str, axis: Axis, aligned: &Range<usize>) -> Scale {
-    let margin = aligned.len().div_ceil(10);
-    let shown = if aligned.is_empty() || aligned.len() >= axis.length / 4 {
-        0..axis.length.max(1)
+fn scale(side: &str, record: &Record, aligned: &Range<usize>) -> Scale {
+    let (length, margin) = (record.letters.len(), aligned.len().div_ceil(10));
+    let shown = if aligned.is_empty() || aligned.len() >= length / 4 {
+        0..length.max(1)
     } else {
-        aligned.start.saturating_sub(margin)..axis.length.min(aligned.end + margin)
+        aligned.start.saturating_sub(margin)..length.min(aligned.end + margin)
     };
-    let label = format!("{side} {} ({} letters)", axis.name, grouped(axis.length));
+    let label = format!("{side} {} ({} letters)", record.name, grouped(length));
     Scale { label, shown: shown.start as f64..shown.end as f64 }
 }
 
@@ -109,7 +103,8 @@ mod tests {
 
     #[test]
     fn a_short_hit_in_a_long_sequence_is_seen_close_up() {
-        let shown = |aligned| scale("target", Axis { name: "t", length: 10_000 }, &aligned).shown;
+        let target = Record { letters: vec![b'A'; 10_000], ..Record::default() };
+        let shown = |aligned| scale("target", &target, &aligned).shown;
         assert_eq!(shown(5000..5100), 4990.0..5110.0);
         assert_eq!(shown(1000..6000), 0.0..10_000.0);
         assert_eq!(shown(0..0), 0.0..10_000.0);

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-pub use alignment::{Axis, alignment};
+pub use alignment::alignment;
 pub use chart::{Chart, Line};
 pub use heat_map::{HeatMap, Overlay};
 pub use series::Trace;
