@@ -149,6 +149,16 @@ fn missing_samples_at_the_end_of_a_record_are_padding() {
 }
 
 #[test]
+fn a_title_among_ragged_records_does_not_hide_those_above_it() {
+    let sandbox = with_series("a,1,3\nReport\nb,9,8,7\nc,5,5,5,7\n", "d,5\n");
+    sandbox.assert_refused(
+        "dtw x.csv y.csv --all-pairs --label-column 0",
+        1,
+        "row 1 (counted from 0) has no samples",
+    );
+}
+
+#[test]
 fn records_may_differ_in_length_without_padding() {
     for text in ["a,1,3\nb,9\nc,5,5,5,7\n", "a 1 3\nb 9\nc 5 5 5 7\n", "y;p;q;r;s\na;1;3,0\nb;9\nc;5;5;5;7\n"]
     {

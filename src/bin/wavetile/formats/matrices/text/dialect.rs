@@ -22,6 +22,10 @@ pub fn separator(lines: &mut Vec<Line>, mark: Option<DecimalMark>, purpose: Purp
         return Ok(separator);
     }
     let rows = lines.iter().rev().map(|line| &line.text).filter(|text| holds_number(text));
+    // Above a single column, `Sensor 2` is one name and `about 0.5` one slip.
+    let is_one_column = rows.clone().next().is_some_and(|text| Content::of(text.trim()) == Content::Number);
+    let is_phrase = |text: &str| guess(text) == Separator::Blanks && text.starts_with(char::is_alphabetic);
+    let rows = rows.filter(|text| !(is_one_column && is_phrase(text)));
     let guesses = rows.filter_map(|text| guess(text).split(text).nth(1).map(|_| guess(text)));
     Ok(match guesses.take(2).max() {
         Some(Separator::Comma) if has_decimal_commas(lines, mark, purpose)? => NO_SEPARATOR,

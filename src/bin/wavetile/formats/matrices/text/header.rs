@@ -86,6 +86,8 @@ fn count_titles(first: &[Row]) -> Result<usize> {
     let starts_rows = |row: &Row| match row.first() {
         Number | Missing => true,
         Date if model.first() == Date => row.len() == model.len() && row.span().len() > 1,
+        // Named rows may differ in length.
+        Word if model.first() == Word && row.count(Number) > row.count(Word) => true,
         _ => row.contents == model.contents,
     };
     let stands_apart = |at: usize| first[at].span().len() == 1 && first[at + 1].line.empty_rows > 0;

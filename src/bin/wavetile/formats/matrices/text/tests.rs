@@ -93,6 +93,7 @@ fn single_rows_and_columns_keep_their_shape() {
         "\"1,0\"\n\"2,5\"\n",
         "time\n1\n2.5\n",
         "date,index\n2024-01-01,1\n2024-01-02,2.5\n",
+        "Sensor 2\n1\n2.5\n",
         "air temp\n\n1\n2.5\n\n\n",
         "cost\n\"\" 1\n\"\" 2.5\n",
     ] {
@@ -144,6 +145,7 @@ fn a_bad_or_ambiguous_file_names_the_place_and_cause() {
         (",2,3\n4,5,6\n7,8,9\n", "give --header yes --index yes, or --header no"),
         (",b\n0.7,0.1\n0.3,0.9\n", "column 1 has an empty heading, but its numbers look like data"),
         ("O.5\n1\n2\n", "line 1, column 1: 'O.5' is not a number; correct it, or give --header yes"),
+        ("about 0.5\n1\n2\n", "line 1, column 1: 'about 0.5' is not a number"),
         ("about 1 2\n3 4\n5 6\n", "line 1, column 1: 'about' is not a number"),
         ("x,2,\n3,4,5\n6,7,8\n", "line 1, column 1: 'x' is not a number"),
         (
