@@ -6,7 +6,8 @@ use std::ops::Range;
 use plotters::style::RGBColor;
 use wavetile::{Alignment, Operation, Run, Strand};
 
-use super::canvas::{LINE_HEIGHT, PADDING, TICK, polyline, stroke, text};
+use super::bitmap::LINE_HEIGHT;
+use super::canvas::{PADDING, TICK, polyline, stroke, text};
 use super::frame::{AXIS_HEIGHT, Frame, MAX_SIDE, Room, Scale};
 use super::numbers::grouped;
 use crate::formats::sequences::Record;

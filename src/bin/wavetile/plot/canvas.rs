@@ -1,14 +1,17 @@
-//! A plotters bitmap with an embedded font, and smooth lines. Positions are in pixels from the top left corner.
+//! Text, rectangles and smooth lines on a picture. Positions are in pixels from the top left corner.
 
 use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
+use ndarray::Array2;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-pub type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
+use super::bitmap::{Bitmap, LETTER_WIDTH, LINE_HEIGHT, text_width};
+
+pub type Canvas<'a> = DrawingArea<Bitmap<'a>, Shift>;
 /// Across, then down.
 pub type Point = (f64, f64);
 
@@ -23,12 +26,7 @@ pub const PALETTE: [RGBColor; 6] = [
     RGBColor(86, 180, 233),
 ];
 
-pub const FONT: (&str, i32, &RGBColor) = ("sans-serif", 19, &INK);
-pub const LINE_HEIGHT: i32 = 20;
-/// plotters sets text this much higher than it measures it.
-pub const TEXT_DROP: i32 = 4;
-/// That of a digit, and a little more than the average letter's.
-const LETTER_WIDTH: i32 = 10;
+pub const FONT: (&str, i32, &RGBColor) = ("monospace", LINE_HEIGHT, &INK);
 pub const TICK: i32 = 6;
 pub const PADDING: i32 = 12;
 
@@ -38,30 +36,19 @@ pub fn write_png(
     out: &mut dyn Write,
     draw: impl FnOnce(&Canvas) -> Result<()>,
 ) -> Result<()> {
-    plotters::style::register_font(FONT.0, FontStyle::Normal, dejavu::sans::regular())
-        .map_err(|_| anyhow!("the embedded font is damaged"))?;
-    let (width, height) = (width.try_into()?, height.try_into()?);
-    let mut pixels = vec![u8::MAX; 3 * width as usize * height as usize];
-    draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
-    let mut encoder = png::Encoder::new(out, width, height);
+    let mut pixels = Array2::from_elem((height.try_into()?, width.try_into()?), [u8::MAX; 3]);
+    draw(&Bitmap(pixels.view_mut()).into_drawing_area())?;
+    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
+    writer.write_image_data(pixels.into_raw_vec_and_offset().0.as_flattened())?;
     Ok(writer.finish()?)
 }
 
 /// Writes a line from its top left corner.
 pub fn text(canvas: &Canvas, (left, top): (i32, i32), text: &str) -> Result<()> {
     let room = canvas.dim_in_pixel().0 as i32 - left;
-    Ok(canvas.draw_text(
-        &shortened(text, room),
-        &FONT.into_text_style(canvas),
-        (left, top + TEXT_DROP + 2),
-    )?)
-}
-
-pub fn text_width(text: &str) -> i32 {
-    text.chars().count() as i32 * LETTER_WIDTH
+    Ok(canvas.draw_text(&shortened(text, room), &FONT.into_text_style(canvas), (left, top))?)
 }
 
 /// `text`, less enough of its middle to fit in `width` pixels.
@@ -71,7 +58,7 @@ pub fn shortened(text: &str, width: i32) -> String {
     if text_width(text) <= width {
         text.into()
     } else {
-        letters[..end].iter().chain(&['…']).chain(&letters[letters.len() - end + 1..]).collect()
+        letters[..end - 1].iter().chain(&['.'; 3]).chain(&letters[letters.len() - end + 2..]).collect()
     }
 }
 

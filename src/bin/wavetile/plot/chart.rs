@@ -7,9 +7,9 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use plotters::prelude::*;
 
+use super::bitmap::{LINE_HEIGHT, text_width};
 use super::canvas::{
-    Canvas, FONT, INK, LINE_HEIGHT, PADDING, PALETTE, Point, TEXT_DROP, TICK, polyline, shortened, stroke,
-    text, text_width, write_png,
+    Canvas, FONT, INK, PADDING, PALETTE, Point, TICK, polyline, shortened, stroke, text, write_png,
 };
 use super::numbers::{extent, grouped};
 
@@ -55,8 +55,9 @@ impl Chart {
         let columns = if count > 9 { 4 } else { count.isqrt().max(count.min(2)) };
         let (rows, panel_height) = (count.div_ceil(columns), 64 + 840 / columns.max(2));
         let all = extent(self.panels.iter().flat_map(Panel::points).map(|(_, y)| y));
-        let bottom = 10f64.powf(all.start.log10().floor());
-        let heights = bottom..(2.0 * all.end).max(10.0 * bottom);
+        // Just below a decade, which rounding would otherwise leave without its label.
+        let bottom = 0.999 * 10f64.powf(all.start.log10().floor());
+        let heights = bottom..(2.0 * all.end).max(11.0 * bottom);
 
         let line_top = |line: usize| PADDING + line as i32 * (LINE_HEIGHT + TICK);
         let top = line_top(heading.len() + 1);
@@ -101,7 +102,7 @@ impl Panel {
         let mut chart = ChartBuilder::on(area)
             .margin(PADDING)
             .caption(shortened(&self.title, width - 2 * PADDING), FONT)
-            .x_label_area_size(LINE_HEIGHT + TICK)
+            .x_label_area_size(LINE_HEIGHT + PADDING)
             .y_label_area_size(
                 text_width(&decade_label(&heights.start)).max(text_width(&decade_label(&heights.end)))
                     + PADDING,
@@ -118,7 +119,6 @@ impl Panel {
             .y_labels(8)
             .x_label_formatter(&|count| count_label(count.ceil() as usize))
             .y_label_formatter(&decade_label)
-            .y_label_offset(TEXT_DROP)
             .draw()?;
         self.lines.iter().rev().try_for_each(|(line, points)| {
             let pixels =

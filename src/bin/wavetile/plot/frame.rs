@@ -6,9 +6,8 @@ use std::ops::Range;
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::canvas::{
-    Canvas, FONT, INK, LINE_HEIGHT, PADDING, Point, TEXT_DROP, TICK, shortened, text, text_width, write_png,
-};
+use super::bitmap::{LINE_HEIGHT, text_width};
+use super::canvas::{Canvas, FONT, INK, PADDING, Point, TICK, shortened, text, write_png};
 use super::numbers::grouped;
 
 /// The most pixels along a side of the area inside the axes.
@@ -89,7 +88,6 @@ impl Frame<'_, '_> {
                 .y_labels(rows.max_ticks(height, 2 * LINE_HEIGHT))
                 .x_label_formatter(&whole)
                 .y_label_formatter(&whole)
-                .y_label_offset(TEXT_DROP)
                 .draw()?;
             canvas.draw(&Rectangle::new([(left - 1, top - 1), (left + width, top + height)], INK))?;
             draw(&Frame { canvas, xs: left..left + width, ys: top..top + height, scales: &scales })

@@ -7,7 +7,8 @@ use anyhow::Result;
 use ndarray::{ArcArray2, Array2, ArrayView2};
 use plotters::prelude::{PathElement, RGBColor, WHITE};
 
-use super::canvas::{INK, LINE_HEIGHT, PADDING, TICK, paint, polyline, stroke, text, text_width};
+use super::bitmap::{LINE_HEIGHT, text_width};
+use super::canvas::{INK, PADDING, TICK, paint, polyline, stroke, text};
 use super::contours;
 use super::frame::{Frame, MAX_SIDE, Room, Scale};
 use super::numbers::{round_values, share};

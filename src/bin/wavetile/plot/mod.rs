@@ -1,6 +1,7 @@
 //! Pictures of grids and charts of rates, written as PNG. A grid's rows run down the picture and its columns across it.
 
 mod alignment;
+mod bitmap;
 mod canvas;
 mod chart;
 mod contours;
