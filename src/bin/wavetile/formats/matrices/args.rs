@@ -1,9 +1,32 @@
-//! The options for reading a matrix file.
+//! What a matrix file is read as, and the options that settle what it leaves open.
+
+use anyhow::{Result, bail};
+use clap::builder::TypedValueParser;
 
 use super::nodata::{Marker, NoDataArg};
-use super::text::TextArgs;
+use super::records::Records;
+use super::series::SeriesArgs;
+use crate::choice::one_of;
+use crate::process::exit::UsageError;
 
-/// How to read a matrix file, where the file leaves it open.
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Matrix { allows_nan: bool },
+    Series(&'a SeriesArgs),
+    Records(Records),
+}
+
+impl Purpose<'_> {
+    /// Whether `--missing` says what becomes of missing samples, which are then read as NaN.
+    pub(super) fn takes_missing(self) -> bool {
+        matches!(
+            self,
+            Self::Series(SeriesArgs { missing: Some(_), .. })
+                | Self::Records(Records { missing: Some(_), .. })
+        )
+    }
+}
+
 #[derive(clap::Args, Default)]
 pub struct ReadArgs {
     /// Take cells that hold V, which may be nan, as no-data, beside those that a TIFF marks; `none` ignores its marks
@@ -14,14 +37,37 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N")]
     pub page: Option<usize>,
 
-    #[command(flatten)]
-    pub text: TextArgs,
+    /// Whether the first row of a text table names its columns; dtw and frechet also take `yes,no`, for X and Y
+    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = yes_or_no(), hide_possible_values = true)]
+    pub(super) header: Vec<bool>,
+
+    /// Whether the first column of a text table names its rows, and so is not data; `yes,no` as for --header
+    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = yes_or_no(), hide_possible_values = true)]
+    pub(super) index: Vec<bool>,
+
+    /// The decimal mark in text tables
+    #[arg(long, value_enum, value_name = "MARK")]
+    pub(super) decimal: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+fn yes_or_no() -> impl TypedValueParser<Value = bool> {
+    one_of(&[("yes", true, "It does"), ("no", false, "It holds data")])
 }
 
 impl ReadArgs {
     /// The options for X and those for Y.
     pub fn for_each_of_two(&self) -> [Self; 2] {
-        self.text.for_each_of_two().map(|text| Self { text, ..*self })
+        [0, 1].map(|file| {
+            let own =
+                |answers: &[bool]| if answers.len() == 2 { vec![answers[file]] } else { answers.to_vec() };
+            Self { header: own(&self.header), index: own(&self.index), ..*self }
+        })
     }
 
     pub(super) fn heeds_marks(&self) -> bool {
@@ -33,5 +79,22 @@ impl ReadArgs {
             NoDataArg::Also(marker) => Some(marker),
             NoDataArg::None => None,
         }
+    }
+
+    pub(super) fn header(&self) -> Result<Option<bool>> {
+        single("--header", &self.header)
+    }
+
+    pub(super) fn index(&self) -> Result<Option<bool>> {
+        single("--index", &self.index)
+    }
+}
+
+fn single(option: &str, answers: &[bool]) -> Result<Option<bool>> {
+    match answers {
+        [] | [_] => Ok(answers.first().copied()),
+        _ => bail!(UsageError(format!(
+            "{option} takes one value, or in dtw and frechet one for X and one for Y"
+        ))),
     }
 }

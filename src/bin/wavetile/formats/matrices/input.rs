@@ -5,10 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use ndarray::ArrayView2;
 
-use super::args::ReadArgs;
+use super::args::{Purpose, ReadArgs};
 use super::array::Array;
 use super::parse::parse;
-use super::text::Purpose;
 use crate::process::files::{display_name, is_standard_stream, open_input};
 
 pub struct Input {

@@ -18,7 +18,7 @@ mod text;
 mod tiff;
 mod write;
 
-pub use self::args::ReadArgs;
+pub use self::args::{Purpose, ReadArgs};
 pub use self::array::Array;
 pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};
@@ -28,5 +28,4 @@ pub use self::missing::Missing;
 pub use self::parse::parse;
 pub use self::records::Records;
 pub use self::series::SeriesArgs;
-pub use self::text::Purpose;
 pub use self::write::{AtNoData, MatrixFile, Raster, matrix_path};

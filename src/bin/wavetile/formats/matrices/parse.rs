@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::args::ReadArgs;
+use super::args::{Purpose, ReadArgs};
 use super::array::{Array, Bytes};
 use super::nodata::Marker;
-use super::text::{self, Lines, Purpose};
+use super::text::{self, Lines};
 use super::{bands, market, npy, png, tiff};
 use crate::process::files::{Stream, decode_text, map, peek};
 
@@ -54,7 +54,7 @@ fn parse_text(
     if start.eq_ignore_ascii_case(market::BANNER) {
         market::read(Lines::new(text), notes)
     } else {
-        text::read(Lines::new(text), &args.text, purpose, notes)
+        text::read(Lines::new(text), args, purpose, notes)
     }
 }
 

@@ -210,10 +210,9 @@ mod tests {
     use ndarray::{Axis, array};
 
     use super::*;
-    use crate::formats::matrices::args::ReadArgs;
+    use crate::formats::matrices::args::{Purpose, ReadArgs};
     use crate::formats::matrices::element::{ElementType, with_element};
     use crate::formats::matrices::input::Input;
-    use crate::formats::matrices::text::Purpose;
 
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {

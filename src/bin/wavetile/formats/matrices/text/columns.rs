@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::args::{Purpose, TextArgs};
 use super::content::{Content, loose_number};
 use super::fields::Row;
 use super::header::Header;
 use super::names::{is_unnamed, names_key};
 use crate::formats::matrices::annotations::counts_from;
+use crate::formats::matrices::args::{Purpose, ReadArgs};
 use crate::formats::matrices::records::Records;
 use crate::process::printable::quoted;
 
@@ -31,7 +31,7 @@ pub fn with_role(roles: &[Role], wanted: Role) -> impl Iterator<Item = usize> {
     (0..roles.len()).filter(move |&column| roles[column] == wanted)
 }
 
-pub fn roles(header: &Header, args: &TextArgs, purpose: Purpose) -> Result<Vec<Role>> {
+pub fn roles(header: &Header, args: &ReadArgs, purpose: Purpose) -> Result<Vec<Role>> {
     let (first, index) = (header.columns.start, args.index()?);
     let mut roles = vec![Role::Holding(Content::Empty); first];
     roles.resize(header.columns.end, Role::Data);

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use anyhow::{Result, bail, ensure};
 
-use super::args::DecimalMark;
 use super::content::{TYPESET_MINUS, is_number};
 use super::fields::Separator;
+use crate::formats::matrices::args::DecimalMark;
 use crate::process::printable::quoted;
 
 /// What the numbers so far have shown.

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::args::{DecimalMark, Purpose};
 use super::content::{Content, is_number};
 use super::fields::Separator;
 use super::skipped::Line;
+use crate::formats::matrices::args::{DecimalMark, Purpose};
 use crate::process::printable::quoted;
 
 /// For a file of one column. With tabs, a heading of several words stays one field.

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
-use super::args::{Purpose, TextArgs};
 use super::content::Content::{Date, Empty, Missing, Number, Word};
 use super::fields::{Row, Separator};
 use super::names::{is_unnamed, names_key};
 use super::skipped::Line;
 use crate::formats::matrices::annotations::{Headings, counts_from};
+use crate::formats::matrices::args::{Purpose, ReadArgs};
 use crate::process::printable::quoted;
 
 pub struct Header<'a> {
@@ -24,7 +24,7 @@ pub struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    pub fn find(first: &'a [Row<'a>], args: &TextArgs, purpose: Purpose) -> Result<Self> {
+    pub fn find(first: &'a [Row<'a>], args: &ReadArgs, purpose: Purpose) -> Result<Self> {
         let (titles, is_records) = (count_titles(first)?, matches!(purpose, Purpose::Records(_)));
         let longest = first[titles..].iter().map(Row::len).max().filter(|_| is_records);
         let length = longest.unwrap_or(first[titles].len());

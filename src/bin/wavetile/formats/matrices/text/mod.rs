@@ -4,7 +4,6 @@
 //! are for. All [`rows`] must then bear that out. Whatever could be read in two ways is an error that names the
 //! option that settles it.
 
-mod args;
 mod columns;
 mod content;
 mod decimal_marks;
@@ -20,7 +19,6 @@ mod skipped;
 #[cfg(test)]
 mod tests;
 
-pub use self::args::{Purpose, TextArgs};
 pub use self::content::parse_real;
 pub use self::lines::Lines;
 pub(super) use self::read::read;

@@ -4,10 +4,10 @@ use std::io;
 
 use anyhow::Result;
 
-use super::args::DecimalMark;
 use super::content::{parse_real, stands_for};
 use super::decimal_marks::DecimalMarks;
 use super::fields::Separator;
+use crate::formats::matrices::args::DecimalMark;
 use crate::formats::matrices::array::{Array, with_room};
 
 pub struct Numbers {

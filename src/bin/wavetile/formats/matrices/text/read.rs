@@ -4,7 +4,6 @@ use std::io::BufRead;
 
 use anyhow::{Result, ensure};
 
-use super::args::{Purpose, TextArgs};
 use super::columns::{self, Role};
 use super::dialect;
 use super::fields::{Row, has_open_quote};
@@ -13,6 +12,7 @@ use super::lines::Lines;
 use super::rows::Rows;
 use super::skipped::{Line, Skipped};
 use crate::formats::matrices::annotations::Annotations;
+use crate::formats::matrices::args::{Purpose, ReadArgs};
 use crate::formats::matrices::array::Array;
 
 /// So many lines settle the layout, or fewer if they are long.
@@ -23,7 +23,7 @@ const MAX_LINES_IN_QUOTES: usize = 20;
 
 pub fn read(
     mut lines: Lines<impl BufRead>,
-    args: &TextArgs,
+    args: &ReadArgs,
     purpose: Purpose,
     notes: &mut Vec<String>,
 ) -> Result<Array> {

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::args::{DecimalMark, Purpose};
 use super::columns::{Role, with_role};
 use super::content::Content;
 use super::header::Header;
 use super::numbers::Numbers;
 use super::skipped::Line;
+use crate::formats::matrices::args::{DecimalMark, Purpose};
 use crate::formats::matrices::array::Array;
 use crate::formats::matrices::missing::MISSING_ADVICE;
 use crate::process::printable::{printable, quoted};

@@ -3,19 +3,13 @@ use ndarray::{Array2, array};
 use proptest::prelude::*;
 
 use super::*;
-use crate::formats::matrices::{Array, Element, ElementType, SeriesArgs};
+use crate::formats::matrices::{Array, Element, ElementType, Purpose, ReadArgs, SeriesArgs};
 
 fn parse(text: &str) -> Result<(Array, Vec<String>)> {
-    let mut notes = Vec::new();
-    Ok((
-        read(
-            Lines::new(text.as_bytes()),
-            &TextArgs::default(),
-            Purpose::Series(&SeriesArgs::default()),
-            &mut notes,
-        )?,
-        notes,
-    ))
+    let (mut notes, series) = (Vec::new(), SeriesArgs::default());
+    let array =
+        read(Lines::new(text.as_bytes()), &ReadArgs::default(), Purpose::Series(&series), &mut notes)?;
+    Ok((array, notes))
 }
 
 fn matrix(text: &str) -> Array2<f64> {
