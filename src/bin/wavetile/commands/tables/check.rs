@@ -6,7 +6,7 @@ use std::io;
 use anyhow::{Result, bail, ensure};
 use ndarray::ArrayView2;
 
-use crate::formats::matrices::Element;
+use crate::formats::matrices::{Element, place};
 use crate::process::exit::CheckFailed;
 
 /// Holds the reference's table, and finds the first cell of another that differs from it.
@@ -39,11 +39,7 @@ impl<T: Element> TableCheck<T> {
 
     pub fn verdict(&self) -> Result<()> {
         if let Some((at, found)) = self.difference {
-            let cell = format!(
-                "the cell at row {}, column {} (counted from 0)",
-                at / self.columns,
-                at % self.columns
-            );
+            let cell = format!("the cell at {}", place((at / self.columns, at % self.columns)));
             bail!(difference(&cell, found, self.expected[at]));
         }
         check_equal("the number of cells", self.compared, self.expected.len())

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
 use super::annotations::Annotations;
 use super::element::{Element, ElementType, Float, with_element};
-use super::nodata::{Marker, NoData, Place};
+use super::nodata::{Marker, NoData, place};
 use super::tiff::georeference::Georeference;
 
 /// Memory that is either a mapped file or our own.
@@ -70,8 +70,8 @@ impl Array {
         let shape = self.two_axes()?;
         let mut converted = with_room(shape.0 * shape.1)?;
         for (at, (whole, real)) in self.numbers(shape)?.enumerate() {
-            let (place, kind) = (Place((at / shape.1, at % shape.1)), std::any::type_name::<T>());
             converted.push(T::from_parts(whole, real).with_context(|| {
+                let (place, kind) = (place((at / shape.1, at % shape.1)), std::any::type_name::<T>());
                 format!("{real} at {place} does not fit {kind}, the type of {other}; save both in one type")
             })?);
         }
@@ -160,7 +160,7 @@ fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>, nodata: &NoDat
         && let Some((cell, value)) =
             stored.indexed_iter().find(|&(cell, &value)| overflows(value) && !nodata.contains(cell))
     {
-        bail!("{value:?} at {} is too large for f32; use --precision f64", Place(cell));
+        bail!("{value:?} at {} is too large for f32; use --precision f64", place(cell));
     }
     Ok(converted)
 }

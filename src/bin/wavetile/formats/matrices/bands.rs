@@ -5,7 +5,7 @@ use ndarray::{ArrayView3, Axis, ShapeBuilder};
 
 use super::array::Array;
 use super::element::{ElementType, with_element};
-use super::nodata::Place;
+use super::nodata::place;
 
 /// The one of `count` pages or bands that `--page` names, or the only one.
 pub fn pick(page: Option<usize>, count: usize, plural: &str) -> Result<usize> {
@@ -65,7 +65,7 @@ impl Bands {
         let red = band(0)?;
         for colour in 1..count {
             if let Some(cell) = red.first_difference(&band(colour)?)? {
-                bail!("has colour at {}; pick one of its 3 bands with --page N, from 0 to 2", Place(cell));
+                bail!("has colour at {}; pick one of its 3 bands with --page N, from 0 to 2", place(cell));
             }
         }
         Ok(red)

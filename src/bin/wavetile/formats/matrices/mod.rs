@@ -24,6 +24,7 @@ pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};
 pub use self::input::Input;
 pub use self::missing::Missing;
+pub use self::nodata::place;
 #[cfg(test)]
 pub use self::parse::parse;
 pub use self::records::Records;

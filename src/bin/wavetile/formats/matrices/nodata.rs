@@ -1,6 +1,5 @@
 //! Cells that hold no data: those that a mask hides, or that hold a marker such as -9999.
 
-use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
@@ -107,7 +106,7 @@ impl NoData {
             bail!(
                 "has no-data at {}, which has no meaning to this command; give such cells a value, or pass \
                  --nodata none if what they hold is one",
-                Place(cell)
+                place(cell)
             );
         }
         Ok(())
@@ -115,10 +114,6 @@ impl NoData {
 }
 
 /// A cell, as messages name it.
-pub(super) struct Place(pub (usize, usize));
-
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "row {}, column {} (counted from 0)", self.0.0, self.0.1)
-    }
+pub fn place((row, column): (usize, usize)) -> String {
+    format!("row {row}, column {column} (counted from 0)")
 }

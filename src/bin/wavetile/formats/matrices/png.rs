@@ -8,7 +8,7 @@ use super::args::ReadArgs;
 use super::array::{Array, element_count, zeros};
 use super::bands::{Bands, pick};
 use super::element::Element;
-use super::nodata::{Marker, Place};
+use super::nodata::{Marker, place};
 
 /// Deflate shrinks nothing by more than this.
 const BEST_RATIO: usize = 1032;
@@ -63,7 +63,7 @@ fn one_band<T: Element>(shape: [usize; 2], samples: Vec<T>, args: &ReadArgs) -> 
     {
         bail!(
             "is transparent at {}; pick a band with --page N, from 0 to {alpha}, which is alpha",
-            Place((at / shape[1], at % shape[1]))
+            place((at / shape[1], at % shape[1]))
         );
     }
     let array_of = |index| Array::new(&shape, band(index).collect());

@@ -9,7 +9,7 @@ use super::annotations::{Headings, counts_from};
 use super::array::Array;
 use super::element::Float;
 use super::missing::{MISSING_ADVICE, Missing};
-use super::nodata::Place;
+use super::nodata::place;
 use crate::process::printable::quoted;
 
 #[derive(clap::Args, Default)]
@@ -50,7 +50,7 @@ impl Array {
             }
             _ => bail!("a series has 1 or 2 axes, but this array's shape is {:?}", self.shape),
         };
-        let place = |step, channel| if is_turned { (channel, step) } else { (step, channel) };
+        let cell = |step, channel| if is_turned { (channel, step) } else { (step, channel) };
         let mut series = Series {
             samples: if is_turned { samples.reversed_axes() } else { samples },
             headings: if is_turned { Headings::default() } else { headings },
@@ -61,8 +61,8 @@ impl Array {
         if series.samples.iter().any(|sample| sample.is_nan()) {
             let Some(missing) = args.missing else {
                 let gaps = series.samples.indexed_iter().filter(|(_, sample)| sample.is_nan());
-                let cell = gaps.map(|((step, at), _)| place(step, picked[at])).next().unwrap_or_default();
-                bail!("the sample at {} is NaN; {MISSING_ADVICE}", Place(cell));
+                let cell = gaps.map(|((step, at), _)| cell(step, picked[at])).next().unwrap_or_default();
+                bail!("the sample at {} is NaN; {MISSING_ADVICE}", place(cell));
             };
             series.samples = missing.repair(series.samples.view())?.into();
         }

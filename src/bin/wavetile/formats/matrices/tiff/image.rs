@@ -10,7 +10,7 @@ use super::codec::Codec;
 use super::samples::{Samples, Word};
 use crate::formats::matrices::array::{Array, element_count, with_room, zeros};
 use crate::formats::matrices::bands::Bands;
-use crate::formats::matrices::nodata::{Marker, Place};
+use crate::formats::matrices::nodata::{Marker, place};
 
 /// Values of `PhotometricInterpretation`.
 const RGB: u16 = 2;
@@ -116,7 +116,7 @@ impl<'a> Image<'a> {
             if !chunk.is_empty() {
                 let decoded = &mut buffer[..visible_bytes(index)];
                 (self.codec.decode(&self.in_bit_order(chunk), decoded))
-                    .with_context(|| format!("the strip or tile at {} is damaged", Place((top, left))))?;
+                    .with_context(|| format!("the strip or tile at {} is damaged", place((top, left))))?;
                 for (target, row) in targets.zip(decoded.chunks_exact_mut(row_bytes)) {
                     self.samples.unpack(row, band, target);
                 }
