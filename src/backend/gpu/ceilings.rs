@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bytemuck::pod_collect_to_vec;
+use bytemuck::{Zeroable, pod_collect_to_vec};
 
 use super::options::LaunchOptions;
 use super::params::{COUNTER_BYTES, CeilingParams, Control, SHARED_COUNTERS};
@@ -64,7 +64,7 @@ fn copy_rate(queue: &mut Queue) -> Result<f64> {
     let copied = best_rate(most, |bytes| {
         mark += 1;
         queue.write(&[mark], &from, bytes - 1)?;
-        let time = timed(queue, |stream| stream.copy(&from, 0..bytes, &to, 0))?;
+        let time = timed(queue, |stream| stream.copy(&from, &to, bytes))?;
         expect(queue.read::<u8>(&to, bytes - 1, 1)? == [mark], "copy", time)
     })?;
     Ok(2.0 * copied)
@@ -78,19 +78,12 @@ fn issue_rate(queue: &mut Queue, entry: &str) -> Result<f64> {
     let threads = blocks * ISSUING_THREADS;
     let (totals, (_, control)) = (queue.allocate::<i32>(threads)?, queue.counters(0)?);
     let launch = Launch { blocks, threads: ISSUING_THREADS, shared_bytes: 0, cooperative: false };
+    let params = CeilingParams { control, totals: totals.address(), step: 1, ..Zeroable::zeroed() };
     let rounds = best_rate(MOST_ROUNDS, |rounds| {
-        let params = CeilingParams {
-            control,
-            totals: totals.address(),
-            repeats: rounds as i32,
-            step: 1,
-            floor: 0,
-            padding: 0,
-        };
+        let params = pod_collect_to_vec(&[CeilingParams { repeats: rounds as i32, ..params }]);
         zero(queue, &totals)?;
         // SAFETY: the kernel takes these, and writes one total for each thread.
-        let time =
-            timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &pod_collect_to_vec(&[params])) })?;
+        let time = timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &params) })?;
         let each = (rounds * INSTRUCTIONS_IN_A_ROUND) as i32;
         expect(queue.read::<i32>(&totals, 0, threads)?.iter().all(|&total| total == each), entry, time)
     })?;
@@ -102,15 +95,14 @@ fn hand_off_rate(queue: &mut Queue) -> Result<f64> {
     let kernel = device.kernel(UNIT, "hand_off")?;
     let (counters, control) = queue.counters(MOST_HAND_OFFS + 1)?;
     let control = Control { time_slice_ns: 0, ..control };
+    let params = CeilingParams { control, step: 1, ..Zeroable::zeroed() };
     let launch =
         Launch { blocks: device.card().multiprocessors, threads: 32, shared_bytes: 0, cooperative: false };
     best_rate(MOST_HAND_OFFS, |count| {
-        let params =
-            CeilingParams { control, totals: 0, repeats: count as i32, step: 1, floor: 0, padding: 0 };
+        let params = pod_collect_to_vec(&[CeilingParams { repeats: count as i32, ..params }]);
         zero(queue, &counters)?;
         // SAFETY: the kernel takes these, and touches one counter more than it has hand-offs.
-        let time =
-            timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &pod_collect_to_vec(&[params])) })?;
+        let time = timed(queue, |stream| unsafe { stream.launch(&kernel, launch, &params) })?;
         let last = (SHARED_COUNTERS + count) * COUNTER_BYTES / size_of::<i64>();
         expect(queue.read::<i64>(&counters, last, 1)? == [count as i64], "hand_off", time)
     })

@@ -89,7 +89,7 @@ impl Transfers {
             let packed = ArrayViewMut2::from_shape(piece.shape(), packed).expect("the piece's own size");
             copy(from.slice(s![piece.rows, piece.columns]), packed);
             // SAFETY: the slot is next touched or dropped after its event.
-            unsafe { stream.copy_to_device(&slot.memory, 0, to, piece.on_device) }?;
+            unsafe { stream.copy_to_device(&slot.memory, to, piece.on_device) }?;
             slot.mark(stream)?;
         }
         Ok(())
@@ -180,7 +180,10 @@ fn copy<T: Pod + Send + Sync>(from: ArrayView2<T>, mut to: ArrayViewMut2<T>) {
     let bytes = from.len() * size_of::<T>();
     let whole_rows = from.strides()[1] == 1 && to.strides()[1] == 1;
     if bytes <= if whole_rows { TASK_BYTES } else { BLOCK_BYTES } || from.len() == 1 {
-        return copy_part(from, &mut to);
+        return match (from.as_slice(), to.as_slice_mut()) {
+            (Some(from), Some(to)) => to.copy_from_slice(from),
+            _ => to.assign(&from),
+        };
     }
     let across_rows = from.nrows() > if whole_rows { 1 } else { from.ncols() };
     let axis = Axis(if across_rows { 0 } else { 1 });
@@ -191,13 +194,6 @@ fn copy<T: Pod + Send + Sync>(from: ArrayView2<T>, mut to: ArrayViewMut2<T>) {
     } else {
         copy(from.0, to.0);
         copy(from.1, to.1);
-    }
-}
-
-fn copy_part<T: Pod>(from: ArrayView2<T>, to: &mut ArrayViewMut2<T>) {
-    match (from.as_slice(), to.as_slice_mut()) {
-        (Some(from), Some(to)) => to.copy_from_slice(from),
-        _ => to.assign(&from),
     }
 }
 

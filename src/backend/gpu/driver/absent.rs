@@ -63,8 +63,8 @@ uninhabited! {
     }
     Stream {
         fn zero(&self, &Buffer, Range<usize>) -> Result<()>;
-        fn copy(&self, &Buffer, Range<usize>, &Buffer, usize) -> Result<()>;
-        unsafe fn copy_to_device(&self, &Pinned, usize, &Buffer, PitchedRows) -> Result<()>;
+        fn copy(&self, &Buffer, &Buffer, usize) -> Result<()>;
+        unsafe fn copy_to_device(&self, &Pinned, &Buffer, PitchedRows) -> Result<()>;
         unsafe fn copy_to_host(&self, &Buffer, PitchedRows, &mut Pinned, usize) -> Result<()>;
         unsafe fn launch(&self, &Kernel, Launch, &[u64]) -> Result<()>;
         fn record(&self, &Event) -> Result<()>;

@@ -12,6 +12,8 @@ use cust::sys::{
 };
 use libloading::Library;
 
+use crate::error::{Error, Memory, Result};
+
 const SUCCESS: u32 = 0;
 const OUT_OF_MEMORY: u32 = 2;
 const STUB_LIBRARY: u32 = 34;
@@ -101,8 +103,11 @@ pub fn api() -> Result<&'static Api> {
     }
 }
 
-/// Calls a driver function, which is unsafe, and gives its `Result<()>`.
+/// Calls a driver function, which is unsafe, and gives its `Result<()>`. After `in context,` it enters that first.
 macro_rules! call {
+    (in $context:expr, $($call:tt)+) => {
+        $context.enter().and_then(|_entered| call!($($call)+))
+    };
     ($name:ident($($argument:expr),* $(,)?)) => {
         match $crate::backend::gpu::driver::implementation::api::api() {
             Ok(api) => api.check(stringify!($name), (api.$name)($($argument),*)),
@@ -112,17 +117,11 @@ macro_rules! call {
 }
 pub(super) use call;
 
-use crate::error::{Error, Memory, Result};
-
 impl Api {
     pub fn check(&self, call: &'static str, code: u32) -> Result<()> {
-        if code == SUCCESS { Ok(()) } else { Err(self.error(call, code)) }
-    }
-
-    fn error(&self, call: &'static str, code: u32) -> Error {
-        let description = self.describe(code);
         let remedy = match code {
-            OUT_OF_MEMORY => return Error::OutOfMemory { memory: Memory::Gpu, bytes: None },
+            SUCCESS => return Ok(()),
+            OUT_OF_MEMORY => return Err(Error::OutOfMemory { memory: Memory::Gpu, bytes: None }),
             STUB_LIBRARY => "take the CUDA toolkit's stubs folder off the library path",
             35 | 221 | 222 => "update the NVIDIA driver, or rebuild with a CUDA toolkit no newer than it",
             46 => "another process may hold the card exclusively; see nvidia-smi",
@@ -131,10 +130,12 @@ impl Api {
             802 => "a daemon of the driver's, such as the fabric manager, is not running; start it",
             803 | 804 => "the driver's library and kernel module differ; reboot, or reinstall the driver",
             _ if call == "cuInit" => "check that nvidia-smi works",
-            _ => return Error::Driver { call, code, description: description + aftermath(code) },
+            _ => {
+                return Err(Error::Driver { call, code, description: self.describe(code) + aftermath(code) });
+            }
         };
-        let reason = format!("{description} (code {code} from {call}); {remedy}");
-        Error::NoGpu { reason, present: !matches!(code, STUB_LIBRARY | NO_DEVICE) }
+        let reason = format!("{} (code {code} from {call}); {remedy}", self.describe(code));
+        Err(Error::NoGpu { reason, present: !matches!(code, STUB_LIBRARY | NO_DEVICE) })
     }
 
     fn describe(&self, code: u32) -> String {

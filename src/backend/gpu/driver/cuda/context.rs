@@ -43,15 +43,6 @@ impl Context {
         unsafe { call!(cuCtxPushCurrent_v2(self.raw)) }.map(|()| Entered(PhantomData))
     }
 
-    /// Runs `free`, unless a runaway kernel may still use the resource and would block the call for ever.
-    /// A failure is dropped: nobody could act on it.
-    pub fn release(&self, free: impl FnOnce() -> Result<()>) {
-        if !self.is_abandoned() {
-            let _entered = self.enter();
-            let _ = free();
-        }
-    }
-
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::Relaxed);
     }
@@ -66,6 +57,29 @@ impl Drop for Context {
         if !self.is_abandoned() {
             // SAFETY: this undoes `retain`. No resource is left, and no thread is inside.
             let _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device)) };
+        }
+    }
+}
+
+/// A module, a stream, an event or an allocation. It is destroyed once, inside its context and before it.
+pub struct Handle<T> {
+    pub raw: *mut T,
+    pub context: Arc<Context>,
+    pub destroy: fn(*mut T) -> Result<()>,
+}
+
+// SAFETY: the driver locks what the handle names, and every call makes the context current first.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Handle<T> {}
+
+impl<T> Drop for Handle<T> {
+    fn drop(&mut self) {
+        // A runaway kernel may still use it, and would block the call for ever.
+        if !self.context.is_abandoned() {
+            let _entered = self.context.enter();
+            // Nobody could act on a failure.
+            let _ = (self.destroy)(self.raw);
         }
     }
 }

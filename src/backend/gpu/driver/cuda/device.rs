@@ -16,7 +16,7 @@ use super::module::{Kernel, Module};
 use super::nvrtc::Compiler;
 use super::stream::{Event, Stream};
 use crate::backend::gpu::driver::types::{Card, Source};
-use crate::error::Result;
+use crate::error::{Memory, Result};
 
 /// An open GPU. Clones share it, and any thread may use it.
 #[derive(Clone)]
@@ -49,10 +49,9 @@ impl Device {
 
     /// The bytes that buffers could still take, counting those idle in this process's pools.
     pub fn free_memory(&self) -> Result<usize> {
-        let _entered = self.context.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are to locals.
-        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        unsafe { call!(in self.context, cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok(free + self.pool.idle_device_bytes())
     }
 
@@ -107,12 +106,12 @@ impl Device {
 
     /// Device memory, holding whatever its last user left.
     pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
-        self.pool.buffer(bytes)
+        self.pool.lend(Memory::Gpu, bytes)
     }
 
     /// Pinned host memory that kernels can address, holding whatever its last user left.
     pub fn pinned(&self, bytes: usize) -> Result<Pinned> {
-        self.pool.pinned(bytes)
+        self.pool.lend(Memory::Host, bytes).map(Pinned)
     }
 
     pub fn stream(&self) -> Result<Stream> {
@@ -132,7 +131,7 @@ impl Device {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::{Error, Memory};
+    use crate::error::Error;
 
     /// One test, since running out empties the pools of every other.
     #[test]

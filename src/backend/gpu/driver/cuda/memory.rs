@@ -3,6 +3,7 @@
 //! Dropped memory goes straight to its next user, so keep it until the stream is done with it, or use it next
 //! on the same stream.
 
+use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 use std::{ptr, slice};
@@ -11,7 +12,7 @@ use cust::sys::CU_MEMHOSTALLOC_DEVICEMAP;
 use parking_lot::Mutex;
 
 use super::api::call;
-use super::context::Context;
+use super::context::{Context, Handle};
 use crate::error::{Error, Memory, Result};
 
 /// The widest load that a kernel makes.
@@ -21,55 +22,33 @@ const MOST_IDLE: usize = 256;
 /// Freeing waits for every kernel on the card, so an allocation this small is worth keeping even if it is wasteful.
 const SMALL: usize = 8 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Device,
-    Pinned,
-}
-
 struct Allocation {
-    kind: Kind,
+    kind: Memory,
+    /// Where kernels find it.
     address: u64,
-    /// Null for device memory.
-    host: *mut u8,
     capacity: usize,
-    context: Arc<Context>,
+    /// The host can follow this pointer only to pinned memory.
+    handle: Handle<c_void>,
 }
-
-// SAFETY: an allocation owns its memory, as a `Box` does.
-unsafe impl Send for Allocation {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Allocation {}
 
 impl Allocation {
-    fn new(context: &Arc<Context>, kind: Kind, capacity: usize) -> Result<Self> {
+    fn new(context: &Arc<Context>, kind: Memory, capacity: usize) -> Result<Self> {
         let _entered = context.enter()?;
-        let (mut address, mut host) = (0, ptr::null_mut());
-        // SAFETY: the pointers are to locals.
+        let (mut address, mut raw, context) = (0, ptr::null_mut(), context.clone());
+        // SAFETY: the pointers are to locals. Each kind of memory is freed by its own call, and a buffer lasts until
+        // the work that uses it is done.
         unsafe {
-            match kind {
-                Kind::Device => call!(cuMemAlloc_v2(&mut address, capacity)),
-                Kind::Pinned => call!(cuMemHostAlloc(&mut host, capacity, CU_MEMHOSTALLOC_DEVICEMAP)),
+            if kind == Memory::Gpu {
+                call!(cuMemAlloc_v2(&mut address, capacity))?;
+                let handle =
+                    Handle { raw: address as _, context, destroy: |raw| call!(cuMemFree_v2(raw as u64)) };
+                return Ok(Self { kind, address, capacity, handle });
             }
-        }?;
-        let mut allocation = Self { kind, address, host: host.cast(), capacity, context: context.clone() };
-        if kind == Kind::Pinned {
-            // SAFETY: `host` has just been allocated as mapped memory.
-            unsafe { call!(cuMemHostGetDevicePointer_v2(&mut allocation.address, host, 0)) }?;
+            call!(cuMemHostAlloc(&mut raw, capacity, CU_MEMHOSTALLOC_DEVICEMAP))?;
+            let handle = Handle { raw, context, destroy: |raw| call!(cuMemFreeHost(raw)) };
+            call!(cuMemHostGetDevicePointer_v2(&mut address, raw, 0))?;
+            Ok(Self { kind, address, capacity, handle })
         }
-        Ok(allocation)
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: the memory is freed once, and a loan lasts until the work that uses it is done.
-        self.context.release(|| unsafe {
-            match self.kind {
-                Kind::Device => call!(cuMemFree_v2(self.address)),
-                Kind::Pinned => call!(cuMemFreeHost(self.host.cast())),
-            }
-        });
     }
 }
 
@@ -91,18 +70,10 @@ impl Pool {
         pool
     }
 
-    pub fn buffer(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
-        self.lend(Kind::Device, bytes).map(Buffer)
-    }
-
-    pub fn pinned(self: &Arc<Self>, bytes: usize) -> Result<Pinned> {
-        self.lend(Kind::Pinned, bytes).map(Pinned)
-    }
-
     /// Of all the pools on this card.
     pub fn idle_device_bytes(&self) -> usize {
         let in_pool = |pool: Arc<Self>| -> usize {
-            pool.idle.lock().iter().filter(|idle| idle.kind == Kind::Device).map(|idle| idle.capacity).sum()
+            pool.idle.lock().iter().filter(|idle| idle.kind == Memory::Gpu).map(|idle| idle.capacity).sum()
         };
         self.all_on_this_card().map(in_pool).sum()
     }
@@ -125,18 +96,17 @@ impl Pool {
             .filter(|pool| pool.context.is_on_the_card_of(&self.context) && !pool.context.is_abandoned())
     }
 
-    fn lend(self: &Arc<Self>, kind: Kind, bytes: usize) -> Result<Loan> {
-        let memory = if kind == Kind::Device { Memory::Gpu } else { Memory::Host };
-        let too_large = || Error::OutOfMemory { memory, bytes: Some(bytes) };
+    pub fn lend(self: &Arc<Self>, kind: Memory, bytes: usize) -> Result<Buffer> {
+        let too_large = || Error::OutOfMemory { memory: kind, bytes: Some(bytes) };
         let capacity = bytes.max(1).checked_next_multiple_of(GRANULE).ok_or_else(too_large)?;
         let allocation = self.reuse_or_allocate(kind, capacity).map_err(|error| match error {
             Error::OutOfMemory { .. } => too_large(),
             other => other,
         })?;
-        Ok(Loan { allocation: Some(allocation), bytes, pool: self.clone() })
+        Ok(Buffer { allocation: Some(allocation), bytes, pool: self.clone() })
     }
 
-    fn reuse_or_allocate(&self, kind: Kind, capacity: usize) -> Result<Allocation> {
+    fn reuse_or_allocate(&self, kind: Memory, capacity: usize) -> Result<Allocation> {
         let _entered = self.context.enter()?;
         let mut idle = self.idle.lock();
         // A large allocation serves requests from half its size up.
@@ -160,25 +130,35 @@ impl Pool {
     }
 }
 
-/// The first `bytes` of an allocation, which returns to the pool when this is dropped.
-struct Loan {
+/// The first `bytes` of an allocation, aligned to 256, which returns to the pool when this is dropped. It is device
+/// memory, except inside a [`Pinned`].
+pub struct Buffer {
     allocation: Option<Allocation>,
     bytes: usize,
     pool: Arc<Pool>,
 }
 
-impl Loan {
+impl Buffer {
+    pub fn address(&self) -> u64 {
+        self.allocation().address
+    }
+
+    pub fn len(&self) -> usize {
+        self.bytes
+    }
+
     fn allocation(&self) -> &Allocation {
         self.allocation.as_ref().expect("only `drop` takes it")
     }
 
-    fn address_of(&self, part: Range<usize>) -> u64 {
+    /// Panics unless the buffer holds `part`.
+    pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
         assert!(part.start <= part.end && part.end <= self.bytes, "{part:?} is outside {} bytes", self.bytes);
-        self.allocation().address + part.start as u64
+        self.address() + part.start as u64
     }
 }
 
-impl Drop for Loan {
+impl Drop for Buffer {
     fn drop(&mut self) {
         let mut idle = self.pool.idle.lock();
         let stalest = (idle.len() == MOST_IDLE).then(|| idle.remove(0));
@@ -187,45 +167,22 @@ impl Drop for Loan {
     }
 }
 
-/// Device memory, aligned to 256 bytes.
-pub struct Buffer(Loan);
-
-impl Buffer {
-    pub fn address(&self) -> u64 {
-        self.address_of(0..self.len())
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.bytes
-    }
-
-    /// Panics unless the buffer holds `part`.
-    pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
-        self.0.address_of(part)
-    }
-}
-
 /// Host memory that the GPU reads and writes in place, aligned to 256 bytes.
-pub struct Pinned(Loan);
+pub struct Pinned(pub(super) Buffer);
 
 impl Pinned {
     /// Where kernels find it.
     pub fn address(&self) -> u64 {
-        self.0.allocation().address
+        self.0.address()
     }
 
     pub fn bytes(&self) -> &[u8] {
-        // SAFETY: the loan owns these bytes, and whoever lets the GPU write them vouches that nothing reads.
-        unsafe { slice::from_raw_parts(self.0.allocation().host, self.0.bytes) }
+        // SAFETY: the buffer owns these bytes, and whoever lets the GPU write them vouches that nothing reads.
+        unsafe { slice::from_raw_parts(self.0.allocation().handle.raw.cast(), self.0.bytes) }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the loan owns these bytes, and whoever lets the GPU use them vouches that nothing writes.
-        unsafe { slice::from_raw_parts_mut(self.0.allocation().host, self.0.bytes) }
-    }
-
-    /// Panics unless the memory holds `part`.
-    pub(super) fn address_of(&self, part: Range<usize>) -> u64 {
-        self.0.address_of(part)
+        // SAFETY: the buffer owns these bytes, and whoever lets the GPU use them vouches that nothing writes.
+        unsafe { slice::from_raw_parts_mut(self.0.allocation().handle.raw.cast(), self.0.bytes) }
     }
 }

@@ -106,21 +106,22 @@ impl Compiler {
 
     /// Machine code for cards of this capability. Unlike PTX, that loads under a driver older than the compiler.
     pub fn compile(&self, source: &Source, (major, minor): (u32, u32)) -> Result<Vec<u8>> {
-        let code = CStrings::new([source.code.as_str()]);
-        let names = CStrings::new(source.headers.iter().map(|header| header.0));
-        let headers = CStrings::new(source.headers.iter().map(|header| header.1));
-        let flags = CStrings::new(FLAGS.into_iter().chain([format!("-arch=sm_{major}{minor}").as_str()]));
+        let code = CString::new(source.code.as_str()).expect("our own text");
+        let (names, _names) = c_strings(source.headers.iter().map(|header| header.0));
+        let (headers, _headers) = c_strings(source.headers.iter().map(|header| header.1));
+        let (flags, _flags) =
+            c_strings(FLAGS.into_iter().chain([format!("-arch=sm_{major}{minor}").as_str()]));
         let failure = |status: u32, log: &[u8]| {
             // SAFETY: NVRTC has a static C string for any number.
             let name = unsafe { CStr::from_ptr((self.nvrtcGetErrorString)(status)) }.to_string_lossy();
             let log = CStr::from_bytes_until_nul(log).unwrap_or_default().to_string_lossy();
             Error::compiler(format!("{name} for sm_{major}{minor}\n{log}").trim_end())
         };
-        let (mut program, name, count) = (std::ptr::null_mut(), c"formula.cu".as_ptr(), names.count());
+        let (mut program, name, count) = (std::ptr::null_mut(), c"formula.cu".as_ptr(), names.len() as c_int);
         // SAFETY: the strings outlive the program, which is destroyed once, and each buffer has the size that NVRTC
         // asked for.
         unsafe {
-            let (code, headers, names) = (*code.as_ptr(), headers.as_ptr(), names.as_ptr());
+            let (code, headers, names) = (code.as_ptr(), headers.as_ptr(), names.as_ptr());
             check((self.nvrtcCreateProgram)(&mut program, code, name, count, headers, names))
                 .map_err(|status| failure(status, &[]))?;
             let fetch = |(get_size, get_bytes): (GetSize, GetBytes)| {
@@ -129,9 +130,10 @@ impl Compiler {
                 let mut bytes = vec![0; size];
                 check(get_bytes(program, bytes.as_mut_ptr())).map(|()| bytes)
             };
-            let machine_code = check((self.nvrtcCompileProgram)(program, flags.count(), flags.as_ptr()))
-                .and_then(|()| fetch(self.machine_code))
-                .map_err(|status| failure(status, &fetch(self.log).unwrap_or_default()));
+            let machine_code =
+                check((self.nvrtcCompileProgram)(program, flags.len() as c_int, flags.as_ptr()))
+                    .and_then(|()| fetch(self.machine_code))
+                    .map_err(|status| failure(status, &fetch(self.log).unwrap_or_default()));
             (self.nvrtcDestroyProgram)(&mut program);
             machine_code
         }
@@ -142,23 +144,8 @@ fn check(status: u32) -> Result<(), u32> {
     if status == 0 { Ok(()) } else { Err(status) }
 }
 
-/// An array of C strings.
-struct CStrings {
-    pointers: Vec<*const c_char>,
-    _owned: Vec<CString>,
-}
-
-impl CStrings {
-    fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let owned: Vec<_> = texts.into_iter().map(|text| CString::new(text).expect("our own text")).collect();
-        Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned }
-    }
-
-    fn as_ptr(&self) -> Strings {
-        self.pointers.as_ptr()
-    }
-
-    fn count(&self) -> c_int {
-        self.pointers.len() as c_int
-    }
+/// An array of C strings, and the strings, which must be kept while it is used.
+fn c_strings<'a>(texts: impl IntoIterator<Item = &'a str>) -> (Vec<*const c_char>, Vec<CString>) {
+    let owned: Vec<_> = texts.into_iter().map(|text| CString::new(text).expect("our own text")).collect();
+    (owned.iter().map(|text| text.as_ptr()).collect(), owned)
 }

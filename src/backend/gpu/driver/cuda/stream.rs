@@ -6,25 +6,17 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cust::sys::{CUDA_MEMCPY2D, CUevent, CUmemorytype, CUstream, CUstream_flags};
+use cust::sys::{CUDA_MEMCPY2D, CUevent_st, CUmemorytype, CUstream_flags, CUstream_st};
 
 use super::api::call;
-use super::context::Context;
+use super::context::{Context, Handle};
 use super::memory::{Buffer, Pinned};
 use super::module::Kernel;
 use crate::backend::gpu::driver::types::{Launch, PitchedRows};
 use crate::error::{Error, Result};
 
 /// Work that runs in order, and waits for no other stream. A range outside its memory panics.
-pub struct Stream {
-    raw: CUstream,
-    context: Arc<Context>,
-}
-
-// SAFETY: the driver locks a stream, and every call makes the context current first.
-unsafe impl Send for Stream {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Stream {}
+pub struct Stream(Handle<CUstream_st>);
 
 /// One end of a copy of rows.
 #[derive(Clone, Copy)]
@@ -41,17 +33,18 @@ impl End {
     }
 
     fn packed(pinned: &Pinned, offset: usize, rows: PitchedRows) -> Self {
-        Self { address: pinned.address_of(offset..offset + rows.count * rows.width), pitch: rows.width }
+        Self { address: pinned.0.address_of(offset..offset + rows.count * rows.width), pitch: rows.width }
     }
 }
 
 impl Stream {
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
-        let _entered = context.enter()?;
-        let mut raw = ptr::null_mut();
+        let (mut raw, flags) = (ptr::null_mut(), CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint);
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuStreamCreate(&mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint)) }?;
-        Ok(Self { raw, context: context.clone() })
+        unsafe { call!(in context, cuStreamCreate(&mut raw, flags)) }?;
+        // SAFETY: only the handle's end calls it.
+        let destroy = |raw| unsafe { call!(cuStreamDestroy_v2(raw)) };
+        Ok(Self(Handle { raw, context: context.clone(), destroy }))
     }
 
     pub fn zero(&self, buffer: &Buffer, part: Range<usize>) -> Result<()> {
@@ -59,32 +52,24 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        let _entered = self.context.enter()?;
         // SAFETY: the bytes lie in the buffer.
-        unsafe { call!(cuMemsetD8Async(address, 0, bytes, self.raw)) }
+        unsafe { call!(in self.0.context, cuMemsetD8Async(address, 0, bytes, self.0.raw)) }
     }
 
-    /// Copies `part` of one buffer to `offset` in another.
-    pub fn copy(&self, from: &Buffer, part: Range<usize>, to: &Buffer, offset: usize) -> Result<()> {
-        let (source, target) =
-            (PitchedRows::from(part.clone()), PitchedRows::from(offset..offset + part.len()));
-        // SAFETY: both ends are device memory, to which the host holds no reference.
-        unsafe { self.copy_rows(End::spaced(from, source), End::spaced(to, target), source) }
+    /// Copies the first `bytes` of one buffer to another.
+    pub fn copy(&self, from: &Buffer, to: &Buffer, bytes: usize) -> Result<()> {
+        let (from, to) = (from.address_of(0..bytes), to.address_of(0..bytes));
+        // SAFETY: the bytes lie in both buffers, to which the host holds no reference.
+        unsafe { call!(in self.0.context, cuMemcpyAsync(to, from, bytes, self.0.raw)) }
     }
 
-    /// Fills `rows` of a buffer from the packed bytes at `offset` in pinned memory.
+    /// Fills `rows` of a buffer from the packed bytes at the start of pinned memory.
     ///
     /// # Safety
     /// The host must not write or drop `from` until the stream has passed the copy.
-    pub unsafe fn copy_to_device(
-        &self,
-        from: &Pinned,
-        offset: usize,
-        to: &Buffer,
-        rows: PitchedRows,
-    ) -> Result<()> {
+    pub unsafe fn copy_to_device(&self, from: &Pinned, to: &Buffer, rows: PitchedRows) -> Result<()> {
         // SAFETY: the caller keeps off the pinned memory.
-        unsafe { self.copy_rows(End::packed(from, offset, rows), End::spaced(to, rows), rows) }
+        unsafe { self.copy_rows(End::packed(from, 0, rows), End::spaced(to, rows), rows) }
     }
 
     /// Packs `rows` of a buffer into pinned memory, from `offset` on.
@@ -106,19 +91,15 @@ impl Stream {
     ///
     /// # Safety
     /// The host must keep off both ends until the stream has passed the copy.
-    unsafe fn copy_rows(
-        &self,
-        from: End,
-        to: End,
-        PitchedRows { width, count, .. }: PitchedRows,
-    ) -> Result<()> {
+    unsafe fn copy_rows(&self, from: End, to: End, rows: PitchedRows) -> Result<()> {
+        let PitchedRows { width, count, .. } = rows;
         if width * count == 0 {
             return Ok(());
         }
-        let _entered = self.context.enter()?;
+        let _entered = self.0.context.enter()?;
         if count == 1 || (from.pitch == width && to.pitch == width) {
             // SAFETY: making an `End` checks its bounds.
-            return unsafe { call!(cuMemcpyAsync(to.address, from.address, width * count, self.raw)) };
+            return unsafe { call!(cuMemcpyAsync(to.address, from.address, width * count, self.0.raw)) };
         }
         let copy = CUDA_MEMCPY2D {
             srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
@@ -139,7 +120,7 @@ impl Stream {
             Height: count,
         };
         // SAFETY: making an `End` checks its bounds.
-        unsafe { call!(cuMemcpy2DAsync_v2(&copy, self.raw)) }
+        unsafe { call!(cuMemcpy2DAsync_v2(&copy, self.0.raw)) }
     }
 
     /// Queues a kernel, with a copy of `params` as its one parameter.
@@ -148,13 +129,13 @@ impl Stream {
     /// `params` must have the layout that the kernel takes, and `shape` must be one that it was written for. The
     /// memory that `params` names must be large enough, and stay alive until the kernel has ended.
     pub unsafe fn launch(&self, kernel: &Kernel, shape: Launch, params: &[u64]) -> Result<()> {
-        let _entered = self.context.enter()?;
+        let _entered = self.0.context.enter()?;
         // The driver refuses a count that is too large, whereas a truncated one might run.
         let [blocks, threads, shared] =
             [shape.blocks, shape.threads, shape.shared_bytes].map(|n| n.try_into().unwrap_or(c_uint::MAX));
         let mut parameters = [params.as_ptr().cast_mut().cast::<c_void>()];
         let (entry, stream, params, extra) =
-            (kernel.function, self.raw, parameters.as_mut_ptr(), ptr::null_mut());
+            (kernel.function, self.0.raw, parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller vouches for the kernel, and the driver has copied the params when it returns.
         unsafe {
             if shape.cooperative {
@@ -167,21 +148,18 @@ impl Stream {
 
     /// Makes `event` stand for the work queued so far.
     pub fn record(&self, event: &Event) -> Result<()> {
-        let _entered = self.context.enter()?;
         // SAFETY: both handles are alive.
-        unsafe { call!(cuEventRecord(event.raw, self.raw)) }
+        unsafe { call!(in self.0.context, cuEventRecord(event.0.raw, self.0.raw)) }
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        let _entered = self.context.enter()?;
         // SAFETY: the handle is alive.
-        readiness(unsafe { call!(cuStreamQuery(self.raw)) })
+        readiness(unsafe { call!(in self.0.context, cuStreamQuery(self.0.raw)) })
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        let _entered = self.context.enter()?;
         // SAFETY: the handle is alive.
-        unsafe { call!(cuStreamSynchronize(self.raw)) }
+        unsafe { call!(in self.0.context, cuStreamSynchronize(self.0.raw)) }
     }
 }
 
@@ -189,57 +167,40 @@ impl Drop for Stream {
     fn drop(&mut self) {
         // The driver would not wait, and what the work uses may go back to the pool next.
         let _ = self.synchronize();
-        // SAFETY: the handle is destroyed once.
-        self.context.release(|| unsafe { call!(cuStreamDestroy_v2(self.raw)) });
     }
 }
 
 /// A point in a stream. Until it is first recorded, it counts as done.
-pub struct Event {
-    raw: CUevent,
-    context: Arc<Context>,
-}
-
-// SAFETY: the driver locks an event, and every call makes the context current first.
-unsafe impl Send for Event {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Event {}
+pub struct Event(Handle<CUevent_st>);
 
 impl Event {
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
-        let _entered = context.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuEventCreate(&mut raw, 0)) }?;
-        Ok(Self { raw, context: context.clone() })
+        unsafe { call!(in context, cuEventCreate(&mut raw, 0)) }?;
+        // SAFETY: only the handle's end calls it, which the driver allows while the event is pending.
+        let destroy = |raw| unsafe { call!(cuEventDestroy_v2(raw)) };
+        Ok(Self(Handle { raw, context: context.clone(), destroy }))
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        let _entered = self.context.enter()?;
         // SAFETY: the handle is alive.
-        readiness(unsafe { call!(cuEventQuery(self.raw)) })
+        readiness(unsafe { call!(in self.0.context, cuEventQuery(self.0.raw)) })
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        let _entered = self.context.enter()?;
         // SAFETY: the handle is alive.
-        unsafe { call!(cuEventSynchronize(self.raw)) }
+        unsafe { call!(in self.0.context, cuEventSynchronize(self.0.raw)) }
     }
 
     /// The time on the GPU between two events that are both done.
     pub fn since(&self, earlier: &Event) -> Result<Duration> {
-        let _entered = self.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both handles are alive, and the pointer is to a local.
-        unsafe { call!(cuEventElapsedTime(&mut milliseconds, earlier.raw, self.raw)) }?;
+        unsafe {
+            call!(in self.0.context, cuEventElapsedTime(&mut milliseconds, earlier.0.raw, self.0.raw))
+        }?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: the handle is destroyed once, which the driver allows while it is pending.
-        self.context.release(|| unsafe { call!(cuEventDestroy_v2(self.raw)) });
     }
 }
 
