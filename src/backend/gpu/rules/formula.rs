@@ -1,8 +1,6 @@
 //! A typed rule on the GPU. Its kernel is written from the program's steps alone, so no text of the user's reaches
 //! the compiler, and it is compiled once for each device.
 
-use std::fmt::Write;
-
 use ndarray::ArrayView2;
 
 use crate::backend::gpu::driver::Source;
@@ -102,11 +100,8 @@ impl<'a> Design<'a> {
     }
 
     fn source(&self) -> Source {
-        let mut steps = String::new();
-        for (k, &step) in self.program.steps.iter().enumerate() {
-            writeln!(steps, "    const Real v{k} = {};", self.expression(step))
-                .expect("a string takes anything");
-        }
+        let statement = |(k, &step)| format!("    const Real v{k} = {};\n", self.expression(step));
+        let steps: String = self.program.steps.iter().enumerate().map(statement).collect();
         let family = self.family();
         let code = format!(
             "{length}#include \"formula.cuh\"

@@ -69,7 +69,7 @@ impl SmallGrids<'_> {
         let WalkerKind::Batch { parts, carry_bytes } = kernel.family.walker else {
             unreachable!("a batch's family")
         };
-        let tasks =
+        let tickets =
             self.targets.len().div_ceil(GROUPS * parts) * if self.crossed { self.queries.len() } else { 1 };
         // The walker reads one step ahead.
         let line_steps = (steps(kernel, self.widest) + 1).next_multiple_of(8);
@@ -78,12 +78,12 @@ impl SmallGrids<'_> {
         let affordable = (budget.min(MOST_SCRATCH_BYTES) / scratch_bytes).max(1);
         let blocks = queue
             .blocks_for_unscheduled("a batch of small ones", wanted, kernel.resident)
-            .min(tasks)
+            .min(tickets)
             .min(affordable);
 
         let (counters, control) = queue.counters(0)?;
         let plan = BatchPlan {
-            tasks: tasks as i64,
+            tasks: tickets as i64,
             queries: if self.crossed { self.queries.len() as i64 } else { 0 },
             targets: self.targets.len() as i64,
             query_list: queue.upload(self.queries)?,
@@ -93,16 +93,8 @@ impl SmallGrids<'_> {
             line_steps: line_steps as i64,
             control,
         };
-        let (kernel, monitor) = (kernel.clone(), monitor.clone());
-        let request = LaunchRequest {
-            kernel,
-            blocks,
-            cooperative: false,
-            counters,
-            tickets: tasks,
-            cells: self.cells,
-            monitor,
-        };
+        let (kernel, cells, monitor) = (kernel.clone(), self.cells, monitor.clone());
+        let request = LaunchRequest { kernel, blocks, cooperative: false, counters, tickets, cells, monitor };
         // SAFETY: the plan's buffers were sized above, and the caller vouches for the inputs.
         unsafe { queue.enqueue(request, [BatchParams { plan, inputs }]) }?;
         queue.wait()

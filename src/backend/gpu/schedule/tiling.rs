@@ -130,21 +130,10 @@ impl Tiling {
         }
         let model = Model { extent, options, multiprocessors, has_watchdog };
         let candidates = kernels.iter().flat_map(|kernel| model.candidates(kernel));
-        let best = candidates.min_by(|a, b| model.cycles(a).total_cmp(&model.cycles(b)))?;
-        queue.note_residency(best.kernel.resident);
-        Some(Self {
-            kernel: best.kernel.clone(),
-            schedule: options.schedule,
-            blocks: best.blocks,
-            span: best.span,
-        })
+        let (_, kernel, blocks, span) = candidates.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        queue.note_residency(kernel.resident);
+        Some(Self { kernel: kernel.clone(), schedule: options.schedule, blocks, span })
     }
-}
-
-struct Candidate<'a> {
-    kernel: &'a LoadedKernel,
-    blocks: usize,
-    span: usize,
 }
 
 struct Model {
@@ -155,7 +144,8 @@ struct Model {
 }
 
 impl Model {
-    fn candidates<'a>(&self, kernel: &'a LoadedKernel) -> Vec<Candidate<'a>> {
+    /// The ways to run `kernel`, each as its cycles, the kernel, its blocks and its span.
+    fn candidates<'a>(&self, kernel: &'a LoadedKernel) -> Vec<(f64, &'a LoadedKernel, usize, usize)> {
         let strips = kernel.strips(self.extent.height) * self.extent.rectangles;
         let (most, layer) = (kernel.resident.min(strips), kernel.blocks_per_layer(self.multiprocessors));
         let block_counts = match self.options.blocks {
@@ -188,13 +178,14 @@ impl Model {
             };
             candidates.extend(span_counts.into_iter().map(|spans| {
                 let span = self.options.span_columns.unwrap_or(self.extent.width.div_ceil(spans));
-                Candidate { kernel, blocks, span: span.clamp(1, widest).next_multiple_of(kernel.config.tile) }
+                let span = span.clamp(1, widest).next_multiple_of(kernel.config.tile);
+                (self.cycles(kernel, blocks, span), kernel, blocks, span)
             }));
         }
         candidates
     }
 
-    fn cycles(&self, &Candidate { kernel, blocks, span }: &Candidate<'_>) -> f64 {
+    fn cycles(&self, kernel: &LoadedKernel, blocks: usize, span: usize) -> f64 {
         let Extent { rectangles, height, width, spacing, narrow_band, .. } = self.extent;
         let (strips, spans) = (kernel.strips(height), width.div_ceil(span));
         // Under a band each strip starts its own height further to the right.
