@@ -40,10 +40,19 @@ impl<'a, R: Stencil> PlainGrid<'a, R> {
 
     #[inline]
     fn around(&self, i: usize, j: usize, heading: Heading) -> Neighbours<R::Cell> {
-        Neighbours::gather(|south, east| {
+        let cell = |south: isize, east: isize| {
             let i = i.wrapping_add_signed(south * heading.row_step as isize);
             self.cells[[i, j.wrapping_add_signed(east * heading.column_step as isize)]]
-        })
+        };
+        Neighbours {
+            north_west: cell(-1, -1),
+            north: cell(-1, 0),
+            west: cell(0, -1),
+            centre: cell(0, 0),
+            east: cell(0, 1),
+            south: cell(1, 0),
+            south_east: cell(1, 1),
+        }
     }
 }
 
@@ -51,7 +60,7 @@ impl<R: Stencil> Sweeper<R> for PlainGrid<'_, R> {
     fn sweep(&mut self, sweeps: Range<u64>) -> Result<()> {
         let (height, width) = self.interior();
         for sweep in sweeps {
-            let heading = Heading::of::<R>(sweep);
+            let heading = Heading::of(sweep, R::TURNS);
             for i in (0..height).map(|place| 1 + heading.row(place, height)) {
                 for j in (0..width).map(|place| 1 + heading.column(place, width)) {
                     let cell = self.rule.update(self.around(i, j, heading), self.coefficients[[i, j]]);
@@ -73,12 +82,9 @@ impl<R: Stencil> Sweeper<R> for PlainGrid<'_, R> {
     where
         R: Residual,
     {
-        let residual =
-            |(i, j)| R::residual(self.around(i, j, Heading::of::<R>(1)), self.coefficients[[i, j]]);
-        Ok(ndarray::indices(self.interior())
-            .into_iter()
-            .map(|(i, j)| residual((i + 1, j + 1)))
-            .fold(0.0, f64::max))
+        let ((height, width), heading) = (self.interior(), Heading::of(1, R::TURNS));
+        let residual = |i, j| R::residual(self.around(i, j, heading), self.coefficients[[i, j]]);
+        Ok((1..=height).flat_map(|i| (1..=width).map(move |j| residual(i, j))).fold(0.0, f64::max))
     }
 
     fn read(&mut self, first_row: usize, mut slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {

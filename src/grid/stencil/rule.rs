@@ -19,22 +19,6 @@ pub(crate) struct Neighbours<T> {
     pub south_east: T,
 }
 
-impl<T> Neighbours<T> {
-    /// `cell` is given the rows south and the columns east of the centre.
-    #[inline(always)]
-    pub fn gather(cell: impl Fn(isize, isize) -> T) -> Self {
-        Self {
-            north_west: cell(-1, -1),
-            north: cell(-1, 0),
-            west: cell(0, -1),
-            centre: cell(0, 0),
-            east: cell(0, 1),
-            south: cell(1, 0),
-            south_east: cell(1, 1),
-        }
-    }
-}
-
 /// One cell's update. This plain form is the definition, which the vector and CUDA forms match bit for bit.
 pub(crate) trait Stencil: Copy + Send + Sync + 'static {
     type Cell: Pod + PartialEq + Send + Sync;
@@ -66,8 +50,8 @@ pub(crate) struct Heading {
 
 impl Heading {
     /// Sweeps count from 1, and go clockwise from the top left corner, so each uses the diagonal that the last did not.
-    pub fn of<R: Stencil>(sweep: u64) -> Self {
-        let corner = if R::TURNS { (sweep - 1) % 4 } else { 0 };
+    pub fn of(sweep: u64, turns: bool) -> Self {
+        let corner = if turns { (sweep - 1) % 4 } else { 0 };
         let (row_step, column_step) = [(1, 1), (1, -1), (-1, -1), (-1, 1)][corner as usize];
         Self { row_step, column_step }
     }

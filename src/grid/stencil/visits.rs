@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::rule::{Heading, Stencil};
+use super::rule::Heading;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
@@ -24,22 +24,22 @@ pub(crate) struct Visit {
     pub earlier: Option<usize>,
 }
 
-/// Every visit of `sweeps`, by ticket.
+/// Every visit of `sweeps`, by ticket, for a rule that `turns` or one that does not.
 ///
 /// Sweeps from one corner follow each other two strips apart, and their tickets interleave in the same way. So a
 /// strip is still in the cache when the next sweep comes, and few tickets are drawn long before they can start.
-pub(crate) fn visits<R: Stencil>(sweeps: Range<u64>, strips: usize) -> Vec<Visit> {
+pub(crate) fn visits(sweeps: Range<u64>, strips: usize, turns: bool) -> Vec<Visit> {
     let count = (sweeps.end - sweeps.start) as usize;
-    let lag = if R::TURNS { strips } else { strips.min(2) };
+    let lag = if turns { strips } else { strips.min(2) };
     let mut tickets = vec![0; count * strips];
     let mut visits = Vec::with_capacity(count * strips);
     for front in 0..strips + lag * count.saturating_sub(1) {
         for k in (front + 1).saturating_sub(strips).div_ceil(lag)..count.min(front / lag + 1) {
             let (sweep, place) = (sweeps.start + k as u64, front - lag * k);
-            let heading = Heading::of::<R>(sweep);
+            let heading = Heading::of(sweep, turns);
             let strip = heading.row(place, strips);
             let earlier = || {
-                let below = Heading::of::<R>(sweep - 1).row(strip, strips) + 1;
+                let below = Heading::of(sweep - 1, turns).row(strip, strips) + 1;
                 tickets[(k - 1) * strips + below.min(strips - 1)]
             };
             visits.push(Visit {
@@ -58,24 +58,10 @@ pub(crate) fn visits<R: Stencil>(sweeps: Range<u64>, strips: usize) -> Vec<Visit
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grid::stencil::rule::Neighbours;
 
-    #[derive(Clone, Copy)]
-    struct Still<const TURNS: bool>;
-
-    impl<const TURNS: bool> Stencil for Still<TURNS> {
-        type Cell = u8;
-        const TURNS: bool = TURNS;
-        const DIAGONAL: bool = false;
-
-        fn update(&self, cells: Neighbours<u8>, _: u8) -> u8 {
-            cells.centre
-        }
-    }
-
-    fn check<R: Stencil>() {
+    fn check(turns: bool) {
         for (count, strips) in (1..10).flat_map(|count| (1..8).map(move |strips| (count, strips))) {
-            let visits = visits::<R>(3..3 + count, strips);
+            let visits = visits(3..3 + count, strips, turns);
             assert_eq!(visits.len(), count as usize * strips);
             for (ticket, visit) in visits.iter().enumerate() {
                 let awaited = |other: Option<usize>| {
@@ -85,7 +71,7 @@ mod tests {
                 let (strip, last) = (visit.strip as i32, strips as i32 - 1);
                 let above = Some(strip - visit.heading.row_step).filter(|above| (0..=last).contains(above));
                 assert_eq!(awaited(visit.above), above.map(|above| (visit.sweep, above)));
-                let below = (strip + Heading::of::<R>(u64::from(visit.sweep) - 1).row_step).clamp(0, last);
+                let below = (strip + Heading::of(u64::from(visit.sweep) - 1, turns).row_step).clamp(0, last);
                 assert_eq!(awaited(visit.earlier), (visit.sweep > 3).then_some((visit.sweep - 1, below)));
             }
         }
@@ -93,7 +79,7 @@ mod tests {
 
     #[test]
     fn a_visit_waits_for_its_neighbours_and_they_have_lower_tickets() {
-        check::<Still<false>>();
-        check::<Still<true>>();
+        check(false);
+        check(true);
     }
 }

@@ -17,7 +17,7 @@ use crate::backend::cpu::processor::Cpu;
 use crate::backend::cpu::schedule::chain::{Aborted, Chain, Link};
 use crate::backend::cpu::schedule::sync::run_workers;
 use crate::error::Result;
-use crate::grid::stencil::{Field, Heading, Residual, Stencil, Sweeper, Visit, visits};
+use crate::grid::stencil::{Field, Heading, Stencil, Sweeper, Visit, visits};
 use crate::grid::{Monitor, try_collect};
 
 /// The strips between the first of these and the last should fit in the last-level cache.
@@ -49,9 +49,7 @@ impl<'a, R: CpuStencil> TiledGrid<'a, R> {
             monitor,
         })
     }
-}
 
-impl<R: Stencil> TiledGrid<'_, R> {
     fn share(&mut self) -> Result<SharedGrid<'_, R>> {
         Ok(SharedGrid {
             walker: &*self.walker,
@@ -67,12 +65,12 @@ pub(crate) fn stencil_workers(cells: usize) -> usize {
     (cells / CELLS_PER_WORKER).clamp(1, rayon::current_num_threads())
 }
 
-impl<R: Stencil> Sweeper<R> for TiledGrid<'_, R> {
+impl<R: CpuStencil> Sweeper<R> for TiledGrid<'_, R> {
     fn sweep(&mut self, sweeps: Range<u64>) -> Result<()> {
         let (TileLayout { height, width, strips, tiles, .. }, monitor) = (self.layout, self.monitor);
         let (grid, mut failure) = (self.share()?, OnceLock::new());
         for first in sweeps.clone().step_by(SWEEPS_IN_FLIGHT as usize) {
-            let visits = visits::<R>(first..sweeps.end.min(first + SWEEPS_IN_FLIGHT), strips);
+            let visits = visits(first..sweeps.end.min(first + SWEEPS_IN_FLIGHT), strips, R::TURNS);
             let chain = Chain::with_a_counter_each(visits.len(), tiles);
             run_workers(stencil_workers(height * width).min(visits.len()), &|| {
                 chain.work(|link| {
@@ -92,10 +90,7 @@ impl<R: Stencil> Sweeper<R> for TiledGrid<'_, R> {
         Ok(self.stamps.iter().map(|stamp| stamp.load(Relaxed)).max().unwrap_or(0).into())
     }
 
-    fn residual(&mut self) -> Result<f64>
-    where
-        R: Residual,
-    {
+    fn residual(&mut self) -> Result<f64> {
         let grid = self.share()?;
         let TileLayout { strips, tiles, tile, .. } = grid.layout;
         let residuals =
@@ -125,8 +120,7 @@ struct SharedGrid<'a, R: Stencil> {
 impl<R: Stencil> SharedGrid<'_, R> {
     /// Returns the number of cells in the strip.
     fn visit(&self, visit: Visit, link: &Link<'_>) -> Result<u64, Aborted> {
-        let (Visit { sweep, heading, .. }, TileLayout { tiles, tile, width, .. }) = (visit, self.layout);
-        let strip = visit.strip;
+        let (Visit { sweep, strip, heading, .. }, TileLayout { tiles, width, .. }) = (visit, self.layout);
         for step in 0..tiles {
             link.await_ticket(visit.above, step)?;
             link.await_ticket(visit.earlier, (step + if R::TURNS { tiles } else { 1 }).min(tiles - 1))?;
@@ -138,26 +132,13 @@ impl<R: Stencil> SharedGrid<'_, R> {
                 || self.neighbours(at, heading).any(|(_, index)| is_recent(index))
             {
                 let mut cells = self.tiles[index].write();
-                self.refresh_halo(&mut cells, at, heading);
-                let (coefficients, extent) = (self.coefficients(index), self.layout.extent(at));
-                if self.walker.walk(StencilTile {
-                    shape: tile,
-                    cells: &mut cells,
-                    coefficients,
-                    extent,
-                    heading,
-                }) {
+                if self.walker.walk(self.with_fresh_halo(&mut cells, at, heading)) {
                     self.stamps[index].store(sweep, Relaxed);
                 }
             }
             link.publish(step);
         }
         Ok((self.layout.extent((strip, 0)).0 * width) as u64)
-    }
-
-    fn coefficients(&self, index: usize) -> &[R::Cell] {
-        let len = self.layout.tile.len();
-        &self.coefficients[index * len..][..len]
     }
 
     /// The tiles that a walk reads: which way each lies, and its index.
@@ -172,18 +153,24 @@ impl<R: Stencil> SharedGrid<'_, R> {
         ways.filter_map(move |way| Some((way, self.layout.beside(at, way)?)))
     }
 
-    fn refresh_halo(&self, cells: &mut [R::Cell], at: (usize, usize), heading: Heading) {
+    /// The tile `at` a strip and a place, which holds `cells`, ready to be walked.
+    fn with_fresh_halo<'t>(
+        &'t self,
+        cells: &'t mut [R::Cell],
+        at: (usize, usize),
+        heading: Heading,
+    ) -> StencilTile<'t, R::Cell> {
+        let TileLayout { tile: shape, tiles, .. } = self.layout;
         for (way, index) in self.neighbours(at, heading) {
-            self.layout.tile.refresh(cells, way, &self.tiles[index].read());
+            shape.refresh(cells, way, &self.tiles[index].read());
         }
+        let coefficients = &self.coefficients[(at.0 * tiles + at.1) * shape.len()..][..shape.len()];
+        StencilTile { shape, cells, coefficients, extent: self.layout.extent(at), heading }
     }
 
     /// Other threads may be reading the tile, so this works on a copy.
     fn residual(&self, at: (usize, usize)) -> f64 {
-        let (index, heading) = (at.0 * self.layout.tiles + at.1, Heading::of::<R>(1));
-        let cells = &mut self.tiles[index].read().to_vec();
-        self.refresh_halo(cells, at, heading);
-        let (coefficients, extent) = (self.coefficients(index), self.layout.extent(at));
-        self.walker.residual(StencilTile { shape: self.layout.tile, cells, coefficients, extent, heading })
+        let cells = &mut self.tiles[at.0 * self.layout.tiles + at.1].read().to_vec();
+        self.walker.residual(self.with_fresh_halo(cells, at, Heading::of(1, R::TURNS)))
     }
 }

@@ -32,6 +32,9 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> StencilWalker<R::Cell> for T
     }
 }
 
+/// The vectors of as many steps as there are lanes.
+type Block<R, S, const DEPTH: usize> = [[Vector<R, S>; DEPTH]; MOST_LANES];
+
 /// Where the cells of a tile are, as a sweep sees them.
 #[derive(Clone, Copy)]
 struct Addresses {
@@ -135,13 +138,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Turning<S, R, DEPTH> {
 
     /// A block's steps lie in the order of memory, which is backwards in a sweep from the right.
     #[inline(always)]
-    fn load(
-        &self,
-        block: &mut [[Vector<R, S>; DEPTH]; MOST_LANES],
-        from: &[R::Cell],
-        at: Addresses,
-        first_step: usize,
-    ) {
+    fn load(&self, block: &mut Block<R, S, DEPTH>, from: &[R::Cell], at: Addresses, first_step: usize) {
         for r in 0..DEPTH {
             let mut square = [block[0][0]; MOST_LANES];
             for (lane, run) in square[..Self::LANES].iter_mut().enumerate() {
@@ -154,13 +151,7 @@ impl<S: Simd, R: VectorStencil, const DEPTH: usize> Turning<S, R, DEPTH> {
     }
 
     #[inline(always)]
-    fn store(
-        &self,
-        block: &[[Vector<R, S>; DEPTH]; MOST_LANES],
-        to: &mut [R::Cell],
-        at: Addresses,
-        first_step: usize,
-    ) {
+    fn store(&self, block: &Block<R, S, DEPTH>, to: &mut [R::Cell], at: Addresses, first_step: usize) {
         for r in 0..DEPTH {
             let mut square = [block[0][0]; MOST_LANES];
             for (vector, step) in square[..Self::LANES].iter_mut().zip(block) {

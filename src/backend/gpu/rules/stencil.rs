@@ -13,7 +13,7 @@ use crate::backend::gpu::kernel_table::{DILATION, EIKONAL, KernelFamily, RESIDUA
 use crate::backend::gpu::params::{DeviceVisit, StencilParams};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::stencil::{Field, Heading, Residual, RowSource, Stencil, Sweeper, Visit, visits};
+use crate::grid::stencil::{Field, Heading, RowSource, Stencil, Sweeper, Visit, visits};
 use crate::grid::{Monitor, try_zeros};
 use crate::rules::float::Float;
 use crate::rules::stencils::{DilationRule, EikonalRule, SorRule};
@@ -81,7 +81,7 @@ pub(crate) struct DeviceGrid<'a, R> {
     sweeps_in_a_launch: usize,
     cells: Arc<Buffer>,
     /// One for each tile, and a ring of them.
-    stamps: (Arc<Buffer>, usize),
+    stamps: Arc<Buffer>,
     residuals: Arc<Buffer>,
     visits: Arc<Buffer>,
     counters: Arc<Buffer>,
@@ -103,8 +103,8 @@ impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
         let pitch = tiles * kernel.config.tile + 2 * MARGIN_BYTES / Self::CELL;
         let padded = (strips * kernel.strip_rows() + 2).saturating_mul(pitch);
         let (cells, coefficients) = (queue.allocate::<R::Cell>(padded)?, queue.allocate::<R::Cell>(padded)?);
-        let stamp_count = (strips + 2) * (tiles + 2);
-        let (stamps, residuals) = (queue.allocate::<u32>(stamp_count)?, queue.allocate::<f64>(height)?);
+        let stamps = queue.allocate::<u32>((strips + 2) * (tiles + 2))?;
+        let residuals = queue.allocate::<f64>(height)?;
         let sweeps_in_a_launch =
             (MOST_VISITS / strips).clamp(1, if R::TURNS { 4 } else { MOST_SWEEPS_IN_A_LAUNCH });
         let visits = queue.allocate::<DeviceVisit>(sweeps_in_a_launch * strips)?;
@@ -134,7 +134,7 @@ impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
             strips,
             sweeps_in_a_launch,
             cells: Arc::clone(&cells),
-            stamps: (stamps, stamp_count),
+            stamps,
             residuals,
             visits,
             counters,
@@ -188,7 +188,7 @@ impl<R: GpuStencil> Sweeper<R> for DeviceGrid<'_, R> {
         for first in sweeps.clone().step_by(self.sweeps_in_a_launch) {
             let count = (sweeps.end - first).min(self.sweeps_in_a_launch as u64);
             let visits: Vec<_> =
-                visits::<R>(first..first + count, self.strips).into_iter().map(for_kernel).collect();
+                visits(first..first + count, self.strips, R::TURNS).into_iter().map(for_kernel).collect();
             self.queue.write(&visits, &self.visits, 0)?;
             // Of the sweeps that turn, only the two that go the same way along the rows overlap.
             let wanted = if R::TURNS { 2 * self.strips } else { visits.len() };
@@ -199,18 +199,13 @@ impl<R: GpuStencil> Sweeper<R> for DeviceGrid<'_, R> {
     }
 
     fn last_change(&mut self) -> Result<u64> {
-        let stamps = self.queue.read::<u32>(&self.stamps.0, 0, self.stamps.1)?;
+        let stamps = self.queue.read::<u32>(&self.stamps, 0, self.stamps.len() / size_of::<u32>())?;
         Ok(stamps.into_iter().max().unwrap_or(0).into())
     }
 
-    fn residual(&mut self) -> Result<f64>
-    where
-        R: Residual,
-    {
-        let (kernel, rows) = (
-            Self::kernel(self.queue, R::RESIDUAL_FAMILY.expect("a rule with a residual"))?,
-            self.params.height as usize,
-        );
+    fn residual(&mut self) -> Result<f64> {
+        let kernel = Self::kernel(self.queue, R::RESIDUAL_FAMILY.expect("a rule with a residual"))?;
+        let rows = self.params.height as usize;
         self.launch(&kernel, rows, rows, 0)?;
         Ok(self.queue.read::<f64>(&self.residuals, 0, rows)?.into_iter().fold(0.0, f64::max))
     }
