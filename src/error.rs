@@ -1,7 +1,7 @@
 //! What can go wrong, in words that name the place and the remedy.
 
+use std::io;
 use std::time::Duration;
-use std::{fmt, io};
 
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -212,14 +212,7 @@ pub enum Memory {
     Gpu,
 }
 
-impl fmt::Display for Memory {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Host => "host memory",
-            Self::Gpu => "GPU memory",
-        })
-    }
-}
+display_names!(Memory: Host "host memory", Gpu "GPU memory");
 
 /// One of the two sequences of an alignment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -230,11 +223,4 @@ pub enum Side {
     Target,
 }
 
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Query => "query",
-            Self::Target => "target",
-        })
-    }
-}
+display_names!(Side: Query "query", Target "target");

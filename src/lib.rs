@@ -36,6 +36,17 @@
 //! The GPU back end needs the `cuda` feature. The default `cli` feature serves the binary alone, so a library
 //! user can turn it off.
 
+/// Implements `Display` for an enum whose variants each have a name.
+macro_rules! display_names {
+    ($type:ty: $($variant:ident $name:literal),+) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self { $(Self::$variant => $name),+ })
+            }
+        }
+    };
+}
+
 mod backend;
 mod error;
 mod grid;

@@ -29,16 +29,7 @@ pub enum Backend {
     Reference,
 }
 
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Gpu => "gpu",
-            Self::Cpu => "cpu",
-            Self::Reference => "reference",
-        })
-    }
-}
+display_names!(Backend: Auto "auto", Gpu "gpu", Cpu "cpu", Reference "reference");
 
 /// The settings of a [`Solver`](crate::Solver).
 ///

@@ -1,7 +1,5 @@
 //! Vector levels, and the types that fill their lanes.
 
-use std::fmt;
-
 use bytemuck::Pod;
 use fearless_simd::{Level, Simd, SimdBase, SimdFloat, SimdFloatElement};
 
@@ -51,16 +49,7 @@ impl VectorLevel {
     }
 }
 
-impl fmt::Display for VectorLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Avx512 => "avx512",
-            Self::Avx2 => "avx2",
-            Self::Neon => "neon",
-            Self::Portable => "portable",
-        })
-    }
-}
+display_names!(VectorLevel: Avx512 "avx512", Avx2 "avx2", Neon "neon", Portable "portable");
 
 /// Proof that the processor has a level. Walkers are compiled for these alone.
 #[derive(Clone, Copy)]

@@ -1,7 +1,5 @@
 //! The user's say in how kernels are launched.
 
-use std::fmt;
-
 /// How the blocks of a GPU are ordered. All schedules walk the same tiles, and give the same answer.
 ///
 /// Those beside the chain are baselines to compare it with, and serve single grids. Stencils and batches of small grids
@@ -18,15 +16,7 @@ pub enum Schedule {
     Launches,
 }
 
-impl fmt::Display for Schedule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Chain => "chain",
-            Self::GridSync => "grid-sync",
-            Self::Launches => "launches",
-        })
-    }
-}
+display_names!(Schedule: Chain "chain", GridSync "grid-sync", Launches "launches");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct LaunchOptions {
