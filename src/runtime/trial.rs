@@ -29,7 +29,7 @@ pub(super) fn run_trial<T>(
     user: &Monitor,
     work: impl FnOnce(&Monitor) -> Result<T>,
 ) -> Result<Option<T>> {
-    let trial = Arc::new(Mutex::new(Trial::against(seconds_allowed)));
+    let trial = Arc::new(Mutex::new(Trial { seconds_allowed, ..Trial::default() }));
     let (began, watched, told) = (Instant::now(), trial.clone(), user.clone());
     let watch = move |progress| {
         let mut trial = watched.lock();
@@ -49,7 +49,7 @@ pub(super) fn run_trial<T>(
     user.advance(cells - passed_on).map(|()| Some(answer))
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Trial {
     seconds_allowed: f64,
     /// The seconds and the cells at which timing began.
@@ -60,10 +60,6 @@ struct Trial {
 }
 
 impl Trial {
-    fn against(seconds_allowed: f64) -> Self {
-        Self { seconds_allowed, mark: None, verdict: None, passed_on: 0 }
-    }
-
     /// Takes in the progress after `seconds`. Asking for a GPU starts the driver, so that comes last.
     fn gives_way(&mut self, seconds: f64, progress: Progress, has_gpu: impl FnOnce() -> bool) -> bool {
         if self.verdict.is_none() && seconds >= TIMED.start {
@@ -92,7 +88,7 @@ mod tests {
 
     /// When a CPU that stalls for 10 ms, and then needs `milliseconds` in all, gives way; and the cells passed on.
     fn run(milliseconds: u64, has_gpu: bool) -> (Option<u64>, u64) {
-        let (mut trial, mut passed_on) = (Trial::against(0.4), 0);
+        let (mut trial, mut passed_on) = (Trial { seconds_allowed: 0.4, ..Trial::default() }, 0);
         let gave_way = (0..=milliseconds + 10).step_by(2).find(|&now| {
             let progress = Progress { done: now.saturating_sub(10), total: milliseconds };
             let gives_way = trial.gives_way(now as f64 / 1e3, progress, || has_gpu);

@@ -3,8 +3,7 @@
 use ndarray::ArrayViewMut2;
 
 use crate::backend::cpu::{Cpu, CpuFloat};
-use crate::backend::gpu;
-use crate::backend::gpu::{GpuBackend, Queue};
+use crate::backend::gpu::{self, GpuBackend, Queue};
 use crate::error::Result;
 use crate::rules::dtw::DtwPairs;
 use crate::runtime::context::SolveContext;

@@ -10,8 +10,7 @@ use crate::backend::cpu::schedule::strips::BoxedWalker;
 use crate::backend::cpu::walkers::diagonal::{Diagonal, VectorRule};
 use crate::backend::cpu::walkers::series::{Channel, Channels};
 use crate::backend::rates;
-use crate::grid::Recurrence;
-use crate::grid::{Around, Rect};
+use crate::grid::{Around, Rect, Recurrence};
 use crate::rules::dtw::{DtwRule, Measure};
 use crate::rules::float::Float;
 

@@ -16,8 +16,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 use ndarray::{ArrayViewMut2, s};
 
-use super::formula_machine;
-use super::formula_machine::{Instruction, Origin, Origins, Place};
+use super::formula_machine::{self, Instruction, Origin, Origins, Place};
 use crate::backend::cpu::level::{FloatLane, Token, with_simd};
 use crate::backend::cpu::processor::Cpu;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};

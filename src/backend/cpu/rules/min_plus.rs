@@ -9,8 +9,7 @@ use crate::backend::cpu::schedule::strips::BoxedWalker;
 use crate::backend::cpu::walkers::diagonal::{Diagonal, VectorRule};
 use crate::backend::cpu::walkers::skewed::MatrixCells;
 use crate::backend::rates;
-use crate::grid::Recurrence;
-use crate::grid::{Around, Rect};
+use crate::grid::{Around, Rect, Recurrence};
 use crate::rules::float::Float;
 use crate::rules::min_plus::MinPlus;
 

@@ -41,7 +41,7 @@ pub(crate) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     /// The tile's span, with room for the skew on both sides.
     edge: Vec<T>,
     /// The cells of the current block, on their way to a table.
-    computed: Block<T::Vector<S>, DEPTH>,
+    computed: Block<S, T, DEPTH>,
 }
 
 impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> Diagonal<S, T, F, R, DEPTH> {

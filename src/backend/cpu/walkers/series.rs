@@ -14,7 +14,7 @@ use crate::grid::Rect;
 /// Holds a block of 16 steps, and the `DEPTH` before it.
 const RING: usize = 32;
 
-/// One channel. As a inputs, it gives the squared difference.
+/// One channel. As an input, it gives the squared difference.
 pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
     x: ArrayView1<'a, T>,
     y: ArrayView1<'a, T>,
@@ -58,12 +58,12 @@ impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T
     }
 }
 
-/// Any number of channels. As a inputs, it gives the squared distance or its root.
+/// Any number of channels. As an input, it gives the squared distance or its root.
 pub(crate) struct Channels<'a, S: Simd, T: Lane, const DEPTH: usize> {
     channels: Vec<Channel<'a, S, T, DEPTH>>,
     root: bool,
     zeros: T::Vector<S>,
-    block: Block<T::Vector<S>, DEPTH>,
+    block: Block<S, T, DEPTH>,
 }
 
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channels<'a, S, T, DEPTH> {

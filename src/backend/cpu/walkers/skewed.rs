@@ -16,45 +16,38 @@ pub(crate) const MOST_LANES: usize = 16;
 const PREFETCH_BYTES: usize = 512;
 
 /// The vectors of one block, step by step.
-pub(crate) struct Block<V, const DEPTH: usize>([[V; DEPTH]; MOST_LANES]);
+pub(crate) struct Block<S: Simd, T: Lane, const DEPTH: usize>([[T::Vector<S>; DEPTH]; MOST_LANES]);
 
-impl<V: Copy, const DEPTH: usize> Block<V, DEPTH> {
+impl<S: Simd, T: Lane, const DEPTH: usize> Block<S, T, DEPTH> {
+    const LANES: usize = T::Vector::<S>::LEN;
+
     #[inline(always)]
-    pub fn new(filler: V) -> Self {
+    pub fn new(filler: T::Vector<S>) -> Self {
         Self([[filler; DEPTH]; MOST_LANES])
     }
 
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, step: usize, vectors: [V; DEPTH])
-    where
-        V: SimdBase<S>,
-    {
-        self.0[step % V::LEN] = vectors;
+    pub fn set(&mut self, step: usize, vectors: [T::Vector<S>; DEPTH]) {
+        self.0[step % Self::LANES] = vectors;
     }
 
     #[inline(always)]
-    pub fn get<S: Simd>(&self, step: usize, r: usize) -> V
-    where
-        V: SimdBase<S>,
-    {
-        self.0[step % V::LEN][r]
+    pub fn get(&self, step: usize, r: usize) -> T::Vector<S> {
+        self.0[step % Self::LANES][r]
     }
 
     /// Writes those of the block's cells that lie in a tile, given as its `rows`.
     #[inline(always)]
-    pub fn store<S: Simd>(&self, first_step: usize, rows: &mut [&mut [V::Element]])
-    where
-        V: SimdBase<S>,
-    {
+    pub fn store(&self, first_step: usize, rows: &mut [&mut [T]]) {
         for r in 0..DEPTH {
             let mut square = [self.0[0][0]; MOST_LANES];
-            for (vector, step) in square[..V::LEN].iter_mut().zip(&self.0) {
+            for (vector, step) in square[..Self::LANES].iter_mut().zip(&self.0) {
                 *vector = step[r];
             }
-            for (lane, &run) in transpose(square)[..V::LEN].iter().enumerate() {
+            for (lane, &run) in transpose(square)[..Self::LANES].iter().enumerate() {
                 let i = lane * DEPTH + r;
                 let (Some(row), start) = (rows.get_mut(i), first_step.wrapping_sub(i)) else { break };
-                match row.get_mut(start..start.wrapping_add(V::LEN)) {
+                match row.get_mut(start..start.wrapping_add(Self::LANES)) {
                     Some(cells) => run.store_slice(cells),
                     None => scatter(run.to_array().as_ref(), row, start),
                 }
@@ -104,7 +97,7 @@ pub(crate) struct MatrixCells<'a, S: Simd, T: Lane, const DEPTH: usize> {
     /// The same as slices, or empty where a row is not one.
     rows: [[&'a [T]; DEPTH]; MOST_LANES],
     first_column: usize,
-    block: Block<T::Vector<S>, DEPTH>,
+    block: Block<S, T, DEPTH>,
 }
 
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixCells<'a, S, T, DEPTH> {
