@@ -8,7 +8,7 @@
 //! atom    = number | name | function "(" rule {"," rule} ")" | "(" rule ")"
 //! ```
 
-use super::tree::{Binary, Comparison, Test, Tree, Unary, Variable};
+use super::tree::{Binary, Comparison, Tree, Unary, Variable};
 use crate::error::{Error, Result};
 
 /// In characters. With the next two, it bounds the stack and the time that a kernel takes to compile.
@@ -74,30 +74,21 @@ pub(crate) fn parse(
     if let Some((excess, _)) = text.char_indices().nth(LONGEST_RULE) {
         return Err(parser.fault(&text[excess..], format!("the limit is {LONGEST_RULE} characters")));
     }
-    let tree = parser.rule()?.into_number();
+    let tree = parser.rule()?;
     if parser.rest.is_empty() { Ok(tree) } else { Err(parser.expected("an operator")) }
 }
 
-/// Either type serves for the other: true is 1 and false is 0, and any number but 0 is true.
-enum Typed {
-    Number(Tree),
-    Test(Test),
-}
+/// The values of a comparison.
+const TRUE: Tree = Tree::Literal(1.0);
+const FALSE: Tree = Tree::Literal(0.0);
 
-impl Typed {
-    fn into_number(self) -> Tree {
-        match self {
-            Self::Number(tree) => tree,
-            Self::Test(test) => Tree::If(test.into(), [1.0, 0.0].map(Tree::Literal).into()),
-        }
-    }
-
-    fn into_test(self) -> Test {
-        match self {
-            Self::Number(tree) => Test(Comparison::Unequal, [tree, Tree::Literal(0.0)]),
-            Self::Test(test) => test,
-        }
-    }
+/// Any number but 0 is true. A comparison chooses by itself, without first becoming a number.
+fn choose([test, then, otherwise]: [Tree; 3]) -> Tree {
+    let (comparison, [a, b, ..]) = match test {
+        Tree::If(comparison, operands) if operands[2..] == [TRUE, FALSE] => (comparison, *operands),
+        number => return Tree::If(Comparison::Unequal, [number, FALSE, then, otherwise].into()),
+    };
+    Tree::If(comparison, [a, b, then, otherwise].into())
 }
 
 struct Parser<'a> {
@@ -111,42 +102,41 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn rule(&mut self) -> Result<Typed> {
+    fn rule(&mut self) -> Result<Tree> {
         let left = self.sum()?;
         let Some((comparison, swapped)) = self.take_any(&COMPARISONS) else { return Ok(left) };
-        let (left, right) = (left.into_number(), self.sum()?.into_number());
-        let next = self.rest;
+        let (right, next) = (self.sum()?, self.rest);
         if self.take_any(&COMPARISONS).is_some() {
             return Err(self.fault(next, "comparisons do not chain; write (a < b) * (b < c)".into()));
         }
-        Ok(Typed::Test(Test(comparison, if swapped { [right, left] } else { [left, right] })))
+        let (a, b) = if swapped { (right, left) } else { (left, right) };
+        Ok(Tree::If(comparison, [a, b, TRUE, FALSE].into()))
     }
 
-    fn sum(&mut self) -> Result<Typed> {
+    fn sum(&mut self) -> Result<Tree> {
         self.chain(&[("+", Binary::Add), ("-", Binary::Subtract)], Self::product)
     }
 
-    fn product(&mut self) -> Result<Typed> {
+    fn product(&mut self) -> Result<Tree> {
         self.chain(&[("*", Binary::Multiply), ("/", Binary::Divide)], Self::signed)
     }
 
     fn chain(
         &mut self,
         operators: &[(&str, Binary)],
-        operand: fn(&mut Self) -> Result<Typed>,
-    ) -> Result<Typed> {
+        operand: fn(&mut Self) -> Result<Tree>,
+    ) -> Result<Tree> {
         let mut left = operand(self)?;
         while let Some(operation) = self.take_any(operators) {
-            left =
-                Typed::Number(Tree::Fold(operation, vec![left.into_number(), operand(self)?.into_number()]));
+            left = Tree::Fold(operation, vec![left, operand(self)?]);
         }
         Ok(left)
     }
 
-    fn signed(&mut self) -> Result<Typed> {
+    fn signed(&mut self) -> Result<Tree> {
         if let Some(negative) = self.take_any(&[("-", true), ("+", false)]) {
-            let tree = self.nested(Self::signed)?.into_number();
-            return Ok(Typed::Number(if negative { Tree::Unary(Unary::Negate, tree.into()) } else { tree }));
+            let tree = self.nested(Self::signed)?;
+            return Ok(if negative { Tree::Unary(Unary::Negate, tree.into()) } else { tree });
         }
         let base = self.atom()?;
         if !self.take("^") && !self.take("**") {
@@ -154,9 +144,7 @@ impl<'a> Parser<'a> {
         }
         let start = self.rest;
         match self.advance(leading_number(start)).parse() {
-            Ok(exponent @ 1..=HIGHEST_POWER) => {
-                Ok(Typed::Number(Tree::Power(base.into_number().into(), exponent)))
-            }
+            Ok(exponent @ 1..=HIGHEST_POWER) => Ok(Tree::Power(base.into(), exponent)),
             _ => Err(self.fault(
                 start,
                 format!(
@@ -166,24 +154,24 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn atom(&mut self) -> Result<Typed> {
+    fn atom(&mut self) -> Result<Tree> {
         let start = self.rest;
         if self.take("(") {
             let inside = self.nested(Self::rule)?;
             return if self.take(")") { Ok(inside) } else { Err(self.expected("an operator or `)`")) };
         }
-        Ok(Typed::Number(match (leading_name(start), leading_number(start)) {
-            ("", "") => return Err(self.expected("a number, a name or `(`")),
+        match (leading_name(start), leading_number(start)) {
+            ("", "") => Err(self.expected("a number, a name or `(`")),
             ("", digits) => match self.advance(digits).parse() {
-                Ok(value) if value <= self.largest => Tree::Literal(value),
-                Ok(_) => return Err(self.fault(start, format!("{digits} is too large for the precision"))),
-                Err(_) => return Err(self.fault(start, format!("`{digits}` is not a number"))),
+                Ok(value) if value <= self.largest => Ok(Tree::Literal(value)),
+                Ok(_) => Err(self.fault(start, format!("{digits} is too large for the precision"))),
+                Err(_) => Err(self.fault(start, format!("`{digits}` is not a number"))),
             },
             (name, _) => {
                 self.advance(name);
-                if self.take("(") { self.call(start, name)? } else { self.value(start, name)? }
+                if self.take("(") { self.call(start, name) } else { self.value(start, name) }
             }
-        }))
+        }
     }
 
     fn value(&self, start: &str, name: &str) -> Result<Tree> {
@@ -202,31 +190,25 @@ impl<'a> Parser<'a> {
         let Some(&function) = find(&FUNCTIONS, name) else {
             return Err(self.fault(start, unknown("function", name, FUNCTIONS.iter().map(|(name, _)| *name))));
         };
-        let first = self.nested(Self::rule)?;
-        let mut others = Vec::new();
+        let mut operands = vec![self.nested(Self::rule)?];
         while self.take(",") {
-            others.push(self.nested(Self::rule)?.into_number());
+            operands.push(self.nested(Self::rule)?);
         }
         if !self.take(")") {
             return Err(self.expected("an operator, `,` or `)`"));
         }
-        let count = 1 + others.len();
+        let count = operands.len();
         let takes = |wanted| self.fault(start, format!("`{name}` takes {wanted}, not {count}"));
         match function {
-            Function::Of1(operation) if count == 1 => Ok(Tree::Unary(operation, first.into_number().into())),
+            Function::Of1(operation) if count == 1 => Ok(Tree::Unary(operation, operands.remove(0).into())),
             Function::Of1(_) => Err(takes("1 argument")),
             Function::OfMany(_) if count == 1 => Err(takes("2 or more arguments")),
-            Function::OfMany(operation) => {
-                others.insert(0, first.into_number());
-                Ok(Tree::Fold(operation, others))
-            }
-            Function::If => {
-                Ok(Tree::If(first.into_test().into(), others.try_into().map_err(|_| takes("3 arguments"))?))
-            }
+            Function::OfMany(operation) => Ok(Tree::Fold(operation, operands)),
+            Function::If => operands.try_into().map(choose).map_err(|_| takes("3 arguments")),
         }
     }
 
-    fn nested(&mut self, inside: fn(&mut Self) -> Result<Typed>) -> Result<Typed> {
+    fn nested(&mut self, inside: fn(&mut Self) -> Result<Tree>) -> Result<Tree> {
         if self.depth == DEEPEST_NESTING {
             return Err(self.fault(self.rest, format!("the limit is {DEEPEST_NESTING} levels of nesting")));
         }

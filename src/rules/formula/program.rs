@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::tree::{Binary, Comparison, Test, Tree, Unary, Variable};
+use super::tree::{Binary, Comparison, Tree, Unary, Variable};
 
 /// Operands are the numbers of earlier steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,9 +108,8 @@ impl Builder {
                 let copies = vec![self.lower(base); *exponent as usize];
                 return self.fold(Binary::Multiply, &copies);
             }
-            Tree::If(test, branches) => {
-                let (Test(comparison, [a, b]), [then, otherwise]) = (&**test, &**branches);
-                ProgramStep::Choose(*comparison, [a, b, then, otherwise].map(|tree| self.lower(tree)))
+            Tree::If(comparison, operands) => {
+                ProgramStep::Choose(*comparison, operands.each_ref().map(|tree| self.lower(tree)))
             }
         };
         self.add(step)

@@ -18,12 +18,9 @@ pub(crate) enum Tree {
     Fold(Binary, Vec<Tree>),
     /// The product of one or more copies.
     Power(Box<Tree>, u32),
-    If(Box<Test>, Box<[Tree; 2]>),
+    /// The third operand if the first two compare so, and otherwise the fourth.
+    If(Comparison, Box<[Tree; 4]>),
 }
-
-/// An expression that is true or false.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Test(pub Comparison, pub [Tree; 2]);
 
 /// A bound name carries its place among those of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,9 +117,10 @@ impl Tree {
                 let base = base.evaluate(read);
                 (1..*exponent).fold(base, |product, _| product * base)
             }
-            Self::If(test, branches) => {
-                let Test(comparison, [a, b]) = &**test;
-                branches[usize::from(!comparison.holds(a.evaluate(read), b.evaluate(read)))].evaluate(read)
+            Self::If(comparison, operands) => {
+                let [a, b, then, otherwise] = &**operands;
+                let holds = comparison.holds(a.evaluate(read), b.evaluate(read));
+                (if holds { then } else { otherwise }).evaluate(read)
             }
         }
     }
