@@ -20,16 +20,6 @@ pub trait Pixel: Copy + PartialOrd + Debug + Send + Sync + 'static + Summed<Self
     type Sum: Copy + PartialOrd + Debug + Send + Sync + 'static;
 }
 
-macro_rules! pixels {
-    ($sum:ty: $($pixel:ty),*) => {$(
-        impl Pixel for $pixel {
-            type Sum = $sum;
-        }
-    )*};
-}
-pixels!(i64: u8, u16, u32, u64, i8, i16, i32, i64);
-pixels!(f64: f32, f64);
-
 /// A [`Pixel`]'s way to its sums.
 pub(crate) trait Summed<Sum>: Pod {
     /// The total, and the whole table if it is kept. Its rows go to `receiver` too.
@@ -41,8 +31,12 @@ pub(crate) trait Summed<Sum>: Pod {
     ) -> Result<(Sum, Option<Array2<Sum>>)>;
 }
 
-macro_rules! summed {
+macro_rules! pixels {
     ($sum:ty, $validate:ident: $($pixel:ty),*) => {$(
+        impl Pixel for $pixel {
+            type Sum = $sum;
+        }
+
         impl Summed<$sum> for $pixel {
             fn sum(
                 context: &SolveContext<'_>,
@@ -57,8 +51,8 @@ macro_rules! summed {
         }
     )*};
 }
-summed!(i64, validate_sum: u8, u16, u32, u64, i8, i16, i32, i64);
-summed!(f64, validate_finite: f32, f64);
+pixels!(i64, validate_sum: u8, u16, u32, u64, i8, i16, i32, i64);
+pixels!(f64, validate_finite: f32, f64);
 
 /// A [`Pixel`]'s way to its key and back.
 pub(crate) trait Keyed: Pod {

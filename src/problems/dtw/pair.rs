@@ -1,7 +1,6 @@
 //! The distance between two series.
 
-use super::series;
-use super::series::Series;
+use super::series::{self, Series};
 use crate::error::{Error, Result};
 use crate::grid::{Rect, TableSink};
 use crate::problems::input::validate_not_empty;
@@ -45,49 +44,53 @@ impl Cost {
 /// let (x, y) = (array![0.0, 0.0, 3.0, 0.0], array![0.0, 3.0, 0.0, 0.0]);
 /// assert_eq!(solver.solve(&Dtw::new(x.view(), y.view()).window(0))?.value, 18.0);
 ///
-/// let warp = solver.solve(&Dtw::new(x.view(), y.view()).with_path())?;
-/// assert_eq!(warp.value, 0.0);
-/// assert_eq!(warp.path, Some(vec![(0, 0), (1, 0), (2, 1), (3, 2), (3, 3)]));
+/// let route = solver.solve(&Dtw::new(x.view(), y.view()).with_path())?;
+/// assert_eq!(route.value, 0.0);
+/// assert_eq!(route.path, Some(vec![(0, 0), (1, 0), (2, 1), (3, 2), (3, 3)]));
 /// # Ok::<(), wavetile::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Dtw<'a, T>(Comparison<'a, T>);
+pub struct Dtw<'a, T> {
+    x: Series<'a, T>,
+    y: Series<'a, T>,
+    measure: Measure,
+    request: Request,
+}
 
 impl<'a, T: Real> Dtw<'a, T> {
     /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
     pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
-        Self(Comparison::new(x.into(), y.into(), Measure::Squared))
+        Self { x: x.into(), y: y.into(), measure: Measure::Squared, request: Request::default() }
     }
 
     /// The cost of a cell. The default is [`Cost::Squared`].
-    pub fn cost(mut self, cost: Cost) -> Self {
-        self.0.measure = cost.measure();
-        self
+    pub fn cost(self, cost: Cost) -> Self {
+        Self { measure: cost.measure(), ..self }
     }
 
     /// Keeps the path in a Sakoe-Chiba band, as [`CheapestPath::window`](crate::CheapestPath::window) does.
     pub fn window(mut self, radius: usize) -> Self {
-        self.0.request.radius = Some(radius);
+        self.request.radius = Some(radius);
         self
     }
 
     /// Matches all of `x` to the stretch of `y` that suits it best, from [`Route::start`] to [`Route::end`].
     /// See [`CheapestPath::subsequence`](crate::CheapestPath::subsequence).
     pub fn subsequence(mut self) -> Self {
-        self.0.request.subsequence = true;
+        self.request.subsequence = true;
         self
     }
 
     /// Asks for the whole table too.
     pub fn with_table(mut self) -> Self {
-        self.0.request.table = true;
+        self.request.table = true;
         self
     }
 
     /// Asks for the path too, which needs no table.
     pub fn with_path(mut self) -> Self {
-        self.0.request.path = true;
+        self.request.path = true;
         self
     }
 }
@@ -108,57 +111,43 @@ impl<'a, T: Real> Dtw<'a, T> {
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Frechet<'a, T>(Comparison<'a, T>);
+pub struct Frechet<'a, T>(Dtw<'a, T>);
 
 impl<'a, T: Real> Frechet<'a, T> {
     /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
     pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
-        Self(Comparison::new(x.into(), y.into(), Measure::Frechet))
+        Self(Dtw { measure: Measure::Frechet, ..Dtw::new(x, y) })
     }
 
     /// Asks for the whole table too.
-    pub fn with_table(mut self) -> Self {
-        self.0.request.table = true;
-        self
+    pub fn with_table(self) -> Self {
+        Self(self.0.with_table())
     }
 
     /// Asks for a path that attains the distance too.
-    pub fn with_path(mut self) -> Self {
-        self.0.request.path = true;
-        self
+    pub fn with_path(self) -> Self {
+        Self(self.0.with_path())
     }
 }
 
-macro_rules! comparisons {
-    ($($problem:ident),*) => {$(
-        impl<T: Real> Problem for $problem<'_, T> {
-            type Cell = T;
-            type Solution = Route<T>;
-        }
-
-        impl<T: Real> Solve<T, Route<T>> for $problem<'_, T> {
-            fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
-                self.0.solve(solver, receiver)
-            }
-        }
-    )*};
-}
-comparisons!(Dtw, Frechet);
-
-#[derive(Clone, Debug)]
-struct Comparison<'a, T> {
-    x: Series<'a, T>,
-    y: Series<'a, T>,
-    measure: Measure,
-    request: Request,
+impl<T: Real> Problem for Frechet<'_, T> {
+    type Cell = T;
+    type Solution = Route<T>;
 }
 
-impl<'a, T: Real> Comparison<'a, T> {
-    fn new(x: Series<'a, T>, y: Series<'a, T>, measure: Measure) -> Self {
-        Self { x, y, measure, request: Request::default() }
+impl<T: Real> Solve<T, Route<T>> for Frechet<'_, T> {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+        self.0.solve_with(solver, receiver)
     }
+}
 
-    fn solve(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+impl<T: Real> Problem for Dtw<'_, T> {
+    type Cell = T;
+    type Solution = Route<T>;
+}
+
+impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
+    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
         const X: &str = "the first series";
         const Y: &str = "the second series";
         let Self { x: Series(x), y: Series(y), measure, request } = *self;

@@ -25,12 +25,7 @@ const STALL_DECADES: f64 = 4.0;
 const MIN_STRIDE: u64 = 16;
 const SLAB_BYTES: usize = 8 << 20;
 
-/// How a run ended.
-struct Ending {
-    sweeps: u64,
-    converged: bool,
-    stalled: bool,
-}
+type Grid<'a, T> = dyn Sweeper<SorRule<T>> + 'a;
 
 /// A grid's estimated error, and the size of the solution against which that is judged.
 #[derive(Clone, Copy)]
@@ -60,14 +55,7 @@ impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
             else {
                 output.push(self.start)?;
                 let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
-                return Ok(Relaxed {
-                    table,
-                    sweeps,
-                    converged: true,
-                    stalled: false,
-                    residual: 0.0,
-                    omega: omega.into(),
-                });
+                return Ok(Relaxed { table, sweeps, ..self.unswept() });
             };
             let area = self.spacing * self.spacing;
             let field = Field {
@@ -83,7 +71,7 @@ impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
             };
             let rule = SorRule { keep: T::one() - omega, gain: omega / nearest(4.0) };
             let relaxed = context.with_stencil(rule, field, self.expected_sweeps(), &mut |grid| {
-                let relaxed = self.relax(context, grid, field.cells(), omega.into())?;
+                let relaxed = self.relax(context, grid, field.cells())?;
                 output.fill(|sink| sink.map(|sink| hand_over(context, grid, field, 0, sink)).transpose())?;
                 Ok(relaxed)
             })?;
@@ -93,42 +81,36 @@ impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
 }
 
 impl<T: Real> Sor<'_, T> {
-    fn relax(
-        &self,
-        context: &SolveContext<'_>,
-        grid: &mut dyn Sweeper<SorRule<T>>,
-        cells: u64,
-        omega: f64,
-    ) -> Result<Relaxed<T>> {
-        let residual_of = |grid: &mut dyn Sweeper<SorRule<T>>| match grid.residual()? {
+    /// The answer for a grid that needs no sweep.
+    fn unswept(&self) -> Relaxed<T> {
+        let omega = nearest::<T>(self.chosen_omega()).into();
+        Relaxed { table: None, sweeps: 0, converged: true, stalled: false, residual: 0.0, omega }
+    }
+
+    fn relax(&self, context: &SolveContext<'_>, grid: &mut Grid<'_, T>, cells: u64) -> Result<Relaxed<T>> {
+        let residual_of = |grid: &mut Grid<'_, T>| match grid.residual()? {
             f64::INFINITY => Err(overflow::<T>()),
             residual => Ok(residual),
         };
-        let (Ending { sweeps, converged, stalled }, residual) = if self.exact {
+        let (relaxed, residual) = if self.exact {
             let sweeps = self.limit();
             context.monitor().expect(cells.saturating_mul(sweeps));
             if sweeps > 0 {
                 grid.sweep(1..sweeps + 1)?;
             }
             let residual = residual_of(grid)?;
-            (Ending { sweeps, converged: self.has_converged(grid, residual)?, stalled: false }, residual)
+            (Relaxed { sweeps, converged: self.has_converged(grid, residual)?, ..self.unswept() }, residual)
         } else {
             (self.converge(context, grid, cells)?, residual_of(grid)?)
         };
         context.monitor().conclude()?;
-        context.recount(cells * sweeps);
-        let residual = residual / (self.spacing * self.spacing);
-        Ok(Relaxed { table: None, sweeps, converged, stalled, residual, omega })
+        context.recount(cells * relaxed.sweeps);
+        Ok(Relaxed { residual: residual / (self.spacing * self.spacing), ..relaxed })
     }
 
     /// Sweeps until the error meets the tolerance, stalls, or the limit is reached. The rate of convergence is known,
     /// so each stride is as long as the error should need, and a run looks at its grid only a few times.
-    fn converge(
-        &self,
-        context: &SolveContext<'_>,
-        grid: &mut dyn Sweeper<SorRule<T>>,
-        cells: u64,
-    ) -> Result<Ending> {
+    fn converge(&self, context: &SolveContext<'_>, grid: &mut Grid<'_, T>, cells: u64) -> Result<Relaxed<T>> {
         let (limit, decade) = (self.limit(), self.sweeps_per_decade());
         let tolerance = self.tolerance.unwrap_or(DEFAULT_TOLERANCE);
         let mut sweeps = 0;
@@ -142,7 +124,8 @@ impl<T: Real> Sor<'_, T> {
                 !accuracy.meets(tolerance) && (sweeps - last_halved_at) as f64 > STALL_DECADES * decade;
             if accuracy.meets(tolerance) || stalled || sweeps == limit {
                 let accepted = if stalled { self.tolerance.unwrap_or(STALLED_TOLERANCE) } else { tolerance };
-                return Ok(Ending { sweeps, converged: accuracy.meets(accepted), stalled });
+                let converged = accuracy.meets(accepted);
+                return Ok(Relaxed { sweeps, converged, stalled, ..self.unswept() });
             }
             let decades = (accuracy.error / (tolerance * accuracy.scale)).log10().clamp(1.0, STALL_DECADES);
             // With a poor omega the rate is that of the slowest kind of error, which this grid may lack.
@@ -158,7 +141,7 @@ impl<T: Real> Sor<'_, T> {
     }
 
     /// Whether a grid that was given its exact number of sweeps has converged. `residual` is times `h²`.
-    fn has_converged(&self, grid: &mut dyn Sweeper<SorRule<T>>, residual: f64) -> Result<bool> {
+    fn has_converged(&self, grid: &mut Grid<'_, T>, residual: f64) -> Result<bool> {
         let reachable = if size_of::<T>() == 4 { STALLED_TOLERANCE } else { DEFAULT_TOLERANCE };
         let tolerance = self.tolerance.unwrap_or(reachable);
         // A short run can only have converged from a good guess, which gives the scale without reading the grid back.
@@ -203,7 +186,7 @@ impl<T: Real> Sor<'_, T> {
     }
 
     /// Reads the grid back, and takes its residuals in `f64` so that they show what rounding has lost.
-    fn accuracy(&self, grid: &mut dyn Sweeper<SorRule<T>>) -> Result<Accuracy> {
+    fn accuracy(&self, grid: &mut Grid<'_, T>) -> Result<Accuracy> {
         let (rows, columns) = self.start.dim();
         let area = self.spacing * self.spacing;
         let slab_rows = (SLAB_BYTES / size_of::<T>() / columns).clamp(1, rows - 2);
