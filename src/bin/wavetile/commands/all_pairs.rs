@@ -10,6 +10,7 @@ use wavetile::{AllPairs, Nearest, Neighbours};
 
 use super::summary::{Format, print_summary};
 use super::tables::{TableRun, check_equal};
+use crate::choice::{OrNone, or_none};
 use crate::formats::json;
 use crate::formats::matrices::{Array, Float, Missing, Purpose, ReadArgs, Records};
 use crate::process::files::OutputFile;
@@ -22,16 +23,9 @@ pub struct PairArgs {
     pub all_pairs: bool,
 
     /// The column, from 0, that holds each row's label and is no sample; 0 in the UCR archive
-    #[arg(long, value_name = "K|none", requires = "all_pairs", value_parser = label_column)]
-    label_column: Option<LabelColumn>,
-}
-
-#[derive(Clone, Copy)]
-struct LabelColumn(Option<usize>);
-
-fn label_column(text: &str) -> Result<LabelColumn, &'static str> {
-    let column = (text != "none").then(|| text.parse()).transpose();
-    column.map(LabelColumn).map_err(|_| "expected a column's number, from 0, or `none`")
+    #[arg(long, value_name = "K|none", requires = "all_pairs")]
+    #[arg(value_parser = or_none::<usize>("expected a column's number, from 0, or `none`"))]
+    label_column: Option<OrNone<usize>>,
 }
 
 /// A file with a series in each row.
@@ -49,7 +43,7 @@ impl<T: Float> Set<T> {
         missing: Option<Missing>,
         run: &TableRun,
     ) -> Result<Self> {
-        let records = Records { label_column: args.label_column.and_then(|column| column.0), missing };
+        let records = Records { label_column: args.label_column.flatten(), missing };
         let input = run.read(path, read, Purpose::Records(records))?;
         if args.label_column.is_none() {
             input.get(Array::rule_out_labels::<T>)?;

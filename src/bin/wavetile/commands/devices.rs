@@ -24,7 +24,6 @@ type Entry = (String, Value);
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut entries = match wavetile::gpus() {
-        Ok(gpus) if gpus.is_empty() => vec![no_gpu("the driver lists no device")],
         Ok(gpus) => gpus.iter().map(gpu).collect(),
         Err(wavetile::Error::NoGpu { reason, .. }) => vec![no_gpu(&reason)],
         Err(error) => vec![no_gpu(&error.to_string())],

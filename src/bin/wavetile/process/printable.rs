@@ -8,15 +8,12 @@ pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
     if !text.contains(is_control) {
         return text;
     }
-    let mut shown = String::new();
-    for character in text.chars() {
-        match character {
-            _ if !is_control(character) => shown.push(character),
-            ..='\x7f' => shown += &escape(character as u8),
-            _ => shown.extend(character.escape_unicode()),
-        }
-    }
-    shown.into()
+    let shown = |character| match character {
+        _ if !is_control(character) => character.to_string(),
+        ..='\x7f' => escape(character as u8),
+        _ => character.escape_unicode().to_string(),
+    };
+    text.chars().map(shown).collect()
 }
 
 /// The bytes as they are, except that invalid UTF-8 becomes `\xe9`.

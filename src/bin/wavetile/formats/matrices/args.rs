@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 use clap::builder::TypedValueParser;
 
-use super::nodata::{Marker, NoDataArg};
+use super::nodata::Marker;
 use super::records::Records;
 use super::series::SeriesArgs;
-use crate::choice::one_of;
+use crate::choice::{OrNone, one_of, or_none};
 use crate::process::exit::UsageError;
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,8 @@ impl Purpose<'_> {
 pub struct ReadArgs {
     /// Take cells that hold V, which may be nan, as no-data, beside those that a TIFF marks; `none` ignores its marks
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
-    pub(super) nodata: Option<NoDataArg>,
+    #[arg(value_parser = or_none::<Marker>("expected a number, nan or none"))]
+    pub(super) nodata: Option<OrNone<Marker>>,
 
     /// The page or band to read of an image that has several, counted from 0
     #[arg(long, value_name = "N")]
@@ -71,14 +72,11 @@ impl ReadArgs {
     }
 
     pub(super) fn heeds_marks(&self) -> bool {
-        !matches!(self.nodata, Some(NoDataArg::None))
+        !matches!(self.nodata, Some(None))
     }
 
     pub(super) fn marker(&self) -> Option<Marker> {
-        match self.nodata? {
-            NoDataArg::Also(marker) => Some(marker),
-            NoDataArg::None => None,
-        }
+        self.nodata.flatten()
     }
 
     pub(super) fn header(&self) -> Result<Option<bool>> {

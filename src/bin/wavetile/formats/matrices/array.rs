@@ -1,5 +1,7 @@
 //! A file's numbers, in the file's own type and order.
 
+use std::ops::Deref;
+
 use anyhow::{Context, Result, bail, ensure};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
 
@@ -9,15 +11,7 @@ use super::nodata::{Marker, NoData, place};
 use super::tiff::georeference::Georeference;
 
 /// Memory that is either a mapped file or our own.
-pub type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
-
-struct Owned<T>(Vec<T>);
-
-impl<T: Element> AsRef<[u8]> for Owned<T> {
-    fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
-    }
-}
+pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 
 pub struct Array {
     pub element: ElementType,
@@ -35,7 +29,7 @@ pub struct Array {
 impl Array {
     /// An array of `elements`, given row by row.
     pub(super) fn new<T: Element>(shape: &[usize], elements: Vec<T>) -> Self {
-        Self::in_place(T::TYPE, shape, Box::new(Owned(elements)), 0)
+        Self::in_place(T::TYPE, shape, Box::new(bytemuck::box_bytes_of(elements.into_boxed_slice())), 0)
     }
 
     /// An array whose rows lie in `bytes` from `start` on.
@@ -141,7 +135,7 @@ impl Array {
     }
 
     pub(super) fn elements<T: Element>(&self) -> &[T] {
-        bytemuck::cast_slice(&(*self.bytes).as_ref()[self.start..])
+        bytemuck::cast_slice(&self.bytes[self.start..])
     }
 }
 

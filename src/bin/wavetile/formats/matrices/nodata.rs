@@ -58,26 +58,6 @@ impl FromStr for Marker {
     }
 }
 
-/// The value of `--nodata`.
-#[derive(Clone, Copy)]
-pub enum NoDataArg {
-    /// Beside what the file itself marks.
-    Also(Marker),
-    /// Not even what the file marks.
-    None,
-}
-
-impl FromStr for NoDataArg {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "none" => Ok(Self::None),
-            _ => text.parse().map(Self::Also).map_err(|_| "expected a number, nan or none"),
-        }
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct NoData {
     /// True at each such cell, if there is one.

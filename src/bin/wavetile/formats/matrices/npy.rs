@@ -28,7 +28,7 @@ pub fn read(mut input: impl Read, mapped: Option<Bytes>) -> Result<Array> {
         Some(file) => (file, header_bytes),
         None => (read_data(input, needed).with_context(|| format!("its shape is {shape:?}"))?, 0),
     };
-    let data = (*file).as_ref().get(start..).unwrap_or_default();
+    let data = file.get(start..).unwrap_or_default();
     let claim = || format!("than its header says: shape {shape:?} takes {needed} bytes");
     ensure!(data.len() as u128 >= needed, "is shorter {}, and {} follow", claim(), data.len());
     ensure!(data.len() as u128 == needed, "is longer {}", claim());

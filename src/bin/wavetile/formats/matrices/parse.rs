@@ -25,8 +25,8 @@ pub fn parse(
     let mapped = || Some(Box::new(map(file?).filter(|map| map.starts_with(&start))?) as Bytes);
     let is_tiff = matches!(start[..], [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..]);
     let mut array = match start[..] {
-        _ if is_tiff => tiff::read((*whole(input, mapped())?).as_ref(), file, args)?,
-        [0x89, b'P', b'N', b'G', ..] => png::read((*whole(input, mapped())?).as_ref(), args)?,
+        _ if is_tiff => tiff::read(&whole(input, mapped())?, file, args)?,
+        [0x89, b'P', b'N', b'G', ..] => png::read(&whole(input, mapped())?, args)?,
         [b'P', b'K', 3, 4, ..] => {
             bail!("is a zip archive, such as .npz or .xlsx; save the matrix as .npy or CSV")
         }

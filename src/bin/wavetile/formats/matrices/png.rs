@@ -83,8 +83,8 @@ mod tests {
 
     use super::*;
 
-    /// A PNG of one row of two pixels.
-    fn png(colour: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
+    /// Reads a PNG of one row of two pixels.
+    fn png(colour: ColorType, depth: BitDepth, data: &[u8], page: Option<usize>) -> Result<Array> {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, 2, 1);
         encoder.set_color(colour);
@@ -93,7 +93,7 @@ mod tests {
             encoder.set_palette(&[9, 9, 9, 4, 4, 4]);
         }
         encoder.write_header().unwrap().write_image_data(data).unwrap();
-        file
+        read(&file, &ReadArgs { page, ..ReadArgs::default() })
     }
 
     #[test]
@@ -106,18 +106,13 @@ mod tests {
             (ColorType::Rgba, BitDepth::Eight, &[5, 5, 5, 255, 6, 6, 6, 255], [5.0, 6.0]),
         ];
         for (colour, depth, data, row) in cases {
-            assert_eq!(
-                read(&png(colour, depth, data), &ReadArgs::default()).unwrap().matrix::<f64>().unwrap(),
-                array![row]
-            );
+            assert_eq!(png(colour, depth, data, None).unwrap().matrix::<f64>().unwrap(), array![row]);
         }
     }
 
     #[test]
     fn colour_and_transparency_are_refused_with_their_place() {
-        let error = |colour, data| {
-            read(&png(colour, BitDepth::Eight, data), &ReadArgs::default()).err().unwrap().to_string()
-        };
+        let error = |colour, data| png(colour, BitDepth::Eight, data, None).err().unwrap().to_string();
         assert!(error(ColorType::Rgb, &[5, 5, 5, 6, 7, 6]).starts_with("has colour at row 0, column 1"));
         assert!(
             error(ColorType::GrayscaleAlpha, &[5, 0, 6, 255])
@@ -127,8 +122,7 @@ mod tests {
 
     #[test]
     fn a_page_is_a_band_that_has_no_data_where_alpha_is_zero() {
-        let file = png(ColorType::Rgba, BitDepth::Eight, &[1, 2, 3, 4, 5, 6, 7, 0]);
-        let green = read(&file, &ReadArgs { page: Some(1), ..ReadArgs::default() }).unwrap();
+        let green = png(ColorType::Rgba, BitDepth::Eight, &[1, 2, 3, 4, 5, 6, 7, 0], Some(1)).unwrap();
         assert_eq!(green.stored::<u8>().unwrap(), array![[2, 6]]);
         assert_eq!(green.nodata.cells.unwrap(), array![[false, true]]);
     }

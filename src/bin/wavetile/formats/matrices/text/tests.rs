@@ -226,7 +226,7 @@ fn whatever_is_left_out_is_noted() {
 fn whole_numbers_stay_exact() {
     let (array, _) = parse("1,2\n9007199254740993,-9223372036854775808\n").unwrap();
     assert_eq!(array.element, ElementType::I64);
-    assert_eq!(bytemuck::cast_slice::<u8, i64>((*array.bytes).as_ref()), [1, 2, (1 << 53) + 1, i64::MIN]);
+    assert_eq!(bytemuck::cast_slice::<u8, i64>(&array.bytes), [1, 2, (1 << 53) + 1, i64::MIN]);
 }
 
 proptest! {
