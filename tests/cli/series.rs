@@ -145,6 +145,7 @@ fn missing_samples_at_the_end_of_a_record_are_padding() {
         write_npy(sandbox.path("y.npy"), &array![[7.0, 1.0, 1.0, 3.0], [8.0, 8.0, 8.0, f64::NAN]]).unwrap();
         let lines = sandbox.output("dtw x.csv y.npy --all-pairs --label-column 0 --check");
         assert_eq!(lines, "row\tnearest\tvalue\tlabel\tnearest_label\n0\t0\t0.0\ta\t7\n1\t1\t2.0\tb\t8\n");
+        assert_eq!(sandbox.output("dtw x.csv y.npy --all-pairs --label-column 0 --padded"), lines);
     }
 }
 

@@ -26,6 +26,10 @@ pub struct PairArgs {
     #[arg(long, value_name = "K|none", requires = "all_pairs")]
     #[arg(value_parser = or_none::<usize>("expected a column's number, from 0, or `none`"))]
     label_column: Option<OrNone<usize>>,
+
+    /// NaN at the end of a row is padding, which is the default
+    #[arg(long, requires = "all_pairs")]
+    padded: bool,
 }
 
 /// A file with a series in each row.
