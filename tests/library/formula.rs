@@ -17,7 +17,7 @@ use crate::support::solvers::{
 
 on_every_backend!(
     edit_distance_equals_an_alignment,
-    warping_equals_the_built_in,
+    dtw_equals_the_built_in,
     grids_equal_path_and_integral,
     random_rules_agree,
     a_rule_may_use_every_name,
@@ -69,7 +69,7 @@ fn edit_distance_equals_an_alignment(backend: Backend) {
     }
 }
 
-fn warping_equals_the_built_in(backend: Backend) {
+fn dtw_equals_the_built_in(backend: Backend) {
     let (solver, peer, mut random) = (usual_solver(backend), peer_of(backend), Random::new(1));
     let large = if scale() > 1 { (20_011, 30_001) } else { (1100, 2100) };
     for (height, width) in SHAPES.into_iter().chain([large]) {

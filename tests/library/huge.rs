@@ -75,7 +75,7 @@ fn search() {
 
 #[test]
 #[ignore = "needs a large card"]
-fn warping() {
+fn dtw() {
     let [x, y] = [3, 4].map(|seed| noise(seed, SIDE));
     compare(|solver| solver.solve(&Dtw::new(aview1(&x), aview1(&y)).with_path()));
 }

@@ -102,7 +102,7 @@ mod gpu {
     }
 
     #[test]
-    fn every_shape_of_warp_kernel() {
+    fn every_shape_of_dtw_kernel() {
         for rows in [128, 256, 512, 1024] {
             let solvers = solvers(rows);
             for (seed, mut random) in seeds(6) {
