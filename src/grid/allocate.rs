@@ -36,6 +36,11 @@ pub(crate) fn try_filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Ar
     Ok(Array2::from_shape_vec(shape, cells).expect("the shape gave the length"))
 }
 
+/// Refuses a border that no address space holds, so that rounding its length up cannot overflow.
+pub(crate) fn validate_border<T>(cells: usize) -> Result<()> {
+    if cells > usize::MAX >> 4 { Err(out_of_memory::<T>(cells)) } else { Ok(()) }
+}
+
 fn out_of_memory<T>(count: usize) -> Error {
     Error::OutOfMemory { memory: Memory::Host, bytes: Some(count.saturating_mul(size_of::<T>())) }
 }

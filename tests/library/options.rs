@@ -14,7 +14,8 @@ fn notes(options: Options, work: impl Fn(&Solver) -> wavetile::Result<()>) -> Ve
 }
 
 fn relax(solver: &Solver) -> wavetile::Result<()> {
-    solver.solve(&Sor::new(Array2::<f32>::eye(10).view()).sweeps(2)).map(drop)
+    // Its outer ring is no part of the grid.
+    solver.solve(&Sor::new(Array2::<f32>::eye(12).view()).sweeps(2)).map(drop)
 }
 
 fn a_stencil_above_the_budget_gets_a_note(backend: Backend) {

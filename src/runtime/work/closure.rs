@@ -3,7 +3,7 @@
 use crate::backend::cpu::{Cpu, sweep_closure};
 use crate::backend::gpu::{GpuBackend, Queue};
 use crate::error::{Error, Result};
-use crate::grid::{Around, BorderSource, Rect, SaveMode, Sweep, TableSink};
+use crate::grid::{Around, BorderSource, Rect, SaveMode, Sweep, TableSink, validate_border};
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::Estimate;
 use crate::runtime::dispatch::{Allowance, Work};
@@ -60,6 +60,7 @@ impl SolveContext<'_> {
         borders: &dyn BorderSource<C>,
         sink: Option<TableSink<'_, C>>,
     ) -> Result<C> {
+        validate_border::<C>(rect.longer_side())?;
         self.dispatch(ClosureWork { cell, rect, borders, sink })
     }
 }

@@ -7,7 +7,9 @@ use crate::backend::gpu::{GpuBackend, GpuRule, Queue};
 use crate::backend::{cpu, gpu, reference};
 use crate::error::Result;
 use crate::grid::traceback::{BudgetShare, Resweep, SweptGrid};
-use crate::grid::{BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated};
+use crate::grid::{
+    BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated, validate_border,
+};
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::Estimate;
 use crate::runtime::dispatch::{Allowance, Work};
@@ -107,6 +109,7 @@ impl SolveContext<'_> {
         save: SaveMode,
         sink: Option<TableSink<'_, R::Edge>>,
     ) -> Result<SweptGrid<'r, R>> {
+        validate_border::<R::Edge>(rect.longer_side())?;
         let share = BudgetShare::WHOLE;
         let saved = self.dispatch(GridWork { rule, rect, borders: &*borders, save, share, sink })?;
         Ok(SweptGrid { rule, engine: self, borders, saved, share })
