@@ -16,18 +16,13 @@ struct AlignInputs {
 // A base is a multiple of this, so that it seldom moves.
 constexpr int BASE_STEP = 1024;
 
-struct alignas(8) Scores {
-  int best;  // H
-  int gap;   // F going south, E going east
-};
-
 template <class Lanes, template <class, int> class PairScores, bool LOCAL, class Gap = AnyGap> struct Align {
   using Inputs = AlignInputs;
   using Edge = Scores;
   using Carry = AffineCarry;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
-  static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false;
+  static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false, HAS_STAND_INS = true;
 
   // What the inner loop wants to know about `column`.
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {
@@ -36,6 +31,14 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
 
   static DEVICE Carry hand_down(Carry own, Carry first) {
     return {Lanes::hand_down(own.g, first.g), Lanes::hand_down(own.f, first.f)};
+  }
+
+  // The score of a gap that leads so many `steps` on from a `known` cell.
+  static DEVICE Edge stand_in(const Inputs& in, Edge known, int steps) {
+    const int open = in.scoring.first_cost - in.scoring.extend_cost;
+    const int best = known.best - open - steps * in.scoring.extend_cost,
+              floored = LOCAL ? max(best, 0) : best;
+    return {floored, floored - open};
   }
 
   static DEVICE int base_near(const Inputs& in, Edge edge) {

@@ -6,7 +6,7 @@
 template <class T> struct MinPlus {
   using Edge = T;
   using Inputs = MatrixInputs<T>;
-  static constexpr bool HAS_BAND = true;
+  static constexpr bool HAS_BAND = true, HAS_STAND_INS = false;
   static DEVICE T outside() { return infinity<T>(); }
 
   // West was computed last, so it is used last.
@@ -19,7 +19,7 @@ template <class T> struct MinPlus {
 template <class T> struct SummedArea {
   using Edge = T;
   using Inputs = MatrixInputs<T>;
-  static constexpr bool HAS_BAND = false;
+  static constexpr bool HAS_BAND = false, HAS_STAND_INS = false;
 
   static DEVICE T cell(T pixel, T, T north, T& west) { return north + (west += pixel); }
 };

@@ -3,13 +3,20 @@
 #include "lanes.cuh"
 #include "schedule.cuh"
 
-// The part of `task` in which `height` rows from `row` meet the band. It starts on a whole tile, and left
-// of the band, so that its left border and corner are outside.
+// The part of `task` in which `height` rows from `row` meet the band.
+//
+// A rule that HAS_BAND has no cells outside it, and masks them. Its part starts on a whole tile, and left of
+// the band, so that its left border and corner are outside. A rule that HAS_STAND_INS computes whole
+// rectangles, from borders that `stand_in` completes.
 template <class Rule, int TILE>
 DEVICE Task clip_to_band(const Rectangle& rectangle, Task task, Index row, int height) {
   if constexpr (Rule::HAS_BAND) {
     const Index first = rectangle.left + (row + rectangle.lowest - 1 - rectangle.left) / TILE * TILE;
     task.first_column = max(task.first_column, first);
+  } else if constexpr (Rule::HAS_STAND_INS) {
+    task.first_column = max(task.first_column, row + rectangle.lowest);
+  }
+  if (Rule::HAS_BAND || Rule::HAS_STAND_INS) {
     task.end_column = min(task.end_column, row + height + rectangle.highest);
   }
   return task;
@@ -48,9 +55,7 @@ template <class Rule> struct Piece {
   DEVICE Edge top_at(int column) const { return unless_outside(-1, column, top + column); }
   DEVICE Edge left_at(int row) const { return row < 0 ? corner : unless_outside(row, -1, left + row); }
 
-  DEVICE bool in_band(int row, int column) const {
-    return lowest <= column - row && column - row <= highest;
-  }
+  DEVICE bool in_band(int row, int column) const { return lowest <= column - row && column - row <= highest; }
 
   // Whether the piece's first `height` rows are inside the band from `first` up to `end`.
   DEVICE bool band_covers(int height, int first, int end) const {
@@ -60,6 +65,20 @@ template <class Rule> struct Piece {
   // Bit r says whether cell (row + r, column) is inside the band.
   DEVICE unsigned band_bits(int row, int column) const {
     return bits_between(column - row - highest, column - row - lowest);
+  }
+
+  // For a strip that starts here, inside its rectangle: takes its corner from the strip above, and continues
+  // that down its left border. The whole warp calls this.
+  DEVICE void complete_left(const typename Rule::Inputs& inputs, int height) {
+    corner = top[-1];
+    for (int row = lane(); row < height; row += 32) left[row] = Rule::stand_in(inputs, corner, row + 1);
+    __syncwarp();
+  }
+
+  // For a strip that ends here: continues its bottom border as far as the strip below may read it.
+  DEVICE void complete_bottom(const typename Rule::Inputs& inputs, int columns) const {
+    const Edge last = bottom[width - 1];
+    for (int k = lane(); k < columns; k += 32) bottom[width + k] = Rule::stand_in(inputs, last, k + 1);
   }
 
  private:
@@ -72,7 +91,8 @@ template <class Rule> struct Piece {
   }
 };
 
-// Keeps a strip's highest `score`, which the piece at `column` may have raised. Its pieces come from the left.
+// Keeps a strip's highest `score`, which the piece at `column` may have raised. Its pieces come from the
+// left.
 DEVICE void record_peak(const Rectangle& rectangle, StripPeak* peaks, Index strip, Index column, int score) {
   StripPeak& known = peaks[rectangle.first_strip + strip];
   if (score > known.score) known = {score, int((column - rectangle.left) / rectangle.spacing)};

@@ -6,7 +6,7 @@ template <class T> struct ScalarRule {
   using Edge = T;
   using Carry = T;
   static constexpr int PARTS = 1;
-  static constexpr bool HAS_PEAK = false;
+  static constexpr bool HAS_PEAK = false, HAS_STAND_INS = false;
 
   static DEVICE T hand_down(T own, T first) {
     const T rotated = rotate_down(own);

@@ -9,8 +9,8 @@
 //   the I/O warp       delivers tile t - 1 to the strip below, then fetches tile t + 1 from the strip above
 //
 // A rule provides Edge (a border cell in memory), Carry (the same in registers, relative to its tile's base),
-// Column (a staged symbol), Inputs, PARTS (cells to a register), HAS_PEAK, HAS_BAND, the conversions
-// between these, and the class Rows<N>: see align.cu.
+// Column (a staged symbol), Inputs, PARTS (cells to a register), HAS_PEAK, HAS_BAND, HAS_STAND_INS, the
+// conversions between these, and the class Rows<N>: see align.cu.
 #pragma once
 #include "sequence_tile.cuh"
 
@@ -83,7 +83,7 @@ template <class Rule, int ROWS, int STEP, int TILE, int WARPS> struct SequenceWa
     DEVICE void run_both_roles() const {
       Compute compute(strip, shared + 1);
       Fetcher fetcher(strip, link);
-      for_each_piece<true>([&](const Piece<Rule>& piece) {
+      for_each_piece<true, true>([&](const Piece<Rule>& piece) {
         Tile& tile = tile_at(0);
         compute.enter(piece);
         for (int left = 0; has_tile(piece, left); left += TILE) {
@@ -103,7 +103,7 @@ template <class Rule, int ROWS, int STEP, int TILE, int WARPS> struct SequenceWa
     // The two warps meet before each tile of a piece, and once more after the last.
     DEVICE void run_compute_warp() const {
       Compute compute(strip, shared + 1);
-      for_each_piece<false>([&](const Piece<Rule>& piece) {
+      for_each_piece<true, false>([&](const Piece<Rule>& piece) {
         compute.enter(piece);
         for (int left = 0; has_tile(piece, left); left += TILE) {
           sync_warps();
@@ -117,7 +117,7 @@ template <class Rule, int ROWS, int STEP, int TILE, int WARPS> struct SequenceWa
 
     DEVICE void run_io_warp() const {
       Fetcher fetcher(strip, link);
-      for_each_piece<true>([&](const Piece<Rule>& piece) {
+      for_each_piece<false, true>([&](const Piece<Rule>& piece) {
         bool go_on = fetcher.stage(tile_at(0), piece, 0);
         sync_warps();
         for (int left = 0; go_on && has_tile(piece, left); left += TILE) {
@@ -135,14 +135,31 @@ template <class Rule, int ROWS, int STEP, int TILE, int WARPS> struct SequenceWa
     }
 
     // Stops once `walk_piece` returns false, which means that the launch was aborted.
-    template <bool PUBLISHES, class WalkPiece> DEVICE void for_each_piece(WalkPiece walk_piece) const {
+    template <bool COMPUTES, bool PUBLISHES, class WalkPiece>
+    DEVICE void for_each_piece(WalkPiece walk_piece) const {
       for (Index column = task().first_column; column < task().end_column;) {
-        const Piece<Rule> piece(strip.rectangle, strip.params.borders, task(), strip.row, column);
+        Piece<Rule> piece(strip.rectangle, strip.params.borders, task(), strip.row, column);
+        if constexpr (COMPUTES && Rule::HAS_STAND_INS) begin_in_band(piece);
         if (!walk_piece(piece)) return;
         column = piece.end_column();
+        if constexpr (PUBLISHES && Rule::HAS_STAND_INS) end_in_band(piece);
         if (PUBLISHES && column < task().end_column) link.publish(column);
       }
       if (PUBLISHES) link.publish(whole.end_column);
+    }
+
+    DEVICE void begin_in_band(Piece<Rule>& piece) const {
+      const Rectangle& rectangle = strip.rectangle;
+      if (piece.first_column != strip.row + rectangle.lowest || piece.first_column == rectangle.left) return;
+      link.await_above(piece.first_column, TUNING.backoff_ns);
+      piece.complete_left(strip.params.inputs, strip.height());
+    }
+
+    DEVICE void end_in_band(const Piece<Rule>& piece) const {
+      const Rectangle& rectangle = strip.rectangle;
+      if (piece.end_column() != strip.row + strip.height() + rectangle.highest) return;
+      const Index columns_left = rectangle.left + rectangle.width - piece.end_column();
+      piece.complete_bottom(strip.params.inputs, int(min<Index>(STRIP, columns_left)));
     }
 
     // Worked out afresh each time, to keep it out of the compute warp's registers.

@@ -24,7 +24,7 @@ fn ptx_of(family: &kernel_table::KernelFamily) -> String {
 fn chain_entries() -> Vec<(String, Vec<String>)> {
     let mut entries = Vec::new();
     let waits = |family: &&kernel_table::KernelFamily| {
-        !matches!(family.walker, WalkerKind::Batch { .. } | WalkerKind::Residual)
+        !matches!(family.walker, WalkerKind::Batch { .. } | WalkerKind::Residual | WalkerKind::Rectangles)
     };
     for family in kernel_table::families().iter().filter(waits) {
         let before = entries.len();
@@ -193,6 +193,12 @@ fn parameters_are_laid_out_alike() {
         params::Trace as "Trace" { query_start, target_start, query_end, target_end, operations }
     };
     compile("align_batch.cu", &align_batch);
+    let align_list = layouts! {
+        params::AlignListInputs as "AlignListInputs" { query, target, scoring, scores, traces, operations, first_words, strip_rows, mode }
+    };
+    let staging =
+        format!("static_assert(sizeof(ListTraceback::Staging) == {});", params::LIST_TRACEBACK_BYTES);
+    compile("align_list.cu", &(align_list + &staging));
     let dtw_batch = layouts! {
         params::DtwBatchInputs as "DtwBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_band }
     };

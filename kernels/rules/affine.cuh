@@ -6,13 +6,19 @@
 #pragma once
 #include "pair_scores.cuh"
 
+// A border's cell in memory.
+struct alignas(8) Scores {
+  int best;  // H
+  int gap;   // F going south, E going east
+};
+
 // What passes from a lane's last row to the next lane's first.
 struct AffineCarry {
   unsigned g, f;
 };
 
-// Gap costs as the parameters give them, or as constants. Instructions on two cells take an immediate operand but
-// no uniform register, so constants spare a fifth of the loop's register reads.
+// Gap costs as the parameters give them, or as constants. Instructions on two cells take an immediate operand
+// but no uniform register, so constants spare a fifth of the loop's register reads.
 struct AnyGap {
   static DEVICE int first_cost(const Scoring& scoring) { return scoring.first_cost; }
   static DEVICE int extend_cost(const Scoring& scoring) { return scoring.extend_cost; }

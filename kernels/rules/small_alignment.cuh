@@ -1,30 +1,8 @@
-// One small alignment as a single lane sees it: its borders, and its traceback from a table of H alone.
+// One small alignment as a single lane sees it: its traceback from a table of H alone.
 #pragma once
-#include "pair_scores.cuh"
+#include "traceback.cuh"
 
-enum class Mode : int { GLOBAL, LOCAL, INFIX, OVERLAP };
-enum Operation : unsigned { EQUAL, UNEQUAL, INSERTION, DELETION };
-
-// The borders of a mode. Rows and columns count from 0, so the borders are at -1.
-struct ModeBorders {
-  const Scoring& scoring;
-  Mode mode;
-
-  DEVICE int gap(int letters) const {
-    return letters <= 0 ? 0 : -scoring.first_cost - (letters - 1) * scoring.extend_cost;
-  }
-  DEVICE int top(int column) const { return mode == Mode::GLOBAL ? gap(column + 1) : 0; }
-  DEVICE int left(int row) const { return mode == Mode::GLOBAL || mode == Mode::INFIX ? gap(row + 1) : 0; }
-};
-
-// The places between letters at which an alignment ends, and at which it stopped or met a border.
-struct Trace {
-  int query_start, target_start, query_end, target_end;
-  int operations;
-};
-
-// Traces back from a `score` in `column`, writing two bits for each operation, last first. `table(i, j)`
-// gives H.
+// Traces back from a `score` in `column`. `table(i, j)` gives H.
 //
 // The rule for ties needs no E or F: a gap that prefers opening to extending is the shortest that explains H.
 template <class Table> DEVICE Trace trace_back(const ModeBorders& borders, const unsigned char* query,
@@ -39,17 +17,11 @@ template <class Table> DEVICE Trace trace_back(const ModeBorders& borders, const
   while (may_end_in_any_row && at(i, j) != score) i++;
 
   Trace trace = {0, 0, i + 1, j + 1, 0};
-  unsigned word = 0;
-  const auto emit = [&](Operation operation) {
-    word |= operation << 2 * (trace.operations % 16);
-    if (++trace.operations % 16 != 0) return;
-    *operations++ = word;
-    word = 0;
-  };
+  OperationWriter writer(operations);
   while (i >= 0 && j >= 0 && !(borders.mode == Mode::LOCAL && score == 0)) {
     const int a = __ldg(query + i), b = __ldg(target + j), diagonal = at(i - 1, j - 1);
     if (score == diagonal + __ldg(scoring.scores + b * scoring.query_letters + a) - scoring.first_cost) {
-      emit(a == b ? EQUAL : UNEQUAL);
+      writer.push(a == b ? EQUAL : UNCOMPARED);
       i--, j--;
       score = diagonal;
       continue;
@@ -62,9 +34,9 @@ template <class Table> DEVICE Trace trace_back(const ModeBorders& borders, const
     }
     (deletion ? j : i) -= length;
     score -= borders.gap(length);
-    while (length-- > 0) emit(deletion ? DELETION : INSERTION);
+    while (length-- > 0) writer.push(deletion ? DELETION : INSERTION);
   }
-  if (trace.operations % 16 != 0) *operations = word;
+  trace.operations = writer.finish();
   trace.query_start = i + 1;
   trace.target_start = j + 1;
   return trace;

@@ -12,6 +12,7 @@ pub(crate) struct Rate {
 /// In 16-bit lanes.
 pub(crate) const ALIGN: Rate = Rate { cpu_vectors: 1.1e9, gpu_cells: 5e12 };
 pub(crate) const ALIGN_BATCH: Rate = Rate { cpu_vectors: 1.2e9, gpu_cells: 4e12 };
+pub(crate) const ALIGN_LIST: Rate = Rate { cpu_vectors: 0.5e9, gpu_cells: 1.5e12 };
 /// With one channel and squared costs, in f32 and in f64.
 pub(crate) const DTW: [Rate; 2] =
     [Rate { cpu_vectors: 1e9, gpu_cells: 5e12 }, Rate { cpu_vectors: 1e9, gpu_cells: 2e12 }];
@@ -34,6 +35,8 @@ pub(crate) const CPU_CLOSURE_CELLS: f64 = 1e7;
 pub(crate) const CPU_STENCIL_CELLS: [f64; 2] = [2.6e9, 1.5e9];
 pub(crate) const CPU_ENCODED_LETTERS: f64 = 1e9;
 pub(crate) const CPU_TRACED_STEPS: f64 = 2.5e6;
+/// Along a long path, most of whose pieces are pruned.
+pub(crate) const CPU_PRUNED_STEPS: f64 = 1e7;
 /// `n` threads are `n` to this power times as fast as one. On the hosts of GPUs two threads share a core, and the
 /// clock falls under load: 16 give 5 to 8 times one core's best.
 pub(crate) const CPU_SCALING: f64 = 0.65;
@@ -55,4 +58,6 @@ pub(crate) const GPU_LAUNCH_SECONDS: f64 = 1e-4;
 pub(crate) const GPU_BATCH_SECONDS: f64 = 5e-4;
 /// For each row and each column along a chain's critical path.
 pub(crate) const GPU_STEP_SECONDS: f64 = 4e-8;
+/// For each letter that one warp traces.
+pub(crate) const GPU_TRACED_STEP_SECONDS: f64 = 4e-7;
 pub(crate) const GPU_STENCIL_TILE_SECONDS: f64 = 6e-6;

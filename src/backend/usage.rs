@@ -15,6 +15,8 @@ pub(crate) struct Usage {
     pub notes: Vec<String>,
     /// The cells of a call that learned their number as it went.
     pub recounted: Option<u64>,
+    /// How many more cells were computed than the grids have. It wraps round if they were fewer.
+    pub extra_cells: u64,
 }
 
 impl Usage {

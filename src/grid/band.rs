@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::rect::Rect;
 
-/// The allowed values of `j - i`, both included, in the whole grid's coordinates.
+/// The values of `j - i` that a sweep must compute, both included, in the whole grid's coordinates.
 ///
-/// A cell outside is the rule's `wall`, and is so in a sweep's borders and table. Back ends skip the tiles outside,
-/// so there a saved border may hold anything, which `SavedBorders` hides from its readers.
+/// Back ends skip the tiles outside, and take the rule's `stand_in` for their cells. A saved border may hold anything
+/// there, which `SavedBorders` hides from its readers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Band {
     pub lowest: i64,
@@ -32,6 +32,17 @@ impl Band {
         (self.highest - self.lowest + 1) as usize
     }
 
+    /// The same diagonals, if rows and columns change places.
+    pub fn transposed(self) -> Self {
+        Self { lowest: -self.highest, highest: -self.lowest }
+    }
+
+    /// The same diagonals, for a grid that has been moved to `rect`.
+    pub fn moved_to(self, rect: &Rect) -> Self {
+        let shift = rect.columns.start as i64 - rect.rows.start as i64;
+        Self { lowest: self.lowest + shift, highest: self.highest + shift }
+    }
+
     /// The columns of `rect` that hold a cell of the band, counted from its left edge.
     pub fn columns(&self, rect: &Rect) -> Range<usize> {
         let column = |row: usize, diagonal: i64| {
@@ -51,6 +62,12 @@ impl Band {
         };
         u64::try_from(left_of(self.highest + 1) - left_of(self.lowest)).unwrap_or(u64::MAX)
     }
+}
+
+/// The distance in memory between saved borders of this `length`, of which a sweep touches the `band` and a `margin`
+/// on either side. Each is used further along than the last, so they can overlap everywhere else.
+pub(crate) fn border_stride(length: usize, band: Option<Band>, margin: usize) -> usize {
+    band.map_or(length, |band| length.min(band.diagonals() + 2 * margin))
 }
 
 impl Rect {

@@ -38,9 +38,15 @@ impl<T: Pod + Send> Sequences<T> {
         self.offsets.len() - 1
     }
 
+    /// Where a sequence lies in `codes`.
+    #[inline]
+    pub fn range(&self, index: usize) -> Range<usize> {
+        self.offsets[index] as usize..self.offsets[index + 1] as usize
+    }
+
     #[inline]
     pub fn get(&self, index: usize) -> &[T] {
-        &self.codes[self.offsets[index] as usize..self.offsets[index + 1] as usize]
+        &self.codes[self.range(index)]
     }
 }
 

@@ -1,6 +1,6 @@
 //! The cells just above and just left of a rectangle.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::allocate::try_collect;
 use crate::error::Result;
@@ -38,6 +38,35 @@ pub(crate) struct StoredBorders<E> {
     pub corner: E,
     pub top: Vec<E>,
     pub left: Vec<E>,
+}
+
+impl<E: Copy> StoredBorders<E> {
+    /// The cell from which a diagonal leads to the rectangle's last.
+    pub fn on_the_last_diagonal(&self) -> E {
+        let side = if self.top.len() > self.left.len() { &self.top } else { &self.left };
+        self.top.len().abs_diff(self.left.len()).checked_sub(1).map_or(self.corner, |k| side[k])
+    }
+
+    /// Replaces each cell outside `diagonals` by a `stand_in`, as `Recurrence` has it. They count from the corner's,
+    /// and some cell is on one of them.
+    pub fn keep_only(&mut self, diagonals: RangeInclusive<i64>, stand_in: impl Fn(E, isize) -> E) {
+        let (lowest, highest) = diagonals.into_inner();
+        // A border's cell k is k + 1 diagonals from the corner. Those from `near` to `far` away are known.
+        let sides = [(&mut self.top, lowest, highest), (&mut self.left, -highest, -lowest)];
+        for (side, near, _) in &sides {
+            if *near > 0 {
+                self.corner = stand_in(side[*near as usize - 1], -*near as isize);
+            }
+        }
+        for (side, near, far) in sides {
+            let (near, far) = (near.max(0) as usize, far.clamp(0, side.len() as i64) as usize);
+            for distance in 1..near {
+                side[distance - 1] = stand_in(side[near - 1], distance as isize - near as isize);
+            }
+            let last = far.checked_sub(1).map_or(self.corner, |k| side[k]);
+            side[far..].iter_mut().zip(1..).for_each(|(cell, steps)| *cell = stand_in(last, steps));
+        }
+    }
 }
 
 impl<E: Clone + Send + Sync> BorderSource<E> for StoredBorders<E> {

@@ -15,8 +15,8 @@ use crate::error::{Error, Result};
 pub struct Progress {
     /// Cells computed so far.
     pub done: u64,
-    /// Cells in the whole call. The few that a traceback computes again are not counted. A problem that sweeps
-    /// until it converges gives an estimate, which changes as it goes.
+    /// Cells in the whole call. The few that a traceback computes again are not counted. It falls when an
+    /// alignment finds cells to skip, and is an estimate for a problem that sweeps until it converges.
     pub total: u64,
 }
 
@@ -66,6 +66,17 @@ impl Monitor {
         if let Some(Tally { total, done, .. }) = self.tally.as_deref() {
             total.store(cells.max(done.load(Relaxed)), Relaxed);
         }
+    }
+
+    /// Corrects the total, for cells that were `planned` and of which so many will be `computed`.
+    pub fn revise(&self, planned: u64, computed: u64) {
+        if let Some(tally) = self.tally.as_deref() {
+            tally.total.fetch_add(computed.wrapping_sub(planned), Relaxed);
+        }
+    }
+
+    pub fn is_counting(&self) -> bool {
+        self.counting
     }
 
     /// Reports that what is done is all there is.

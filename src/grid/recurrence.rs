@@ -17,7 +17,7 @@ pub(crate) trait Recurrence: Sync {
         None
     }
 
-    /// The diagonals that have cells, if not all do.
+    /// The diagonals that have cells, if by the rule's definition not all do.
     fn band(&self) -> Option<Band> {
         None
     }
@@ -25,6 +25,11 @@ pub(crate) trait Recurrence: Sync {
     /// What stands for a cell outside the band.
     fn wall(&self) -> Self::Edge {
         Zeroable::zeroed()
+    }
+
+    /// The same on a border, so many `steps` south or east of a `known` cell, or north or west if they are negative.
+    fn stand_in(&self, _known: Self::Edge, _steps: isize) -> Self::Edge {
+        self.wall()
     }
 
     #[inline]

@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use ndarray::{Array2, s};
 
-use super::band::Band;
+use super::allocate::try_collect;
+use super::band::{Band, border_stride};
 use super::borders::{BorderSource, StoredBorders};
 use super::rect::Rect;
 use super::recurrence::Recurrence;
@@ -27,29 +27,55 @@ pub(crate) trait BorderStore<E>: Send + Sync {
 }
 
 pub(crate) struct HostBorders<E> {
-    /// One row for each row panel.
-    pub bottoms: Array2<E>,
-    /// One row for each column panel.
-    pub rights: Array2<E>,
+    /// The last row of every row panel but the last.
+    pub rows: HostLines<E>,
+    pub columns: HostLines<E>,
+    /// The rectangle's last row, whole.
+    pub bottom: Vec<E>,
+}
+
+pub(crate) struct HostLines<E> {
+    count: usize,
+    stride: usize,
+    cells: Vec<E>,
+}
+
+impl<E> HostLines<E> {
+    pub fn part_mut(&mut self, line: usize, span: Range<usize>) -> &mut [E] {
+        &mut self.cells[line * self.stride..][span]
+    }
 }
 
 impl<E> HostBorders<E> {
+    /// `band` and `margin` are as for [`border_stride`].
     pub fn new(
         rect: &Rect,
         spacing: usize,
-        allocate: impl Fn((usize, usize)) -> Result<Array2<E>>,
+        (band, margin): (Option<Band>, usize),
+        allocate: impl Fn(usize) -> Result<Vec<E>>,
     ) -> Result<Self> {
+        let lines = |count: usize, length: usize| -> Result<_> {
+            let stride = border_stride(length, band, margin);
+            let cells = allocate(count.checked_sub(1).map_or(0, |others| others * stride + length))?;
+            Ok(HostLines { count, stride, cells })
+        };
         let (rows, columns) = panels(rect, spacing);
-        Ok(Self { bottoms: allocate((rows, rect.width()))?, rights: allocate((columns, rect.height()))? })
+        Ok(Self {
+            rows: lines(rows - 1, rect.width())?,
+            columns: lines(columns, rect.height())?,
+            bottom: allocate(rect.width())?,
+        })
     }
 }
 
 impl<E: Pod + Send + Sync> BorderStore<E> for HostBorders<E> {
     fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
-        Ok(match line {
-            Line::Row(panel) => self.bottoms.slice(s![panel, span]).to_vec(),
-            Line::Column(panel) => self.rights.slice(s![panel, span]).to_vec(),
-        })
+        let cells = match line {
+            Line::Row(panel) if panel == self.rows.count => &self.bottom,
+            Line::Row(panel) => &self.rows.cells[panel * self.rows.stride..],
+            Line::Column(panel) => &self.columns.cells[panel * self.columns.stride..],
+        };
+        try_collect(cells[span].iter().copied())
     }
 }
 
@@ -69,13 +95,10 @@ pub(crate) struct SavedBorders<E> {
     store: Box<dyn BorderStore<E>>,
     /// Those with the highest score, in the leftmost panel that has it.
     peaks: Vec<Peak>,
-    /// What to give for a cell outside the band, where a line may hold anything.
-    wall: E,
 }
 
 impl<E: Pod> SavedBorders<E> {
     pub fn new(
-        rule: &impl Recurrence<Edge = E>,
         sweep: &Sweep<'_, E>,
         spacing: usize,
         store: impl BorderStore<E> + 'static,
@@ -87,11 +110,15 @@ impl<E: Pod> SavedBorders<E> {
         peaks.sort_unstable_by_key(|peak| peak.row);
         peaks.dedup_by_key(|peak| peak.row / spacing);
         let (rect, band) = (sweep.rect.clone(), sweep.band);
-        Self { rect, band, spacing, store: Box::new(store), peaks, wall: rule.wall() }
+        Self { rect, band, spacing, store: Box::new(store), peaks }
     }
 
     pub fn rect(&self) -> &Rect {
         &self.rect
+    }
+
+    pub fn band(&self) -> Option<Band> {
+        self.band
     }
 
     pub fn spacing(&self) -> usize {
@@ -99,23 +126,32 @@ impl<E: Pod> SavedBorders<E> {
     }
 
     pub fn bytes(&self) -> usize {
-        saved_cells(&self.rect, self.spacing) * size_of::<E>()
+        saved_cells(&self.rect, self.band, self.spacing) * size_of::<E>()
     }
 
-    /// The rectangle's last row.
-    pub fn bottom(&self) -> Result<Vec<E>> {
-        self.read(Line::Row((self.rect.height() - 1) / self.spacing), 0..self.rect.width())
+    /// The part in the band of the saved row before `row`, and its first column. Both count from the rectangle's edges.
+    pub fn row_before(&self, row: usize) -> Result<(usize, Vec<E>)> {
+        let span = self.rect.part(row - 1..row, 0..self.rect.width()).columns_in(self.band);
+        Ok((span.start, self.store.read(Line::Row((row - 1) / self.spacing), span)?))
     }
 
-    /// The rectangle's last column.
-    pub fn right(&self) -> Result<Vec<E>> {
-        self.read(Line::Column((self.rect.width() - 1) / self.spacing), 0..self.rect.height())
+    /// The same for the last row.
+    pub fn bottom(&self) -> Result<(usize, Vec<E>)> {
+        self.row_before(self.rect.height())
+    }
+
+    /// The same for the last column.
+    pub fn right(&self) -> Result<(usize, Vec<E>)> {
+        let Rect { rows, columns } = &self.rect;
+        let transposed = Rect { rows: columns.end - 1..columns.end, columns: rows.clone() };
+        let span = transposed.columns_in(self.band.map(Band::transposed));
+        Ok((span.start, self.store.read(Line::Column((columns.len() - 1) / self.spacing), span)?))
     }
 
     /// The rectangle's last cell.
     pub fn last(&self) -> Result<E> {
         let width = self.rect.width();
-        Ok(self.read(Line::Row((self.rect.height() - 1) / self.spacing), width - 1..width)?[0])
+        Ok(self.store.read(Line::Row((self.rect.height() - 1) / self.spacing), width - 1..width)?[0])
     }
 
     pub fn peak(&self) -> Option<i32> {
@@ -146,36 +182,32 @@ impl<E: Pod> SavedBorders<E> {
         Rect { rows: grow(&part.rows, &self.rect.rows), columns: grow(&part.columns, &self.rect.columns) }
     }
 
-    /// The borders of `piece`, given those of the whole rectangle.
-    pub fn borders_of(&self, piece: &Rect, outer: &dyn BorderSource<E>) -> Result<StoredBorders<E>> {
+    /// The borders of `piece`, which holds a cell of the band, given those of the whole rectangle.
+    pub fn borders_of(
+        &self,
+        rule: &impl Recurrence<Edge = E>,
+        piece: &Rect,
+        outer: &dyn BorderSource<E>,
+    ) -> Result<StoredBorders<E>> {
         let row = piece.rows.start - self.rect.rows.start;
         let column = piece.columns.start - self.rect.columns.start;
         let across = column.saturating_sub(1)..column + piece.width();
         let mut top = match row / self.spacing {
             0 => outer.top(across)?,
-            panel => self.read(Line::Row(panel - 1), across)?,
+            panel => self.store.read(Line::Row(panel - 1), across)?,
         };
         let down = row..row + piece.height();
         let (corner, left) = match column / self.spacing {
             0 => (outer.corner_of(row)?, outer.left(down)?),
-            panel => (top.remove(0), self.read(Line::Column(panel - 1), down)?),
+            panel => (top.remove(0), self.store.read(Line::Column(panel - 1), down)?),
         };
-        Ok(StoredBorders { corner, top, left })
-    }
-
-    fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
-        let mut cells = self.store.read(line, span.clone())?;
-        let Some(band) = self.band else { return Ok(cells) };
-        let Rect { rows, columns } = &self.rect;
-        let last_of =
-            |whole: &Range<usize>, panel: usize| whole.end.min(whole.start + (panel + 1) * self.spacing) - 1;
-        for (place, cell) in span.zip(&mut cells) {
-            let inside = match line {
-                Line::Row(panel) => band.contains(last_of(rows, panel), columns.start + place),
-                Line::Column(panel) => band.contains(rows.start + place, last_of(columns, panel)),
-            };
-            *cell = if inside { *cell } else { self.wall };
+        let mut borders = StoredBorders { corner, top, left };
+        if let Some(band) = self.band {
+            let diagonal = piece.columns.start as i64 - piece.rows.start as i64;
+            borders.keep_only(band.lowest - diagonal..=band.highest - diagonal, |known, steps| {
+                rule.stand_in(known, steps)
+            });
         }
-        Ok(cells)
+        Ok(borders)
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::band::Band;
+use super::band::{Band, border_stride};
 use super::borders::BorderSource;
 use super::monitor::Monitor;
 use super::rect::Rect;
@@ -14,7 +14,7 @@ pub(crate) type TableSink<'a, E> = &'a mut (dyn FnMut(ArrayView2<'_, E>) -> Resu
 /// A request to compute a rectangle, which is never empty.
 pub(crate) struct Sweep<'a, E> {
     pub rect: &'a Rect,
-    /// Tiles outside it are skipped.
+    /// Tiles outside it are skipped. It is the rule's own, or else holds the corner's diagonal.
     pub band: Option<Band>,
     pub borders: &'a dyn BorderSource<E>,
     pub save: SaveMode,
@@ -30,6 +30,8 @@ pub(crate) enum SaveMode {
     Outer,
     /// Inner borders too, as many as suit the back end and the budget.
     ForTraceback,
+    /// Inner borders as close as the back end can have them.
+    Finest,
 }
 
 impl<E> Sweep<'_, E> {
@@ -38,15 +40,18 @@ impl<E> Sweep<'_, E> {
         self.rect.cells_in(self.band)
     }
 
-    /// The distance between saved borders: a power of two, and `finest` or more. The longer side gets `fan_out`
-    /// pieces at most, and fewer, down to two, where their borders would overrun the budget.
+    /// The distance between saved borders: a power of two, and `finest` or more. The longer side, or the band, gets
+    /// `fan_out` pieces across at most, and fewer, down to two, where their borders would overrun the budget.
     pub fn spacing(&self, fan_out: usize, finest: usize) -> usize {
-        let uncut = self.rect.longer_side().next_power_of_two();
-        if self.save == SaveMode::Outer {
-            return uncut.max(finest);
-        }
-        let mut spacing = (uncut / fan_out).max(finest);
-        while spacing < uncut / 2 && saved_cells(self.rect, spacing) > self.budget / size_of::<E>() {
+        let breadth = border_stride(self.rect.longer_side(), self.band, 0).next_power_of_two();
+        let mut spacing = match self.save {
+            SaveMode::Outer => return self.rect.longer_side().next_power_of_two().max(finest),
+            SaveMode::ForTraceback => (breadth / fan_out).max(finest),
+            SaveMode::Finest => return finest,
+        };
+        while spacing < breadth / 2
+            && saved_cells(self.rect, self.band, spacing) > self.budget / size_of::<E>()
+        {
             spacing *= 2;
         }
         spacing
@@ -58,7 +63,9 @@ pub(crate) fn panels(rect: &Rect, spacing: usize) -> (usize, usize) {
     (rect.height().div_ceil(spacing), rect.width().div_ceil(spacing))
 }
 
-pub(crate) fn saved_cells(rect: &Rect, spacing: usize) -> usize {
+/// About how many cells the saved borders take.
+pub(crate) fn saved_cells(rect: &Rect, band: Option<Band>, spacing: usize) -> usize {
     let (row_panels, column_panels) = panels(rect, spacing);
-    row_panels * rect.width() + column_panels * rect.height()
+    let stride = |length| border_stride(length, band, spacing.min(1024));
+    row_panels * stride(rect.width()) + column_panels * stride(rect.height())
 }

@@ -1,17 +1,18 @@
 //! Follows a path back from its last cell, through saved borders.
 //!
 //! Each piece that the path enters is swept again, with closer borders, until it is small enough to hold
-//! as a table. Every step is then decided from the true values of a cell's neighbours, so the path is that
-//! of the full table, whatever the back end or the budget. Hirschberg's split does not promise that.
+//! as a table, or until the path's score rules out all but a few cells of each row. Every step is then decided from
+//! the true values of a cell's neighbours, so the path is that of the full table, whatever the back end or the
+//! budget. Hirschberg's split does not promise that.
 
 use std::ops::ControlFlow;
 
-use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::borders::{BorderSource, StoredBorders};
+use super::leaf::{Leaf, Point, Tracer, has_cell_before};
 use super::rect::Rect;
-use super::recurrence::{Around, Cell, Recurrence};
+use super::recurrence::Recurrence;
 use super::saved_borders::SavedBorders;
 use crate::error::Result;
 
@@ -21,23 +22,6 @@ pub(crate) const LEAF_SIDE: usize = 64;
 /// From this size on, a rectangle's pieces are worth other threads.
 const LOOK_AHEAD_FROM: usize = 4096;
 const MOST_PIECES_AHEAD: usize = 16;
-
-/// A place between cells: the numbers of rows and of columns before it.
-pub(crate) type Point = (usize, usize);
-
-/// The neighbour from which a cell was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
-    NorthWest,
-    West,
-    North,
-}
-
-/// Records one path, and knows its problem's rule for ties.
-pub(crate) trait Tracer<R: Recurrence> {
-    /// Visits cell `(i, j)` and says where the path came from, or `None` if it stops short of this cell.
-    fn visit(&mut self, rule: &R, i: usize, j: usize, around: Around<R::Edge>) -> Option<Step>;
-}
 
 /// Sweeps a piece again, on whichever back end suits its size.
 pub(crate) trait Resweep<R: Recurrence>: Sync {
@@ -112,25 +96,68 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         tracer: &mut impl Tracer<R>,
         mut ahead: Vec<Opened<'a, R>>,
     ) -> Result<ControlFlow<Point, Point>> {
-        let rect = self.saved.rect();
-        while has_cell_before(rect, at) {
-            let opened = match ahead.iter().position(|opened| opened.holds_cell_before(at)) {
-                Some(index) => ahead.swap_remove(index),
-                None if rect.longer_side() >= LOOK_AHEAD_FROM && rayon::current_num_threads() > 1 => {
-                    ahead.clear();
-                    ahead = self.open_ahead(at)?;
-                    ahead.swap_remove(0)
-                }
-                None => self.open(&self.saved.piece_before(at.0, at.1), 1)?,
-            };
-            let outcome = match opened {
-                Opened::Leaf(leaf) => leaf.follow(self.rule, at, tracer),
-                Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead)?,
-            };
-            let ControlFlow::Continue(next) = outcome else { return Ok(outcome) };
-            at = next;
+        while has_cell_before(self.saved.rect(), at) {
+            match self.follow_piece(at, tracer, Some(&mut ahead))? {
+                ControlFlow::Continue(next) => at = next,
+                stop => return Ok(stop),
+            }
         }
         Ok(ControlFlow::Continue(at))
+    }
+
+    /// Follows `tracer` through the one piece before `at`.
+    pub fn trace_piece(&self, at: Point, tracer: &mut impl Tracer<R>) -> Result<ControlFlow<Point, Point>> {
+        self.follow_piece(at, tracer, None)
+    }
+
+    fn follow_piece(
+        &self,
+        at: Point,
+        tracer: &mut impl Tracer<R>,
+        mut ahead: Option<&mut Vec<Opened<'a, R>>>,
+    ) -> Result<ControlFlow<Point, Point>> {
+        let is_next = |opened: &mut Opened<'a, R>| opened.holds_cell_before(at);
+        let known = ahead.as_mut().and_then(|ahead| ahead.extract_if(.., is_next).next());
+        let opened = match known {
+            Some(opened) => opened,
+            None => {
+                let piece = self.saved.piece_before(at.0, at.1);
+                let borders = self.borders_of(&piece)?;
+                if let Some(exit) = tracer.follow_diagonal(self.rule, &piece, borders.on_the_last_diagonal())
+                {
+                    return Ok(exit);
+                }
+                self.open_next(&piece, borders, tracer, ahead)?
+            }
+        };
+        match opened {
+            Opened::Leaf(leaf) => Ok(leaf.follow(self.rule, at, tracer)),
+            Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead),
+        }
+    }
+
+    /// Opens `piece` in the cheapest way. Any later pieces that it opens too replace those `ahead`.
+    fn open_next(
+        &self,
+        piece: &Rect,
+        borders: StoredBorders<R::Edge>,
+        tracer: &impl Tracer<R>,
+        ahead: Option<&mut Vec<Opened<'a, R>>>,
+    ) -> Result<Opened<'a, R>> {
+        let pruning = tracer.pruning(self.rule, piece);
+        if let Some(leaf) = pruning.and_then(|pruning| Leaf::pruned(self.rule, piece, &borders, pruning)) {
+            return Ok(Opened::Leaf(leaf));
+        }
+        match ahead {
+            Some(ahead)
+                if self.saved.rect().longer_side() >= LOOK_AHEAD_FROM && rayon::current_num_threads() > 1 =>
+            {
+                ahead.clear();
+                *ahead = self.open_ahead((piece.rows.end, piece.columns.end))?;
+                Ok(ahead.swap_remove(0))
+            }
+            _ => self.open_from(piece, borders, 1),
+        }
     }
 
     /// Opens the piece before `at` and, on spare threads, those that the path will enter if it keeps near its
@@ -167,9 +194,16 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
     }
 
     fn open(&self, piece: &Rect, ways: usize) -> Result<Opened<'a, R>> {
-        let borders = self.saved.borders_of(piece, &*self.borders)?;
+        self.open_from(piece, self.borders_of(piece)?, ways)
+    }
+
+    fn borders_of(&self, piece: &Rect) -> Result<StoredBorders<R::Edge>> {
+        self.saved.borders_of(self.rule, piece, &*self.borders)
+    }
+
+    fn open_from(&self, piece: &Rect, borders: StoredBorders<R::Edge>, ways: usize) -> Result<Opened<'a, R>> {
         if piece.longer_side() <= LEAF_SIDE {
-            return Ok(Opened::Leaf(Leaf::fill(self.rule, piece, &borders)));
+            return Ok(Opened::Leaf(Leaf::whole(self.rule, piece, &borders)));
         }
         let share = BudgetShare {
             held: self.share.held + self.share.ways * self.saved.bytes(),
@@ -190,70 +224,5 @@ impl<R: Recurrence> Opened<'_, R> {
             Self::Swept(swept, _) => swept.saved.rect(),
         };
         has_cell_before(rect, at) && at.0 <= rect.rows.end && at.1 <= rect.columns.end
-    }
-}
-
-fn has_cell_before(rect: &Rect, (row, column): Point) -> bool {
-    row > rect.rows.start && column > rect.columns.start
-}
-
-/// A small piece as a full table, with its borders in row 0 and column 0.
-struct Leaf<E> {
-    rect: Rect,
-    table: Array2<Cell<E>>,
-}
-
-impl<E: Copy> Leaf<E> {
-    fn fill(rule: &impl Recurrence<Edge = E>, rect: &Rect, borders: &StoredBorders<E>) -> Self {
-        let pitch = rect.width() + 1;
-        let mut cells = vec![Cell::plain(borders.corner); (rect.height() + 1) * pitch];
-        let mut rows = cells.chunks_exact_mut(pitch);
-        let mut above = rows.next().expect("row 0 holds the top border");
-        above[1..].iter_mut().zip(&borders.top).for_each(|(cell, &edge)| *cell = Cell::plain(edge));
-        for ((i, row), &left) in rect.rows.clone().zip(rows).zip(&borders.left) {
-            row[0] = Cell::plain(left);
-            let mut west = left;
-            for ((j, cell), pair) in rect.columns.clone().zip(&mut row[1..]).zip(above.windows(2)) {
-                // Reading `west` back from the table would stall on the stores, and triple the time.
-                let new = rule.cell(i, j, Around { north_west: pair[0].south, north: pair[1].south, west });
-                (*cell, west) = (new, new.east);
-            }
-            above = row;
-        }
-        let table =
-            Array2::from_shape_vec((rect.height() + 1, pitch), cells).expect("the shape gave the length");
-        Self { rect: rect.clone(), table }
-    }
-
-    /// The cell just before `point`.
-    fn before(&self, (row, column): Point) -> Cell<E> {
-        self.table[[row - self.rect.rows.start, column - self.rect.columns.start]]
-    }
-
-    fn follow<R>(&self, rule: &R, mut at: Point, tracer: &mut impl Tracer<R>) -> ControlFlow<Point, Point>
-    where
-        R: Recurrence<Edge = E>,
-    {
-        while has_cell_before(&self.rect, at) {
-            let (i, j) = (at.0 - 1, at.1 - 1);
-            let around = Around {
-                north_west: self.before((i, j)).south,
-                north: self.before((i, j + 1)).south,
-                west: self.before((i + 1, j)).east,
-            };
-            at = match tracer.visit(rule, i, j, around) {
-                Some(Step::NorthWest) => (i, j),
-                Some(Step::West) => (i + 1, j),
-                Some(Step::North) => (i, j + 1),
-                None => return ControlFlow::Break(at),
-            };
-        }
-        ControlFlow::Continue(at)
-    }
-
-    fn locate(&self, rule: &impl Recurrence<Edge = E>, peak: Option<i32>) -> Option<Point> {
-        (self.rect.columns.clone())
-            .flat_map(|j| self.rect.rows.clone().map(move |i| (i + 1, j + 1)))
-            .find(|&point| rule.peak(self.before(point).south) == peak)
     }
 }

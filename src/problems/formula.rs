@@ -247,8 +247,8 @@ impl<T: Real> Parsed<'_, T> {
 
     /// NaN spreads east, so the right border shows its first row. A second sweep then ends on that row.
     fn locate_nan(&self, context: &SolveContext<'_>, saved: &SavedBorders<T>) -> Result<Error> {
-        let row = first_nan(&saved.right()?).unwrap_or(self.shape.0 - 1);
-        let cells = self.sweep(&context.without_counting(), row + 1, None)?.bottom()?;
+        let row = first_nan(&saved.right()?.1).unwrap_or(self.shape.0 - 1);
+        let cells = self.sweep(&context.without_counting(), row + 1, None)?.bottom()?.1;
         Ok(nan_in_row(row, ndarray::aview1(&cells)))
     }
 }

@@ -5,11 +5,11 @@ use ndarray::{Array2, Axis, aview1};
 use super::number::Real;
 use super::table::TableOutput;
 use crate::error::{Error, Result};
-use crate::grid::traceback::{Step, Tracer};
 use crate::grid::{
     Around, Band, BorderSource, ComputedBorders, Rect, Recurrence, SaveMode, TableSink, Tabulated,
     try_collect,
 };
+use crate::grid::{Step, Tracer};
 use crate::runtime::{Rule, SolveContext};
 
 /// The answer to a [`CheapestPath`](crate::CheapestPath), a [`Dtw`](crate::Dtw) or a [`Frechet`](crate::Frechet).
@@ -76,7 +76,7 @@ impl Request {
             output.fill(|sink| context.tabulate(rule, grid, fixed_start(), save, sink))?
         };
         let (end, value) = match self.subsequence {
-            true => argmin(&swept.saved.bottom()?),
+            true => argmin(&swept.saved.bottom()?.1),
             false => (width - 1, swept.saved.last()?),
         };
         let mut cells = Vec::new();

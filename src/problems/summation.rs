@@ -68,7 +68,8 @@ where
                 context.tabulate(&rule, &Rect::whole(slab.nrows(), width), borders, SaveMode::Outer, sink)
             })?
             .saved
-            .bottom()?;
+            .bottom()?
+            .1;
     }
     Ok(top[width - 1])
 }

@@ -43,7 +43,11 @@ impl<'a> SolveContext<'a> {
         };
         let answer = runtime.in_pool(|| call(&context));
         let (usage, mut stats) = (std::mem::take(&mut *context.usage.lock()), runtime.stats.lock());
-        stats.cells += if answer.is_ok() { usage.recounted.unwrap_or(cells) } else { 0 };
+        if answer.is_ok() {
+            let cells = usage.recounted.unwrap_or(cells);
+            stats.cells += cells;
+            stats.computed_cells += cells.wrapping_add(usage.extra_cells);
+        }
         let kernel_time = usage.kernels.covered();
         stats.solve_time += started.elapsed().saturating_sub(usage.uncounted.covered()).max(kernel_time);
         if let Some((blocks, resident_blocks)) = usage.largest_launch {
@@ -107,6 +111,15 @@ impl<'a> SolveContext<'a> {
     /// States the call's cells, where they were not known at its start.
     pub fn recount(&self, cells: u64) {
         self.usage.lock().recounted = Some(cells);
+    }
+
+    /// States that so many cells will be `computed` in place of those `planned`.
+    pub fn revise_cells(&self, planned: u64, computed: u64) {
+        if self.monitor.is_counting() {
+            self.monitor.revise(planned, computed);
+            let extra = &mut self.usage.lock().extra_cells;
+            *extra = extra.wrapping_add(computed.wrapping_sub(planned));
+        }
     }
 
     /// Runs `receive`, which hands rows to the caller. That is no part of the solving time, and cannot be undone.

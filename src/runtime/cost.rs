@@ -6,8 +6,8 @@ use crate::backend::cpu::{Cpu, CpuRule, speed_up, stencil_workers};
 use crate::backend::gpu::{GpuBackend, GpuRule};
 use crate::backend::rates;
 use crate::backend::rates::Rate;
-use crate::grid::Rect;
 use crate::grid::stencil::{Field, Stencil};
+use crate::grid::{Band, Rect};
 use crate::rules::dtw::{DtwPairs, Measure};
 use crate::rules::float::Float;
 
@@ -42,17 +42,16 @@ impl Estimate {
 
     pub fn of_grid<R: CpuRule + GpuRule>(
         rule: &R,
-        rect: &Rect,
+        (rect, band): (&Rect, Option<Band>),
         with_table: bool,
         cpu: &Cpu,
         gpu: Option<&GpuBackend>,
     ) -> Self {
-        let cells = rect.cells_in(rule.band()) as f64;
+        let cells = rect.cells_in(band) as f64;
         let limits = rule.tile_limits(cpu, rect);
         let copies = (rule.matrices().len() + usize::from(with_table)) * size_of::<R::Edge>();
         Self {
-            cpu_seconds: limits
-                .map_or(cells / rates::CPU_SCALAR_CELLS, |limits| limits.seconds(rect, rule.band())),
+            cpu_seconds: limits.map_or(cells / rates::CPU_SCALAR_CELLS, |limits| limits.seconds(rect, band)),
             gpu_seconds: rates::GPU_LAUNCH_SECONDS
                 + (rect.height() + rect.width()) as f64 * rates::GPU_STEP_SECONDS
                 + cells / rule.cells_per_second()
@@ -95,6 +94,23 @@ impl Estimate {
                 + cells / gpu_cells
                 + letters / rates::GPU_PACKED_BYTES
                 + steps / rates::GPU_TRACED_STEPS,
+        )
+    }
+
+    /// The list ends no sooner than its `longest` pair, whose traceback has one warp.
+    pub fn of_align_list(BatchSize { cells, letters, steps }: BatchSize, longest: usize, cpu: &Cpu) -> Self {
+        let Rate { cpu_vectors, gpu_cells } = rates::ALIGN_LIST;
+        let step_seconds =
+            2.0 * rates::GPU_STEP_SECONDS + if steps > 0.0 { rates::GPU_TRACED_STEP_SECONDS } else { 0.0 };
+        let on_one_thread =
+            cells / (cpu_vectors * cpu.lanes::<i16>() as f64) + steps / rates::CPU_PRUNED_STEPS;
+        Self::new(
+            on_one_thread / speed_up(current_num_threads()),
+            rates::GPU_BATCH_SECONDS
+                + cells / gpu_cells
+                + letters / rates::GPU_PACKED_BYTES
+                + steps / rates::GPU_TRACED_STEPS
+                + longest as f64 * step_seconds,
         )
     }
 

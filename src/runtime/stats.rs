@@ -13,8 +13,11 @@ pub struct Stats {
     /// The GPU's name, or the CPU's vector level and thread count, in words for people.
     pub device: String,
     /// Cells in the grids of the calls that succeeded. Each counts once for each strand or sweep, and those outside a
-    /// band not at all.
+    /// window not at all.
     pub cells: u64,
+    /// The cells that it took to solve them. An alignment leaves out those that cannot matter, and counts twice those
+    /// where the windows of a long target overlap. Divide these by a time to get a rate.
+    pub computed_cells: u64,
     /// Time in the solver, transfers included. GPU start-up and the receivers of tables are left out.
     pub solve_time: Duration,
     /// Present if a kernel ran.

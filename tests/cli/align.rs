@@ -178,3 +178,37 @@ fn one_pair_can_be_plotted() {
     sandbox.write("two.fa", ">a\nA\n>b\nC\n");
     sandbox.assert_refused("align two.fa t.fa --plot b.png", 2, "one record");
 }
+
+#[test]
+fn edit_gives_the_distance() {
+    for (query, target, arguments, expected) in [
+        ("kitten", "sitting", "align q.fa t.fa --edit", "3 -3"),
+        ("GANTACA", "GANTRCA", "align q.fa t.fa --edit --score-only", "0 0"),
+        ("GATTACA", "CCGATACACC", "align q.fa t.fa --edit --mode infix", "1 -1"),
+        ("TGTAATC", "CCGATACACC", "search q.fa t.fa --edit", "1 -1"),
+    ] {
+        let hits = pair(query, target).json(&format!("{arguments} --check"));
+        assert_eq!(fields(&hits, &["distance", "score"]), [expected], "{arguments}");
+    }
+    let sandbox = pair("GATTACA", "GATACA");
+    assert!(sandbox.output("align q.fa t.fa --edit").starts_with("q vs t: distance 1, "));
+    assert_eq!(sandbox.json("align q.fa t.fa")[0].get("distance"), None);
+    sandbox.assert_refused("align q.fa t.fa --edit --mode local", 2, "--mode global or infix");
+    sandbox.assert_refused("align q.fa t.fa --edit --gap-open 2", 2, "--gap-open");
+}
+
+#[test]
+fn every_cell_changes_only_the_cells_computed() {
+    let data = concat!(env!("CARGO_MANIFEST_DIR"), "/data/");
+    let [query, target] =
+        ["variant.fa", "ancestor.fa"].map(|name| std::fs::read(format!("{data}{name}")).unwrap());
+    let sandbox = Sandbox::with_sequences(query, target);
+    let [(skipping, few), (whole, all)] = ["", "--every-cell"].map(|option| {
+        let (hits, errors) =
+            sandbox.run(&format!("align q.fa t.fa --format paf --stats --backend cpu {option}"), b"", 0);
+        let stats: Value = serde_json::from_str(errors.lines().last().unwrap()).unwrap();
+        (hits, stats["computed_cells"].as_f64().unwrap() / stats["cells"].as_f64().unwrap())
+    });
+    assert_eq!((skipping, all), (whole, 1.0));
+    assert!(few < 0.2, "{few}");
+}

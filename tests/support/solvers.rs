@@ -13,11 +13,21 @@ pub const BUDGETS: [usize; 4] = [1 << 20, 100_000, 5_000, 1];
 /// Runs each `fn(Backend)` as the tests `NAME::reference`, `NAME::cpu` and, with CUDA, `NAME::gpu`.
 macro_rules! on_every_backend {
     ($($test:ident),+ $(,)?) => {$(
-        mod $test {
+        crate::support::solvers::on_fast_backends!($test {
             #[test]
             fn reference() {
                 super::$test(wavetile::Backend::Reference);
             }
+        });
+    )+};
+}
+pub(crate) use on_every_backend;
+
+/// The same without the reference, for what it does not do.
+macro_rules! on_fast_backends {
+    ($($test:ident $({ $more:item })?),+ $(,)?) => {$(
+        mod $test {
+            $($more)?
 
             #[test]
             fn cpu() {
@@ -32,7 +42,7 @@ macro_rules! on_every_backend {
         }
     )+};
 }
-pub(crate) use on_every_backend;
+pub(crate) use on_fast_backends;
 
 /// A solver that displays its configuration, for the messages of failed assertions.
 pub struct Subject {

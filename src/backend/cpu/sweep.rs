@@ -5,7 +5,7 @@ use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::schedule::strips::{BoxedWalker, NewWalker, walk_strips};
 use crate::backend::reference;
 use crate::error::Result;
-use crate::grid::{HostBorders, Rect, Recurrence, SavedBorders, Sweep, TableSink, try_array};
+use crate::grid::{HostBorders, Rect, Recurrence, SavedBorders, Sweep, TableSink, try_zeros};
 
 /// A recurrence with a vector form.
 pub(crate) trait CpuRule: Recurrence + Sized {
@@ -34,7 +34,9 @@ pub(super) fn sweep_by_plan<R: Recurrence>(
     sink: Option<TableSink<'_, R::Edge>>,
     new_walker: NewWalker<'_, R::Edge>,
 ) -> Result<SavedBorders<R::Edge>> {
-    let mut store = HostBorders::new(sweep.rect, plan.spacing, try_array)?;
-    let peaks = walk_strips(plan, sweep, rule.wall(), &mut store, sink, new_walker)?;
-    Ok(SavedBorders::new(rule, sweep, plan.spacing, store, peaks))
+    let mut store =
+        HostBorders::new(sweep.rect, plan.spacing, (sweep.band, plan.strip_height + 1), try_zeros)?;
+    let peaks =
+        walk_strips(plan, sweep, &|&known, steps| rule.stand_in(known, steps), &mut store, sink, new_walker)?;
+    Ok(SavedBorders::new(sweep, plan.spacing, store, peaks))
 }

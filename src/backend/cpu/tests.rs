@@ -16,6 +16,7 @@ use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::walkers::striped::{TILE_WIDTH, holds_strip};
 use crate::backend::reference;
 use crate::error::{Error, Result};
+use crate::grid::{Band, Recurrence};
 use crate::grid::{
     BorderSource, ComputedBorders, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink,
 };
@@ -47,17 +48,18 @@ fn with_sweep<E: Sync, T: Send>(
 
 /// Every cell that a sweep has saved, as `view` sees it.
 fn saved_lines<E: bytemuck::Pod, T>(
+    rule: &impl Recurrence<Edge = E>,
     saved: &SavedBorders<E>,
     outer: &dyn BorderSource<E>,
     view: impl Fn(E) -> T,
 ) -> Vec<T> {
-    let mut cells = [saved.bottom().unwrap(), saved.right().unwrap()].concat();
+    let mut cells = [saved.bottom().unwrap().1, saved.right().unwrap().1].concat();
     let mut row = saved.rect().rows.end;
     while row > 0 {
         let mut column = saved.rect().columns.end;
         while column > 0 {
             let piece = saved.piece_before(row, column);
-            let StoredBorders { top, left, .. } = saved.borders_of(&piece, outer).unwrap();
+            let StoredBorders { top, left, .. } = saved.borders_of(rule, &piece, outer).unwrap();
             cells.extend(top.into_iter().chain(left));
             column = piece.columns.start;
         }
@@ -84,8 +86,8 @@ fn check_alignment(rule: &Affine<'_>, save: SaveMode, plan: StripPlan) {
             for walker in [walker_in::<i16>, walker_in::<i32>] {
                 let found = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu)).unwrap();
                 assert_same(
-                    &saved_lines(&found, &borders, view),
-                    &saved_lines(&expected, &borders, view),
+                    &saved_lines(rule, &found, &borders, view),
+                    &saved_lines(rule, &expected, &borders, view),
                     &case,
                 );
                 assert_eq!(found.peak(), expected.peak(), "{case}");
@@ -111,10 +113,34 @@ fn many_workers_save_the_references_borders() {
     }
 }
 
+/// The best path runs along each edge of the band in turn, where its neighbours are stand-ins.
+#[test]
+fn a_band_that_just_holds_the_best_path_gives_its_score() {
+    let target: Vec<u8> = (0..900).map(|j| (noise(j) % 4) as u8).collect();
+    let query = [&target[..200], &[4; 70], &target[200..450], &target[560..]].concat();
+    let (scoring, band) =
+        (&Scoring::dna(2, -9).gap(Gap { open: 5, extend: 1 }), Some(Band { lowest: -70, highest: 40 }));
+    for (mode, (strip_height, tile_width)) in MODES.into_iter().zip([(64, 64), (32, 16), (16, 64), (64, 8)]) {
+        let rule = &Affine { query: &query, target: &target, scoring, mode };
+        let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS };
+        with_sweep(rule.grid(), &rule.borders(), SaveMode::ForTraceback, |sweep| {
+            for cpu in cpus() {
+                for walker in [walker_in::<i16>, walker_in::<i32>] {
+                    let found =
+                        sweep_by_plan(rule, plan, &Sweep { band, ..*sweep }, None, &|| walker(rule, &cpu))
+                            .unwrap();
+                    let score = found.peak().unwrap_or(found.last().unwrap().best);
+                    assert_eq!(score, 2 * 790 - (5 + 70) - (5 + 110), "{}, {mode}", cpu.level);
+                }
+            }
+        });
+    }
+}
+
 /// Scores rise as fast as they can where all letters match, and fall as fast as they can where none does.
 #[test]
 fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
-    for (matched, open, extend) in [(60, 0, 0), (1, 0, 20), (1, 8050, 0), (20, 2000, 9)] {
+    for (matched, open, extend) in [(60, 0, 0), (1, 0, 20), (1, 5350, 0), (20, 2000, 9)] {
         let scoring = &Scoring::dna(matched, -100_000).gap(Gap { open, extend });
         let strip_height = (1..64).map(|k| 32 * k).rfind(|&rows| holds_strip::<i16>(scoring, rows)).unwrap();
         let plan = StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2 };

@@ -27,6 +27,8 @@ pub enum WalkerKind {
     Stencil { cell_bytes: usize },
     /// The same, but the grid is only measured, row by row.
     Residual,
+    /// None: a warp takes a whole rectangle of a chain's launch, and its saved borders.
+    Rectangles,
 }
 
 /// One rule in all its configs.
@@ -213,6 +215,18 @@ pub const BATCH_TRACED: [KernelFamily; 2] = [
     KernelFamily { name: "local_traced", rule: "AlignBatch<Packed, OwnProfile, true, true>", ..BATCH },
 ];
 
+/// Before and after the chain has swept a list of pairs: their mode's borders, and their ends and tracebacks.
+pub const ALIGN_LIST: [KernelFamily; 2] =
+    [MODE_BORDERS, KernelFamily { name: "list_traceback", rule: "ListTraceback", ..MODE_BORDERS }];
+const MODE_BORDERS: KernelFamily = KernelFamily {
+    name: "list_borders",
+    source: "align_list.cu",
+    rule: "ListBorders",
+    walker: WalkerKind::Rectangles,
+    cycles: 0.0,
+    configs: &[config(1, 1, 0)],
+};
+
 const DTW_BATCH_F32: KernelFamily = KernelFamily {
     name: "dtw_pairs_f32",
     source: "dtw_batch.cu",
@@ -287,6 +301,7 @@ pub fn families() -> Vec<KernelFamily> {
         BATCH_PAIRED,
         BATCH_GENERAL,
         BATCH_TRACED,
+        ALIGN_LIST,
         DTW_BATCH_PLAIN,
         DTW_BATCH_ANY,
         SOR,
@@ -314,7 +329,7 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Sequence { parts, .. } => 32 * parts,
             WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
-            WalkerKind::Residual => 1,
+            WalkerKind::Residual | WalkerKind::Rectangles => 1,
             WalkerKind::Batch { .. } => 8,
         }
     }
@@ -328,7 +343,7 @@ impl KernelFamily {
         const CURSOR: usize = 176;
         const BASE: usize = 16;
         match self.walker {
-            WalkerKind::Batch { .. } | WalkerKind::Residual => 0,
+            WalkerKind::Batch { .. } | WalkerKind::Residual | WalkerKind::Rectangles => 0,
             WalkerKind::Stencil { cell_bytes } => {
                 34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
             }
@@ -354,6 +369,7 @@ impl KernelFamily {
                 WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
+                WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
             };
             source +=
                 &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
@@ -367,6 +383,9 @@ impl KernelFamily {
                      KERNEL({entry}, {threads}, StencilParams<Rule::Cell>) {{ {walker}::run(params); }}\n",
                     self.shared_bytes(config)
                 ),
+                WalkerKind::Rectangles => {
+                    format!("KERNEL({entry}, {threads}, ChainParams<Rule>) {{ {walker}::run(params); }}\n")
+                }
                 _ => format!(
                     "static_assert(sizeof(Shared<{walker}>) == {});\n\
                      KERNEL({entry}, {threads}, ChainParams<Rule>) {{ run_schedule<{walker}>(params); }}\n",

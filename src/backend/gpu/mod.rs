@@ -28,6 +28,7 @@ pub(crate) use self::options::LaunchOptions;
 pub use self::options::Schedule;
 pub(crate) use self::queue::{GpuBackend, Queue};
 pub(crate) use self::rules::align_batch::{score_batch, trace_batch};
+pub(crate) use self::rules::align_list::solve_on_the_chain;
 pub(crate) use self::rules::dtw::{LONGEST_SERIES_IN_A_BATCH, dtw_pairs};
 pub(crate) use self::rules::stencil::{DeviceGrid, GpuStencil};
 pub(crate) use self::sweep::{GpuRule, sweep};

@@ -157,6 +157,23 @@ pub(crate) struct AlignBatchInputs {
     pub mode: i32,
 }
 
+/// The shared memory of `ListTraceback`.
+pub(crate) const LIST_TRACEBACK_BYTES: usize = 256 * (128 + 8 + 1);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct AlignListInputs {
+    pub query: Address,
+    pub target: Address,
+    pub scoring: DeviceScoring,
+    pub scores: Address,
+    pub traces: Address,
+    pub operations: Address,
+    pub first_words: Address,
+    pub strip_rows: i32,
+    pub mode: i32,
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Trace {

@@ -281,6 +281,11 @@ impl Queue {
         Ok(buffer)
     }
 
+    /// Gives the pool back what has been allocated so far, once the stream is done with it.
+    pub(super) fn release_memory(&mut self) -> Result<()> {
+        self.state.stream.synchronize().map(|()| self.scratch.clear())
+    }
+
     /// A copy of `values` on the device, for the rest of the sweep.
     pub(super) fn upload<T: Pod>(&mut self, values: &[T]) -> Result<Address> {
         let buffer = self.allocate::<T>(values.len())?;

@@ -54,6 +54,7 @@ pub(crate) fn enqueue<'a, R: GpuRule>(
     assert!(rule.matrices().is_empty(), "matrices go through slabs");
     let (tiling, inputs) = rule.prepare(queue, &hull_of(sweeps), extent_of(sweeps), false)?;
     let launch = ChainLaunch::prepare(queue, rule, sweeps, tiling)?;
+    launch.upload_borders(queue)?;
     // SAFETY: the rule vouches for the inputs, which the queue holds.
     unsafe { launch.enqueue(queue, None, inputs) }?;
     Ok(launch)
@@ -72,7 +73,7 @@ pub(crate) fn sweep<R: GpuRule>(
         rule.matrices().into_iter().map(|matrix| matrix.slice_move(s![rows.clone(), columns.clone()])),
     );
     if matrices.is_empty() && !with_table {
-        return Ok(enqueue(queue, rule, sweeps)?.finish(queue, rule)?.remove(0));
+        return Ok(enqueue(queue, rule, sweeps)?.finish(queue)?.remove(0));
     }
     let extent = Extent { height: slab_size(sweep, matrices.len()).1, ..extent_of(sweeps) };
     let (tiling, inputs) = rule.prepare(queue, sweep.rect, extent, with_table)?;

@@ -27,9 +27,9 @@ fn one_launch_sweeps_a_list_of_rectangles() {
     });
 
     let gpu = GpuBackend::open(0, LaunchOptions::default()).unwrap();
-    let found = gpu.with_queue(|queue| enqueue(queue, &rule, &sweeps)?.finish(queue, &rule)).0.unwrap();
+    let found = gpu.with_queue(|queue| enqueue(queue, &rule, &sweeps)?.finish(queue)).0.unwrap();
     let summary = |saved: &SavedBorders<Scores>| {
-        let edge = [saved.bottom().unwrap(), saved.right().unwrap()].concat();
+        let edge = [saved.bottom().unwrap().1, saved.right().unwrap().1].concat();
         (saved.peak(), Vec::from_iter(edge.iter().map(|cell| cell.best)))
     };
     for (found, sweep) in found.iter().zip(&sweeps) {

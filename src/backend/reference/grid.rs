@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::grid::traceback::LEAF_SIDE;
+use crate::grid::try_zeros;
 use crate::grid::{Around, HostBorders, Peak, Recurrence, SavedBorders, Sweep, TableSink, try_array};
 
 const TILE_SIDE: usize = 256;
@@ -17,10 +18,11 @@ pub(crate) fn sweep<R: Recurrence>(
     sweep: &Sweep<'_, R::Edge>,
     mut sink: Option<TableSink<'_, R::Edge>>,
 ) -> Result<SavedBorders<R::Edge>> {
-    let Sweep { rect, band, borders, .. } = *sweep;
-    let spacing = sweep.spacing(FAN_OUT, LEAF_SIDE);
+    // It skips no cell that the rule has, and saves whole lines.
+    let (&Sweep { rect, borders, .. }, band) = (sweep, rule.band());
+    let spacing = Sweep { band: None, ..*sweep }.spacing(FAN_OUT, LEAF_SIDE);
     let side = spacing.min(TILE_SIDE);
-    let mut lines = HostBorders::new(rect, spacing, try_array)?;
+    let mut lines = HostBorders::new(rect, spacing, (None, 0), try_zeros)?;
     let mut peaks: Vec<Peak> = Vec::new();
 
     // Only this many rows are in flight, so a table for the sink stays small.
@@ -65,12 +67,14 @@ pub(crate) fn sweep<R: Recurrence>(
                 let rows = strip.row..strip.row + strip.beside.len();
                 let columns = column..rect.width().min(column + side);
                 sweep.monitor.advance(rect.part(rows.clone(), columns.clone()).cells_in(band))?;
-                if rows.end % spacing == 0 || rows.end == rect.height() {
-                    let mut saved = lines.bottoms.slice_mut(s![rows.start / spacing, columns.clone()]);
-                    saved.assign(&aview1(&above[columns.clone()]));
+                if rows.end % spacing == 0 && rows.end < rect.height() {
+                    lines
+                        .rows
+                        .part_mut(rows.start / spacing, columns.clone())
+                        .copy_from_slice(&above[columns.clone()]);
                 }
                 if columns.end % spacing == 0 || columns.end == rect.width() {
-                    lines.rights.slice_mut(s![column / spacing, rows]).assign(&aview1(strip.beside));
+                    lines.columns.part_mut(column / spacing, rows).copy_from_slice(strip.beside);
                 }
                 peaks.extend(strip.peak.take().map(|score| Peak { score, row: strip.row, column }));
             }
@@ -82,7 +86,8 @@ pub(crate) fn sweep<R: Recurrence>(
         }
     }
 
-    Ok(SavedBorders::new(rule, sweep, spacing, lines, peaks))
+    lines.bottom = above;
+    Ok(SavedBorders::new(sweep, spacing, lines, peaks))
 }
 
 /// A row of tiles, part of the way across. Its coordinates count from the rectangle's edges.
@@ -109,7 +114,7 @@ impl<E: Copy> Strip<'_, E> {
         let tile = sweep.rect.part(self.row..self.row + self.beside.len(), column..column + above.len());
         let (i0, j0) = (tile.rows.start, tile.columns.start);
         let mut corner = std::mem::replace(&mut self.corner, above[above.len() - 1]);
-        if tile.cells_in(sweep.band) == 0 {
+        if tile.cells_in(rule.band()) == 0 {
             above.fill(rule.wall());
             return self.beside.fill(rule.wall());
         }

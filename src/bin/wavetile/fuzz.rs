@@ -139,10 +139,10 @@ fn sequences() {
     let seeds =
         ["#x\n>a one\n;y\nGATT\nACA\r\n>b\n\n>\nNN", "@a x\nAC\nGT\n+a\n@I\n+I\n@b\n\n+\n\n", "GATT ACA\n"];
     fuzz(&seeds, 10_000, |input| {
-        let read = |piece| -> anyhow::Result<Vec<Record>> {
+        let read = |piece| -> anyhow::Result<Vec<Record<_>>> {
             let mut reader =
                 Reader::new(BufReader::with_capacity(piece, input), "bare".into(), Comments::Anywhere)?;
-            let (mut records, mut record) = (Vec::new(), Record::default());
+            let (mut records, mut record) = (Vec::new(), Default::default());
             while reader.read(&mut record)? {
                 assert!(!record.name.is_empty() && !record.name.contains(char::is_control));
                 assert!([0, record.letters.len()].contains(&record.qualities.len()));

@@ -42,17 +42,23 @@ pub struct Aligner {
     pub(crate) mode: Mode,
     pub(crate) scoring: Scoring,
     pub(crate) strands: Strands,
+    pub(crate) skips_cells: bool,
 }
 
 impl Aligner {
     /// An aligner of the forward strand.
     pub fn new(mode: Mode, scoring: Scoring) -> Self {
-        Self { mode, scoring, strands: Strands::Forward }
+        Self { mode, scoring, strands: Strands::Forward, skips_cells: true }
     }
 
     /// Sets the strands of the query to try. Any but the forward one is refused on solving, unless the scoring is for DNA.
     pub fn strands(self, strands: Strands) -> Self {
         Self { strands, ..self }
+    }
+
+    /// Computes every cell, even those that cannot lie on a best alignment. The answer is the same.
+    pub fn every_cell(self) -> Self {
+        Self { skips_cells: false, ..self }
     }
 
     /// Which end gaps are free.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::rules::align::{Cigar, Operation, reverse_complement};
+use crate::rules::align::{Cigar, Operation, Traced, reverse_complement};
 
 /// The strand of the query that was aligned. It displays as `+` or `-`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -107,5 +107,18 @@ impl fmt::Display for Alignment {
         write!(f, "score {score}, strand {strand}, query {query:?}, target {target:?}, ")?;
         let equal = cigar.count(Operation::Equal);
         write!(f, "identity {equal}/{} ({:.1}%)", cigar.columns(), 100.0 * self.identity())
+    }
+}
+
+impl Traced {
+    /// The alignment of a query of `length` letters, whose `strand` the grid's rows were.
+    pub(super) fn on_strand(self, strand: Strand, length: usize) -> Alignment {
+        let Self { score, start, end, cigar } = self;
+        let (query, target) = match strand {
+            _ if start == end => (0..0, 0..0),
+            Strand::Forward => (start.0..end.0, start.1..end.1),
+            Strand::Reverse => (length - end.0..length - start.0, start.1..end.1),
+        };
+        Alignment { score, strand, query, target, cigar }
     }
 }

@@ -3,7 +3,10 @@
 mod aligner;
 mod alignment;
 mod batch;
+mod bounds;
+mod legs;
 mod pair;
+mod scored_grid;
 mod statistics;
 
 pub use self::aligner::{Aligner, Strands};

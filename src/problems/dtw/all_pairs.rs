@@ -9,6 +9,7 @@ use super::pair::{Cost, check_distance};
 use super::series;
 use super::series::Set;
 use crate::error::Result;
+use crate::grid::Recurrence;
 use crate::grid::{Band, Rect, SaveMode, TableSink, try_array};
 use crate::problems::number::Real;
 use crate::problems::route::{Request, argmin, fixed_start};
@@ -201,6 +202,6 @@ impl<T: Real> Comparisons<'_, T> {
 
     fn last_cell(&self, context: &SolveContext<'_>, row_of_x: usize, row_of_y: usize) -> Result<T> {
         let rule = self.rule(row_of_x, row_of_y);
-        context.sweep(&rule, &rule.grid(), fixed_start(), SaveMode::Outer)?.saved.last()
+        context.sweep(&rule, &rule.grid(), rule.band(), fixed_start(), SaveMode::Outer)?.saved.last()
     }
 }

@@ -26,6 +26,7 @@ pub(crate) struct Scores {
 }
 
 /// One pair's grid. The sequences are the scoring's codes.
+#[derive(Clone, Copy)]
 pub(crate) struct Affine<'a> {
     pub query: &'a [u8],
     pub target: &'a [u8],
@@ -76,6 +77,17 @@ impl Recurrence for Affine<'_> {
         let floor = if self.is_local() { 0 } else { i32::MIN };
         let best = self.paired(i, j, around.north_west).max(floor).max(insertion).max(deletion);
         Cell { south: Scores { best, gap: insertion }, east: Scores { best, gap: deletion } }
+    }
+
+    /// No more than the cell's true score, and as close to `known` as true scores are, so that narrow lanes hold it.
+    /// Going on, a gap leads there. Going back, a gap in place of so many of the best pairs does.
+    #[inline]
+    fn stand_in(&self, known: Scores, steps: isize) -> Scores {
+        let Gap { open, extend } = self.scoring.gap_costs();
+        let slope = extend + if steps < 0 { self.scoring.best_pair().max(0) } else { 0 };
+        let best = known.best - open - slope * steps.unsigned_abs() as i32;
+        let best = if self.is_local() { best.max(0) } else { best };
+        Scores { best, gap: best - open }
     }
 
     #[inline]

@@ -3,10 +3,23 @@
 use super::affine::Affine;
 use super::mode::Mode;
 use super::scoring::Scoring;
+use crate::grid::Band;
 use crate::grid::batch::{Pairing, Sequences};
 
 /// In place of a score: the back end has declined this pair. The range check keeps real scores above it.
 pub(crate) const DECLINED: i32 = i32::MIN;
+
+/// A pair with both sides longer is left to the chain, which can skip cells.
+pub(crate) const LONGEST_IN_LANES: usize = 4096;
+/// The same for either side of a pair that is to be traced. Its table takes 16 bytes a cell, in every warp.
+pub(crate) const LONGEST_TRACED_IN_LANES: usize = 2048;
+
+/// One of a batch's pairs, on its way to the chain.
+#[derive(Clone, Copy)]
+pub(crate) struct ChainedPair {
+    pub index: usize,
+    pub band: Option<Band>,
+}
 
 /// Pairs of encoded sequences, each on one strand.
 #[derive(Clone, Copy)]

@@ -16,6 +16,7 @@ pub use self::alphabet::{Alphabet, reverse_complement};
 pub(crate) use self::batch::*;
 pub use self::cigar::{Cigar, Operation, Run};
 pub(crate) use self::score_range::*;
+pub(crate) use self::scoring::codes_in;
 pub(crate) use self::traced::*;
 pub use self::{
     matrix::Matrix,

@@ -1,7 +1,7 @@
 //! Proofs that scores fit their integers: 32 bits for any cell, and narrower lanes where a fast path has them.
 
 use super::mode::Mode;
-use super::scoring::Scoring;
+use super::scoring::{Gap, Scoring};
 use crate::error::{Error, Result};
 
 /// The cells that one lane may come to hold.
@@ -19,7 +19,7 @@ impl Scoring {
     ///
     /// Moving k cells east or south, a score falls by at most `open + k * extend`, since a gap leads there. It rises by
     /// at most `open + k * (best pair + extend)`, since a gap in place of the last k pairs leads back. Any cell of a
-    /// tile is two such moves away.
+    /// tile is two such moves away, and stand-ins on its borders may each add an `open`.
     pub(crate) fn fits_lanes(&self, scope: LaneScope, highest: i32, reserved: i64) -> Option<i32> {
         let (depth, needed) = match scope {
             LaneScope::Grid { mode: Mode::Local, .. } => (0, 0),
@@ -32,10 +32,18 @@ impl Scoring {
                 let (rise, ahead, behind) =
                     (fall + i128::from(self.best_pair().max(0)), ahead as i128, behind as i128);
                 let below = 2 * open + ahead * fall + behind * rise;
-                (below, below + 2 * open + ahead * rise + behind * fall)
+                (below, below + 4 * open + ahead * rise + behind * fall)
             }
         };
         (needed + i128::from(reserved) <= highest.into()).then_some(depth as i32)
+    }
+
+    /// A bound on the size of any cell or stand-in, if a grid of this longer side is swept in a band.
+    pub(crate) fn magnitude_in_a_band(&self, longer_side: usize) -> i128 {
+        let Gap { open, extend } = self.gap_costs();
+        let slope =
+            [self.best_pair(), self.worst_pair(), extend, extend].map(|score| i128::from(score).abs());
+        32 * i128::from(open) + slope.iter().sum::<i128>() * (longer_side as i128 + 2)
     }
 
     /// Bounds on the cells of a grid, lowest first. They only widen as either length grows.

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::alphabet::{Alphabet, COMPLEMENTS, UNKNOWN_BASE_SCORE, base_bits};
 use super::cigar::Operation;
 use super::matrix::Matrix;
 use crate::error::{Error, Result, Side};
-use crate::grid::try_zeros;
 
 /// A gap of `k` letters costs `open + k * extend`, as in BLAST and minimap2. Neither may be negative.
 ///
@@ -74,6 +75,13 @@ impl Scoring {
             Some(if is_match { matched } else { mismatched })
         };
         Self::tabulate(&format!("match {matched}, mismatch {mismatched}"), alphabet, score, base_bits)
+    }
+
+    /// Unit costs, so that a global score is minus the edit distance. A pair is free if its CIGAR says `=`.
+    pub fn edit(alphabet: Alphabet) -> Self {
+        let bases = |letter| if alphabet == Alphabet::Dna { base_bits(letter) } else { 0 };
+        let score = |query, target| Some(-i32::from(query != target && bases(query) & bases(target) == 0));
+        Self::tabulate("unit costs", alphabet, score, base_bits).gap(Gap { open: 0, extend: 1 })
     }
 
     /// The scores and the alphabet of a substitution matrix. An ambiguity code that it lists is a letter like
@@ -202,14 +210,7 @@ impl Scoring {
         &self.table
     }
 
-    /// The codes of `letters`.
-    pub(crate) fn encode(&self, letters: &[u8], side: Side) -> Result<Vec<u8>> {
-        let mut codes = try_zeros(letters.len())?;
-        self.encode_into(letters, side, &mut codes)?;
-        Ok(codes)
-    }
-
-    /// [`encode`](Self::encode) into a slice of the same length.
+    /// Writes the codes of `letters` into a slice of the same length.
     pub(crate) fn encode_into(&self, letters: &[u8], side: Side, codes: &mut [u8]) -> Result<()> {
         let code_of = &*self.code_of;
         codes.iter_mut().zip(letters).for_each(|(code, &letter)| *code = code_of[usize::from(letter)]);
@@ -238,6 +239,17 @@ impl Scoring {
         }
         codes.iter().position(|&code| !self.is_code(code))
     }
+}
+
+/// Which codes occur among `codes`.
+pub(crate) fn codes_in(codes: &[u8]) -> [bool; 256] {
+    let in_part = |part: &[u8]| {
+        let mut present = [false; 256];
+        part.iter().for_each(|&code| present[usize::from(code)] = true);
+        present
+    };
+    let join = |a: [bool; 256], b: [bool; 256]| std::array::from_fn(|code| a[code] | b[code]);
+    codes.par_chunks(1 << 18).map(in_part).reduce(|| [false; 256], join)
 }
 
 /// Such as `BLOSUM62, gap open 11, extend 1`.

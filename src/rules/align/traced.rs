@@ -1,25 +1,46 @@
 //! An alignment as a traceback finds it.
 
+use std::ops::ControlFlow;
+
 use super::affine::{Affine, Scores};
 use super::cigar::{Cigar, Operation};
 use super::mode::Mode;
-use crate::grid::Recurrence;
-use crate::grid::traceback::{Point, Step, Tracer};
-use crate::grid::{Around, Cell};
+use super::scoring::Gap;
+use crate::grid::{Around, Cell, Point, Pruning, Rect, Recurrence, Step, Tracer};
 
 /// An alignment in the making, from its end backwards.
-#[derive(Default)]
 pub(crate) struct CigarTracer {
     pub reversed: Cigar,
+    pub state: TraceState,
+}
+
+/// With the point that a path has reached, this decides the rest of it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct TraceState {
+    /// Of the rest.
+    score: i32,
     /// The direction of the gap that the path is inside.
     inside_gap: Option<Step>,
+}
+
+impl TraceState {
+    /// At the end of an alignment of this score.
+    pub fn at_end(score: i32) -> Self {
+        Self { score, inside_gap: None }
+    }
+}
+
+impl CigarTracer {
+    pub fn new(state: TraceState) -> Self {
+        Self { reversed: Cigar::default(), state }
+    }
 }
 
 impl Tracer<Affine<'_>> for CigarTracer {
     /// Prefers to stop, then a pair, then D, then I; and a gap's opening to its further extension.
     fn visit(&mut self, rule: &Affine<'_>, i: usize, j: usize, around: Around<Scores>) -> Option<Step> {
         let Cell { east: Scores { best, gap: deletion }, .. } = rule.cell(i, j, around);
-        let step = match self.inside_gap {
+        let step = match self.state.inside_gap {
             Some(step) => step,
             None if rule.is_local() && best == 0 => return None,
             None if best == rule.paired(i, j, around.north_west) => Step::NorthWest,
@@ -27,14 +48,72 @@ impl Tracer<Affine<'_>> for CigarTracer {
             None => Step::North,
         };
         let extends = |from: Scores| from.gap > from.best - rule.scoring.gap_costs().open;
-        let (operation, stays_in_gap) = match step {
-            Step::NorthWest => (rule.scoring.operation(rule.query[i], rule.target[j]), false),
-            Step::West => (Operation::Deletion, extends(around.west)),
-            Step::North => (Operation::Insertion, extends(around.north)),
+        let (operation, from) = match step {
+            Step::NorthWest => (rule.scoring.operation(rule.query[i], rule.target[j]), around.north_west),
+            Step::West => (Operation::Deletion, around.west),
+            Step::North => (Operation::Insertion, around.north),
         };
         self.reversed.push(operation, 1);
-        self.inside_gap = stays_in_gap.then_some(step);
+        self.state = match step != Step::NorthWest && extends(from) {
+            true => TraceState { score: from.gap, inside_gap: Some(step) },
+            false => TraceState::at_end(from.best),
+        };
         Some(step)
+    }
+
+    /// If the diagonal's pairs alone account for the path's score, it is a best way to each of its cells, and ties go
+    /// to pairs.
+    fn follow_diagonal(
+        &mut self,
+        rule: &Affine<'_>,
+        piece: &Rect,
+        entry: Scores,
+    ) -> Option<ControlFlow<Point, Point>> {
+        if self.state.inside_gap.is_some() {
+            return None;
+        }
+        let rows = rule.query[piece.rows.clone()].iter().rev();
+        let pairs = rows.zip(rule.target[piece.columns.clone()].iter().rev());
+        let (mut score, mut steps) = (i64::from(self.state.score), 0);
+        let floor = if rule.is_local() { 0 } else { i64::MIN };
+        for (&query, &target) in pairs.clone() {
+            if score <= floor {
+                break;
+            }
+            (score, steps) = (score - i64::from(rule.scoring.pair(query, target)), steps + 1);
+        }
+        let reached = (piece.rows.end - steps, piece.columns.end - steps);
+        let exit = match score {
+            _ if score == floor => ControlFlow::Break(reached),
+            _ if score == entry.best.into() => ControlFlow::Continue(reached),
+            _ => return None,
+        };
+        pairs
+            .take(steps)
+            .for_each(|(&query, &target)| self.reversed.push(rule.scoring.operation(query, target), 1));
+        self.state = TraceState::at_end(entry.best);
+        Some(exit)
+    }
+
+    /// A cell is dead if even the best pairs, and a gap that is open already, could not raise it to the path's score.
+    fn pruning(
+        &self,
+        rule: &Affine<'_>,
+        piece: &Rect,
+    ) -> Option<Pruning<Scores, impl Fn(Scores, Point) -> bool>> {
+        let Gap { open, extend } = rule.scoring.gap_costs();
+        let [score, gain, open, extend, worst] =
+            [self.state.score, rule.scoring.best_pair().max(0), open, extend, rule.scoring.worst_pair()]
+                .map(i64::from);
+        let dead = score - gain * piece.height().min(piece.width()) as i64 - 1;
+        let is_live = move |cell: Scores, (rows, columns): Point| {
+            i64::from(cell.best) + gain * rows.min(columns) as i64 - extend * rows.abs_diff(columns) as i64
+                >= score
+        };
+        // A local alignment that could start inside the piece could start anywhere.
+        let lowest =
+            if rule.is_local() { 0 } else { i64::from(i32::MIN) + 2 * (open + extend) - worst.min(0) };
+        (dead >= lowest).then_some(Pruning { is_live, dead: Scores { best: dead as i32, gap: dead as i32 } })
     }
 }
 
@@ -48,6 +127,11 @@ pub(crate) struct Traced {
 }
 
 impl Traced {
+    /// An alignment of which only the score is wanted.
+    pub fn score_only(score: i32) -> Self {
+        Self { score, start: (0, 0), end: (0, 0), cigar: Cigar::default() }
+    }
+
     /// Completes a path that was followed back from `end` until it stopped, or met a border, at `start`.
     pub fn new(mode: Mode, score: i32, mut start: Point, end: Point, reversed: Cigar) -> Self {
         // Along a border, an anchored sequence's first letters stand alone.

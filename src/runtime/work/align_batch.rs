@@ -10,19 +10,19 @@ use crate::backend::gpu::{GpuBackend, Queue};
 use crate::error::Result;
 use crate::grid::batch::Pairing;
 use crate::grid::try_collect;
-use crate::rules::align::{Batch, DECLINED, Traced};
+use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, Traced};
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::{BatchSize, Estimate};
 use crate::runtime::dispatch::{Allowance, Work};
 
-struct ScoreWork<'a>(&'a Batch<'a>);
-struct TraceWork<'a>(&'a Batch<'a>);
+struct ScoreWork<'a>(&'a Batch<'a>, BatchSize);
+struct TraceWork<'a>(&'a Batch<'a>, BatchSize);
 
 impl Work for ScoreWork<'_> {
     type Output = Vec<i32>;
 
     fn estimate(&self, cpu: &Cpu, _: Option<&GpuBackend>) -> Estimate {
-        Estimate::of_align_batch(BatchSize { steps: 0.0, ..size_of_batch(self.0) }, cpu)
+        Estimate::of_align_batch(self.1, cpu)
     }
 
     fn on_gpu(
@@ -46,7 +46,7 @@ impl Work for TraceWork<'_> {
     type Output = Vec<Option<Traced>>;
 
     fn estimate(&self, cpu: &Cpu, _: Option<&GpuBackend>) -> Estimate {
-        Estimate::of_align_batch(size_of_batch(self.0), cpu)
+        Estimate::of_align_batch(self.1, cpu)
     }
 
     fn on_gpu(
@@ -67,34 +67,51 @@ impl Work for TraceWork<'_> {
     }
 }
 
-/// A traceback is about as long as the shorter sequence.
-fn size_of_batch(batch: &Batch<'_>) -> BatchSize {
-    let [rows, columns] = [batch.queries, batch.targets].map(|side| side.codes.len() as f64);
-    let of_pair = |index| {
-        let grid = batch.rule(index).grid();
-        (grid.cells() as f64, grid.height().min(grid.width()) as f64)
-    };
-    let (cells, steps) = match batch.pairing {
-        Pairing::Cross => {
-            (rows * columns, (rows * batch.targets.len() as f64).min(columns * batch.queries.len() as f64))
-        }
-        Pairing::Listed(_) => {
-            let pairs = (0..batch.len()).into_par_iter().with_min_len(1 << 14);
-            pairs.map(of_pair).reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
-        }
-    };
-    BatchSize { cells, letters: rows + columns, steps }
+impl BatchSize {
+    /// Of the pairs that lanes may take. A traceback is about as long as the shorter sequence.
+    fn in_lanes(batch: &Batch<'_>, traces: bool) -> Self {
+        let of_pair = |index| {
+            let grid = batch.rule(index).grid();
+            match grid.height().min(grid.width()) {
+                _ if traces && grid.longer_side() > LONGEST_TRACED_IN_LANES => (0.0, 0.0),
+                shorter if shorter > LONGEST_IN_LANES => (0.0, 0.0),
+                shorter => (grid.cells() as f64, if traces { shorter as f64 } else { 0.0 }),
+            }
+        };
+        let [rows, columns] = [batch.queries, batch.targets].map(|side| side.codes.len() as f64);
+        let (cells, steps) = match batch.pairing {
+            Pairing::Cross => {
+                let [long_rows, long_columns] = [batch.queries, batch.targets].map(|side| {
+                    let lengths = (0..side.len()).map(|index| side.range(index).len());
+                    lengths.filter(|&length| length > LONGEST_IN_LANES).sum::<usize>() as f64
+                });
+                (rows * columns - long_rows * long_columns, 0.0)
+            }
+            Pairing::Listed(_) => {
+                let pairs = (0..batch.len()).into_par_iter().with_min_len(1 << 14);
+                pairs.map(of_pair).reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+            }
+        };
+        Self { cells, letters: rows + columns, steps }
+    }
 }
 
 impl SolveContext<'_> {
     /// Each pair's score, in the pairing's order, or `DECLINED`.
     pub fn score_batch(&self, batch: &Batch<'_>) -> Result<Vec<i32>> {
-        self.dispatch(ScoreWork(batch))
+        let size = BatchSize::in_lanes(batch, false);
+        self.unless_idle(size).dispatch(ScoreWork(batch, size))
     }
 
     /// Each listed pair's alignment, unless it was declined.
     pub fn trace_batch(&self, batch: &Batch<'_>) -> Result<Vec<Option<Traced>>> {
-        self.dispatch(TraceWork(batch))
+        let size = BatchSize::in_lanes(batch, true);
+        self.unless_idle(size).dispatch(TraceWork(batch, size))
+    }
+
+    /// Spares the upload of a batch that lanes would decline whole.
+    fn unless_idle(&self, size: BatchSize) -> Self {
+        if size.cells > 0.0 { self.clone() } else { self.on_host() }
     }
 
     /// Whether batches of this size in all will go to the GPU, which is then started.

@@ -8,7 +8,8 @@ use crate::backend::{cpu, gpu, reference};
 use crate::error::Result;
 use crate::grid::traceback::{BudgetShare, Resweep, SweptGrid};
 use crate::grid::{
-    BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated, validate_border,
+    Band, BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated,
+    validate_border,
 };
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::Estimate;
@@ -25,6 +26,7 @@ impl<R: CpuRule + GpuRule> Rule for R {}
 struct GridWork<'a, 's, R: Rule> {
     rule: &'a R,
     rect: &'a Rect,
+    band: Option<Band>,
     borders: &'a dyn BorderSource<R::Edge>,
     save: SaveMode,
     share: BudgetShare,
@@ -36,9 +38,9 @@ impl<R: Rule> GridWork<'_, '_, R> {
         &'a mut self,
         Allowance { budget, monitor }: Allowance<'a>,
     ) -> (Sweep<'a, R::Edge>, Option<TableSink<'a, R::Edge>>) {
-        let Self { rule, rect, borders, save, share, .. } = *self;
+        let Self { rect, band, borders, save, share, .. } = *self;
         let sink = self.sink.as_mut().map(|sink| sink as TableSink<'_, R::Edge>);
-        (Sweep { rect, band: rule.band(), borders, save, budget: share.of(budget), monitor }, sink)
+        (Sweep { rect, band, borders, save, budget: share.of(budget), monitor }, sink)
     }
 }
 
@@ -46,7 +48,7 @@ impl<R: Rule> Work for GridWork<'_, '_, R> {
     type Output = SavedBorders<R::Edge>;
 
     fn estimate(&self, cpu: &Cpu, gpu: Option<&GpuBackend>) -> Estimate {
-        Estimate::of_grid(self.rule, self.rect, self.sink.is_some(), cpu, gpu)
+        Estimate::of_grid(self.rule, (self.rect, self.band), self.sink.is_some(), cpu, gpu)
     }
 
     fn on_gpu(&mut self, queue: &mut Queue, allowance: Allowance<'_>) -> Result<Self::Output> {
@@ -66,20 +68,21 @@ impl<R: Rule> Work for GridWork<'_, '_, R> {
 
     /// Rows that a sink has had cannot be taken back.
     fn trial_cells(&self) -> Option<u64> {
-        self.sink.is_none().then(|| self.rect.cells_in(self.rule.band()))
+        self.sink.is_none().then(|| self.rect.cells_in(self.band))
     }
 }
 
 impl SolveContext<'_> {
-    /// Sweeps `rect`. The result can be traced back through only if `save` says so.
+    /// Sweeps the part of `rect` in `band`. The result can be traced back through only if `save` says so.
     pub fn sweep<'r, R: Rule>(
         &'r self,
         rule: &'r R,
         rect: &Rect,
+        band: Option<Band>,
         borders: impl BorderSource<R::Edge> + 'r,
         save: SaveMode,
     ) -> Result<SweptGrid<'r, R>> {
-        self.sweep_into(rule, rect, Box::new(borders), save, None)
+        self.sweep_into(rule, rect, band, Box::new(borders), save, None)
     }
 
     /// The same, and passes the table to `sink`, if there is one.
@@ -95,6 +98,7 @@ impl SolveContext<'_> {
         self.sweep_into(
             rule,
             rect,
+            rule.band(),
             Box::new(borders),
             save,
             untimed.as_mut().map(|sink| sink as TableSink<'_, R::Edge>),
@@ -105,13 +109,14 @@ impl SolveContext<'_> {
         &'r self,
         rule: &'r R,
         rect: &Rect,
+        band: Option<Band>,
         borders: Box<dyn BorderSource<R::Edge> + 'r>,
         save: SaveMode,
         sink: Option<TableSink<'_, R::Edge>>,
     ) -> Result<SweptGrid<'r, R>> {
         validate_border::<R::Edge>(rect.longer_side())?;
         let share = BudgetShare::WHOLE;
-        let saved = self.dispatch(GridWork { rule, rect, borders: &*borders, save, share, sink })?;
+        let saved = self.dispatch(GridWork { rule, rect, band, borders: &*borders, save, share, sink })?;
         Ok(SweptGrid { rule, engine: self, borders, saved, share })
     }
 }
@@ -129,6 +134,14 @@ impl<R: Rule> Resweep<R> for SolveContext<'_> {
         // Pieces run side by side on the host's threads, so they are no reason to start a GPU.
         context.host_only |=
             self.runtime.running_gpu().is_none() || rect.cells_in(rule.band()) < SMALLEST_PIECE_FOR_GPU;
-        context.dispatch(GridWork { rule, rect, borders, save: SaveMode::ForTraceback, share, sink: None })
+        context.dispatch(GridWork {
+            rule,
+            rect,
+            band: rule.band(),
+            borders,
+            save: SaveMode::ForTraceback,
+            share,
+            sink: None,
+        })
     }
 }

@@ -15,10 +15,10 @@ use crate::backend::cpu::processor::Cpu;
 use crate::error::Result;
 use crate::grid::Monitor;
 use crate::grid::batch::Pairing;
-use crate::rules::align::{Batch, DECLINED, LaneScope, Mode};
+use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LaneScope, Mode};
 
 /// A group's column stays in the second-level cache up to here, and taller strips serve the striped chain well.
-const MOST_ROWS: usize = 4096;
+const MOST_ROWS: usize = LONGEST_IN_LANES;
 const MOST_COLUMNS: usize = 1 << 15;
 /// This many sort into groups with little padding.
 const PLENTY_OF_TARGETS: usize = 1024;
@@ -57,7 +57,9 @@ impl<S: Simd> Groups<'_, S> {
     fn score(&self) -> Result<()> {
         let Batch { scoring, mode, pairing, queries, targets } = *self.batch;
         // Where targets are too few to fill the lanes, the queries play their part. Only infix tells them apart.
-        let swapped = mode != Mode::Infix && targets.len() < queries.len().min(PLENTY_OF_TARGETS);
+        let swapped = mode != Mode::Infix
+            && targets.len() < queries.len().min(PLENTY_OF_TARGETS)
+            && targets.codes.len() <= MOST_ROWS * targets.len();
         if matches!(pairing, Pairing::Cross)
             && let Some(pages) = Pages::new(self.simd, scoring, swapped)
         {

@@ -34,7 +34,12 @@ impl Uniform {
         let worst = |code| codes.clone().map(|other| scoring.pair(code, other) as i16).fold(0, i16::min);
         let matched = scoring.pair(0, 0) as i16;
         let uniform = if scoring.alphabet() == Alphabet::Dna {
-            let letter = |code| [Letter { bits: scoring.bases(code).into(), disjoint: worst(code) }; 2];
+            // Under unit costs a letter that stands for no base still equals itself.
+            let bits = |code: u8| match scoring.bases(code) {
+                0 if scoring.pair(code, code) == i32::from(matched) => 0x10 << (code % 2),
+                bases => i16::from(bases),
+            };
+            let letter = |code| [Letter { bits: bits(code), disjoint: worst(code) }; 2];
             let blank = Letter { bits: 0, disjoint: 0 };
             Self { overlapping: matched, letters: codes.clone().map(letter).collect(), blank }
         } else {

@@ -1,15 +1,17 @@
 //! A user's closure, over cells of any type. It is called for one cell at a time.
 
+use std::iter::repeat_n;
 use std::mem::replace;
 use std::ops::Range;
 
 use ndarray::aview1;
 
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
+use crate::backend::cpu::schedule::strips::NewWalker;
 use crate::backend::cpu::schedule::strips::{Tile, TileWalker, walk_strips};
 use crate::backend::rates;
 use crate::error::Result;
-use crate::grid::{Around, HostBorders, Sweep, TableSink, try_filled};
+use crate::grid::{Around, HostBorders, Sweep, TableSink, try_collect};
 
 const LIMITS: TileLimits = TileLimits {
     granule: 1,
@@ -28,10 +30,12 @@ pub(crate) fn sweep_closure<C: Clone + Send + Sync>(
     sink: Option<TableSink<'_, C>>,
 ) -> Result<C> {
     let plan = StripPlan::new(&LIMITS, sweep, sink.is_some());
-    let (plan, filler) = (StripPlan { workers: plan.workers.min(threads), ..plan }, sweep.borders.corner());
-    let mut store = HostBorders::new(sweep.rect, plan.spacing, |shape| try_filled(shape, filler.clone()))?;
-    walk_strips(plan, sweep, filler, &mut store, sink, &|| Box::new(CellByCell { cell, west: Vec::new() }))?;
-    Ok(store.bottoms[[0, sweep.rect.width() - 1]].clone())
+    let plan = StripPlan { workers: plan.workers.min(threads), ..plan };
+    let allocate = |count| try_collect(repeat_n(sweep.borders.corner(), count));
+    let mut store = HostBorders::new(sweep.rect, plan.spacing, (None, 0), allocate)?;
+    let new_walker: NewWalker<'_, C> = &|| Box::new(CellByCell { cell, west: Vec::new() });
+    walk_strips(plan, sweep, &|known, _| known.clone(), &mut store, sink, new_walker)?;
+    Ok(store.bottom.swap_remove(sweep.rect.width() - 1))
 }
 
 struct CellByCell<'a, C, F> {

@@ -39,7 +39,7 @@ pub(crate) fn solve<T: FloatLane>(
     let lanes = cpu.lanes::<T>();
     if pairs.y.nrows() < lanes.min(pairs.x.nrows()) {
         // A transposed grid has the same cells, to the bit, and this way round the lanes are full.
-        let band = pairs.band.map(|Band { lowest, highest }| Band { lowest: -highest, highest: -lowest });
+        let band = pairs.band.map(Band::transposed);
         return solve(
             &DtwPairs { x: pairs.y, y: pairs.x, band, ..*pairs },
             cpu,

@@ -6,6 +6,8 @@ use crate::grid::{Band, Rect, Sweep};
 
 /// A thread is woken only for at least this much work.
 const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
+/// Saving a cell of a border, in fresh memory, takes as long as computing this many.
+const CELLS_FOR_ONE_SAVED: usize = 200;
 
 /// The tiles that a walker likes, and its pace. All four sizes are powers of two.
 #[derive(Clone, Copy, Debug)]
@@ -25,10 +27,8 @@ pub(crate) struct TileLimits {
 impl TileLimits {
     /// A rough time for the part of `rect` in `band`, on the threads that it would get.
     pub fn seconds(&self, rect: &Rect, band: Option<Band>) -> f64 {
-        // A band takes as long as if it were straightened into a rectangle.
-        let breadth = (rect.cells_in(band) / rect.height() as u64) as usize + self.tallest;
-        let rect = Rect::whole(rect.height(), breadth.min(rect.width()));
-        let (height, workers) = self.share_out(&rect);
+        let (height, workers) = self.share_out(rect, band);
+        let rect = straightened(rect, band, height);
         let (strips, tiles) = (rect.height().div_ceil(height), rect.width().div_ceil(self.tile_width));
         // The last worker starts a tile later for each one before it.
         let strips_in_series = strips.div_ceil(workers) as f64 + (workers - 1) as f64 / tiles as f64;
@@ -37,15 +37,36 @@ impl TileLimits {
     }
 
     /// A strip height and a number of workers, such that the last wave of strips is as full as the others.
-    fn share_out(&self, rect: &Rect) -> (usize, usize) {
+    fn share_out(&self, whole: &Rect, band: Option<Band>) -> (usize, usize) {
+        let tallest = band.map_or(self.tallest, |band| self.tallest_in(band));
+        let rect = straightened(whole, band, tallest);
         let worth = (rect.cells() as f64 / self.cells_per_second / SECONDS_WORTH_A_THREAD) as usize;
-        let workers = match worth.min(rect.height() / self.shortest).min(rect.width() / self.tile_width) {
+        // Each worker is a tile behind the one above, and in a band it starts a strip's height further on too.
+        let lag = self.tile_width + band.map_or(0, |_| tallest / 2);
+        let workers = match worth.min(rect.height() / self.shortest).min(rect.width() / lag) {
             0 | 1 => 1,
             usable => usable.min(rayon::current_num_threads()),
         };
-        let strips = rect.height().div_ceil(self.tallest).next_multiple_of(workers);
+        let strips = rect.height().div_ceil(tallest).next_multiple_of(workers);
         (rect.height().div_ceil(strips).next_multiple_of(self.granule), workers)
     }
+
+    /// A strip overhangs the band by its height, and pays `column_overhead` for each diagonal. The two balance at their
+    /// geometric mean.
+    fn tallest_in(&self, band: Band) -> usize {
+        let balanced = (band.diagonals() * self.column_overhead).isqrt();
+        let for_all_threads = band.diagonals() / rayon::current_num_threads();
+        match self.column_overhead {
+            0 => self.tallest,
+            _ => 1 << balanced.min(for_all_threads).clamp(self.shortest, self.tallest).ilog2(),
+        }
+    }
+}
+
+/// A rectangle with as many cells in each row as strips of this `height` walk in `band`.
+fn straightened(rect: &Rect, band: Option<Band>, height: usize) -> Rect {
+    let breadth = (rect.cells_in(band) / rect.height() as u64) as usize + height;
+    Rect::whole(rect.height(), breadth.min(rect.width()))
 }
 
 /// One sweep's geometry. No strip or tile straddles a saved border.
@@ -62,8 +83,12 @@ impl StripPlan {
         let rect = sweep.rect;
         // More borders leave a traceback less to compute again, but they shorten the strips.
         let fan_out = (rect.longer_side().next_power_of_two() / limits.tallest).clamp(8, 32);
-        let spacing = sweep.spacing(fan_out, LEAF_SIDE);
-        let (mut strip_height, mut workers) = limits.share_out(rect);
+        // In a band, this balances the cells that are saved against those that are computed again.
+        let balanced = |band: Band| (CELLS_FOR_ONE_SAVED * band.diagonals()).isqrt().next_power_of_two();
+        let finest = sweep.band.map_or(LEAF_SIDE, |band| limits.tallest_in(band).max(balanced(band)));
+        let spacing =
+            sweep.spacing(fan_out, finest.min(rect.longer_side().next_power_of_two() / 8).max(LEAF_SIDE));
+        let (mut strip_height, mut workers) = limits.share_out(rect, sweep.band);
         if with_table {
             // Each worker holds its strip's rows of the table.
             let affordable = (sweep.budget / size_of::<E>().max(1) / rect.width()).max(1);
@@ -73,9 +98,6 @@ impl StripPlan {
         if rect.height() > spacing {
             strip_height = spacing.min(1 << strip_height.ilog2());
         }
-        let tile_width = limits.tile_width.min(spacing);
-        // Each worker is a tile behind the one above, so a narrow band has room for few.
-        let room = sweep.band.map_or(usize::MAX, |band| band.diagonals() / tile_width).max(1);
-        Self { spacing, strip_height, tile_width, workers: workers.min(room) }
+        Self { spacing, strip_height, tile_width: limits.tile_width.min(spacing), workers }
     }
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayViewMut2, Axis, aview1, s};
+use ndarray::{Array2, ArrayViewMut2, s};
 use parking_lot::Mutex;
 
 use super::chain::{Aborted, Chain, Link};
 use super::plan::StripPlan;
 use super::sync::run_workers_with_sink;
 use crate::error::{Error, Result};
-use crate::grid::{HostBorders, Peak, Rect, Sweep, TableSink, try_filled};
+use crate::grid::{HostBorders, HostLines, Peak, Rect, Sweep, TableSink, try_filled};
 
 /// Workers share the monitor, so they report to it only this often, and at the end of a strip.
 pub(crate) const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
@@ -41,29 +41,30 @@ pub(crate) struct Tile<'a, E> {
 
 pub(crate) type BoxedWalker<'a, E> = Box<dyn TileWalker<E> + 'a>;
 pub(crate) type NewWalker<'a, E> = &'a (dyn Fn() -> BoxedWalker<'a, E> + Sync);
+/// `Recurrence::stand_in`.
+pub(crate) type StandIn<'a, E> = &'a (dyn Fn(&E, isize) -> E + Sync);
 
-/// Fills `store`, and returns the strips' peaks. `wall` stands for the cells outside the sweep's band.
+/// Fills `store`, and returns the strips' peaks.
 pub(crate) fn walk_strips<E: Clone + Send + Sync>(
     plan: StripPlan,
     sweep: &Sweep<'_, E>,
-    wall: E,
+    stand_in: StandIn<'_, E>,
     store: &mut HostBorders<E>,
     sink: Option<TableSink<'_, E>>,
     new_walker: NewWalker<'_, E>,
 ) -> Result<Vec<Peak>> {
-    let inner_panels = store.bottoms.nrows() - 1;
-    let (bottoms, front) = store.bottoms.view_mut().split_at(Axis(0), inner_panels);
-    let front = front.into_slice().expect("lines are stored row by row");
-    for (cells, first) in front.chunks_mut(BORDER_CHUNK).zip((0..).step_by(BORDER_CHUNK)) {
+    let HostBorders { rows, columns, bottom: front } = store;
+    let reach = sweep.rect.part(0..plan.strip_height, 0..front.len()).columns_in(sweep.band);
+    for (cells, first) in front[..reach.end].chunks_mut(BORDER_CHUNK).zip((0..).step_by(BORDER_CHUNK)) {
         cells.clone_from_slice(&sweep.borders.top(first..first + cells.len())?);
     }
 
     let shared = SharedSweep {
         plan,
         sweep,
-        wall,
+        stand_in,
         spans: front.chunks_mut(plan.tile_width).map(Mutex::new).collect(),
-        saved: Mutex::new(Saved { bottoms, rights: store.rights.view_mut(), peaks: Vec::new() }),
+        saved: Mutex::new(Saved { rows, columns, peaks: Vec::new() }),
         sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, E>)),
         failure: OnceLock::new(),
     };
@@ -81,7 +82,7 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
 struct SharedSweep<'a, E> {
     plan: StripPlan,
     sweep: &'a Sweep<'a, E>,
-    wall: E,
+    stand_in: StandIn<'a, E>,
     /// The top border, which each strip moves down in place until it is the bottom one. The chain gives a span to
     /// one strip at a time, so nobody ever waits for these locks.
     spans: Vec<Mutex<&'a mut [E]>>,
@@ -91,9 +92,8 @@ struct SharedSweep<'a, E> {
 }
 
 struct Saved<'a, E> {
-    /// Of all row panels but the last.
-    bottoms: ArrayViewMut2<'a, E>,
-    rights: ArrayViewMut2<'a, E>,
+    rows: &'a mut HostLines<E>,
+    columns: &'a mut HostLines<E>,
     /// The leftmost highest of each strip.
     peaks: Vec<Peak>,
 }
@@ -110,13 +110,18 @@ impl<E: Clone> SharedSweep<'_, E> {
         let rows = link.strip * strip_height..rect.height().min((link.strip + 1) * strip_height);
         match table {
             None if self.sink.is_some() => *table = Some(self.or_abort(self.new_table(rows.len()))?),
-            Some(table) if band.is_some() => table.fill(self.wall.clone()),
+            Some(table) if band.is_some() => table.fill(self.wall()),
             _ => {}
         }
         let reach = rect.part(rows.clone(), 0..rect.width()).columns_in(band);
         let steps =
             if reach.is_empty() { 0..0 } else { reach.start / tile_width..reach.end.div_ceil(tile_width) };
         let mut corner = self.begin_strip(link, walker, &rows, &reach)?;
+
+        // Past the last cell that the strip above has computed, the top border is stand-ins.
+        let above = rect.part(rows.start.saturating_sub(1)..rows.start, 0..rect.width());
+        let known_end = if rows.start == 0 { reach.end } else { above.columns_in(band).end };
+        let mut last_known = None;
 
         let (mut peak, mut unreported) = (None::<Peak>, 0);
         for step in steps.clone() {
@@ -127,6 +132,15 @@ impl<E: Clone> SharedSweep<'_, E> {
             link.await_above(step)?;
             let mut locked = self.spans[step].lock();
             let span = &mut locked[columns.start - edge..columns.end - edge];
+            if columns.end > known_end {
+                let (known, unknown) = span.split_at_mut(known_end.saturating_sub(columns.start));
+                let last = last_known.get_or_insert_with(|| known.last().unwrap_or(&corner).clone());
+                let first_steps = (columns.start.saturating_sub(known_end) + 1) as isize;
+                unknown
+                    .iter_mut()
+                    .zip(first_steps..)
+                    .for_each(|(cell, steps)| *cell = (self.stand_in)(last, steps));
+            }
             let score = walker.walk(Tile {
                 rect: tile,
                 corner: std::mem::replace(&mut corner, span[columns.len() - 1].clone()),
@@ -134,8 +148,7 @@ impl<E: Clone> SharedSweep<'_, E> {
                 table: table.as_mut().map(|table| table.slice_mut(s![..rows.len(), columns.clone()])),
             });
             if rows.end % spacing == 0 && rows.end < rect.height() {
-                let bottoms = &mut self.saved.lock().bottoms;
-                bottoms.slice_mut(s![rows.start / spacing, columns.clone()]).assign(&aview1(span));
+                self.saved.lock().rows.part_mut(rows.start / spacing, columns.clone()).clone_from_slice(span);
             }
             drop(locked);
             link.publish(step);
@@ -144,9 +157,7 @@ impl<E: Clone> SharedSweep<'_, E> {
                 peak = score.map(|score| Peak { score, row: rows.start, column: columns.start });
             }
             if columns.end % spacing == 0 || columns.end == rect.width() {
-                let rights = &mut self.saved.lock().rights;
-                let right = rights.slice_mut(s![columns.start / spacing, rows.clone()]);
-                walker.right(right.into_slice().expect("lines are stored row by row"));
+                walker.right(self.saved.lock().columns.part_mut(columns.start / spacing, rows.clone()));
             }
             if unreported >= CELLS_BETWEEN_REPORTS || columns.end == reach.end {
                 self.or_abort(monitor.advance(std::mem::take(&mut unreported)))?;
@@ -182,7 +193,8 @@ impl<E: Clone> SharedSweep<'_, E> {
             let (column, tile_width) = (reach.start - 1, self.plan.tile_width);
             link.await_above(column / tile_width)?;
             let corner = self.spans[column / tile_width].lock()[column % tile_width].clone();
-            (corner, vec![self.wall.clone(); rows.len()])
+            let left = Vec::from_iter((1..=rows.len()).map(|steps| (self.stand_in)(&corner, steps as isize)));
+            (corner, left)
         } else {
             (self.or_abort(borders.corner_of(rows.start))?, self.or_abort(borders.left(rows.clone()))?)
         };
@@ -190,11 +202,16 @@ impl<E: Clone> SharedSweep<'_, E> {
         Ok(corner)
     }
 
+    /// What a table holds outside the band. A rule that has one gives the same stand-in everywhere.
+    fn wall(&self) -> E {
+        (self.stand_in)(&self.sweep.borders.corner(), 1)
+    }
+
     /// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
     fn new_table(&self, rows: usize) -> Result<Array2<E>> {
         let (width, size) = (self.sweep.rect.width(), size_of::<E>().max(1));
         let pitch = width + if (width * size).is_multiple_of(1024) { 320 / size } else { 0 };
-        try_filled((rows, pitch), self.wall.clone())
+        try_filled((rows, pitch), self.wall())
     }
 
     /// Keeps the sweep's first error for the caller.

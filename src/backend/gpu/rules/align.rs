@@ -1,5 +1,7 @@
 //! Alignment of one pair: picks the narrowest lanes that are exact for the scoring, and feeds them.
 
+use std::borrow::Cow;
+
 use crate::backend::gpu::driver::Device;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
 use crate::backend::gpu::kernel_table::{
@@ -12,7 +14,7 @@ use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
 use crate::grid::{Rect, try_collect};
-use crate::rules::align::{Affine, Gap, LaneScope, Scoring};
+use crate::rules::align::{Affine, Gap, LaneScope, Scoring, codes_in};
 
 /// Two 16-bit maxima are one instruction from this compute capability on.
 pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
@@ -50,7 +52,12 @@ unsafe impl GpuRule for Affine<'_> {
 
 impl Affine<'_> {
     /// The tiling, and the headroom that goes with it.
-    fn choose_kernel(&self, queue: &mut Queue, extent: Extent, columns: &Columns) -> Result<(Tiling, i32)> {
+    fn choose_kernel(
+        &self,
+        queue: &mut Queue,
+        extent: Extent,
+        columns: &Columns<'_>,
+    ) -> Result<(Tiling, i32)> {
         let letters = columns.scores.target_letters;
         let [packed, wide, general] =
             [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL].map(|pair| pair[usize::from(self.is_local())]);
@@ -98,20 +105,22 @@ impl Affine<'_> {
 }
 
 /// A stretch of the target, renumbered so that a profile has room only for the letters in it.
-struct Columns {
-    codes: Vec<u8>,
+struct Columns<'a> {
+    codes: Cow<'a, [u8]>,
     scores: PairScores,
 }
 
-impl Columns {
-    fn new(rule: &Affine<'_>, target: &[u8]) -> Result<Self> {
-        let mut present = [false; 256];
-        target.iter().for_each(|&code| present[usize::from(code)] = true);
+impl<'a> Columns<'a> {
+    fn new(rule: &Affine<'_>, target: &'a [u8]) -> Result<Self> {
+        let present = codes_in(target);
         let letters: Vec<u8> = (0..=u8::MAX).filter(|&code| present[usize::from(code)]).collect();
         let mut renumbered = [0; 256];
         letters.iter().enumerate().for_each(|(index, &code)| renumbered[usize::from(code)] = index as u8);
 
-        let codes = try_collect(target.iter().map(|&code| renumbered[usize::from(code)]))?;
+        let codes = match letters.iter().all(|&code| renumbered[usize::from(code)] == code) {
+            true => target.into(),
+            false => try_collect(target.iter().map(|&code| renumbered[usize::from(code)]))?.into(),
+        };
         Ok(Self { codes, scores: PairScores::new(rule.scoring, &letters, None) })
     }
 }

@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::align::{PACKED_FROM, PairScores};
+use super::operations::{OPERATIONS_PER_WORD, unpack};
 use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::kernel_table::{
     BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig, KernelFamily,
@@ -17,15 +18,17 @@ use crate::backend::gpu::schedule::small_grids::{SmallGrids, fastest_for, steps}
 use crate::error::Result;
 use crate::grid::batch::{Pairing, Sequences};
 use crate::grid::{Monitor, try_collect};
-use crate::rules::align::{Affine, Batch, Cigar, DECLINED, Gap, LaneScope, Mode, Operation, Traced};
+use crate::rules::align::{
+    Batch, DECLINED, Gap, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, LaneScope, Mode, Traced,
+};
 
 /// A longer sequence makes its warp, and that warp's scratch memory, stand out from the rest.
 const LONGEST_ORDINARY: usize = 8192;
-/// A traceback's table takes 16 bytes of scratch memory for each cell of the largest grid, in every warp.
-const LONGEST_TRACED: usize = 2048;
 /// A warp takes about 10 ms for this many cells, and the chain a twentieth of that.
 const CELLS_OF_A_SHORT_TASK: u64 = 1 << 24;
 const MOST_CELLS_OF_A_TASK: u64 = 1 << 30;
+/// A pair that is a larger share of the batch would keep the card waiting for its warp.
+const FEWEST_TASKS: u64 = 8192;
 /// A warp hears of an abort only between strips, and crosses this many columns in about half a second.
 const WIDEST: usize = 1 << 21;
 /// A warp's scratch memory for each column.
@@ -54,13 +57,16 @@ pub(crate) fn score_batch(
     let cells: u64 = rest.par_iter().map(|&index| cells_of(size_of_pair(batch, index))).sum();
     let longest_task =
         if card.queue.card().has_watchdog { CELLS_OF_A_SHORT_TASK } else { MOST_CELLS_OF_A_TASK };
-    let most_cells = (cells / 512).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
+    let most_cells = (cells / FEWEST_TASKS).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
     let widest = (budget / LINE_BYTES).clamp(LONGEST_ORDINARY, WIDEST);
     let classes = sort_into_classes(batch, rest, |size @ (height, width)| {
         let narrow = fastest_for(&packed, height).filter(|_| fits_16_bits(batch, size));
         let class = (narrow, width > LONGEST_ORDINARY);
-        (cells_of(size) <= most_cells && width <= widest && (narrow.is_some() || !general.is_empty()))
-            .then_some(class)
+        (cells_of(size) <= most_cells
+            && width <= widest
+            && height.min(width) <= LONGEST_IN_LANES
+            && (narrow.is_some() || !general.is_empty()))
+        .then_some(class)
     });
     for ((narrow, _), pairs) in classes {
         let kernel = narrow.map_or_else(|| &general[0], |index| &packed[index]);
@@ -85,8 +91,10 @@ pub(crate) fn trace_batch(
     };
     let classes = sort_into_classes(batch, try_collect(0..batch.len())?, |size @ (height, width)| {
         let longer = height.max(width);
-        (longer <= LONGEST_TRACED && table_bytes((longer, longer)) <= budget && fits_16_bits(batch, size))
-            .then(|| longer.next_power_of_two().max(256))
+        (longer <= LONGEST_TRACED_IN_LANES
+            && table_bytes((longer, longer)) <= budget
+            && fits_16_bits(batch, size))
+        .then(|| longer.next_power_of_two().max(256))
     });
     for (_, pairs) in classes {
         let largest = (pairs.iter().map(|&index| size_of_pair(batch, index)))
@@ -111,34 +119,6 @@ pub(crate) fn trace_batch(
         pairs.iter().zip(found).for_each(|(&index, alignment)| traced[index] = alignment);
     }
     Ok(traced)
-}
-
-const OPERATIONS_PER_WORD: usize = 16;
-
-/// `operations` are two bits each, from the alignment's end backwards.
-fn unpack(rule: &Affine<'_>, score: i32, trace: &Trace, operations: &[u32]) -> Traced {
-    const BY_CODE: [Operation; 4] =
-        [Operation::Equal, Operation::Unequal, Operation::Insertion, Operation::Deletion];
-    let point = |row: i32, column: i32| (row as usize, column as usize);
-    let (start, end) =
-        (point(trace.query_start, trace.target_start), point(trace.query_end, trace.target_end));
-    let (mut reversed, (mut i, mut j)) = (Cigar::default(), end);
-    let (mut done, count) = (0, trace.operations as usize);
-    while done < count {
-        let place = done % OPERATIONS_PER_WORD;
-        let word = operations[done / OPERATIONS_PER_WORD] >> (2 * place);
-        let alike = (word ^ ((word & 3) * 0x5555_5555)).trailing_zeros() as usize / 2;
-        let (operation, length) = match BY_CODE[word as usize & 3] {
-            // The kernel only compares codes, and two different ones may share a base.
-            Operation::Unequal => (rule.scoring.operation(rule.query[i - 1], rule.target[j - 1]), 1),
-            operation => (operation, alike.min(OPERATIONS_PER_WORD - place).min(count - done)),
-        };
-        reversed.push(operation, length);
-        i -= if operation == Operation::Deletion { 0 } else { length };
-        j -= if operation == Operation::Insertion { 0 } else { length };
-        done += length;
-    }
-    Traced::new(rule.mode, score, start, end, reversed)
 }
 
 /// A grid's height and width.

@@ -2,7 +2,9 @@
 
 pub(super) mod align;
 pub(super) mod align_batch;
+pub(super) mod align_list;
 pub(super) mod dtw;
 pub(super) mod formula;
 pub(super) mod matrix;
+mod operations;
 pub(super) mod stencil;

@@ -9,7 +9,7 @@ use crate::backend::gpu::driver::{Buffer, Pinned};
 use crate::backend::gpu::params::Rectangle;
 use crate::backend::gpu::queue::{GpuBackend, Queue};
 use crate::error::Result;
-use crate::grid::{BorderSource, BorderStore, Line};
+use crate::grid::{Band, BorderSource, BorderStore, Line, border_stride};
 
 /// A traceback reads saved borders in hundreds of small parts. Up to this size, one copy of them all is quicker.
 const MIRRORED_BYTES: usize = 8 << 20;
@@ -17,31 +17,35 @@ const MIRRORED_BYTES: usize = 8 << 20;
 const UPLOAD_CELLS: usize = 1 << 20;
 
 /// Lays out, from `start` on, the top border and the saved rows of `rectangle`, and then its corner, its left border
-/// and its saved columns. Returns where they end.
-pub(super) fn lay_out(rectangle: &mut Rectangle, start: usize) -> usize {
+/// and its saved columns. Returns where they end. `band` and `margin` are as for `border_stride`.
+pub(super) fn lay_out(rectangle: &mut Rectangle, start: usize, band: Option<Band>, margin: usize) -> usize {
     let Rectangle { height, width, spacing, .. } = *rectangle;
-    let lines = |length: i64| 1 + (length + spacing - 1) / spacing;
-    (rectangle.across, rectangle.across_stride) = (start as i64, width);
-    (rectangle.down, rectangle.down_stride) = (rectangle.across + lines(height) * width + 1, height);
-    (rectangle.down + lines(width) * height) as usize
+    let stride = |length: i64| border_stride(length as usize, band, margin) as i64;
+    let cells = |across: i64, length: i64| (across + spacing - 1) / spacing * stride(length) + length;
+    (rectangle.across, rectangle.across_stride) = (start as i64, stride(width));
+    (rectangle.down, rectangle.down_stride) = (rectangle.across + cells(height, width) + 1, stride(height));
+    (rectangle.down + cells(width, height)) as usize
 }
 
+/// Leaves out what lies far outside the band.
 pub(super) fn upload_borders<E: Pod>(
     queue: &mut Queue,
     source: &dyn BorderSource<E>,
     rectangle: &Rectangle,
     to: &Buffer,
 ) -> Result<()> {
+    let Rectangle { top, left, height, width, lowest, highest, across_stride, down_stride, .. } = *rectangle;
+    let shift = left - top;
     let parts = |length: i64| {
-        (0..length as usize)
+        (0..length.max(0) as usize)
             .step_by(UPLOAD_CELLS)
             .map(move |first| first..(length as usize).min(first + UPLOAD_CELLS))
     };
-    for columns in parts(rectangle.width) {
+    for columns in parts(width.min(highest - shift + across_stride)) {
         queue.write(&source.top(columns.clone())?, to, rectangle.across as usize + columns.start)?;
     }
     queue.write(&[source.corner()], to, rectangle.down as usize - 1)?;
-    parts(rectangle.height).try_for_each(|rows| {
+    parts(height.min(shift - lowest + down_stride)).try_for_each(|rows| {
         queue.write(&source.left(rows.clone())?, to, rectangle.down as usize + rows.start)
     })
 }

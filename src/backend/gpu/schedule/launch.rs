@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::borders::{DeviceBorders, lay_out, mirror_of, upload_borders};
 use super::tiling::{Extent, Tiling};
 use crate::backend::gpu::driver::Buffer;
+use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::options::Schedule;
 use crate::backend::gpu::params::{Borders, ChainParams, Control, Plan, Rectangle, StripPeak};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
@@ -17,7 +18,8 @@ use crate::grid::{Band, Peak, Rect, Recurrence, SaveMode, SavedBorders, Sweep};
 /// Pieces along the longer side of a traceback's rectangle. With more, a megabase pair's borders would pass 4 GiB.
 const FAN_OUT: usize = 128;
 /// Among the families that a traceback is offered, some strip's height divides this.
-const FINEST_SPACING: usize = 256;
+pub(crate) const FINEST_SPACING: usize = 256;
+const MOST_BYTES_IN_A_BAND: usize = 5 << 30;
 
 /// A band that no grid reaches.
 const EVERY_DIAGONAL: Band = Band { lowest: i64::MIN / 4, highest: i64::MAX / 4 };
@@ -30,22 +32,23 @@ pub(crate) fn hull_of<E>(sweeps: &[Sweep<'_, E>]) -> Rect {
 /// All the rectangles of a launch are tiled as its largest is.
 pub(crate) fn extent_of<E>(sweeps: &[Sweep<'_, E>]) -> Extent {
     let largest = sweeps.iter().max_by_key(|sweep| sweep.cells()).expect("a launch has a rectangle");
+    // A long band has no need of the closest borders, and each ends a piece of every strip that crosses it.
+    let spacing = |sweep: &Sweep<'_, E>| {
+        let budget = sweep.band.map_or(sweep.budget, |_| sweep.budget.min(MOST_BYTES_IN_A_BAND));
+        Sweep { budget, ..*sweep }.spacing(FAN_OUT, FINEST_SPACING)
+    };
     let (height, width) = (largest.rect.height(), largest.rect.width());
     Extent {
         rectangles: sweeps.len(),
         height,
         width,
-        spacing: sweeps
-            .iter()
-            .map(|sweep| sweep.spacing(FAN_OUT, FINEST_SPACING))
-            .max()
-            .unwrap_or(FINEST_SPACING),
+        spacing: sweeps.iter().map(spacing).max().unwrap_or(FINEST_SPACING),
         narrow_band: largest.band.map(|band| band.diagonals()).filter(|&diagonals| diagonals < width / 2),
         cell_cost: 1,
     }
 }
 
-/// Rectangles whose borders and counters are on the device.
+/// Rectangles whose borders and counters have room on the device.
 pub(crate) struct ChainLaunch<'a, E> {
     sweeps: &'a [Sweep<'a, E>],
     tiling: Tiling,
@@ -65,6 +68,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
     ) -> Result<Self> {
         let (hull, spacing) = (hull_of(sweeps), extent_of(sweeps).spacing);
         let (mut strips, mut cells) = (0, 0);
+        let margin = tiling.kernel.strip_rows() + tiling.kernel.config.tile + 2;
         let place = |sweep: &Sweep<'_, E>| {
             let Rect { rows, columns } = sweep.rect;
             assert!(
@@ -89,18 +93,65 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
                 first_strip: strips as i64,
                 ..Rectangle::zeroed()
             };
-            (strips, cells) = (strips + rectangle.strips as usize, lay_out(&mut rectangle, cells));
+            (strips, cells) =
+                (strips + rectangle.strips as usize, lay_out(&mut rectangle, cells, sweep.band, margin));
             rectangle
         };
         let rectangles = Vec::from_iter(sweeps.iter().map(place));
         let lines = queue.allocate::<E>(cells)?;
-        for (sweep, rectangle) in sweeps.iter().zip(&rectangles) {
-            upload_borders(queue, sweep.borders, rectangle, &lines)?;
-        }
         let peaks = rule.peak(E::zeroed()).map(|_| queue.allocate::<StripPeak>(strips)).transpose()?;
         peaks.iter().try_for_each(|peaks| queue.state.stream.zero(peaks, 0..peaks.len()))?;
         let (counters, corners) = (queue.counters(strips)?, queue.allocate::<E>(strips)?);
         Ok(Self { sweeps, tiling, rectangles, lines, counters, corners, peaks })
+    }
+
+    /// Gives each rectangle its top and left borders, from its sweep's source.
+    pub fn upload_borders(&self, queue: &mut Queue) -> Result<()> {
+        let mut all = self.sweeps.iter().zip(&self.rectangles);
+        all.try_for_each(|(sweep, rectangle)| upload_borders(queue, sweep.borders, rectangle, &self.lines))
+    }
+
+    /// Runs `kernel`, which gives a warp to each rectangle and its borders, and waits for it.
+    ///
+    /// # Safety
+    /// `inputs` are what its rule takes, in `queue`'s memory.
+    pub unsafe fn for_each_rectangle(
+        &self,
+        queue: &mut Queue,
+        kernel: LoadedKernel,
+        inputs: impl Pod,
+    ) -> Result<()> {
+        let tickets = self.rectangles.len();
+        let params = self.params(queue, self.rectangles[0], tickets, inputs)?;
+        let blocks = queue.blocks_for_unscheduled("a list of pairs", tickets, kernel.resident).min(tickets);
+        let (counters, monitor) = (self.counters.0.clone(), self.sweeps[0].monitor.clone());
+        let request =
+            LaunchRequest { kernel, blocks, cooperative: false, counters, tickets, cells: 0, monitor };
+        // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
+        unsafe { queue.enqueue(request, [params]) }?;
+        queue.wait()
+    }
+
+    fn params<I>(
+        &self,
+        queue: &mut Queue,
+        first: Rectangle,
+        tickets: usize,
+        inputs: I,
+    ) -> Result<ChainParams<I>> {
+        let plan = Plan {
+            first,
+            rectangles: if self.rectangles.len() > 1 { queue.upload(&self.rectangles)? } else { 0 },
+            rectangle_count: self.rectangles.len() as i64,
+            tickets: tickets as i64,
+            diagonal: 0,
+            control: self.counters.1,
+            schedule: self.tiling.schedule as i32,
+            padding: 0,
+        };
+        let peaks = self.peaks.as_ref().map_or(0, |peaks| peaks.address());
+        let borders = Borders { lines: self.lines.address(), corners: self.corners.address(), peaks };
+        Ok(ChainParams { plan, borders, inputs })
     }
 
     /// Enqueues every rectangle, or a `slab` of a lone one's rows that starts on a whole strip.
@@ -126,18 +177,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         let most_tasks =
             all().map(|rectangle| rectangle.strips as usize * spans(rectangle)).max().unwrap_or(0);
         let tickets = if schedule == Schedule::Chain { most_tasks * self.rectangles.len() } else { 0 };
-        let plan = Plan {
-            first,
-            rectangles: if self.rectangles.len() > 1 { queue.upload(&self.rectangles)? } else { 0 },
-            rectangle_count: self.rectangles.len() as i64,
-            tickets: tickets as i64,
-            diagonal: 0,
-            control: self.counters.1,
-            schedule: schedule as i32,
-            padding: 0,
-        };
-        let peaks = self.peaks.as_ref().map_or(0, |peaks| peaks.address());
-        let borders = Borders { lines: self.lines.address(), corners: self.corners.address(), peaks };
+        let params = self.params(queue, first, tickets, inputs)?;
         let request = LaunchRequest {
             kernel,
             blocks: blocks.min(if schedule == Schedule::Chain { strips } else { strips.min(spans(&first)) }),
@@ -148,17 +188,14 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
             monitor: self.sweeps[0].monitor.clone(),
         };
         let launches = if schedule == Schedule::Launches { strips + spans(&first) - 1 } else { 1 };
-        let params = (0..launches as i64).map(|diagonal| ChainParams {
-            plan: Plan { diagonal, ..plan },
-            borders,
-            inputs,
-        });
+        let params = (0..launches as i64)
+            .map(|diagonal| ChainParams { plan: Plan { diagonal, ..params.plan }, ..params });
         // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
         unsafe { queue.enqueue(request, params) }
     }
 
     /// Waits for the last rows, and gives each rectangle's borders. Peaks are kept only if there were no slabs.
-    pub fn finish(self, queue: &mut Queue, rule: &impl Recurrence<Edge = E>) -> Result<Vec<SavedBorders<E>>> {
+    pub fn finish(self, queue: &mut Queue) -> Result<Vec<SavedBorders<E>>> {
         queue.wait()?;
         let is_traced = self.sweeps[0].save == SaveMode::ForTraceback;
         let mirror = if is_traced { mirror_of(queue, &self.lines)? } else { None };
@@ -182,7 +219,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
                 mirror: mirror.clone(),
                 rectangle,
             };
-            SavedBorders::new(rule, sweep, spacing, store, peaks.collect())
+            SavedBorders::new(sweep, spacing, store, peaks.collect())
         };
         Ok(self.sweeps.iter().zip(self.rectangles).map(save).collect())
     }

@@ -71,6 +71,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
             .map(|_| queue.allocate::<u8>(rows * pitch))
             .collect::<Result<_>>()?;
         let launch = ChainLaunch::prepare(queue, rule, std::slice::from_ref(sweep), tiling)?;
+        launch.upload_borders(queue)?;
         Ok(Self { rule, sweep, matrices, launch, buffers, rows, pitch })
     }
 
@@ -118,7 +119,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
             );
             this_slab.and(next_slab)?;
         }
-        Ok(self.launch.finish(queue, self.rule)?.remove(0))
+        Ok(self.launch.finish(queue)?.remove(0))
     }
 
     fn upload(&self, queue: &mut Queue, (rows, buffer): (Range<usize>, &Buffer)) -> Result<()> {

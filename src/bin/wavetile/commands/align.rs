@@ -25,10 +25,7 @@ Examples:
       -o reads.sam
   wavetile align data/protein-queries.fa data/proteins.fa --matrix PAM250 \\
       --format json
-
-Minus the edit distance:
-  wavetile align data/variant.fa data/ancestor.fa --match 0 --mismatch -1 \\
-      --gap-open 0 --gap-extend 1";
+  wavetile align data/variant.fa data/ancestor.fa --edit";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

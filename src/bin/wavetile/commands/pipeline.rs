@@ -17,6 +17,10 @@ pub struct PipelineArgs {
     #[arg(long)]
     pub score_only: bool,
 
+    /// Compute even the cells that cannot lie on a best alignment; the results are the same
+    #[arg(long)]
+    every_cell: bool,
+
     /// Take every N-th query from the I-th on, with I from 1 to N; the N shards together are the whole job
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -108,7 +112,8 @@ impl Pipeline {
         validate_inputs(&args.inputs(paths))?;
         let out = OutputFile::create(&args.output, &args.inputs(paths))?;
         let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
-        let writer = HitWriter::new(args.format(), &aligner, out)?;
+        let aligner = if args.every_cell { aligner.every_cell() } else { aligner };
+        let writer = HitWriter::new(args.format(), &aligner, args.scoring.edit, out)?;
 
         // Parsing begins first, so that it overlaps the start of a GPU.
         let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));

@@ -34,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "K", default_value = "10")]
     top: NonZeroUsize,
 
-    /// Which ends may stay unaligned at no cost
-    #[arg(long, default_value = "local", value_parser = one_of(MODES))]
+    /// Which ends may stay unaligned at no cost; --edit makes the default infix
+    #[arg(long, default_value = "local", default_value_if("edit", "true", "infix"), value_parser = one_of(MODES))]
     mode: Mode,
 
     #[command(flatten)]

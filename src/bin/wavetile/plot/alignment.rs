@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn a_short_hit_in_a_long_sequence_is_seen_close_up() {
-        let target = Record { letters: vec![b'A'; 10_000], ..Record::default() };
+        let target = Record { letters: vec![b'A'; 10_000].into(), ..Record::default() };
         let shown = |aligned| scale("target", &target, &aligned).shown;
         assert_eq!(shown(5000..5100), 4990.0..5110.0);
         assert_eq!(shown(1000..6000), 0.0..10_000.0);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
@@ -17,14 +18,31 @@ pub struct Meter {
     is_watched: bool,
     /// The stretch of the plan that the latest call stands for.
     part: Mutex<Option<Range<u64>>>,
+    /// The plan counts skipped cells too, and the rate must not.
+    computed: Arc<Mutex<Computed>>,
+}
+
+#[derive(Default)]
+struct Computed {
+    by_earlier_calls: u64,
+    by_the_latest: u64,
 }
 
 impl Meter {
     pub fn new(is_watched: bool) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {rate}, {eta:>3} left");
-        let style = style.expect("the template is valid").with_key("rate", write_rate);
+        let computed = Arc::<Mutex<Computed>>::default();
+        let shown = Arc::clone(&computed);
+        let rate = move |state: &ProgressState, out: &mut dyn fmt::Write| {
+            let cells = shown.lock();
+            write_rate(
+                (cells.by_earlier_calls + cells.by_the_latest) as f64 / state.elapsed().as_secs_f64(),
+                out,
+            );
+        };
+        let style = style.expect("the template is valid").with_key("rate", rate);
         let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden()).with_style(style);
-        Self { bar, is_watched, part: Mutex::default() }
+        Self { bar, is_watched, part: Mutex::default(), computed }
     }
 
     /// Takes the bar off the screen, and starts afresh.
@@ -32,6 +50,7 @@ impl Meter {
         self.bar.finish_and_clear();
         self.bar.set_draw_target(ProgressDrawTarget::hidden());
         self.bar.reset();
+        *self.computed.lock() = Computed::default();
     }
 
     /// The next call stands for the next `cells` of the plan.
@@ -39,6 +58,8 @@ impl Meter {
         let mut part = self.part.lock();
         let start = part.as_ref().map_or(0, |part| part.end);
         *part = Some(start..start.saturating_add(cells));
+        let computed = &mut *self.computed.lock();
+        computed.by_earlier_calls += std::mem::take(&mut computed.by_the_latest);
     }
 
     /// Takes the running call's own account of its progress.
@@ -46,6 +67,7 @@ impl Meter {
         if !self.is_watched {
             return;
         }
+        self.computed.lock().by_the_latest = done;
         // The time that inputs took to read does not count.
         if self.bar.position() == 0 {
             self.bar.reset_elapsed();
@@ -60,8 +82,7 @@ impl Meter {
     }
 }
 
-fn write_rate(state: &ProgressState, out: &mut dyn fmt::Write) {
-    let rate = state.per_sec();
+fn write_rate(rate: f64, out: &mut dyn fmt::Write) {
     let (unit, prefix) =
         [(1e12, 'T'), (1e9, 'G')].into_iter().find(|unit| rate >= unit.0).unwrap_or((1e6, 'M'));
     let _ = write!(out, "{:5.1} {prefix}cell/s", rate / unit);

@@ -113,6 +113,7 @@ fn describe(stats: &Stats) -> Value {
         "backend": stats.backend.to_string(),
         "device": stats.device,
         "cells": stats.cells,
+        "computed_cells": stats.computed_cells,
         "solve_seconds": json::number(stats.solve_time.as_secs_f64()),
     });
     if let Some(gpu) = &stats.gpu {

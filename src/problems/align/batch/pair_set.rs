@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use super::records::Records;
 use super::solve::Placement;
 use crate::error::{Error, Result};
+use crate::grid::Rect;
 use crate::grid::batch::cut;
 use crate::problems::align::aligner::Aligner;
 use crate::problems::align::alignment::Strand;
+use crate::rules::align::LONGEST_IN_LANES;
 use crate::runtime::{BatchSize, SolveContext};
 
 /// The most letters in a part.
@@ -18,22 +21,6 @@ const FEWEST_PART_CELLS: u64 = 100_000_000_000;
 const PART_BYTES: usize = 512 << 20;
 /// A part may take this many bytes for letters, and as many for answers, whatever the budget.
 const SMALLEST_PART: usize = 1 << 13;
-
-/// Sequences as the caller holds them. Behind this trait, the engine is compiled once for all their types.
-pub(super) trait Records: Sync {
-    fn count(&self) -> usize;
-    fn letters(&self, index: usize) -> &[u8];
-}
-
-impl<T: AsRef<[u8]> + Sync> Records for &[T] {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    fn letters(&self, index: usize) -> &[u8] {
-        self[index].as_ref()
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Layout<'a> {
@@ -60,6 +47,9 @@ pub(super) struct PairSet<'a> {
     pub first_target: usize,
     /// Over all strands.
     pub cells: u64,
+    /// Of those, the ones in pairs that are too long for lanes. How many of them can be skipped is not known yet.
+    chained_cells: u64,
+    pub longest_target: usize,
     letters: [usize; 2],
 }
 
@@ -78,22 +68,32 @@ impl<'a> PairSet<'a> {
         first_target: usize,
     ) -> Result<Self> {
         aligner.check()?;
-        let mut set = Self { aligner, queries, targets, layout, first_target, cells: 0, letters: [0; 2] };
         let (rows, columns) = (Lengths::of(queries), Lengths::of(targets));
-        set.letters = [rows.total, columns.total];
+        let longest_target = columns.longest.map_or(0, |target| targets.letters(target).len());
+        let letters = [rows.total, columns.total];
+        let set = Self {
+            aligner,
+            queries,
+            targets,
+            layout,
+            first_target,
+            cells: 0,
+            chained_cells: 0,
+            longest_target,
+            letters,
+        };
         let longest_pair = rows.longest.zip(columns.longest).map_or(Ok(()), |pair| set.validate_range(pair));
         let cells = match layout {
-            Layout::Cross => {
-                longest_pair.map(|()| (rows.total as u64).saturating_mul(columns.total as u64))?
-            }
+            Layout::Cross => longest_pair
+                .map(|()| [cells_of(rows.total, columns.total), cells_of(rows.long, columns.long)])?,
             Layout::Paired | Layout::Stranded(_) => set.check_pairs(longest_pair.is_ok())?,
         };
-        set.cells = cells.saturating_mul(set.strands() as u64);
-        Ok(set)
+        let [cells, chained_cells] = cells.map(|cells| cells.saturating_mul(set.strands() as u64));
+        Ok(Self { cells, chained_cells, ..set })
     }
 
-    /// Returns the cells of one strand.
-    fn check_pairs(&self, all_in_range: bool) -> Result<u64> {
+    /// Returns the cells of one strand: all, and those that are chained.
+    fn check_pairs(&self, all_in_range: bool) -> Result<[u64; 2]> {
         let (queries, targets) = (self.queries.count(), self.targets.count());
         if queries != targets {
             return Err(Error::invalid(format!(
@@ -103,11 +103,14 @@ impl<'a> PairSet<'a> {
         if !all_in_range {
             (0..queries).try_for_each(|index| self.validate_range((index, index)))?;
         }
-        let cells = |index| {
-            (self.queries.letters(index).len() as u64)
-                .saturating_mul(self.targets.letters(index).len() as u64)
-        };
-        Ok((0..queries).map(cells).fold(0, u64::saturating_add))
+        Ok((0..queries).fold([0_u64; 2], |[all, chained], index| {
+            let (rows, columns) = (self.queries.letters(index).len(), self.targets.letters(index).len());
+            let cells = cells_of(rows, columns);
+            [
+                all.saturating_add(cells),
+                chained.saturating_add(if rows.min(columns) > LONGEST_IN_LANES { cells } else { 0 }),
+            ]
+        }))
     }
 
     fn validate_range(&self, (query, target): (usize, usize)) -> Result<()> {
@@ -144,7 +147,9 @@ impl<'a> PairSet<'a> {
             }
             _ => rows.min(columns),
         };
-        let size = BatchSize { cells: self.cells as f64, letters: rows + columns, steps };
+        let cells = (self.cells - self.chained_cells) as f64;
+        let size =
+            BatchSize { cells, letters: rows + columns, steps: steps * cells / self.cells.max(1) as f64 };
         if context.expects_gpu_for_batches(size) { Placement::Gpu } else { Placement::Host }
     }
 
@@ -180,20 +185,27 @@ impl<'a> PairSet<'a> {
     }
 }
 
+fn cells_of(rows: usize, columns: usize) -> u64 {
+    Rect::whole(rows, columns).cells()
+}
+
 struct Lengths {
     total: usize,
+    /// In the records that are too long for lanes.
+    long: usize,
     /// The index of the first of the longest.
     longest: Option<usize>,
 }
 
 impl Lengths {
     fn of(records: &dyn Records) -> Self {
-        let mut total = 0;
+        let (mut total, mut long) = (0, 0_usize);
         let longest = (0..records.count()).rev().max_by_key(|&index| {
             let length = records.letters(index).len();
             total = length.saturating_add(total);
+            long = long.saturating_add(if length > LONGEST_IN_LANES { length } else { 0 });
             length
         });
-        Self { total, longest }
+        Self { total, long, longest }
     }
 }

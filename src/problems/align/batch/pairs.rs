@@ -1,7 +1,10 @@
 //! The calls that answer for every pair.
 
-use super::pair_set::{Layout, PairSet, Records, Wanted};
+use super::pair_set::{Layout, PairSet, Wanted};
 use super::part::{Part, in_parts};
+use super::ranking::{Located, best_targets};
+use super::records::Records;
+use super::windows::Cut;
 use crate::error::Result;
 use crate::grid::try_reserve;
 use crate::problems::align::aligner::Aligner;
@@ -95,11 +98,56 @@ impl Solver {
 }
 
 fn scores(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Score>> {
-    gather(set, context, Wanted::Scores, |part| part.scores())
+    match locate(set, context)? {
+        Some(located) => Ok(located.iter().map(|located| located.best).collect()),
+        None => gather(set, context, Wanted::Scores, |part| part.scores()),
+    }
 }
 
-pub(super) fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
-    gather(set, context, Wanted::Alignments, |part| part.alignments())
+fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
+    let Some(located) = locate(set, context)? else {
+        return gather(set, context, Wanted::Alignments, |part| part.alignments());
+    };
+    let targets_of_each = set.pairs() / set.queries.count();
+    let pairs = located.iter().enumerate().map(|(pair, located)| {
+        (set.queries.letters(pair / targets_of_each), set.targets.letters(located.target), located)
+    });
+    trace_located(context, set.aligner, pairs)
+}
+
+/// Scores every pair window by window, in the set's order. `None` if no target is long enough for that.
+fn locate(whole: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Option<Vec<Located>>> {
+    let Some(cut) = Cut::of(whole, context) else { return Ok(None) };
+    if let Layout::Cross = whole.layout {
+        let mut rows = best_targets(whole, context, usize::MAX)?;
+        rows.iter_mut().for_each(|row| row.sort_unstable_by_key(|located| located.target));
+        return Ok(Some(rows.concat()));
+    }
+    let set = &cut.sets(context)?[0];
+    let windows = Vec::from_iter((0..set.pairs()).map(|pair| set.targets.window(pair)));
+    let scores = gather(set, context, Wanted::Scores, |part| part.scores())?;
+    Ok(Some(Located::in_each_target(&scores, &windows, 0).collect()))
+}
+
+/// The alignments of queries with targets that have been scored.
+pub(super) fn trace_located<'a>(
+    context: &SolveContext<'_>,
+    aligner: &Aligner,
+    pairs: impl Iterator<Item = (&'a [u8], &'a [u8], &'a Located)>,
+) -> Result<Vec<Alignment>> {
+    let (queries, windows, strands, starts): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = pairs
+        .map(|(query, target, Located { best, window, .. })| {
+            (query, &target[window.clone()], best.strand, window.start)
+        })
+        .collect();
+    let (queries, windows) = (&queries[..], &windows[..]);
+    let set = PairSet::new(aligner, [&queries, &windows], Layout::Stranded(&strands), 0)?;
+    let mut alignments =
+        gather(&set, &context.without_counting(), Wanted::Alignments, |part| part.alignments())?;
+    for (Alignment { target, .. }, start) in alignments.iter_mut().zip(starts) {
+        *target = start + target.start..start + target.end;
+    }
+    Ok(alignments)
 }
 
 /// Solves the parts, and puts their answers in the set's order.

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, Side};
 use crate::grid::batch::{Pairing, Sequences};
 use crate::problems::align::alignment::{Alignment, Score, Strand};
 use crate::rules::align::Batch;
-use crate::runtime::SolveContext;
+use crate::runtime::{Backend, SolveContext};
 
 /// Below this many cells, a traceback costs more than a sweep, so it pays to find the better strand first.
 const SMALL_PAIR: u64 = 1 << 20;
@@ -30,7 +30,9 @@ pub(super) fn in_parts<T: Send>(
         None => (1, context.host_budget()),
     };
     let ranges = set.ranges(budget, workers, wanted);
-    let solver = BatchSolver { context: context.shared_by(workers.min(ranges.len())), placement };
+    let skips_cells = set.aligner.skips_cells && context.backend() != Backend::Reference;
+    let solver =
+        BatchSolver { context: context.shared_by(workers.min(ranges.len())), placement, skips_cells };
     in_turn(workers, &ranges, |range| {
         context.monitor().advance(0)?;
         solve(&Part::encode(set, &solver, range)?)
@@ -61,7 +63,8 @@ impl<'a> Part<'a> {
                     }
                     Ok(())
                 };
-                encode().map_err(|error: Error| error.among(Some(query(index)), None))
+                encode()
+                    .map_err(|error: Error| error.among(Some(set.queries.window(query(index)).record), None))
             },
         )?;
         let target = |index| range.targets.start + index;
@@ -69,8 +72,15 @@ impl<'a> Part<'a> {
             range.targets.len(),
             |index| set.targets.letters(target(index)).len(),
             |index, codes| {
-                (scoring.encode_into(set.targets.letters(target(index)), Side::Target, codes))
-                    .map_err(|error| error.among(None, Some(set.first_target + target(index))))
+                scoring.encode_into(set.targets.letters(target(index)), Side::Target, codes).map_err(
+                    |mut error| {
+                        let window = set.targets.window(target(index));
+                        if let Error::Letter { position, .. } = &mut error {
+                            *position += window.letters.start;
+                        }
+                        error.among(None, Some(set.first_target + window.record))
+                    },
+                )
             },
         )?;
         Ok(Self { set, solver, range, queries, targets })
@@ -89,14 +99,14 @@ impl<'a> Part<'a> {
     pub fn alignments(&self) -> Result<Vec<Alignment>> {
         let pairs = self.pairs();
         if self.set.strands() == 1 {
-            return self.trace(self.solver, &self.list(0..pairs));
+            return self.trace(self.solver, &self.list(0..pairs), 1);
         }
         if self.set.cells / (2 * self.set.pairs() as u64) < SMALL_PAIR {
             let scores = self.scores_by_strand()?;
             let winners = (0..pairs).map(|pair| better_strand(pair, pairs, &scores, |&score| score));
-            return self.trace(&self.solver.without_counting(), &self.list(winners));
+            return self.trace(&self.solver.without_counting(), &self.list(winners), 1);
         }
-        let mut both = self.trace(self.solver, &self.list(0..2 * pairs))?;
+        let mut both = self.trace(self.solver, &self.list(0..2 * pairs), 2)?;
         for pair in 0..pairs {
             let best = better_strand(pair, pairs, &both, |alignment| alignment.score);
             both.swap(pair, best);
@@ -130,13 +140,15 @@ impl<'a> Part<'a> {
 
     fn scores_by_strand(&self) -> Result<Vec<i32>> {
         match self.set.layout {
-            Layout::Cross => self.solver.scores(&self.batch(Pairing::Cross)),
-            _ => self.solver.scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len())))),
+            Layout::Cross => self.solver.scores(&self.batch(Pairing::Cross), self.set.strands()),
+            _ => self
+                .solver
+                .scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len()))), self.set.strands()),
         }
     }
 
-    fn trace(&self, solver: &BatchSolver<'_>, pairs: &[[u32; 2]]) -> Result<Vec<Alignment>> {
-        let traces = solver.traces(&self.batch(Pairing::Listed(pairs)))?;
+    fn trace(&self, solver: &BatchSolver<'_>, pairs: &[[u32; 2]], strands: usize) -> Result<Vec<Alignment>> {
+        let traces = solver.traces(&self.batch(Pairing::Listed(pairs)), strands)?;
         let alignments = traces.zip(pairs).with_min_len(GRAIN).map(|(traced, &[query, _])| {
             let query = query as usize;
             traced.on_strand(strand_of(self.set, self.range, query), self.queries.get(query).len())

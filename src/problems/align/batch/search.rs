@@ -1,19 +1,16 @@
 //! The best targets of each query. Every pair is scored, and only the winners are traced.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use parking_lot::Mutex;
-use rayon::prelude::*;
-
-use super::pair_set::{Layout, PairSet, Records, Wanted};
-use super::pairs::alignments;
-use super::part::in_parts;
+use super::pair_set::{Layout, PairSet};
+use super::pairs::trace_located;
+use super::ranking::{Located, best_targets, merge};
 use crate::error::Result;
 use crate::problems::align::aligner::Aligner;
 use crate::problems::align::alignment::{Alignment, Score, Strand};
 use crate::problems::solver::Solver;
+use crate::rules::align::LONGEST_IN_LANES;
 use crate::runtime::{BatchSize, SolveContext};
 
 /// One of a query's best targets.
@@ -67,7 +64,9 @@ impl Solver {
         let set = PairSet::new(aligner, [&queries, &database], Layout::Cross, 0)?;
         self.run(set.cells, |context| {
             let leaders = best_targets(&set, context, top)?;
-            trace_hits(context, aligner, &queries, &leaders, &|target| database[target].as_ref())
+            trace_hits(context, aligner, &leaders, &|query, target| {
+                (queries[query].as_ref(), database[target].as_ref())
+            })
         })
     }
 
@@ -83,7 +82,7 @@ impl Solver {
         top: usize,
     ) -> Result<Vec<Vec<HitScore>>> {
         let set = PairSet::new(aligner, [&queries, &database], Layout::Cross, 0)?;
-        self.run(set.cells, |context| best_targets(&set, context, top))
+        self.run(set.cells, |context| Ok(hit_scores(&best_targets(&set, context, top)?)))
     }
 
     /// Begins a [`search`](Self::search) of a database that arrives in chunks, and need never be held whole.
@@ -95,7 +94,7 @@ impl Solver {
     ) -> Search<'a, T> {
         let (leaders, kept) = (vec![Vec::new(); queries.len()], BTreeMap::new());
         let queries = queries.iter().map(AsRef::as_ref).collect();
-        Search { solver: self, aligner, queries, top, leaders, kept, fed: 0 }
+        Search { solver: self, aligner, queries, top, scores: hit_scores(&leaders), leaders, kept, fed: 0 }
     }
 }
 
@@ -121,7 +120,9 @@ pub struct Search<'a, T> {
     aligner: &'a Aligner,
     queries: Vec<&'a [u8]>,
     top: usize,
-    leaders: Vec<Vec<HitScore>>,
+    leaders: Vec<Vec<Located>>,
+    /// The same, as the caller sees them.
+    scores: Vec<Vec<HitScore>>,
     kept: BTreeMap<usize, T>,
     fed: usize,
 }
@@ -130,7 +131,9 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// Says about how many letters are yet to be fed. No result depends on it: if they are worth a GPU,
     /// [`Backend::Auto`](crate::Backend::Auto) starts it now, while another thread may be reading the first chunk.
     pub fn expecting(self, letters: u64) -> Self {
-        let rows = self.queries.iter().map(|query| query.len() as f64).sum::<f64>();
+        // A long query may have little to compute, which only its target can show.
+        let lengths = self.queries.iter().map(|query| query.len());
+        let rows = lengths.filter(|&length| length <= LONGEST_IN_LANES).sum::<usize>() as f64;
         let cells = rows * letters as f64 * self.aligner.strands.each().len() as f64;
         let size = BatchSize { cells, letters: rows + letters as f64, steps: 0.0 };
         let _ = self.solver.run(0, |context| Ok(context.expects_gpu_for_batches(size)));
@@ -149,17 +152,18 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
         self.leaders.iter_mut().zip(newcomers).for_each(|(leaders, more)| merge(leaders, more, top));
 
         let mut earlier = std::mem::take(&mut self.kept);
-        for &HitScore { target, .. } in self.leaders.iter().flatten() {
+        for &Located { target, .. } in self.leaders.iter().flatten() {
             let fetch = || earlier.remove(&target).unwrap_or_else(|| chunk[target - self.fed].clone());
             self.kept.entry(target).or_insert_with(fetch);
         }
+        self.scores = hit_scores(&self.leaders);
         self.fed += chunk.len();
         Ok(())
     }
 
     /// Each query's best targets so far, as [`Solver::search_scores`] gives them.
     pub fn scores(&self) -> &[Vec<HitScore>] {
-        &self.leaders
+        &self.scores
     }
 
     /// The same with their alignments, which are computed now.
@@ -167,9 +171,8 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// # Errors
     /// A lack of memory, a GPU fault, or [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn hits(&self) -> Result<Vec<Vec<Hit>>> {
-        let letters = |target| self.kept[&target].as_ref();
-        self.solver
-            .run(0, |context| trace_hits(context, self.aligner, &&self.queries[..], &self.leaders, &letters))
+        let letters = |query: usize, target| (self.queries[query], self.kept[&target].as_ref());
+        self.solver.run(0, |context| trace_hits(context, self.aligner, &self.leaders, &letters))
     }
 
     /// The target at this place in the database, if it is among some query's best.
@@ -186,68 +189,29 @@ impl<T> fmt::Debug for Search<'_, T> {
     }
 }
 
-/// Only the scores of the parts in flight are ever held.
-fn best_targets(set: &PairSet<'_>, context: &SolveContext<'_>, top: usize) -> Result<Vec<Vec<HitScore>>> {
-    let leaders = Mutex::new(vec![Vec::new(); set.queries.count()]);
-    in_parts(set, context, Wanted::Scores, |part| {
-        let (scores, targets) = (part.scores()?, &part.range.targets);
-        let best_of = |row| best_of(row, set.first_target + targets.start, top);
-        let newcomers: Vec<_> = scores.par_chunks(targets.len()).map(best_of).collect();
-        // Nothing calls into rayon under the lock, which could start the next part on this thread.
-        let mut leaders = leaders.lock();
-        let leaders = &mut leaders[part.range.queries.clone()];
-        leaders.iter_mut().zip(newcomers).for_each(|(leaders, more)| merge(leaders, more, top));
-        Ok(())
-    })?;
-    Ok(leaders.into_inner())
+fn hit_scores(leaders: &[Vec<Located>]) -> Vec<Vec<HitScore>> {
+    let hit = |&Located { target, best: Score { score, strand }, .. }: &_| HitScore { target, score, strand };
+    leaders.iter().map(|targets| targets.iter().map(hit).collect()).collect()
 }
 
-/// The best of one query's scores against consecutive targets.
-fn best_of(scores: &[Score], first_target: usize, top: usize) -> Vec<HitScore> {
-    let (mut best, mut to_beat) = (Vec::new(), i32::MIN);
-    for (target, &Score { score, strand }) in (first_target..).zip(scores) {
-        if score > to_beat {
-            best.push(HitScore { target, score, strand });
-            if best.len() / 2 > top {
-                keep_best(&mut best, top);
-                to_beat = best.last().map_or(i32::MAX, |last| last.score);
-            }
-        }
-    }
-    keep_best(&mut best, top);
-    best.shrink_to_fit();
-    best
-}
-
-fn merge(leaders: &mut Vec<HitScore>, more: Vec<HitScore>, top: usize) {
-    if leaders.is_empty() {
-        *leaders = more;
-    } else {
-        leaders.extend(more);
-        keep_best(leaders, top);
-    }
-}
-
-fn keep_best(hits: &mut Vec<HitScore>, top: usize) {
-    // This sort is quick on runs that are in order already.
-    hits.sort_by_key(|hit| (Reverse(hit.score), hit.target));
-    hits.truncate(top);
-}
-
-fn trace_hits<'t>(
+/// `letters` gives a query and a target by their places.
+fn trace_hits<'a>(
     context: &SolveContext<'_>,
     aligner: &Aligner,
-    queries: &dyn Records,
-    leaders: &[Vec<HitScore>],
-    letters_of_target: &dyn Fn(usize) -> &'t [u8],
+    leaders: &'a [Vec<Located>],
+    letters: &dyn Fn(usize, usize) -> (&'a [u8], &'a [u8]),
 ) -> Result<Vec<Vec<Hit>>> {
-    let pairs = leaders.iter().enumerate().flat_map(|(query, hits)| hits.iter().map(move |hit| (query, hit)));
-    let (rows, columns, strands): (Vec<_>, Vec<_>, Vec<Strand>) = pairs
-        .map(|(query, hit)| (queries.letters(query), letters_of_target(hit.target), hit.strand))
-        .collect();
-    let (rows, columns) = (&rows[..], &columns[..]);
-    let set = PairSet::new(aligner, [&rows, &columns], Layout::Stranded(&strands), 0)?;
-    let mut alignments = alignments(&set, &context.without_counting())?.into_iter();
-    let hit = |(&HitScore { target, score, .. }, alignment)| Hit { target, score, alignment };
-    Ok(leaders.iter().map(|hits| hits.iter().zip(&mut alignments).map(hit).collect()).collect())
+    let pairs = leaders.iter().enumerate().flat_map(|(query, targets)| {
+        targets.iter().map(move |located| {
+            let (query, target) = letters(query, located.target);
+            (query, target, located)
+        })
+    });
+    let mut alignments = trace_located(context, aligner, pairs)?.into_iter();
+    let hit = |(located, alignment): (&Located, _)| Hit {
+        target: located.target,
+        score: located.best.score,
+        alignment,
+    };
+    Ok(leaders.iter().map(|targets| targets.iter().zip(&mut alignments).map(hit).collect()).collect())
 }

@@ -59,7 +59,7 @@ fn generator(item: usize) -> Random {
 
 pub fn score(mode: Mode, letters: &[u8], length: usize) -> Job {
     let (aligner, [query, target]) =
-        (aligner(mode, letters), Random::new(1).related(letters, (length, length), 0.05));
+        (aligner(mode, letters).every_cell(), Random::new(1).related(letters, (length, length), 0.05));
     Box::new(move |solver, _| Ok(vec![solver.score(&aligner, &query, &target)?.score as u64]))
 }
 
@@ -69,8 +69,42 @@ fn digest_alignment(alignment: &wavetile::Alignment) -> u64 {
 
 pub fn cigar(length: usize) -> Job {
     let (aligner, [query, target]) =
-        (aligner(Mode::Local, BASES), Random::new(1).related(BASES, (length, length), 0.05));
+        (aligner(Mode::Local, BASES).every_cell(), Random::new(1).related(BASES, (length, length), 0.05));
     Box::new(move |solver, _| Ok(vec![digest_alignment(&solver.align(&aligner, &query, &target)?)]))
+}
+
+/// So many pairs of DNA, `rate` apart, with their CIGARs.
+pub fn similar(mode: Mode, rate: f64, count: usize, length: usize) -> Job {
+    let pair = |index| {
+        let mut random = generator(index);
+        let original = random.letters(BASES, length);
+        (random.apart(&original, rate), original)
+    };
+    let (queries, targets): (Vec<_>, Vec<_>) = (0..count).into_par_iter().map(pair).unzip();
+    let aligner = aligner(mode, BASES);
+    Box::new(move |solver, items| {
+        let count = items.min(count);
+        Ok(solver
+            .align_paired(&aligner, &queries[..count], &targets[..count])?
+            .iter()
+            .map(digest_alignment)
+            .collect())
+    })
+}
+
+/// The best hit of each of so many reads, which are `rate` apart from their places in one genome.
+pub fn reads(count: usize, length: usize, rate: f64, bases: usize) -> Job {
+    let mut random = Random::new(1);
+    let genome = random.letters(BASES, bases);
+    let read = |_| {
+        let start = random.below(bases.saturating_sub(length) + 1);
+        random.apart(&genome[start..bases.min(start + length)], rate)
+    };
+    let (reads, aligner) = (Vec::from_iter((0..count).map(read)), aligner(Mode::Local, BASES));
+    Box::new(move |solver, items| {
+        let hits = solver.search(&aligner, &reads[..items.min(count)], &[&genome], 1)?;
+        Ok(hits.iter().map(|hits| digest_alignment(&hits[0].alignment)).collect())
+    })
 }
 
 /// The proteins' lengths are log-normal, with a mean of 349.

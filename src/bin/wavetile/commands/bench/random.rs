@@ -66,6 +66,22 @@ impl Random {
         copy
     }
 
+    /// A copy of DNA with an edit at `rate` of its letters: 80% substitutions, and 20% gaps of one letter.
+    pub fn apart(&mut self, original: &[u8], rate: f64) -> Vec<u8> {
+        let mut copy = Vec::with_capacity(original.len());
+        for &base in original {
+            match self.chance(rate).then(|| self.below(10)) {
+                None => copy.push(base),
+                Some(0) => copy.extend([base, self.pick(BASES)]),
+                Some(1) => {}
+                Some(_) => {
+                    copy.extend(std::iter::repeat_with(|| self.pick(BASES)).find(|&other| other != base))
+                }
+            }
+        }
+        copy
+    }
+
     /// Sequences of exactly these lengths, the shorter a mutated copy of some stretch of the longer.
     pub fn related(&mut self, alphabet: &[u8], (rows, columns): (usize, usize), rate: f64) -> [Vec<u8>; 2] {
         let (short, long) = (rows.min(columns), rows.max(columns));

@@ -132,6 +132,7 @@ impl Row<'_> {
             "blocks": stats.gpu.map(|gpu| gpu.blocks),
             "resident_blocks": stats.gpu.map(|gpu| gpu.resident_blocks),
             "cells": stats.cells,
+            "computed_cells": stats.computed_cells,
             "cells_per_second": json::number(rate),
             "bound_by": ceiling.map(|(name, _)| name),
             "ceiling_cells_per_second": ceiling.map(|(_, limit)| json::number(limit)),

@@ -79,7 +79,7 @@ impl<'a> Trial<'a> {
 
 impl Timing {
     pub fn cells_per_second(&self) -> f64 {
-        self.stats.cells as f64 / seconds(&self.stats)
+        self.stats.computed_cells as f64 / seconds(&self.stats)
     }
 }
 

@@ -62,14 +62,26 @@ const SERIES: &[usize] = &[1 << 4, 1 << 7, 1 << 10];
 
 #[rustfmt::skip]
 pub const WORKLOADS: &[Workload] = &[
-    job("local", "local DNA score, n x n, 5% apart", |n| jobs::score(Mode::Local, BASES, n))
+    job("local", "local DNA score, every cell of n x n", |n| jobs::score(Mode::Local, BASES, n))
         .at(LONG_IN_DETAIL, 1 << 16).bound(LOCAL).compared_at(LONG_COMPARED).swept_at(1 << 16),
-    job("global", "global DNA score, n x n", |n| jobs::score(Mode::Global, BASES, n))
+    job("global", "global DNA score, every cell of n x n", |n| jobs::score(Mode::Global, BASES, n))
         .at(LONG, 1 << 16).bound(GLOBAL).with_schedules(),
-    job("protein", "local BLOSUM62 score, n x n", |n| jobs::score(Mode::Local, AMINO_ACIDS, n))
+    job("protein", "local BLOSUM62 score, every cell of n x n", |n| jobs::score(Mode::Local, AMINO_ACIDS, n))
         .at(LONG, 1 << 16).bound(LOCAL).with_schedules(),
-    job("cigar", "local DNA alignment with its CIGAR, n x n", jobs::cigar)
+    job("cigar", "local DNA alignment with its CIGAR, every cell of n x n", jobs::cigar)
         .at(LONG, 1 << 16).bound(LOCAL).with_schedules(),
+    job("similar", "global CIGAR of n bases, 1% apart", |n| jobs::similar(Mode::Global, 0.01, 1, n))
+        .at(&[4000, 100_000, 1_000_000, 10_000_000], 1_000_000),
+    job("similar-local", "local CIGAR of n bases, 5% apart", |n| jobs::similar(Mode::Local, 0.05, 1, n))
+        .at(&[4000, 100_000, 1_000_000], 100_000),
+    job("long-pairs", "global CIGARs of n pairs of 10 kb, 10% apart", |n| jobs::similar(Mode::Global, 0.1, n, 10_000))
+        .at(&[1, 100, 2000], 100),
+    job("reads", "the best hits of 1000 reads of 150 in n bases", |n| jobs::reads(1000, 150, 0.01, n))
+        .at(&[500, 200_000, 2_000_000], 200_000).bound(LOCAL),
+    job("read-1", "the same for one read", |n| jobs::reads(1, 150, 0.01, n))
+        .at(&[100_000, 50_000_000], 50_000_000).bound(LOCAL),
+    job("long-read", "the same for one read of 10 kb, 10% apart", |n| jobs::reads(1, 10_000, 0.1, n))
+        .at(&[10_000, 1_000_000, 50_000_000], 1_000_000).bound(LOCAL),
     job("search", "20 queries of 375 and 1000 letters in n proteins", |n| jobs::search(20, n))
         .at(&[100, 1000, 10_000, 100_000], 10_000).bound(LOCAL),
     job("search-1", "one query of 1000 letters in n proteins", |n| jobs::search(1, n))

@@ -9,13 +9,16 @@ use wavetile::Alignment;
 use super::hit::Hit;
 use crate::formats::sequences::Record;
 
-pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit], has_distances: bool) -> io::Result<()> {
     for Hit { target, rank, answer } in hits {
         out.write_all(br#"{"query":"#)?;
         serde_json::to_writer(&mut *out, &query.name)?;
         out.write_all(br#","target":"#)?;
         serde_json::to_writer(&mut *out, &target.name)?;
         write!(out, r#","strand":"{}","score":{}"#, answer.strand, answer.score)?;
+        if has_distances {
+            write!(out, r#","distance":{}"#, -answer.score)?;
+        }
         if let Some(Alignment { query, target, cigar, .. }) = &answer.alignment {
             write!(out, r#","query_start":{},"query_end":{}"#, query.start, query.end)?;
             write!(out, r#","target_start":{},"target_end":{}"#, target.start, target.end)?;

@@ -112,7 +112,7 @@ struct Read {
 impl Read {
     fn new(query: &Record, strand: Strand) -> Self {
         let (mut bases, qualities) = match strand {
-            Strand::Forward => (query.letters.clone(), query.qualities.clone()),
+            Strand::Forward => (query.letters.to_vec(), query.qualities.clone()),
             Strand::Reverse => {
                 (reverse_complement(&query.letters), query.qualities.iter().rev().copied().collect())
             }

@@ -11,12 +11,21 @@ const BLOCK_COLUMNS: usize = 60;
 /// How many blocks a shortened alignment keeps at either end.
 const END_BLOCKS: usize = 4;
 
-pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit], shorten: bool) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    query: &Record,
+    hits: &[Hit],
+    has_distances: bool,
+    shorten: bool,
+) -> io::Result<()> {
     for Hit { target, rank, answer } in hits {
         if let Some(rank) = rank {
             write!(out, "{rank}. ")?;
         }
         write!(out, "{} vs {}: ", query.name, target.name)?;
+        if has_distances {
+            write!(out, "distance {}, ", -answer.score)?;
+        }
         match &answer.alignment {
             None => writeln!(out, "score {}, strand {}", answer.score, answer.strand)?,
             Some(alignment) => {

@@ -50,6 +50,8 @@ enum Encoder {
 
 pub struct HitWriter {
     encoder: Encoder,
+    /// Whether scores are minus edit distances.
+    has_distances: bool,
     pub out: OutputFile,
     /// Whether the header is out.
     pub has_begun: bool,
@@ -57,7 +59,7 @@ pub struct HitWriter {
 
 impl HitWriter {
     /// Fails if the format cannot describe what this aligner finds.
-    pub fn new(format: HitFormat, aligner: &Aligner, out: OutputFile) -> Result<Self> {
+    pub fn new(format: HitFormat, aligner: &Aligner, has_distances: bool, out: OutputFile) -> Result<Self> {
         let encoder = match format {
             HitFormat::Text => Encoder::Text { shorten: out.is_terminal },
             HitFormat::Json => Encoder::Json,
@@ -65,7 +67,7 @@ impl HitWriter {
             HitFormat::Sam => Encoder::Sam(Sam::new(aligner.scoring())?),
             HitFormat::Blast6 => Encoder::Blast6(Blast6::new(aligner)?),
         };
-        Ok(Self { encoder, out, has_begun: false })
+        Ok(Self { encoder, has_distances, out, has_begun: false })
     }
 
     /// Takes note of the next targets. SAM, and ranked hits in blast6, need all of them before the first hit.
@@ -80,14 +82,14 @@ impl HitWriter {
 
     /// Writes each query's hits, after the header if they are the first. SAM needs all of a query's at once.
     pub fn write<'a>(&mut self, results: impl IntoIterator<Item = (&'a Record, Vec<Hit<'a>>)>) -> Result<()> {
-        let Self { encoder, out, has_begun } = self;
+        let Self { encoder, has_distances, out, has_begun } = self;
         if let (Encoder::Sam(sam), false) = (&mut *encoder, std::mem::replace(has_begun, true)) {
             sam.write_header(out)?;
         }
         for (query, hits) in results {
             match encoder {
-                Encoder::Text { shorten } => text::write(out, query, &hits, *shorten)?,
-                Encoder::Json => json::write(out, query, &hits)?,
+                Encoder::Text { shorten } => text::write(out, query, &hits, *has_distances, *shorten)?,
+                Encoder::Json => json::write(out, query, &hits, *has_distances)?,
                 Encoder::Paf => paf::write(out, query, &hits)?,
                 Encoder::Sam(sam) => sam.write(out, query, &hits)?,
                 Encoder::Blast6(blast6) => blast6.write(out, query, &hits)?,

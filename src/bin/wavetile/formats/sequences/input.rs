@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use wavetile::{Alphabet, Scoring};
 
 use super::reader::{Comments, Reader, describe_start, place};
-use super::record::Record;
+use super::record::RecordBuf;
 use super::shard::Shard;
 use crate::process::files::{Stream, display_name, is_standard_stream, open_text};
 use crate::process::printable::printable;
@@ -32,7 +32,7 @@ pub struct Input {
     pub name: String,
     reader: Reader<Stream>,
     /// Records that were read to detect the alphabet, and are still to be handed out.
-    sampled: VecDeque<Record>,
+    sampled: VecDeque<RecordBuf>,
     count: usize,
     has_letters: bool,
 }
@@ -55,7 +55,7 @@ impl Input {
 
     /// The first letters that tell DNA from protein. It takes no record out of the stream.
     pub fn sample(&mut self) -> Result<Vec<u8>> {
-        let (mut sample, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
+        let (mut sample, mut record, mut bytes) = (Vec::new(), RecordBuf::default(), 0);
         while sample.len() < Alphabet::SAMPLE_LETTERS
             && bytes < MAX_SAMPLE_BYTES
             && self.reader.read(&mut record).with_context(|| self.name.clone())?
@@ -69,7 +69,7 @@ impl Input {
     }
 
     /// Overwrites `record` with the next one, or returns false at the end.
-    pub fn read(&mut self, reading: &Reading, record: &mut Record) -> Result<bool> {
+    pub fn read(&mut self, reading: &Reading, record: &mut RecordBuf) -> Result<bool> {
         if let Some(sampled) = self.sampled.pop_front() {
             *record = sampled;
         } else if !self.reader.read(record).with_context(|| self.name.clone())? {
@@ -84,8 +84,8 @@ impl Input {
 }
 
 /// Drops a record's gap characters, and refuses anything else that does not suit the scoring.
-fn prepare(record: &mut Record, Reading { scoring, is_alphabet_detected, .. }: &Reading) -> Result<()> {
-    let Record { letters, qualities, .. } = record;
+fn prepare(record: &mut RecordBuf, Reading { scoring, is_alphabet_detected, .. }: &Reading) -> Result<()> {
+    let RecordBuf { letters, qualities, .. } = record;
     // Neither DNA nor protein has a gap among its letters, so a record without any is scanned only once.
     if scoring.first_invalid(letters).is_some() {
         let is_gap = |letter: &u8| matches!(letter, b'-' | b'.') && scoring.alphabet() != Alphabet::Text;

@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::lines::{Lines, is_space, leading_spaces, remove_spaces, starts_comment};
-use super::record::Record;
+use super::record::RecordBuf;
 use crate::process::printable::printable;
 
 const MAX_NAME_BYTES: usize = 64 << 10;
@@ -54,7 +54,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// Overwrites `record` with the next one, or returns false at the end.
-    pub fn read(&mut self, record: &mut Record) -> Result<bool> {
+    pub fn read(&mut self, record: &mut RecordBuf) -> Result<bool> {
         let next = self.lines.peek_past_comments().with_context(|| format!("after record {}", self.count))?;
         if next.is_none() && self.count > 0 {
             return Ok(false);
@@ -72,18 +72,18 @@ impl<R: BufRead> Reader<R> {
         Ok(true)
     }
 
-    fn read_bare(&mut self, record: &mut Record) -> Result<()> {
+    fn read_bare(&mut self, record: &mut RecordBuf) -> Result<()> {
         record.name.clone_from(&self.bare_name);
         record.letters = std::mem::take(&mut self.bare_start);
         self.read_letters(&mut record.letters, |_| false).map(drop)
     }
 
-    fn read_fasta(&mut self, record: &mut Record) -> Result<()> {
+    fn read_fasta(&mut self, record: &mut RecordBuf) -> Result<()> {
         self.read_header(b'>', &mut record.name)?;
         self.read_letters(&mut record.letters, |first| first == b'>').map(drop)
     }
 
-    fn read_fastq(&mut self, Record { name, letters, qualities }: &mut Record) -> Result<()> {
+    fn read_fastq(&mut self, RecordBuf { name, letters, qualities }: &mut RecordBuf) -> Result<()> {
         self.read_header(b'@', name)?;
         let next = self.read_letters(letters, |first| matches!(first, b'+' | b'@'))?;
         ensure!(next == Some(b'+'), "the record is cut off after letter {}, with no '+' line", letters.len());
@@ -171,7 +171,7 @@ impl<R: BufRead> Reader<R> {
 }
 
 /// A record as messages name it, by its number from 1.
-pub fn place(number: usize, record: &Record) -> String {
+pub fn place(number: usize, record: &RecordBuf) -> String {
     match record.name.as_str() {
         "" => format!("record {number}"),
         name => format!("record {number} ({name})"),
@@ -203,7 +203,7 @@ mod tests {
     fn read_in_pieces(text: &[u8], piece: usize, comments: Comments) -> Result<Vec<String>, String> {
         let read_all = || -> Result<_> {
             let mut reader = Reader::new(BufReader::with_capacity(piece, text), "bare".into(), comments)?;
-            let (mut record, mut found) = (Record::default(), Vec::new());
+            let (mut record, mut found) = (RecordBuf::default(), Vec::new());
             while reader.read(&mut record)? {
                 let line = format!(
                     "{} {} {}",
@@ -286,7 +286,7 @@ mod tests {
         let endless = io::Read::chain(&b">"[..], io::repeat(b'x'));
         let error = Reader::new(BufReader::new(endless), String::new(), Comments::Anywhere)
             .unwrap()
-            .read(&mut Record::default());
+            .read(&mut RecordBuf::default());
         assert_eq!(format!("{:#}", error.unwrap_err()), "record 1: the name is longer than 65536 bytes");
     }
 

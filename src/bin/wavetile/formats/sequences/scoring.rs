@@ -63,6 +63,10 @@ pub struct ScoringArgs {
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_gap_cost)]
     gap_extend: Option<i32>,
 
+    /// Edit distance: each substitution and each letter of a gap costs 1; for --mode global or infix
+    #[arg(long, conflicts_with_all = ["matched", "mismatched", "matrix", "gap_open", "gap_extend"])]
+    pub edit: bool,
+
     /// How letters are read
     #[arg(long, default_value = "auto", value_parser = one_of(ALPHABETS))]
     alphabet: OrAuto<Alphabet>,
@@ -80,6 +84,12 @@ impl ScoringArgs {
 
     /// The aligner, and the queries and targets that it is for. DNA gets `dna_strands` unless `--strand` is given.
     pub fn open(&self, mode: Mode, dna_strands: Strands, paths: [&Path; 2]) -> Result<(Aligner, [Input; 2])> {
+        ensure!(
+            !self.edit || matches!(mode, Mode::Global | Mode::Infix),
+            UsageError(format!(
+                "in {mode} mode the empty alignment has no edits, so --edit needs --mode global or infix"
+            ))
+        );
         let matrix = self.matrix.as_deref().map(load_matrix).transpose()?;
         let named = matrix.as_ref().map(Matrix::alphabet).or(self.alphabet);
         let mut inputs = [Input::open(paths[0], named)?, Input::open(paths[1], named)?];
@@ -114,6 +124,7 @@ impl ScoringArgs {
 
     fn scoring_without_matrix(&self, alphabet: Alphabet) -> Result<Scoring> {
         Ok(match (alphabet, self.matched, self.mismatched) {
+            _ if self.edit => Scoring::edit(alphabet),
             (Alphabet::Protein, None, None) => Scoring::matrix(Matrix::builtin("BLOSUM62")?),
             (_, matched, mismatched) => {
                 Scoring::uniform(alphabet, matched.unwrap_or(2), mismatched.unwrap_or(-3))

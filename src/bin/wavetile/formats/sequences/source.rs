@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use anyhow::{Context, Result};
 
 use super::input::{Input, Reading};
-use super::record::Record;
+use super::record::{Record, RecordBuf};
 use crate::process::files::is_standard_stream;
 
 /// Finished chunks that may wait, beside the one being parsed. They take as long to parse as a GPU to start.
@@ -138,7 +138,7 @@ impl Source {
 
 impl Reading {
     fn send_chunks(&self, mut input: Input, sender: &SyncSender<Result<Chunk>>) -> Result<()> {
-        let (mut records, mut record, mut bytes) = (Vec::new(), Record::default(), 0);
+        let (mut records, mut record, mut bytes) = (Vec::new(), RecordBuf::default(), 0);
         while input.read(self, &mut record)? {
             if !self.shard.owns(input.count() - 1) {
                 continue;
@@ -154,7 +154,8 @@ impl Reading {
             }
             bytes += record.bytes();
             records.try_reserve(1).with_context(|| too_large(&input.name))?;
-            records.push(if record.letters.len() < LONG_RECORD { record.clone() } else { take(&mut record) });
+            let own = if record.letters.len() < LONG_RECORD { record.clone() } else { take(&mut record) };
+            records.push(own.into());
         }
         Ok(sender.send(Ok(Chunk { records, seen: input.count(), is_last: true }))?)
     }

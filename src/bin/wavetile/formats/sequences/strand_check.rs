@@ -10,8 +10,10 @@ use super::record::Record;
 const BUDGET: usize = 1 << 24;
 /// What it costs to sort a k-mer into the index, or to find one there.
 const COST_OF_ENTRY: usize = 32;
-/// The letters of a group of queries. A longer query has only this many of its k-mers indexed, evenly spaced.
+/// The letters of a group of queries.
 const GROUP_LETTERS: usize = 1 << 14;
+/// A longer query has only this many of its k-mers indexed, evenly spaced.
+const KMERS_OF_A_LONG_QUERY: usize = 1 << 11;
 /// k is so large that chance gives a group and its targets this many k-mers in common, or fewer.
 const SHARED_BY_CHANCE: f64 = 0.25;
 /// The reverse strand must share this many times as many k-mers as the forward one.
@@ -129,7 +131,7 @@ impl Index {
 }
 
 fn stride(query: &Record) -> usize {
-    query.letters.len().div_ceil(GROUP_LETTERS).max(1)
+    if query.letters.len() > GROUP_LETTERS { query.letters.len() / KMERS_OF_A_LONG_QUERY } else { 1 }
 }
 
 /// Sequences rich in AT or in GC agree more often by chance, and get a larger k.
@@ -195,7 +197,7 @@ mod tests {
     fn find(queries: &[Vec<u8>], targets: &[Vec<u8>]) -> Option<[String; 2]> {
         let record = |(index, letters): (usize, &Vec<u8>)| Record {
             name: index.to_string(),
-            letters: letters.clone(),
+            letters: letters.clone().into(),
             ..Record::default()
         };
         let [queries, targets] =
