@@ -84,7 +84,9 @@ def race(job: Job, settings: list[Ours], calls: Calls, rounds: int, folder: Path
         best = {name: seconds for name, seconds in best.items() if seconds < cut_off}
     if calls and not best:
         sys.exit(f"no function of the peer gives our answer, {brief(expected)}")
-    print(f"{processor()}; {settings[0].cells:,} cells; answer {brief(expected)}; best of {rounds}\n")
+    print(
+        f"{processor()}; {settings[0].cells:,} cells computed; answer {brief(expected)}; best of {rounds}\n"
+    )
     return best
 
 
@@ -104,7 +106,7 @@ def report(settings: list[Ours], peers: dict[str, float]) -> None:
     if peers:
         name = min(peers, key=peers.__getitem__)
         solve = process = peers[name]
-        print(f"| {name} | {solve:.4f} | {first.cells / solve / 1e9:.2f} | | | |")
+        print(f"| {name} | {solve:.4f} | | | | |")
     for ours in settings:
         print(
             f"| wavetile ({ours.device}) | {ours.solve_seconds:.4f} "

@@ -95,7 +95,7 @@ JOBS: dict[str, tuple[str, str, int, Content | None]] = {
     "market": ("integral x", "numbers", 10**6, market),
     "png": ("integral x", "pixels", 4 * 10**6, png),
     "tiff": ("integral x.tiff", "pixels", 2 * 10**6, None),
-    "align": ("align x x", "letters each", 10**4, lambda n: fasta(1, n)),
+    "align": ("align x x --every-cell", "letters each", 10**4, lambda n: fasta(1, n)),
     "search": ("search protein x", "proteins", 10**4, proteins),
     "search-top": ("search protein x --top 1000000 --format paf", "hits", 10**3, proteins),
     "dtw": ("dtw x x --path out.npy", "samples each", 10**4, series),

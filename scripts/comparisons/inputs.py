@@ -64,6 +64,18 @@ def related_pair(length: int, alphabet: bytes = BASES, seed: int = 1) -> list[st
     return [original, copy.tobytes().decode()]
 
 
+def apart(original: str, rate: float, seed: int = 1) -> str:
+    """A copy of DNA with an edit at `rate` of its letters: 80% substitutions, and 20% gaps of one letter."""
+    random = np.random.default_rng([seed, 2])
+    codes = np.frombuffer(original.encode().translate(bytes.maketrans(BASES, bytes(range(4)))), np.uint8)
+    changed, lost, added = 1, 2, 3
+    edits = random.choice(4, size=codes.size, p=[1 - rate, 0.8 * rate, 0.1 * rate, 0.1 * rate])
+    own = (codes + np.where(edits == changed, random.integers(1, 4, codes.size), 0)) % 4
+    both = np.stack([own, random.integers(4, size=codes.size)], axis=1).astype(np.uint8)
+    copy: NDArray[np.uint8] = both[np.stack([edits != lost, edits == added], axis=1)]
+    return copy.tobytes().translate(BASES.ljust(256)).decode()
+
+
 def random_proteins(count: int) -> list[str]:
     """Their lengths are log-normal, with a mean of 349."""
     sigma = 0.7

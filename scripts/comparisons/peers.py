@@ -9,7 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from .inputs import Fasta, Table, Word, random_proteins, read_fasta, related_pair
+from .inputs import (
+    BASES,
+    Fasta,
+    Table,
+    Word,
+    apart,
+    random_letters,
+    random_proteins,
+    read_fasta,
+    related_pair,
+)
 
 Answer = float | Table
 Calls = dict[str, Callable[[], Answer]]
@@ -51,9 +61,40 @@ def alignment(mode: str, prefix: str, request: Request) -> Job:
         names = [f"{prefix}_{kind}_{bits}" for kind in ("striped", "scan", "diag") for bits in (16, 32)]
         return {f"parasail {name}": partial(score, name) for name in names}
 
-    return Job(
-        ["align", Fasta([query]), Fasta([target]), "--mode", mode, "--score-only"], "score", peer_calls
-    )
+    options = ["--mode", mode, "--score-only", "--every-cell"]
+    return Job(["align", Fasta([query]), Fasta([target]), *options], "score", peer_calls)
+
+
+def similar_pair(request: Request, rate: float) -> list[str]:
+    if request.files:
+        return [read_fasta(path)[0][: request.size] for path in request.files]
+    original = random_letters(BASES, request.size or 1_000_000)
+    return [apart(original, rate), original]
+
+
+def wavefront(request: Request) -> Job:
+    """A global alignment with its CIGAR, 1% apart."""
+    query, target = similar_pair(request, 0.01)
+
+    def peer_calls() -> Calls:
+        # WFA minimises penalties. The two lengths less these are our default score.
+        penalties = {"match": 0, "mismatch": 5, "gap_opening": 5, "gap_extension": 3}
+        aligner = importlib.import_module("pywfa").WavefrontAligner
+        biwfa = aligner(target, **penalties, span="end-to-end", memory_mode="biwfa")
+        return {"pywfa BiWFA": lambda: float(len(query) + len(target) + biwfa.wavefront_align(query))}
+
+    return Job(["align", Fasta([query]), Fasta([target])], "score", peer_calls)
+
+
+def edit_distance(request: Request) -> Job:
+    """With its CIGAR, 5% apart."""
+    query, target = similar_pair(request, 0.05)
+
+    def peer_calls() -> Calls:
+        align = importlib.import_module("edlib").align
+        return {"edlib align": lambda: float(align(query, target, mode="NW", task="path")["editDistance"])}
+
+    return Job(["align", Fasta([query]), Fasta([target]), "--edit"], "distance", peer_calls)
 
 
 def search(request: Request) -> Job:
@@ -163,6 +204,8 @@ def reconstruction(request: Request) -> Job:
 JOBS: dict[str, Callable[[Request], Job]] = {
     "local": partial(alignment, "local", "sw"),
     "global": partial(alignment, "global", "nw"),
+    "similar": wavefront,
+    "edit": edit_distance,
     "search": search,
     "path": path_table,
     "dtw": warping,

@@ -21,6 +21,7 @@ class Run:
     backend: str
     device: str
     cells: int
+    """Those that it computed."""
     lines: Path
     """Its standard output."""
     table: Path
@@ -56,7 +57,13 @@ def run(command: list[str], folder: Path, *, with_table: bool, limit: float | No
         sys.exit(f"{' '.join(command)}\nended with {process.returncode}: {messages}")
     stats = json.loads(messages.splitlines()[-1])
     return Run(
-        seconds, stats["solve_seconds"], stats["backend"], stats["device"], stats["cells"], lines, table
+        seconds,
+        stats["solve_seconds"],
+        stats["backend"],
+        stats["device"],
+        stats["computed_cells"],
+        lines,
+        table,
     )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from .inputs import AMINO_ACIDS, BASES, Fasta, Word, random_letters, random_proteins, related_pair
+from .inputs import AMINO_ACIDS, BASES, Fasta, Word, apart, random_letters, random_proteins, related_pair
 
 
 @dataclass
@@ -22,7 +22,25 @@ class Workload:
 
 def align(mode: str, alphabet: bytes, options: list[str], length: int) -> list[Word]:
     query, target = related_pair(length, alphabet)
-    return ["align", Fasta([query]), Fasta([target]), "--mode", mode, *options]
+    return ["align", Fasta([query]), Fasta([target]), "--mode", mode, "--every-cell", *options]
+
+
+def similar(mode: str, rate: float, length: int) -> list[Word]:
+    original = random_letters(BASES, length)
+    return ["align", Fasta([apart(original, rate)]), Fasta([original]), "--mode", mode]
+
+
+def reads(count: int, length: int, rate: float, bases: int) -> list[Word]:
+    genome = random_letters(BASES, bases)
+    starts = np.random.default_rng(3).integers(max(1, bases - length), size=count)
+    sought = [apart(genome[start : start + length], rate, seed) for seed, start in enumerate(starts)]
+    return ["search", Fasta(sought), Fasta([genome]), "--top", "1", "--strand", "forward"]
+
+
+def long_pairs(count: int) -> list[Word]:
+    originals = [random_letters(BASES, 10_000, seed) for seed in range(count)]
+    copies = [apart(original, 0.1, seed) for seed, original in enumerate(originals)]
+    return ["align", Fasta(copies), Fasta(originals), "--paired"]
 
 
 def search(queries: int, proteins: int) -> list[Word]:
@@ -97,6 +115,12 @@ WORKLOADS = {
     "global": Workload(partial(align, "global", BASES, SCORES), LONG, 250_000),
     "protein": Workload(partial(align, "local", AMINO_ACIDS, SCORES), LONG, 310_000),
     "cigar": Workload(partial(align, "local", BASES, []), LONG, 300_000),
+    "similar": Workload(partial(similar, "global", 0.01), [4000, 10**5, 10**6, 10**7], 3 * 10**6),
+    "similar-local": Workload(partial(similar, "local", 0.05), [4000, 10**5, 10**6], 10**6),
+    "long-pairs": Workload(long_pairs, [1, 100, 2000], 2000),
+    "reads": Workload(partial(reads, 1000, 150, 0.01), [500, 200_000, 2_000_000], 1_000_000),
+    "read-1": Workload(partial(reads, 1, 150, 0.01), [100_000, 50_000_000], 50_000_000),
+    "long-read": Workload(partial(reads, 1, 10_000, 0.1), [10_000, 10**6, 50_000_000], 10**7),
     "search": Workload(partial(search, 20), [100, 1000, 10_000, 100_000], 40_000),
     "search-1": Workload(partial(search, 1), [100, 10_000, 1_000_000], 300_000),
     "pairs": Workload(partial(pairs, SCORES), PAIRS, 300_000),
