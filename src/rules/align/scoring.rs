@@ -45,8 +45,8 @@ pub struct Scoring {
     letters: Arc<[u8]>,
     /// The code of each byte, or `u8::MAX`, which is a code only when every byte has one.
     code_of: Arc<[u8; 256]>,
-    /// By code, a bit for each base through which it matches other letters. Only DNA has any.
-    bases: Arc<[u8]>,
+    /// By code, a bit for each base through which it matches other letters: in a query, and in a target. Only DNA has any.
+    bases: Arc<[[u8; 2]]>,
     table: Arc<[i32]>,
     worst_pair: i32,
     best_pair: i32,
@@ -82,6 +82,17 @@ impl Scoring {
         let bases = |letter| if alphabet == Alphabet::Dna { base_bits(letter) } else { 0 };
         let score = |query, target| Some(-i32::from(query != target && bases(query) & bases(target) == 0));
         Self::tabulate("unit costs", alphabet, score, base_bits).gap(Gap { open: 0, extend: 1 })
+    }
+
+    /// Unit costs for a primer, a guide or a barcode in DNA. An `N` or `X` in the query matches any base, and one
+    /// in the target matches nothing, so that a gap in an assembly is not a site of every primer.
+    pub fn primer() -> Self {
+        const ANY_BASE: u8 = 0xf;
+        let in_query = |bases| if bases == 0 { ANY_BASE } else { bases };
+        let score = |query, target| Some(-i32::from(in_query(base_bits(query)) & base_bits(target) == 0));
+        let scoring = Self::tabulate("unit costs", Alphabet::Dna, score, base_bits);
+        let bases = scoring.bases.iter().map(|&[bases, _]| [in_query(bases), bases]).collect();
+        Self { bases, ..scoring }.gap(Gap { open: 0, extend: 1 })
     }
 
     /// The scores and the alphabet of a substitution matrix. An ambiguity code that it lists is a letter like
@@ -142,7 +153,7 @@ impl Scoring {
             },
             bases: letters
                 .iter()
-                .map(|&letter| if alphabet == Alphabet::Dna { bases(letter) } else { 0 })
+                .map(|&letter| [if alphabet == Alphabet::Dna { bases(letter) } else { 0 }; 2])
                 .collect(),
             letters: letters.into(),
             code_of: Arc::new(code_of),
@@ -178,20 +189,26 @@ impl Scoring {
         self.table()[usize::from(query_code) * self.codes() + usize::from(target_code)]
     }
 
-    /// A bit for each base through which a code matches others.
+    /// A bit for each base through which a code matches others: in a query, and in a target.
     #[inline]
-    pub(crate) fn bases(&self, code: u8) -> u8 {
+    pub(crate) fn bases(&self, code: u8) -> [u8; 2] {
         self.bases[usize::from(code)]
     }
 
     /// What a CIGAR calls two codes.
     #[inline]
     pub(crate) fn operation(&self, query_code: u8, target_code: u8) -> Operation {
-        if query_code == target_code || self.bases(query_code) & self.bases(target_code) != 0 {
+        let ([query, _], [_, target]) = (self.bases(query_code), self.bases(target_code));
+        if (query_code == target_code && query == target) || query & target != 0 {
             Operation::Equal
         } else {
             Operation::Unequal
         }
+    }
+
+    /// Whether some code means more in a query than in a target, and so is unequal to itself.
+    pub(crate) fn has_wildcards(&self) -> bool {
+        self.bases.iter().any(|[in_query, in_target]| in_query != in_target)
     }
 
     /// The highest score of any pair.

@@ -36,10 +36,10 @@ impl Uniform {
         let uniform = if scoring.alphabet() == Alphabet::Dna {
             // Under unit costs a letter that stands for no base still equals itself.
             let bits = |code: u8| match scoring.bases(code) {
-                0 if scoring.pair(code, code) == i32::from(matched) => 0x10 << (code % 2),
-                bases => i16::from(bases),
+                [0, 0] if scoring.pair(code, code) == i32::from(matched) => [0x10 << (code % 2); 2],
+                bases => bases.map(i16::from),
             };
-            let letter = |code| [Letter { bits: bits(code), disjoint: worst(code) }; 2];
+            let letter = |code| bits(code).map(|bits| Letter { bits, disjoint: worst(code) });
             let blank = Letter { bits: 0, disjoint: 0 };
             Self { overlapping: matched, letters: codes.clone().map(letter).collect(), blank }
         } else {
