@@ -135,7 +135,7 @@ pub enum Error {
     #[error("cancelled")]
     Cancelled,
 
-    /// The caller's receiver of table rows failed.
+    /// The caller's receiver of table rows or hits failed.
     #[error(transparent)]
     #[non_exhaustive]
     Output {

@@ -16,7 +16,7 @@
 //! | Call | Takes | Gives |
 //! | --- | --- | --- |
 //! | [`Solver::align`], [`Solver::score`], and their `_all` and `_paired` forms | an [`Aligner`] | [`Alignment`], [`Score`] |
-//! | [`Solver::search`], [`Solver::search_scores`], [`Search`] | an [`Aligner`] | [`Hit`], [`HitScore`] |
+//! | [`Solver::search`], [`Solver::search_scores`], [`Search`] | an [`Aligner`], [`Thresholds`] | [`Hit`], [`HitScore`], [`Place`] |
 //! | [`Solver::solve`], [`Solver::solve_in_bands`] | [`CheapestPath`], [`Dtw`], [`Frechet`] | [`Route`] |
 //! | | [`AllPairs`] | [`Neighbours`] |
 //! | | [`Integral`] | [`Sums`] |
@@ -34,7 +34,7 @@
 //! # Features
 //!
 //! The GPU back end needs the `cuda` feature. The default `cli` feature serves the binary alone, so a library
-//! user can turn it off.
+//! user can turn it off. The `serde` feature makes alignments and hits serialisable.
 
 /// Implements `Display` for an enum whose variants each have a name.
 macro_rules! display_names {
@@ -61,7 +61,8 @@ pub use grid::{Around, Progress};
 /// The version of ndarray whose arrays this crate takes and gives.
 pub use ndarray;
 pub use problems::align::{
-    Aligner, Alignment, Hit, HitScore, KarlinAltschul, Score, Search, Strand, Strands,
+    Aligner, Alignment, GeneticCode, Hit, HitScore, KarlinAltschul, Place, Role, Score, Search, Strand,
+    Strands, Thresholds,
 };
 pub use problems::custom::Custom;
 pub use problems::dtw::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};

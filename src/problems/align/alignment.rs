@@ -6,7 +6,8 @@ use std::ops::Range;
 use crate::rules::align::{Cigar, Operation, Traced, reverse_complement};
 
 /// The strand of the query that was aligned. It displays as `+` or `-`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Strand {
     /// The query as given.
     Forward,
@@ -40,6 +41,7 @@ pub struct Score {
 /// a deletion, then an insertion, and inside a gap its opening to a further extension. So gaps stand
 /// leftmost. An empty alignment has score 0 and ranges `0..0`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Alignment {
     /// The pairs' scores less the gaps' costs.

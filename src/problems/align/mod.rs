@@ -4,12 +4,15 @@ mod aligner;
 mod alignment;
 mod batch;
 mod bounds;
+mod genetic_code;
 mod legs;
 mod pair;
 mod scored_grid;
+mod search;
 mod statistics;
 
 pub use self::aligner::{Aligner, Strands};
 pub use self::alignment::{Alignment, Score, Strand};
-pub use self::batch::{Hit, HitScore, Search};
+pub use self::genetic_code::GeneticCode;
+pub use self::search::{Hit, HitScore, Place, Role, Search, Thresholds};
 pub use self::statistics::KarlinAltschul;

@@ -2,20 +2,26 @@
 //!
 //! | File | Job |
 //! | --- | --- |
-//! | `pairs`, `search` | the public calls |
-//! | `ranking` | keeps each query's best targets, and the window of each that holds its alignment |
+//! | `pairs` | the public calls |
+//! | `scan` | scores queries against each window of their targets |
+//! | `located` | scores or traces windows that have been picked out |
 //! | `windows` | cuts long targets into overlapping windows |
 //! | `pair_set` | checks the pairs, and cuts them into parts that fit the budget |
 //! | `part` | encodes each part, and settles its strands |
 //! | `solve` | offers a part to a back end's lanes, and gives the chain what they decline |
 
+mod located;
 mod pair_set;
 mod pairs;
 mod part;
-mod ranking;
 mod records;
-mod search;
+mod scan;
 mod solve;
 mod windows;
 
-pub use self::search::{Hit, HitScore, Search};
+pub(super) use self::located::{Located, Sides, score_located, trace_located};
+pub(super) use self::pair_set::{Layout, PairSet};
+pub(super) use self::part::StrandsWanted;
+pub(super) use self::records::Records;
+pub(super) use self::scan::{Row, scan};
+pub(super) use self::windows::longest_span;

@@ -23,7 +23,7 @@ const PART_BYTES: usize = 512 << 20;
 const SMALLEST_PART: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
-pub(super) enum Layout<'a> {
+pub(crate) enum Layout<'a> {
     /// Every query against every target, query by query.
     Cross,
     /// The i-th query against the i-th target.
@@ -38,13 +38,11 @@ pub(super) enum Wanted {
     Alignments,
 }
 
-pub(super) struct PairSet<'a> {
+pub(crate) struct PairSet<'a> {
     pub aligner: &'a Aligner,
     pub queries: &'a dyn Records,
     pub targets: &'a dyn Records,
     pub layout: Layout<'a>,
-    /// What errors call the first target, since a streamed database goes on counting.
-    pub first_target: usize,
     /// Over all strands.
     pub cells: u64,
     /// Of those, the ones in pairs that are too long for lanes. How many of them can be skipped is not known yet.
@@ -65,23 +63,13 @@ impl<'a> PairSet<'a> {
         aligner: &'a Aligner,
         [queries, targets]: [&'a dyn Records; 2],
         layout: Layout<'a>,
-        first_target: usize,
     ) -> Result<Self> {
         aligner.check()?;
         let (rows, columns) = (Lengths::of(queries), Lengths::of(targets));
         let longest_target = columns.longest.map_or(0, |target| targets.letters(target).len());
         let letters = [rows.total, columns.total];
-        let set = Self {
-            aligner,
-            queries,
-            targets,
-            layout,
-            first_target,
-            cells: 0,
-            chained_cells: 0,
-            longest_target,
-            letters,
-        };
+        let set =
+            Self { aligner, queries, targets, layout, cells: 0, chained_cells: 0, longest_target, letters };
         let longest_pair = rows.longest.zip(columns.longest).map_or(Ok(()), |pair| set.validate_range(pair));
         let cells = match layout {
             Layout::Cross => longest_pair
@@ -90,6 +78,11 @@ impl<'a> PairSet<'a> {
         };
         let [cells, chained_cells] = cells.map(|cells| cells.saturating_mul(set.strands() as u64));
         Ok(Self { cells, chained_cells, ..set })
+    }
+
+    /// The same job for other records.
+    pub(super) fn with_records(&self, records: [&'a dyn Records; 2]) -> Result<Self> {
+        Self::new(self.aligner, records, self.layout)
     }
 
     /// Returns the cells of one strand: all, and those that are chained.
@@ -116,7 +109,7 @@ impl<'a> PairSet<'a> {
     fn validate_range(&self, (query, target): (usize, usize)) -> Result<()> {
         let (rows, columns) = (self.queries.letters(query).len(), self.targets.letters(target).len());
         (self.aligner.scoring.validate_range(rows, columns, self.aligner.mode))
-            .map_err(|error| error.among(Some(query), Some(self.first_target + target)))
+            .map_err(|error| error.among(Some(query), Some(target)))
     }
 
     /// How many strands each pair is tried on.
@@ -134,7 +127,7 @@ impl<'a> PairSet<'a> {
         }
     }
 
-    pub fn placement(&self, context: &SolveContext<'_>, wanted: Wanted) -> Placement {
+    pub(super) fn placement(&self, context: &SolveContext<'_>, wanted: Wanted) -> Placement {
         if self.pairs() <= 1 {
             return Placement::Lone;
         }
@@ -154,7 +147,7 @@ impl<'a> PairSet<'a> {
     }
 
     /// Parts come by their queries, and then by their targets.
-    pub fn ranges(&self, budget: usize, workers: usize, wanted: Wanted) -> Vec<PartRange> {
+    pub(super) fn ranges(&self, budget: usize, workers: usize, wanted: Wanted) -> Vec<PartRange> {
         let room = (budget / workers / 4).max(SMALLEST_PART);
         let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
         let (pairs, mut letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));

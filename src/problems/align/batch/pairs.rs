@@ -1,10 +1,11 @@
 //! The calls that answer for every pair.
 
+use super::located::{Located, trace_located};
 use super::pair_set::{Layout, PairSet, Wanted};
-use super::part::{Part, in_parts};
-use super::ranking::{Located, best_targets};
+use super::part::{StrandsWanted, gather};
 use super::records::Records;
-use super::windows::Cut;
+use super::scan::scan;
+use super::windows::may_be_cut;
 use crate::error::Result;
 use crate::grid::try_reserve;
 use crate::problems::align::aligner::Aligner;
@@ -92,83 +93,33 @@ impl Solver {
         layout: Layout<'_>,
         answer: fn(&PairSet<'_>, &SolveContext<'_>) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let set = PairSet::new(aligner, records, layout, 0)?;
+        let set = PairSet::new(aligner, records, layout)?;
         self.run(set.cells, |context| answer(&set, context))
     }
 }
 
 fn scores(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Score>> {
-    match locate(set, context)? {
-        Some(located) => Ok(located.iter().map(|located| located.best).collect()),
-        None => gather(set, context, Wanted::Scores, |part| part.scores()),
+    if !may_be_cut(set, context) {
+        return gather(set, context, Wanted::Scores, |part| part.scores());
     }
+    Ok(locate(set, context)?.iter().map(|&Located { score, strand, .. }| Score { score, strand }).collect())
 }
 
 fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
-    let Some(located) = locate(set, context)? else {
+    if !may_be_cut(set, context) {
         return gather(set, context, Wanted::Alignments, |part| part.alignments());
-    };
-    let targets_of_each = set.pairs() / set.queries.count();
-    let pairs = located.iter().enumerate().map(|(pair, located)| {
-        (set.queries.letters(pair / targets_of_each), set.targets.letters(located.target), located)
-    });
-    trace_located(context, set.aligner, pairs)
-}
-
-/// Scores every pair window by window, in the set's order. `None` if no target is long enough for that.
-fn locate(whole: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Option<Vec<Located>>> {
-    let Some(cut) = Cut::of(whole, context) else { return Ok(None) };
-    if let Layout::Cross = whole.layout {
-        let mut rows = best_targets(whole, context, usize::MAX)?;
-        rows.iter_mut().for_each(|row| row.sort_unstable_by_key(|located| located.target));
-        return Ok(Some(rows.concat()));
     }
-    let set = &cut.sets(context)?[0];
-    let windows = Vec::from_iter((0..set.pairs()).map(|pair| set.targets.window(pair)));
-    let scores = gather(set, context, Wanted::Scores, |part| part.scores())?;
-    Ok(Some(Located::in_each_target(&scores, &windows, 0).collect()))
+    trace_located(context, set.aligner, [set.queries, set.targets], locate(set, context)?.iter())
 }
 
-/// The alignments of queries with targets that have been scored.
-pub(super) fn trace_located<'a>(
-    context: &SolveContext<'_>,
-    aligner: &Aligner,
-    pairs: impl Iterator<Item = (&'a [u8], &'a [u8], &'a Located)>,
-) -> Result<Vec<Alignment>> {
-    let (queries, windows, strands, starts): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = pairs
-        .map(|(query, target, Located { best, window, .. })| {
-            (query, &target[window.clone()], best.strand, window.start)
-        })
-        .collect();
-    let (queries, windows) = (&queries[..], &windows[..]);
-    let set = PairSet::new(aligner, [&queries, &windows], Layout::Stranded(&strands), 0)?;
-    let mut alignments =
-        gather(&set, &context.without_counting(), Wanted::Alignments, |part| part.alignments())?;
-    for (Alignment { target, .. }, start) in alignments.iter_mut().zip(starts) {
-        *target = start + target.start..start + target.end;
-    }
-    Ok(alignments)
-}
-
-/// Solves the parts, and puts their answers in the set's order.
-fn gather<T: Send>(
-    set: &PairSet<'_>,
-    context: &SolveContext<'_>,
-    wanted: Wanted,
-    solve: fn(&Part<'_>) -> Result<Vec<T>>,
-) -> Result<Vec<T>> {
-    let mut all = try_reserve(set.pairs())?;
-    let mut parts = in_parts(set, context, wanted, |part| {
-        Ok((part.range.queries.clone(), part.range.targets.len(), solve(part)?.into_iter()))
+/// The best window of each pair, in the set's order.
+fn locate(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Located>> {
+    let mut located = try_reserve(set.pairs())?;
+    scan(set, context, StrandsWanted::Better, |rows| {
+        let pairs = rows.iter().flat_map(|row| row.split_by(|target| target));
+        located.extend(pairs.filter_map(|pair| pair.best(i32::MIN)));
+        Ok(())
     })?;
-    if let [(.., only)] = &mut parts[..] {
-        return Ok(std::mem::take(only).collect());
-    }
-    for side_by_side in parts.chunk_by_mut(|one, next| one.0 == next.0) {
-        let rows = if matches!(set.layout, Layout::Cross) { side_by_side[0].0.len() } else { 1 };
-        for _ in 0..rows {
-            side_by_side.iter_mut().for_each(|(_, width, answers)| all.extend(answers.take(*width)));
-        }
-    }
-    Ok(all)
+    located.sort_by_key(|located| located.query);
+    Ok(located)
 }

@@ -6,6 +6,7 @@ use super::pair_set::{Layout, PairSet, PartRange, Wanted};
 use super::solve::{BatchSolver, Placement, in_turn};
 use crate::error::{Error, Result, Side};
 use crate::grid::batch::{Pairing, Sequences};
+use crate::grid::try_reserve;
 use crate::problems::align::alignment::{Alignment, Score, Strand};
 use crate::rules::align::Batch;
 use crate::runtime::{Backend, SolveContext};
@@ -17,8 +18,39 @@ const GRAIN: usize = 1 << 12;
 /// While a GPU runs one part, the host encodes or decodes another.
 const PARTS_ON_GPU: usize = 2;
 
+/// Which scores of a pair must be exact.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StrandsWanted {
+    /// The worse strand's may be too low, which can spare its cells.
+    Better,
+    Each,
+}
+
+/// Solves the parts, and puts their answers in the set's order.
+pub(super) fn gather<T: Send>(
+    set: &PairSet<'_>,
+    context: &SolveContext<'_>,
+    wanted: Wanted,
+    solve: impl Fn(&Part<'_>) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
+    let mut all = try_reserve(set.pairs())?;
+    let mut parts = in_parts(set, context, wanted, |part| {
+        Ok((part.range.queries.clone(), part.range.targets.len(), solve(part)?.into_iter()))
+    })?;
+    if let [(.., only)] = &mut parts[..] {
+        return Ok(std::mem::take(only).collect());
+    }
+    for side_by_side in parts.chunk_by_mut(|one, next| one.0 == next.0) {
+        let rows = if matches!(set.layout, Layout::Cross) { side_by_side[0].0.len() } else { 1 };
+        for _ in 0..rows {
+            side_by_side.iter_mut().for_each(|(_, width, answers)| all.extend(answers.take(*width)));
+        }
+    }
+    Ok(all)
+}
+
 /// Encodes each part of `set`, and hands it to `solve`.
-pub(super) fn in_parts<T: Send>(
+fn in_parts<T: Send>(
     set: &PairSet<'_>,
     context: &SolveContext<'_>,
     wanted: Wanted,
@@ -34,22 +66,23 @@ pub(super) fn in_parts<T: Send>(
     let solver =
         BatchSolver { context: context.shared_by(workers.min(ranges.len())), placement, skips_cells };
     in_turn(workers, &ranges, |range| {
+        let part = Part::encode(set, &solver, range)?;
         context.monitor().advance(0)?;
-        solve(&Part::encode(set, &solver, range)?)
+        solve(&part)
     })
 }
 
 pub(super) struct Part<'a> {
     set: &'a PairSet<'a>,
     solver: &'a BatchSolver<'a>,
-    pub range: &'a PartRange,
+    range: &'a PartRange,
     /// All the queries on the first strand, and then on the second. So a batch's pairs come strand by strand.
     queries: Sequences,
     targets: Sequences,
 }
 
 impl<'a> Part<'a> {
-    pub fn encode(set: &'a PairSet<'a>, solver: &'a BatchSolver<'a>, range: &'a PartRange) -> Result<Self> {
+    fn encode(set: &'a PairSet<'a>, solver: &'a BatchSolver<'a>, range: &'a PartRange) -> Result<Self> {
         let scoring = &set.aligner.scoring;
         let query = |index: usize| range.queries.start + index % range.queries.len();
         let queries = Sequences::fill(
@@ -78,7 +111,7 @@ impl<'a> Part<'a> {
                         if let Error::Letter { position, .. } = &mut error {
                             *position += window.letters.start;
                         }
-                        error.among(None, Some(set.first_target + window.record))
+                        error.among(None, Some(window.record))
                     },
                 )
             },
@@ -86,8 +119,15 @@ impl<'a> Part<'a> {
         Ok(Self { set, solver, range, queries, targets })
     }
 
+    /// Each pair's scores on its first strand and its second, which is `i32::MIN` if there is none.
+    pub fn scores_of(&self, wanted: StrandsWanted) -> Result<Vec<[i32; 2]>> {
+        let (scores, pairs) = (self.scores_by_strand(wanted)?, self.pairs());
+        let both = |pair: usize| [scores[pair], scores.get(pair + pairs).copied().unwrap_or(i32::MIN)];
+        Ok((0..pairs).into_par_iter().with_min_len(GRAIN).map(both).collect())
+    }
+
     pub fn scores(&self) -> Result<Vec<Score>> {
-        let scores = self.scores_by_strand()?;
+        let scores = self.scores_by_strand(StrandsWanted::Better)?;
         let pairs = self.pairs();
         let score = |pair| {
             let best = better_strand(pair, pairs, &scores, |&score| score);
@@ -102,7 +142,7 @@ impl<'a> Part<'a> {
             return self.trace(self.solver, &self.list(0..pairs), 1);
         }
         if self.set.cells / (2 * self.set.pairs() as u64) < SMALL_PAIR {
-            let scores = self.scores_by_strand()?;
+            let scores = self.scores_by_strand(StrandsWanted::Better)?;
             let winners = (0..pairs).map(|pair| better_strand(pair, pairs, &scores, |&score| score));
             return self.trace(&self.solver.without_counting(), &self.list(winners), 1);
         }
@@ -138,12 +178,11 @@ impl<'a> Part<'a> {
         Batch { scoring, mode, queries: &self.queries, targets: &self.targets, pairing }
     }
 
-    fn scores_by_strand(&self) -> Result<Vec<i32>> {
+    fn scores_by_strand(&self, wanted: StrandsWanted) -> Result<Vec<i32>> {
+        let rivals = if wanted == StrandsWanted::Better { self.set.strands() } else { 1 };
         match self.set.layout {
-            Layout::Cross => self.solver.scores(&self.batch(Pairing::Cross), self.set.strands()),
-            _ => self
-                .solver
-                .scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len()))), self.set.strands()),
+            Layout::Cross => self.solver.scores(&self.batch(Pairing::Cross), rivals),
+            _ => self.solver.scores(&self.batch(Pairing::Listed(&self.list(0..self.queries.len()))), rivals),
         }
     }
 

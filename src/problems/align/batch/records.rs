@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Behind this trait, the engine is compiled once for all the types of sequences.
-pub(super) trait Records: Sync {
+pub(crate) trait Records: Sync {
     fn count(&self) -> usize;
     fn letters(&self, index: usize) -> &[u8];
 
@@ -25,7 +25,7 @@ impl<T: AsRef<[u8]> + Sync> Records for &[T] {
 
 /// Some letters of one record.
 #[derive(Clone)]
-pub(super) struct Window {
+pub(crate) struct Window {
     pub record: usize,
     pub letters: Range<usize>,
 }
@@ -33,7 +33,7 @@ pub(super) struct Window {
 /// Windows that stand in for records.
 pub(super) struct Windows<'a> {
     pub records: &'a dyn Records,
-    pub windows: Vec<Window>,
+    pub windows: &'a [Window],
 }
 
 impl Records for Windows<'_> {

@@ -6,8 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::pair_set::{Layout, PairSet};
-use super::records::{Window, Windows};
-use crate::error::Result;
+use super::records::Window;
 use crate::problems::align::aligner::Aligner;
 use crate::rules::align::Mode;
 use crate::runtime::{Backend, SolveContext};
@@ -19,75 +18,57 @@ const OVERLAPS_IN_A_WINDOW: usize = 8;
 /// A target stays whole unless it is longer than so many windows.
 const FEWEST_WINDOWS: usize = 4;
 
-/// Queries and windows of their targets, in sets that together stand for a whole one.
-pub(super) struct Cut<'a> {
-    whole: &'a PairSet<'a>,
-    sets: Vec<[Windows<'a>; 2]>,
+/// Whether some target may be long enough to cut. The reference cuts none, so that it checks the cutting too.
+pub(super) fn may_be_cut(set: &PairSet<'_>, context: &SolveContext<'_>) -> bool {
+    let overlap_for = |query| longest_span(set.aligner, set.queries.letters(query).len(), i32::MIN);
+    context.backend() != Backend::Reference
+        && set.longest_target > FEWEST_WINDOWS * SHORTEST_WINDOW
+        && (0..set.queries.count())
+            .filter_map(overlap_for)
+            .any(|overlap| window_length(overlap, set.longest_target).is_some())
 }
 
-impl<'a> Cut<'a> {
-    /// `None` if no target is long. The reference cuts none, so that it checks the cutting too.
-    pub fn of(whole: &'a PairSet<'a>, context: &SolveContext<'_>) -> Option<Self> {
-        let PairSet { aligner, queries, targets, layout, longest_target, .. } = *whole;
-        if context.backend() == Backend::Reference || longest_target <= FEWEST_WINDOWS * SHORTEST_WINDOW {
-            return None;
-        }
-        let overlap_for = |query| longest_span(aligner, queries.letters(query).len());
-        let set = |own, others| {
-            [Windows { records: queries, windows: own }, Windows { records: targets, windows: others }]
-        };
-        let mut sets = Vec::new();
-        if let Layout::Cross = layout {
-            // Queries that need windows of about one length share them.
-            let mut classes = BTreeMap::<_, Vec<_>>::new();
-            for query in 0..queries.count() {
-                let class = overlap_for(query)
-                    .and_then(|overlap| window_length(overlap, longest_target))
-                    .map(|length| (length - 1).ilog2());
-                classes.entry(class).or_default().push(queries.window(query));
-            }
-            for (class, own) in classes {
-                let overlap = class.and(own.iter().filter_map(|query| overlap_for(query.record)).max());
-                sets.push(set(
-                    own,
-                    (0..targets.count()).flat_map(|target| split(targets.window(target), overlap)).collect(),
-                ));
-            }
-        } else {
-            let pairs = (0..queries.count()).flat_map(|pair| {
-                split(targets.window(pair), overlap_for(pair))
-                    .map(move |window| (queries.window(pair), window))
-            });
-            let (own, others) = pairs.unzip();
-            sets.push(set(own, others));
-        }
-        sets.iter().any(|[_, others]| others.windows.len() > targets.count()).then_some(Self { whole, sets })
-    }
-
-    /// The sets, whose cells `context` now expects in place of the whole one's.
-    pub fn sets(&self, context: &SolveContext<'_>) -> Result<Vec<PairSet<'_>>> {
-        let PairSet { aligner, layout, first_target, cells, .. } = *self.whole;
-        let sets =
-            self.sets.iter().map(|[own, others]| PairSet::new(aligner, [own, others], layout, first_target));
-        let sets: Vec<_> = sets.collect::<Result<_>>()?;
-        context.revise_cells(cells, sets.iter().map(|set| set.cells).fold(0, u64::saturating_add));
-        Ok(sets)
-    }
-}
-
-/// The most target letters in a best alignment of a query of so many `letters`, if there is a limit.
-///
-/// Its deletions cost no more than its pairs can earn: in local mode over a score of 0, and in infix mode over that of
-/// the query as one gap.
-fn longest_span(aligner: &Aligner, letters: usize) -> Option<usize> {
-    let (gain, extend) =
-        (aligner.scoring.best_pair().max(0) as usize, aligner.scoring.gap_costs().extend as usize);
-    let earned = match aligner.mode {
-        Mode::Local => letters.checked_mul(gain),
-        Mode::Infix => letters.checked_mul(gain + extend),
-        Mode::Global | Mode::Overlap => None,
+/// Queries and windows of their targets, in sets of the same layout that together stand for the `whole`.
+pub(super) fn cut_targets(whole: &PairSet<'_>, context: &SolveContext<'_>) -> Vec<[Vec<Window>; 2]> {
+    let PairSet { aligner, queries, targets, longest_target, .. } = *whole;
+    let cuts = may_be_cut(whole, context);
+    let overlap_for = |query| cuts.then(|| longest_span(aligner, queries.letters(query).len(), i32::MIN))?;
+    let Layout::Cross = whole.layout else {
+        let pairs = (0..queries.count()).flat_map(|pair| {
+            split(targets.window(pair), overlap_for(pair)).map(move |window| (queries.window(pair), window))
+        });
+        return vec![pairs.unzip().into()];
     };
-    earned?.checked_div(extend)?.checked_add(letters)
+    // Queries that need windows of about one length share them.
+    let mut classes = BTreeMap::<_, Vec<_>>::new();
+    for query in 0..queries.count() {
+        let class = overlap_for(query)
+            .and_then(|overlap| window_length(overlap, longest_target))
+            .map(|length| (length - 1).ilog2());
+        classes.entry(class).or_default().push(queries.window(query));
+    }
+    let with_windows = |(class, own): (Option<u32>, Vec<Window>)| {
+        let overlap = class.and(own.iter().filter_map(|query| overlap_for(query.record)).max());
+        [own, (0..targets.count()).flat_map(|target| split(targets.window(target), overlap)).collect()]
+    };
+    classes.into_iter().map(with_windows).collect()
+}
+
+/// The most target letters in an alignment of a query of so many `letters`, if it scores `floor` or more and is the
+/// best in some stretch of its target. `None` if there is no limit.
+///
+/// Its deletions cost no more than its pairs can earn over the floor. They also leave it above the score of 0 in local
+/// mode, and above that of the query as one gap in infix mode.
+pub(crate) fn longest_span(aligner: &Aligner, letters: usize, floor: i32) -> Option<usize> {
+    let scoring = &aligner.scoring;
+    let (gain, extend) = (scoring.best_pair().max(0) as usize, scoring.gap_costs().extend as usize);
+    let earned = letters.checked_mul(gain)?;
+    let spare = match aligner.mode {
+        Mode::Local => earned,
+        Mode::Infix => letters.checked_mul(gain + extend)?,
+        Mode::Global | Mode::Overlap => return None,
+    };
+    spare.min(earned.saturating_sub_signed(floor as isize)).checked_div(extend)?.checked_add(letters)
 }
 
 /// `None` if a target of so many `letters` stays whole.

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::finite_size::{Database, LengthAdjustment, LengthDistribution};
 use super::published::{DNA, Estimate, PROTEIN};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Side};
 use crate::rules::align::{Alphabet, DNA_LETTERS, Gap, Matrix, PROTEIN_LETTERS, Scoring};
 
 /// The Karlin-Altschul parameters of a scoring, which say how surprising a local score is.
@@ -28,6 +28,8 @@ pub struct KarlinAltschul {
     even_scores_only: bool,
     /// Without one, each target stands alone.
     database: Option<Database>,
+    /// The side whose lengths count bases, of which three make a letter.
+    translated: Option<Side>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,13 @@ impl KarlinAltschul {
         Self { database: Some(Database { letters: letters as f64, records: records as f64 }), ..self }
     }
 
+    /// The statistics of a [translated search](crate::Search::translating), as in blastx and tblastn. The lengths
+    /// of this side are still given in bases.
+    #[must_use]
+    pub fn translating(self, side: Side) -> Self {
+        Self { translated: Some(side), ..self }
+    }
+
     /// How many local alignments as good are expected by chance: in this target alone, or in the whole
     /// [database](Self::in_database) that it is part of. Lengths are those of the whole sequences.
     ///
@@ -65,8 +74,13 @@ impl KarlinAltschul {
     /// strands count as one, and an odd score is rounded down when a DNA match scores 2, or 3 against -4.
     pub fn e_value(&self, score: i32, query_len: usize, target_len: usize) -> f64 {
         let score = f64::from(if self.even_scores_only { score & !1 } else { score });
-        let (query, target) = (query_len as f64, target_len.max(1) as f64);
-        let database = self.database.unwrap_or(Database { letters: target, records: 1.0 });
+        let letters =
+            |side, length: f64| if self.translated == Some(side) { (length / 3.0).floor() } else { length };
+        let (query, target) =
+            (letters(Side::Query, query_len as f64), letters(Side::Target, target_len as f64).max(1.0));
+        let database = self.database.map_or(Database { letters: target, records: 1.0 }, |database| {
+            Database { letters: letters(Side::Target, database.letters), ..database }
+        });
         let area = match self.correction {
             Correction::Protein(lengths) => {
                 lengths.area(self.lambda, score, [query, target]) * database.letters / target
@@ -104,7 +118,7 @@ impl KarlinAltschul {
         })?;
         let (lambda, k, gapped) = for_gap(estimates, scoring.gap_costs())?;
         let correction = Correction::Protein(LengthDistribution::new(ungapped, gapped, scoring.gap_costs()));
-        Some(Self { lambda, k, correction, even_scores_only: false, database: None })
+        Some(Self { lambda, k, correction, even_scores_only: false, database: None, translated: None })
     }
 
     fn of_dna(scoring: &Scoring) -> Option<Self> {
@@ -114,7 +128,7 @@ impl KarlinAltschul {
         let (lambda, k, [alpha, beta]) = for_gap(estimates, scoring.gap_costs())?;
         let correction = Correction::Dna(LengthAdjustment { alpha, beta });
         let even_scores_only = matches!(scores, [2, _] | [3, -4]);
-        Some(Self { lambda, k, correction, even_scores_only, database: None })
+        Some(Self { lambda, k, correction, even_scores_only, database: None, translated: None })
     }
 }
 
