@@ -20,17 +20,18 @@ fn sam_records(sandbox: &Sandbox, options: &str) -> Vec<String> {
 
 #[test]
 fn json_has_ranges_on_the_strands_as_given() {
+    let json = reverse_read().output(&format!("{LOCAL} --format json"));
     assert_eq!(
-        reverse_read().output(&format!("{LOCAL} --format json")),
+        json.split_once(r#","evalue":"#).unwrap().0,
         "{\"query\":\"read\",\"target\":\"chr\",\"strand\":\"-\",\"score\":27,\"query_start\":3,\"query_end\":19,\
-         \"target_start\":3,\"target_end\":19,\"cigar\":\"8=1X7=\"}\n"
+         \"target_start\":3,\"target_end\":19,\"cigar\":\"8=1X7=\""
     );
 }
 
 #[test]
 fn text_counts_a_reverse_query_down() {
     let expected = [
-        "read vs chr: score 27, strand -, query 3..19, target 3..19, identity 15/16 (93.8%)",
+        "read vs chr: score 27, strand -, query 3..19, target 3..19, identity 15/16 (93.8%), evalue 1.09e-05, bit score 25.6",
         "",
         "query  19 ATCGGATTGCGTTCAG 3",
         "          ||||||||.|||||||",
@@ -38,7 +39,10 @@ fn text_counts_a_reverse_query_down() {
         "",
     ];
     assert_eq!(reverse_read().output(LOCAL).lines().collect::<Vec<_>>(), expected);
-    assert_eq!(reverse_read().output(&format!("{LOCAL} --score-only")), "read vs chr: score 27, strand -\n");
+    assert_eq!(
+        reverse_read().output(&format!("{LOCAL} --score-only")),
+        "read vs chr: score 27, strand -, evalue 1.09e-05, bit score 25.6\n"
+    );
 }
 
 #[test]
@@ -85,7 +89,10 @@ GAYTRCAxGATTACA
 GATTRCAGGMTTACA
 ",
     );
-    assert_eq!(sam_records(&sandbox, ""), ["q 0 t 1 255 7=1X7= * 0 0 GAYTRCANGATTACA * NM:i:4 AS:i:27"]);
+    assert_eq!(
+        sam_records(&sandbox, ""),
+        ["q 0 t 1 255 7=1X7= * 0 0 GAYTRCANGATTACA * NM:i:4 AS:i:27 MD:Z:2T1R2G1M5"]
+    );
 }
 
 #[test]
@@ -100,7 +107,7 @@ GA-T.C
 GATC
 ",
     );
-    assert_eq!(sam_records(&sandbox, ""), ["q 0 t 1 255 4= * 0 0 GATC 1246 NM:i:0 AS:i:8"]);
+    assert_eq!(sam_records(&sandbox, ""), ["q 0 t 1 255 4= * 0 0 GATC 1246 NM:i:0 AS:i:8 MD:Z:4"]);
 }
 
 #[test]
@@ -110,7 +117,7 @@ fn sam_turns_bases_qualities_and_clips_round() {
     let sam = sandbox.read("out.sam");
     assert!(sam.starts_with("@HD\tVN:1.6\tSO:unsorted\tGO:query\n@SQ\tSN:chr\tLN:23\n@PG\tID:wavetile\t"));
     assert!(sam.ends_with(
-        "\nread\t16\tchr\t4\t255\t1S8=1X7=3S\t*\t0\t0\tCATCGGATTGCGTTCAGCCC\tTSRQPONMLKJIHGFEDCBA\tNM:i:1\tAS:i:27\n"
+        "\nread\t16\tchr\t4\t255\t1S8=1X7=3S\t*\t0\t0\tCATCGGATTGCGTTCAGCCC\tTSRQPONMLKJIHGFEDCBA\tNM:i:1\tAS:i:27\tMD:Z:8A7\n"
     ));
 }
 
@@ -120,9 +127,9 @@ fn sam_has_one_primary_line_for_each_query() {
     assert_eq!(
         sam_records(&sandbox, "--mode local --alphabet dna"),
         [
-            "a 256 x 1 255 2=3S * 0 0 ACNTG * NM:i:0 AS:i:4",
-            "a 0 y 1 255 5= * 0 0 ACNTG * NM:i:1 AS:i:7",
-            "a 256 z 1 255 5= * 0 0 ACNTG * NM:i:1 AS:i:7",
+            "a 256 x 1 255 2=3S * 0 0 ACNTG * NM:i:0 AS:i:4 MD:Z:2",
+            "a 0 y 1 255 5= * 0 0 ACNTG * NM:i:1 AS:i:7 MD:Z:2N2",
+            "a 256 z 1 255 5= * 0 0 ACNTG * NM:i:1 AS:i:7 MD:Z:2N2",
             "b 4 * 0 0 * * 0 0 NN *",
             "c 4 * 0 0 * * 0 0 * *",
         ]
@@ -149,7 +156,7 @@ fn sam_escapes_or_refuses_names_that_it_forbids() {
 #[test]
 fn no_format_passes_on_control_characters() {
     let sandbox = Sandbox::with_sequences(b">a\x1b[2J\xff\xc2\x85\nGATTACA\n", ">t\nGATTACA\n");
-    for format in ["text", "json", "paf", "sam", "blast6"] {
+    for format in ["text", "json", "paf", "sam", "blast6", "bed"] {
         let output = sandbox.output(&format!("search q.fa t.fa --format {format}"));
         assert!(output.contains("x1b[2J"), "{output}");
         assert!(!output.contains(|c: char| c.is_control() && c != '\t' && c != '\n'), "{output:?}");
@@ -163,8 +170,8 @@ fn no_table_hands_a_spreadsheet_a_formula() {
     let sandbox = Sandbox::with_sequences(">=1+1\nGATTACA\n", ">\"@x\"\nGATTACA\n");
     assert!(sandbox.output("search q.fa t.fa --format blast6").starts_with("'=1+1\t'\"@x\"\t"));
     sandbox.assert_refused("align q.fa t.fa -o hits.csv", 2, "--format blast6");
-    for output in ["-o hits.bam", "-o hits.paf.GZ", "--format sam -o hits.sam.gz"] {
-        sandbox.assert_refused(&format!("align q.fa t.fa {output}"), 2, "not compressed");
+    for output in ["-o hits.cram", "-o hits.paf.XZ", "--format sam -o hits.sam.zst"] {
+        sandbox.assert_refused(&format!("align q.fa t.fa {output}"), 2, "only as .gz or .bam");
     }
 
     sandbox.write("x.csv", "-1,0,0\n-A1,5,5\n");

@@ -9,6 +9,7 @@ mod integral;
 mod limits;
 #[cfg(unix)]
 mod manual;
+mod mapping;
 mod matrix_files;
 mod outputs;
 mod path;
@@ -24,5 +25,6 @@ mod signals;
 mod solve;
 mod stencils;
 mod tables;
+mod thresholds;
 mod tiff_files;
 mod tiffs;

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::slice;
 
 use anyhow::{Result, bail, ensure};
-use wavetile::{Aligner, Alphabet, Mode, Solver, Strands};
+use wavetile::{Aligner, Alphabet, GeneticCode, Mode, Solver, Strands, Thresholds};
 
-use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults, name_records};
+use super::searches::{Detail, Lines, search_and_write};
 use crate::choice::one_of;
-use crate::formats::hits::{Answer, Hit, HitFormat};
-use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
+use crate::formats::hits::{Answer, Hit};
+use crate::formats::sequences::{MODES, Record, Setup, Source, StrandCheck, Translate};
 use crate::plot;
 use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
@@ -21,23 +22,23 @@ const EXAMPLES: &str = "\
 Examples:
   wavetile align data/variant.fa data/ancestor.fa
   wavetile align data/variant.fa data/ancestor.fa --mode local --score-only
-  wavetile align data/reads.fq data/ancestor.fa --mode local --strand both \\
-      -o reads.sam
+  wavetile align data/variant.fa data/ancestor.fa --preset assembly -o v.paf
   wavetile align data/protein-queries.fa data/proteins.fa --matrix PAM250 \\
       --format json
   wavetile align data/variant.fa data/ancestor.fa --edit";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, allow_missing_positional = true)]
 pub struct Args {
     /// FASTA, FASTQ or bare letters, plain or gzip; - is standard input
-    query: PathBuf,
+    #[arg(required_unless_present = "typed", conflicts_with = "typed")]
+    query: Option<PathBuf>,
 
     /// The same; every query is aligned with every target
     target: PathBuf,
 
     /// Which ends may stay unaligned at no cost
-    #[arg(long, default_value = "global", value_parser = one_of(MODES))]
+    #[arg(long, default_value = "global", default_value_ifs = mode_defaults(), value_parser = one_of(MODES))]
     mode: Mode,
 
     /// Align the i-th query with the i-th target only
@@ -46,7 +47,7 @@ pub struct Args {
 
     /// Draw the alignment's path through the grid; for a single pair
     #[arg(long, value_name = "FILE.png", value_parser = plot::png_path())]
-    #[arg(conflicts_with_all = ["score_only", "shard"])]
+    #[arg(conflicts_with_all = ["score_only", "shard", "threshold"])]
     plot: Option<PathBuf>,
 
     #[command(flatten)]
@@ -54,11 +55,19 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let paths = [args.query.as_path(), &args.target];
-    let inputs = args.pipeline.inputs(paths);
+    let origins = args.pipeline.origins(args.query.as_deref(), &args.target);
+    let inputs = args.pipeline.inputs(&origins);
     let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
+    let setup = Setup {
+        mode: args.mode,
+        dna_strands: Strands::Forward,
+        translate: Translate::Never,
+        code: GeneticCode::STANDARD,
+    };
     let (mut pipeline, mut queries, mut targets) =
-        Pipeline::start(&args.pipeline, args.mode, Strands::Forward, paths, args.paired)?;
+        Pipeline::start(&args.pipeline, setup, origins, args.paired)?;
+    // Each target stands alone.
+    let thresholds = pipeline.criteria.map(|criteria| criteria.with(pipeline.writer.meaning.statistics));
     queries.fetch()?;
     targets.fetch()?;
     ensure!(
@@ -66,14 +75,14 @@ pub fn run(args: &Args) -> Result<()> {
         UsageError("--plot draws one alignment, so each input must hold one record".into())
     );
     // SAM names every target before the first hit, and marks the best of all a query's hits.
-    if args.pipeline.format() == HitFormat::Sam {
+    if pipeline.format.is_sam() {
         targets.fetch_up_to(usize::MAX)?;
         pipeline.writer.declare(targets.held())?;
     }
 
     let is_dna = pipeline.aligner.scoring().alphabet() == Alphabet::Dna;
     let strand_check = (is_dna && args.pipeline.scoring.strand.is_none()).then(StrandCheck::new);
-    let mut run = AlignRun { args, pipeline, plot, strand_check };
+    let mut run = AlignRun { args, pipeline, thresholds, plot, strand_check };
     if args.paired {
         run.align_paired(&mut queries, &mut targets)?;
     } else {
@@ -85,6 +94,7 @@ pub fn run(args: &Args) -> Result<()> {
 struct AlignRun<'a> {
     args: &'a Args,
     pipeline: Pipeline,
+    thresholds: Option<Thresholds>,
     plot: Option<OutputFile>,
     /// Present while only the default keeps DNA to the forward strand, and the user has not been told so.
     strand_check: Option<StrandCheck>,
@@ -156,6 +166,9 @@ impl AlignRun<'_> {
 
     fn align(&mut self, round: Round<'_>, cells: u64) -> Result<()> {
         self.check_strands(round);
+        if let Some(thresholds) = self.thresholds {
+            return self.write_every_hit(round, thresholds, cells);
+        }
         let Pipeline { session, aligner, writer, .. } = &mut self.pipeline;
         let solve = |solver: &Solver| round.answers(solver, aligner, self.args.pipeline.score_only);
         let answers = (session.solve_part(cells, solve, |ours, theirs| round.first_difference(ours, theirs)))
@@ -167,9 +180,31 @@ impl AlignRun<'_> {
             out.commit()?;
         }
         let mut answers = answers.into_iter();
-        let hit = |(target, answer)| Hit { target, rank: None, answer };
-        let hits = |(query, targets)| (query, <[_]>::iter(targets).zip(&mut answers).map(hit).collect());
-        session.without_bar(|| writer.write(round.rows().map(hits)))
+        session.without_bar(|| {
+            writer.close_database()?;
+            for (query, targets) in round.rows() {
+                let hits = targets.iter().zip(&mut answers).map(|(target, answer)| Hit::on(target, answer));
+                writer.write(query, &Vec::from_iter(hits), true)?;
+            }
+            writer.flush()
+        })
+    }
+
+    fn write_every_hit(&mut self, round: Round<'_>, thresholds: Thresholds, cells: u64) -> Result<()> {
+        let Pipeline { session, aligner, writer, limits, format, .. } = &mut self.pipeline;
+        let start = |solver| {
+            let search =
+                Solver::start_search(solver, aligner, round.queries, usize::MAX).thresholds(thresholds);
+            if round.paired { search.paired() } else { search }
+        };
+        let mut searches = Vec::from_iter(session.solvers().map(start));
+        // SAM's primary line is a query's best.
+        let lines = Lines::Sorted { bytes: limits.sorted_bytes, by_target: !format.is_sam() };
+        let detail =
+            Detail { has_positions: !self.args.pipeline.score_only, has_ranks: false, has_qualities: false };
+        search_and_write((session, writer), (round.queries, &mut searches), (lines, detail), |_, feed| {
+            feed(round.targets, cells)
+        })
     }
 
     fn check_strands(&mut self, round: Round<'_>) {

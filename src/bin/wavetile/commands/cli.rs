@@ -6,8 +6,8 @@ use super::{align, bench, completions, devices, integral, man, path, search, ser
 
 const EXAMPLES: &str = "\
 Examples:
-  wavetile align data/reads.fq data/ancestor.fa --mode local --strand both \\
-      -o reads.sam
+  wavetile align data/variant.fa data/ancestor.fa
+  wavetile search data/reads.fq data/ancestor.fa -o reads.bam
   wavetile search data/protein-queries.fa data/proteins.fa --top 2
   wavetile path data/cost.csv --path path.csv
   wavetile dtw data/pulses-steady.csv data/pulses-uneven.csv --plot dtw.png
@@ -27,7 +27,7 @@ pub struct Cli {
 enum Command {
     /// Align DNA, protein or text sequences exactly, at any length
     Align(align::Args),
-    /// Find the best targets of each query in a database, exactly
+    /// Find the best hits of each query in a database, or every hit, exactly
     Search(search::Args),
     /// Find the cheapest monotone path through a cost matrix
     Path(path::Args),

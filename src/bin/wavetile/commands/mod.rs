@@ -12,11 +12,13 @@ mod path;
 mod pipeline;
 mod route;
 mod search;
+mod searches;
 mod series;
 mod solve;
 mod stencils;
 mod summary;
 mod tables;
+mod thresholds;
 
 #[cfg(test)]
 pub use bench::random::Random;

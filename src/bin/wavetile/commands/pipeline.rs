@@ -2,17 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use wavetile::{Aligner, Mode, Strands};
+use anyhow::{Result, anyhow, ensure};
+use clap::builder::{ArgPredicate, OsStr};
+use wavetile::{Aligner, Mode, Scoring, Side, Strands};
 
-use crate::formats::hits::{HitFormat, HitWriter};
-use crate::formats::sequences::{Reading, Record, ScoringArgs, Shard, Source};
+use super::thresholds::{Criteria, ThresholdArgs};
+use crate::formats::hits::{Form, HitFormat, HitWriter, Meaning, ReadGroup};
+use crate::formats::sequences::{Opened, Origin, Reading, Record, ScoringArgs, Setup, Shard, Source, preset};
 use crate::process::exit::UsageError;
 use crate::process::files::{OutputFile, validate_inputs};
 use crate::session::{Session, SolveArgs};
 
 #[derive(clap::Args)]
 pub struct PipelineArgs {
+    /// A query's letters, in place of a file of queries; may be repeated
+    #[arg(long = "query", id = "typed", value_name = "LETTERS", value_parser = parse_letters)]
+    typed: Vec<String>,
+
     /// Find no positions or CIGAR, which is faster
     #[arg(long)]
     pub score_only: bool,
@@ -29,43 +35,76 @@ pub struct PipelineArgs {
     #[arg(long, value_enum)]
     format: Option<HitFormat>,
 
-    /// Write the results to this file
+    /// Write the results to this file, compressed if it ends in .gz
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
     pub output: PathBuf,
 
+    /// SAM's read group: a sample's name, or a line such as '@RG\tID:run1\tSM:sample'
+    #[arg(long, value_name = "NAME|LINE")]
+    read_group: Option<ReadGroup>,
+
     #[command(flatten)]
     pub scoring: ScoringArgs,
+
+    #[command(flatten)]
+    thresholds: ThresholdArgs,
 
     #[command(flatten)]
     solve: SolveArgs,
 }
 
 impl PipelineArgs {
-    pub fn format(&self) -> HitFormat {
-        self.format.or(HitFormat::of_file(&self.output)).unwrap_or(HitFormat::Text)
+    /// Without a file of `queries`, they have been typed.
+    pub fn origins(&self, queries: Option<&Path>, targets: &Path) -> [Origin; 2] {
+        [
+            queries.map_or_else(|| Origin::Typed(self.typed.clone()), |path| Origin::File(path.into())),
+            Origin::File(targets.into()),
+        ]
     }
 
     /// Every file that is read.
-    pub fn inputs<'a>(&'a self, sequences: [&'a Path; 2]) -> Vec<&'a Path> {
-        sequences.into_iter().chain(self.scoring.matrix.as_deref()).collect()
+    pub fn inputs<'a>(&'a self, sequences: &'a [Origin; 2]) -> Vec<&'a Path> {
+        sequences.iter().filter_map(Origin::path).chain(self.scoring.matrix.as_deref()).collect()
     }
 
-    /// Refuses a format that cannot be filled, and a file name that promises what will not be in it.
-    fn validate(&self) -> Result<(), UsageError> {
-        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
-        let fault = match extension.to_str() {
-            _ if self.score_only && !matches!(self.format(), HitFormat::Text | HitFormat::Json) => {
-                "PAF, SAM and blast6 need positions; with --score-only, use --format text or json"
-            }
-            Some("csv" | "tsv") if self.format.is_none() => {
-                "the default format is no table; --format blast6 and paf have tabs between columns"
-            }
-            Some("gz" | "bgz" | "bz2" | "xz" | "zst" | "bam" | "cram") => {
-                "results are not compressed; leave out -o, give --format, and pipe them to gzip or samtools"
-            }
-            _ => return Ok(()),
-        };
-        Err(UsageError(fault.into()))
+    /// Refuses a format that cannot be filled.
+    fn form(&self) -> Result<Form> {
+        let (format, is_compressed) = HitFormat::of_output(&self.output, self.format)?;
+        ensure!(
+            !self.score_only || matches!(format, HitFormat::Text | HitFormat::Json),
+            UsageError(
+                "PAF, SAM, BED and blast6 need positions; with --score-only, use --format text or json"
+                    .into()
+            )
+        );
+        ensure!(
+            self.read_group.is_none() || format.is_sam(),
+            UsageError("only SAM and BAM have a --read-group; give --format sam, or -o FILE.bam".into())
+        );
+        Ok(Form {
+            format,
+            is_compressed,
+            read_group: self.read_group.clone(),
+            cut: self.thresholds.cut_of(format),
+        })
+    }
+}
+
+/// The default `--mode` under the options that change it, as clap takes them.
+pub fn mode_defaults() -> Vec<(&'static str, ArgPredicate, OsStr)> {
+    [vec![("max_edits", ArgPredicate::IsPresent, "infix".into())], preset::defaults("mode")].concat()
+}
+
+/// Papers print primers in groups of letters.
+fn parse_letters(text: &str) -> Result<String, &'static str> {
+    let letters = String::from_iter(text.split_whitespace());
+    if letters.is_empty() || letters.starts_with('>') {
+        Err("expected the letters of a sequence, without a header")
+    } else if Path::new(text).extension().is_some() && Path::new(text).is_file() {
+        // A dot is a gap, so its name could pass for a peptide.
+        Err("that is a file; give it without --query")
+    } else {
+        Ok(letters)
     }
 }
 
@@ -78,6 +117,8 @@ pub struct Limits {
     pub target_bytes: usize,
     /// The results that are computed before they are written.
     pub results: usize,
+    /// Hits beyond these are sorted on disk.
+    pub sorted_bytes: usize,
 }
 
 impl Limits {
@@ -87,6 +128,7 @@ impl Limits {
             chunk_bytes: (memory / 16).clamp(1 << 12, 256 << 20),
             target_bytes: memory / 2,
             results: (memory / 2048).clamp(64, 1 << 20),
+            sorted_bytes: (memory / 16).clamp(1 << 16, 16 << 20),
         }
     }
 }
@@ -96,6 +138,8 @@ pub struct Pipeline {
     pub session: Session,
     pub aligner: Aligner,
     pub limits: Limits,
+    pub criteria: Option<Criteria>,
+    pub format: HitFormat,
     pub writer: HitWriter,
 }
 
@@ -103,36 +147,41 @@ impl Pipeline {
     /// The pipeline, its queries and its targets. `paired` targets are sharded along with their queries.
     pub fn start(
         args: &PipelineArgs,
-        mode: Mode,
-        dna_strands: Strands,
-        paths: [&Path; 2],
+        setup: Setup,
+        origins: [Origin; 2],
         paired: bool,
     ) -> Result<(Self, Source, Source)> {
-        args.validate()?;
-        validate_inputs(&args.inputs(paths))?;
-        let out = OutputFile::create(&args.output, &args.inputs(paths))?;
-        let (aligner, [queries, targets]) = args.scoring.open(mode, dna_strands, paths)?;
+        let form = args.form()?;
+        validate_inputs(&args.inputs(&origins))?;
+        let out = OutputFile::create(&args.output, &args.inputs(&origins))?;
+        let Opened { aligner, inputs: [queries, targets], translation } =
+            args.scoring.open(setup, origins)?;
         let aligner = if args.every_cell { aligner.every_cell() } else { aligner };
-        let writer = HitWriter::new(args.format(), &aligner, args.scoring.edit, out)?;
+        let (format, translated) = (form.format, translation.map(|(side, _)| side));
+        let criteria = args.thresholds.criteria(args.scoring.max_edits, format, &aligner)?;
+        let statistics = (setup.mode == Mode::Local).then(|| aligner.scoring().statistics().ok()).flatten();
+        let statistics =
+            statistics.map(|statistics| translated.map_or(statistics, |side| statistics.translating(side)));
+        let meaning = Meaning { has_distances: args.scoring.has_unit_costs(), statistics, translation };
+        let writer = HitWriter::new(form, &aligner, meaning, out)?;
 
         // Parsing begins first, so that it overlaps the start of a GPU.
         let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));
-        let reading = |shard| Reading {
-            scoring: aligner.scoring().clone(),
+        let reading = |side, shard| Reading {
+            scoring: if translated == Some(side) { Scoring::dna(0, 0) } else { aligner.scoring().clone() },
             is_alphabet_detected: args.scoring.is_alphabet_detected(),
             shard,
             chunk_bytes: limits.chunk_bytes,
         };
-        let queries = Source::start(paths[0], queries, reading(shard))?;
-        let targets = Source::start(paths[1], targets, reading(if paired { shard } else { Shard::WHOLE }))?;
+        let queries = Source::start(queries, reading(Side::Query, shard))?;
+        let targets =
+            Source::start(targets, reading(Side::Target, if paired { shard } else { Shard::WHOLE }))?;
         let session = Session::start(&args.solve)?;
-        Ok((Self { session, aligner, limits, writer }, queries, targets))
+        Ok((Self { session, aligner, limits, criteria, format, writer }, queries, targets))
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        // A shard with no queries still has a header.
-        self.session.without_bar(|| self.writer.write([]))?;
-        self.writer.out.commit()?;
+    pub fn finish(self) -> Result<()> {
+        self.session.without_bar(|| self.writer.commit())?;
         self.session.finish();
         Ok(())
     }

@@ -1,182 +1,215 @@
-//! `wavetile search`: the best targets of each query. The database streams past a round of queries at a time.
+//! `wavetile search`: the best hits of each query. The database streams past a round of queries at a time.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use wavetile::{HitScore, Mode, Search, Strands};
+use anyhow::Result;
+use wavetile::{Alphabet, GeneticCode, Mode, Search, Solver, Strands};
 
-use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults};
+use super::searches::{Detail, Lines, search_and_write};
 use crate::choice::one_of;
-use crate::formats::hits::{Answer, Hit};
-use crate::formats::sequences::{MODES, Record, Source};
-use crate::process::exit::CheckFailed;
-use crate::process::interrupt;
+use crate::formats::hits::HitFormat;
+use crate::formats::sequences::{MODES, Record, Setup, Source, Translate};
+
+const DEFAULT_TOP: usize = 10;
+/// A read's best windows take as much memory as so many results.
+const RESULTS_FOR_PLACES: usize = 32;
+/// A target that `--top` leaves out is worth a note up to this e-value.
+const NOTABLE: f64 = 1e-3;
 
 const EXAMPLES: &str = "\
 Examples:
-  wavetile search data/protein-queries.fa data/proteins.fa --top 5 \\
+  wavetile search data/protein-queries.fa data/proteins.fa --evalue 1e-3 \\
       -o hits.blast6
-  wavetile search data/reads.fq data/ancestor.fa --top 1 -o reads.sam
+  wavetile search data/reads.fq data/ancestor.fa --read-group demo -o reads.bam
+  wavetile search --query GATTACARGC data/ancestor.fa --max-edits 1 --format bed
   wavetile search data/protein-queries.fa data/proteins.fa --shard 2/3 \\
       -o hits.2.paf";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, allow_missing_positional = true)]
 pub struct Args {
     /// FASTA, FASTQ or bare letters, plain or gzip; - is standard input
-    queries: PathBuf,
+    #[arg(required_unless_present = "typed", conflicts_with = "typed")]
+    queries: Option<PathBuf>,
 
     /// The same, of any size; it needs no index
     database: PathBuf,
 
-    /// How many targets to report for each query; equal scores come in the database's order
-    #[arg(long, value_name = "K", default_value = "10")]
-    top: NonZeroUsize,
+    /// How many hits to report for each query; equal scores come in the database's order [default: 10, each in
+    /// another target; with a threshold, all]
+    #[arg(long, value_name = "K")]
+    top: Option<NonZeroUsize>,
 
     /// Which ends may stay unaligned at no cost; --edit makes the default infix
     #[arg(long, default_value = "local", default_value_if("edit", "true", "infix"), value_parser = one_of(MODES))]
+    #[arg(default_value_ifs = mode_defaults())]
     mode: Mode,
+
+    /// NCBI's number of the code by which DNA is translated, when the other input is protein [default: 1]
+    #[arg(long, value_name = "N", value_parser = parse_genetic_code)]
+    genetic_code: Option<GeneticCode>,
 
     #[command(flatten)]
     pipeline: PipelineArgs,
 }
 
-/// A query's targets, by their place in the database, from the best.
-type Ranking = Vec<(usize, Answer)>;
-
 pub fn run(args: &Args) -> Result<()> {
-    let (mut pipeline, mut queries, mut database) =
-        Pipeline::start(&args.pipeline, args.mode, Strands::Both, [&args.queries, &args.database], false)?;
-    let mut round = pipeline.limits.results.div_ceil(args.top.get());
-    queries.fetch()?;
-    if !queries.is_whole() || queries.held().len() > round {
-        database.fetch_up_to(pipeline.limits.target_bytes)?;
-        if database.is_whole() {
-            round = round.max(pipeline.limits.results / database.held().len());
-        } else if !database.can_repeat() {
-            pipeline
-                .session
-                .note(format_args!("{} can be read only once, so all queries are held", database.name));
-            queries.fetch_up_to(usize::MAX)?;
-            round = usize::MAX;
-        }
+    let setup = Setup {
+        mode: args.mode,
+        dna_strands: Strands::Both,
+        translate: if args.genetic_code.is_some() { Translate::Always } else { Translate::IfCertain },
+        code: args.genetic_code.unwrap_or(GeneticCode::STANDARD),
+    };
+    let origins = args.pipeline.origins(args.queries.as_deref(), &args.database);
+    let (pipeline, mut queries, database) = Pipeline::start(&args.pipeline, setup, origins, false)?;
+    let mut run = SearchRun::new(args, pipeline, database);
+    let round = run.plan_rounds(&mut queries)?;
+    if run.pipeline.criteria.is_some_and(|criteria| criteria.evalue.is_some()) {
+        run.measure_database()?;
     }
-
     queries.pass(|chunk| {
-        let is_planned = database.is_whole();
+        let is_planned = run.database.is_whole();
         if is_planned {
-            pipeline.session.plan(count_cells(&pipeline.aligner, letters(chunk), letters(database.held())));
+            run.pipeline.session.plan(count_cells(
+                &run.pipeline.aligner,
+                letters(chunk),
+                letters(run.database.held()),
+            ));
         }
-        chunk.chunks(round).try_for_each(|round| args.search(&mut pipeline, round, &mut database, is_planned))
+        chunk.chunks(round).try_for_each(|round| run.search(round, is_planned))
     })?;
     // Even with no queries, SAM's header names the targets.
-    if !pipeline.writer.has_begun {
-        args.search(&mut pipeline, &[], &mut database, true)?;
+    if run.pipeline.writer.is_database_open() {
+        run.search(&[], true)?;
     }
-    pipeline.finish()
+    if run.cut_short > 0 {
+        let (top, count) = (run.top, run.cut_short);
+        run.pipeline.session.note(format_args!(
+            "--top {top} left out significant hits of {count} {}; --evalue {NOTABLE:e} in its place reports them all",
+            if count == 1 { "query" } else { "queries" }
+        ));
+    }
+    run.pipeline.finish()
 }
 
-impl Args {
+struct SearchRun {
+    pipeline: Pipeline,
+    database: Source,
+    top: usize,
+    lines: Lines,
+    detail: Detail,
+    /// The queries that have lost a significant target to `top`.
+    cut_short: usize,
+}
+
+impl SearchRun {
+    fn new(args: &Args, pipeline: Pipeline, database: Source) -> Self {
+        let (format, has_positions) = (pipeline.format, !args.pipeline.score_only);
+        let is_dna = pipeline.aligner.scoring().alphabet() == Alphabet::Dna;
+        let lines = match pipeline.criteria {
+            Some(_) if args.top.is_none() => {
+                Lines::Sorted { bytes: pipeline.limits.sorted_bytes, by_target: false }
+            }
+            None if format.is_sam() => Lines::Places,
+            None if !has_positions => Lines::Scores,
+            _ => Lines::Hits,
+        };
+        let has_qualities = is_dna && (format.is_sam() || format == HitFormat::Paf);
+        let top = args.top.map_or(DEFAULT_TOP, NonZeroUsize::get);
+        Self {
+            pipeline,
+            database,
+            top,
+            lines,
+            detail: Detail { has_positions, has_ranks: true, has_qualities },
+            cut_short: 0,
+        }
+    }
+
+    /// How many queries to take at a time.
+    fn plan_rounds(&mut self, queries: &mut Source) -> Result<usize> {
+        let Self { pipeline: Pipeline { session, limits, criteria, .. }, database, .. } = self;
+        let for_places = if self.detail.has_qualities { RESULTS_FOR_PLACES } else { 1 };
+        let round = limits.results.div_ceil(self.top.max(for_places));
+        queries.fetch()?;
+        if queries.is_whole() && queries.held().len() <= round {
+            return Ok(round);
+        }
+        database.fetch_up_to(limits.target_bytes)?;
+        if database.is_whole() && criteria.is_none() {
+            return Ok(round.max(limits.results / database.held().len().max(for_places)));
+        } else if database.can_repeat() {
+            return Ok(round);
+        }
+        session.note(format_args!("{} can be read only once, so all queries are held", database.name));
+        queries.fetch_up_to(usize::MAX)?;
+        Ok(usize::MAX)
+    }
+
+    /// An e-value is a threshold only once the database's size is known.
+    fn measure_database(&mut self) -> Result<()> {
+        let Self { pipeline: Pipeline { session, writer, .. }, database, .. } = self;
+        if database.held().is_empty() {
+            database.fetch()?;
+        }
+        if !database.can_repeat() {
+            session.note(format_args!(
+                "{} can be read only once, and e-values need its size, so it is held",
+                database.name
+            ));
+            database.fetch_up_to(usize::MAX)?;
+        }
+        database.pass(|chunk| writer.declare(chunk))?;
+        writer.close_database()
+    }
+
     /// Passes over the database once, and writes these queries' hits.
-    fn search(
-        &self,
-        pipeline: &mut Pipeline,
-        queries: &[Record],
-        database: &mut Source,
-        is_planned: bool,
-    ) -> Result<()> {
-        let Pipeline { session, aligner, writer, .. } = pipeline;
-        let mut searches: Vec<Search<Record>> = (session.solvers())
-            .map(|solver| {
-                solver.start_search(aligner, queries, self.top.get()).expecting(database.rough_letters())
-            })
-            .collect();
-        let mut fed = 0;
-        database.pass(|chunk| {
-            writer.declare(chunk)?;
-            let cells = count_cells(aligner, letters(queries), letters(chunk));
-            if !is_planned {
-                session.plan(cells);
+    fn search(&mut self, queries: &[Record], is_planned: bool) -> Result<()> {
+        let Self { pipeline: Pipeline { session, aligner, writer, criteria, .. }, database, .. } = self;
+        let start = |solver| {
+            let mut search: Search<Record> = Solver::start_search(solver, aligner, queries, self.top);
+            if let Some(criteria) = criteria {
+                search = search.thresholds(criteria.with(writer.meaning.statistics));
             }
-            for search in &mut searches {
-                let outcome = session.measure(cells, || search.feed(chunk));
-                outcome.map_err(|error| name_records(error, queries, chunk, fed))?;
+            if let Some((side, code)) = writer.meaning.translation {
+                search = search.translating(side, code);
             }
-            fed += chunk.len();
-            Ok(())
-        })?;
-
-        let rankings = self.rankings(&searches[0])?;
-        if let Some(reference) = searches.get(1) {
-            check(queries, &rankings, &self.rankings(reference)?)?;
-        }
-        let hit = |(rank, (target, answer))| {
-            let target = searches[0].target(target).expect("a search keeps the targets of its hits");
-            Hit { target, rank: Some(rank), answer }
+            if self.detail.has_qualities { search.with_places() } else { search }
+                .expecting(database.rough_letters())
         };
-        let hits = rankings.into_iter().map(|ranking| (1..).zip(ranking).map(hit).collect());
-        session.without_bar(|| writer.write(queries.iter().zip(hits)))
-    }
-
-    fn rankings(&self, search: &Search<Record>) -> Result<Vec<Ranking>> {
-        Ok(if self.pipeline.score_only {
-            let scored =
-                |&HitScore { target, score, strand, .. }| (target, Answer { score, strand, alignment: None });
-            search.scores().iter().map(|hits| hits.iter().map(scored).collect()).collect()
-        } else {
-            let aligned = |hit: wavetile::Hit| (hit.target, Answer::from(hit.alignment));
-            let hits = interrupt::defer_exit(|| search.hits())?;
-            hits.into_iter().map(|hits| hits.into_iter().map(aligned).collect()).collect()
-        })
+        let mut searches = Vec::from_iter(session.solvers().map(start));
+        search_and_write(
+            (session, writer),
+            (queries, &mut searches),
+            (self.lines, self.detail),
+            |writer, feed| {
+                database.pass(|chunk| {
+                    writer.declare(chunk)?;
+                    let cells = count_cells(aligner, letters(queries), letters(chunk));
+                    if !is_planned {
+                        session.plan(cells);
+                    }
+                    feed(chunk, cells)
+                })
+            },
+        )?;
+        let e_value = |(query, runner_up): (&Record, &Option<_>)| {
+            let (score, target_len) = (*runner_up)?;
+            Some(writer.meaning.statistics?.e_value(score, query.letters.len(), target_len))
+        };
+        self.cut_short += queries
+            .iter()
+            .zip(searches[0].runners_up())
+            .filter_map(e_value)
+            .filter(|&chance| chance <= NOTABLE)
+            .count();
+        Ok(())
     }
 }
 
-fn check(queries: &[Record], ours: &[Ranking], reference: &[Ranking]) -> Result<()> {
-    for (query, (ours, theirs)) in queries.iter().zip(ours.iter().zip(reference)) {
-        if let Some(difference) = first_difference(ours, theirs) {
-            bail!(CheckFailed(format!("{}: {difference}", query.name)));
-        }
-    }
-    Ok(())
-}
-
-fn first_difference(ours: &Ranking, reference: &Ranking) -> Option<String> {
-    if ours.len() != reference.len() {
-        return Some(format!("there are {} hits, but the reference gives {}", ours.len(), reference.len()));
-    }
-    (1..).zip(ours.iter().zip(reference)).find_map(|(rank, ((target, answer), (expected, theirs)))| {
-        let difference = match target == expected {
-            true => answer.first_difference(theirs)?,
-            false => format!("the target is record {}, but the reference gives {}", target + 1, expected + 1),
-        };
-        Some(format!("at rank {rank}, {difference}"))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use wavetile::{Aligner, Backend, Scoring, Solver};
-
-    use super::*;
-
-    #[test]
-    fn a_check_names_the_query_and_the_rank() {
-        let (solver, aligner) =
-            (Solver::new(Backend::Cpu).unwrap(), Aligner::new(Mode::Local, Scoring::dna(2, -3)));
-        let ranked = |target, letters: &[u8]| {
-            [vec![(target, Answer::from(solver.score(&aligner, letters, letters).unwrap()))]]
-        };
-        let queries = [Record { name: "q".into(), ..Record::default() }];
-        let complaint =
-            |ours: &[Ranking]| check(&queries, ours, &ranked(0, b"A")).map_err(|error| error.to_string());
-        assert_eq!(complaint(&ranked(0, b"A")), Ok(()));
-        for (ours, message) in [
-            (ranked(4, b"A"), "at rank 1, the target is record 5, but the reference gives 1"),
-            (ranked(0, b"AC"), "at rank 1, score is 4, but the reference gives 2"),
-            ([Vec::new()], "there are 0 hits, but the reference gives 1"),
-        ] {
-            assert_eq!(complaint(&ours), Err(format!("--check failed: q: {message}")));
-        }
-    }
+fn parse_genetic_code(text: &str) -> Result<GeneticCode, String> {
+    let number = text.parse().map_err(|_| "expected NCBI's number of a code, such as 11")?;
+    GeneticCode::numbered(number).map_err(|error| error.to_string())
 }

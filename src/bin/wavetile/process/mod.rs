@@ -7,3 +7,4 @@ pub mod files;
 pub mod interrupt;
 pub mod printable;
 pub mod signals;
+pub mod sorter;

@@ -1,23 +1,36 @@
 //! A score, or a whole alignment, and how two of them differ.
 
-use wavetile::{Alignment, Score, Strand};
+use wavetile::{Alignment, Hit, HitScore, Score, Strand};
 
 #[derive(PartialEq, Eq)]
 pub struct Answer {
     pub score: i32,
     pub strand: Strand,
+    pub frame: Option<i8>,
     pub alignment: Option<Alignment>,
 }
 
 impl From<Score> for Answer {
     fn from(Score { score, strand, .. }: Score) -> Self {
-        Self { score, strand, alignment: None }
+        Self { score, strand, frame: None, alignment: None }
     }
 }
 
 impl From<Alignment> for Answer {
     fn from(alignment: Alignment) -> Self {
-        Self { score: alignment.score, strand: alignment.strand, alignment: Some(alignment) }
+        Self { score: alignment.score, strand: alignment.strand, frame: None, alignment: Some(alignment) }
+    }
+}
+
+impl From<HitScore> for Answer {
+    fn from(HitScore { score, strand, frame, .. }: HitScore) -> Self {
+        Self { score, strand, frame, alignment: None }
+    }
+}
+
+impl From<Hit> for Answer {
+    fn from(Hit { alignment, frame, .. }: Hit) -> Self {
+        Self { frame, ..alignment.into() }
     }
 }
 
@@ -38,6 +51,7 @@ impl Answer {
     fn fields(&self) -> Vec<(String, String)> {
         let field = |name: &str, value: &dyn ToString| (name.to_owned(), value.to_string());
         let mut fields = vec![field("score", &self.score), field("strand", &self.strand)];
+        fields.extend(self.frame.map(|frame| field("frame", &frame)));
         if let Some(Alignment { query, target, cigar, .. }) = &self.alignment {
             fields.extend([field("query_start", &query.start), field("query_end", &query.end)]);
             fields.extend([field("target_start", &target.start), field("target_end", &target.end)]);

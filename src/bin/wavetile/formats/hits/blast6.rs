@@ -1,70 +1,50 @@
 //! BLAST's table (`-outfmt 6`): a line for each placed hit. Ranges are 1-based and inclusive.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::ops::Range;
 
-use anyhow::{Result, ensure};
-use wavetile::{Aligner, KarlinAltschul, Mode, Operation, Run, Strand};
+use wavetile::{Operation, Run, Side, Strand};
 
 use super::hit::{Hit, placed};
+use super::meaning::Meaning;
 use crate::formats::sequences::Record;
-use crate::process::exit::UsageError;
 use crate::process::printable::table_cell;
 
-pub struct Blast6 {
-    statistics: KarlinAltschul,
-    /// The database's letters and records so far. If none are declared, each target stands alone.
-    letters: usize,
-    records: usize,
+/// Leaves out the hits whose e-value is above the `cut`.
+pub fn write(
+    out: &mut dyn Write,
+    query: &Record,
+    hits: &[Hit],
+    meaning: &Meaning,
+    cut: f64,
+) -> io::Result<()> {
+    for (hit, alignment) in placed(hits) {
+        let Some((chance, bits)) = meaning.significance(query, hit).filter(|&(chance, _)| chance <= cut)
+        else {
+            continue;
+        };
+        let cigar = &alignment.cigar;
+        let is_gap = |run: &&Run| matches!(run.operation, Operation::Insertion | Operation::Deletion);
+        let gaps = cigar.runs().iter().filter(is_gap).count();
+        let [query_name, target_name] = [&*query.name, &hit.target.name].map(table_cell);
+        write!(out, "{query_name}\t{target_name}\t{:.3}\t", 100.0 * alignment.identity())?;
+        write!(out, "{}\t{}\t{gaps}\t", cigar.columns(), cigar.count(Operation::Unequal))?;
+        // BLAST shows the reverse strand by counting backwards: in a query that is translated, and else in the target.
+        let is_reverse = alignment.strand == Strand::Reverse;
+        write_range(out, &alignment.query, is_reverse && meaning.translates(Side::Query))?;
+        write_range(out, &alignment.target, is_reverse && !meaning.translates(Side::Query))?;
+        writeln!(out, "{}\t{}", e_value_text(chance), bit_score_text(bits))?;
+    }
+    Ok(())
 }
 
-impl Blast6 {
-    pub fn new(aligner: &Aligner) -> Result<Self> {
-        let mode = aligner.mode();
-        ensure!(
-            mode == Mode::Local,
-            UsageError(format!(
-                "blast6 has an e-value, which {mode} alignments lack; use --mode local, or PAF (--format paf)"
-            ))
-        );
-        let statistics = aligner
-            .scoring()
-            .statistics()
-            .map_err(|why| UsageError(format!("cannot write blast6: {why}")))?;
-        Ok(Self { statistics, letters: 0, records: 0 })
-    }
-
-    pub fn declare(&mut self, targets: &[Record]) {
-        for target in targets.iter().filter(|target| !target.letters.is_empty()) {
-            self.letters += target.letters.len();
-            self.records += 1;
-            self.statistics = self.statistics.in_database(self.letters, self.records);
-        }
-    }
-
-    pub fn write(&self, out: &mut dyn Write, query: &Record, hits: &[Hit]) -> Result<()> {
-        for (target, alignment) in placed(hits) {
-            let cigar = &alignment.cigar;
-            let is_gap = |run: &&Run| matches!(run.operation, Operation::Insertion | Operation::Deletion);
-            let gaps = cigar.runs().iter().filter(is_gap).count();
-            // BLAST shows the reverse strand by counting the target backwards.
-            let (target_from, target_to) = match alignment.strand {
-                Strand::Forward => (alignment.target.start + 1, alignment.target.end),
-                Strand::Reverse => (alignment.target.end, alignment.target.start + 1),
-            };
-            let chance = self.statistics.e_value(alignment.score, query.letters.len(), target.letters.len());
-            let [query_name, target_name] = [query, target].map(|record| table_cell(&record.name));
-            write!(out, "{query_name}\t{target_name}\t{:.3}\t", 100.0 * alignment.identity())?;
-            write!(out, "{}\t{}\t{gaps}\t", cigar.columns(), cigar.count(Operation::Unequal))?;
-            write!(out, "{}\t{}\t", alignment.query.start + 1, alignment.query.end)?;
-            let bits = self.statistics.bit_score(alignment.score);
-            writeln!(out, "{target_from}\t{target_to}\t{}\t{}", e_value_text(chance), bit_score_text(bits))?;
-        }
-        Ok(())
-    }
+fn write_range(out: &mut dyn Write, range: &Range<usize>, is_backwards: bool) -> io::Result<()> {
+    let (from, to) = if is_backwards { (range.end, range.start + 1) } else { (range.start + 1, range.end) };
+    write!(out, "{from}\t{to}\t")
 }
 
 /// With BLAST's digits.
-fn e_value_text(chance: f64) -> String {
+pub fn e_value_text(chance: f64) -> String {
     match chance {
         ..1e-180 => "0.0".into(),
         0.0009..0.1 => format!("{chance:.3}"),
@@ -75,7 +55,7 @@ fn e_value_text(chance: f64) -> String {
     }
 }
 
-fn bit_score_text(bits: f64) -> String {
+pub fn bit_score_text(bits: f64) -> String {
     match bits {
         ..=99.9 => format!("{bits:.1}"),
         ..=99_999.0 => bits.trunc().to_string(),

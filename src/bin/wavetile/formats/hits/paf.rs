@@ -8,15 +8,13 @@ use wavetile::{Alignment, Operation};
 use super::hit::{Hit, alignments, edits};
 use crate::formats::sequences::Record;
 
-const UNKNOWN_QUALITY: u8 = 255;
-
 pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit]) -> io::Result<()> {
-    for (target, alignment) in alignments(hits) {
+    for (Hit { target, quality, .. }, alignment) in alignments(hits) {
         let Alignment { score, strand, cigar, .. } = alignment;
-        write_span(out, query, &alignment.query)?;
+        write_span(out, &query.name, query.letters.len(), &alignment.query)?;
         write!(out, "{strand}\t")?;
-        write_span(out, target, &alignment.target)?;
-        write!(out, "{}\t{}\t{UNKNOWN_QUALITY}", cigar.count(Operation::Equal), cigar.columns())?;
+        write_span(out, &target.name, target.length, &alignment.target)?;
+        write!(out, "{}\t{}\t{quality}", cigar.count(Operation::Equal), cigar.columns())?;
         write!(out, "\tNM:i:{}\tAS:i:{score}", edits(alignment))?;
         if !alignment.is_empty() {
             write!(out, "\tcg:Z:{cigar}")?;
@@ -26,6 +24,6 @@ pub fn write(out: &mut dyn Write, query: &Record, hits: &[Hit]) -> io::Result<()
     Ok(())
 }
 
-fn write_span(out: &mut dyn Write, record: &Record, span: &Range<usize>) -> io::Result<()> {
-    write!(out, "{}\t{}\t{}\t{}\t", record.name, record.letters.len(), span.start, span.end)
+fn write_span(out: &mut dyn Write, name: &str, length: usize, span: &Range<usize>) -> io::Result<()> {
+    write!(out, "{name}\t{length}\t{}\t{}\t", span.start, span.end)
 }

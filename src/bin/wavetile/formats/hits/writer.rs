@@ -1,100 +1,135 @@
-//! The choice among the formats, and the results on their way out in it.
+//! The results on their way out, in the chosen format.
 
-use std::io::Write;
-use std::path::Path;
+use anyhow::{Result, bail, ensure};
+use wavetile::{Aligner, Mode};
 
-use anyhow::Result;
-use wavetile::Aligner;
-
-use super::blast6::Blast6;
+use super::format::HitFormat;
 use super::hit::Hit;
-use super::sam::Sam;
-use super::{json, paf, text};
+use super::meaning::Meaning;
+use super::sam::{ReadGroup, Sam};
+use super::sink::Sink;
+use super::{bed, blast6, json, paf, text};
 use crate::formats::sequences::Record;
+use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum HitFormat {
-    /// A summary and the aligned letters, shortened on a terminal when long
-    Text,
-    /// One object a line
-    Json,
-    /// minimap2's twelve columns, with NM, AS and the CIGAR
-    Paf,
-    /// For samtools; DNA only
-    Sam,
-    /// BLAST's twelve columns, for --mode local and scorings with published statistics
-    Blast6,
-}
-
-impl HitFormat {
-    /// The format that a file's extension names, if any.
-    pub fn of_file(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "json" | "jsonl" => Some(Self::Json),
-            "paf" => Some(Self::Paf),
-            "sam" => Some(Self::Sam),
-            "blast6" | "m8" => Some(Self::Blast6),
-            _ => None,
-        }
-    }
+/// How the results are to be written.
+pub struct Form {
+    pub format: HitFormat,
+    pub is_compressed: bool,
+    pub read_group: Option<ReadGroup>,
+    /// blast6 leaves out a hit with a higher e-value.
+    pub cut: Option<f64>,
 }
 
 enum Encoder {
     Text { shorten: bool },
     Json,
     Paf,
-    Sam(Sam),
-    Blast6(Blast6),
+    Sam(Box<Sam>),
+    Blast6 { cut: f64 },
+    Bed,
 }
 
 pub struct HitWriter {
     encoder: Encoder,
-    /// Whether scores are minus edit distances.
-    has_distances: bool,
-    pub out: OutputFile,
-    /// Whether the header is out.
-    pub has_begun: bool,
+    pub meaning: Meaning,
+    /// The letters and records that have been declared, until the database is closed.
+    declared: Option<(usize, usize)>,
+    sink: Sink,
 }
 
 impl HitWriter {
     /// Fails if the format cannot describe what this aligner finds.
-    pub fn new(format: HitFormat, aligner: &Aligner, has_distances: bool, out: OutputFile) -> Result<Self> {
+    pub fn new(form: Form, aligner: &Aligner, meaning: Meaning, file: OutputFile) -> Result<Self> {
+        let Form { format, is_compressed, read_group, cut } = form;
+        ensure!(
+            !(is_compressed && file.is_terminal),
+            UsageError("BAM is binary; give -o FILE.bam, or pipe it to samtools".into())
+        );
         let encoder = match format {
-            HitFormat::Text => Encoder::Text { shorten: out.is_terminal },
+            HitFormat::Paf | HitFormat::Sam | HitFormat::Bam if meaning.translation.is_some() => {
+                bail!(UsageError(
+                    "PAF and SAM cannot hold a translated hit; try --format blast6, bed or json".into()
+                ))
+            }
+            HitFormat::Text => Encoder::Text { shorten: file.is_terminal },
             HitFormat::Json => Encoder::Json,
             HitFormat::Paf => Encoder::Paf,
-            HitFormat::Sam => Encoder::Sam(Sam::new(aligner.scoring())?),
-            HitFormat::Blast6 => Encoder::Blast6(Blast6::new(aligner)?),
+            HitFormat::Sam | HitFormat::Bam => {
+                Encoder::Sam(Box::new(Sam::new(aligner.scoring(), format == HitFormat::Bam, read_group)?))
+            }
+            HitFormat::Blast6 => {
+                let mode = aligner.mode();
+                ensure!(
+                    mode == Mode::Local,
+                    UsageError(format!(
+                        "blast6 has an e-value, which {mode} alignments lack; use --mode local, or PAF (--format paf)"
+                    ))
+                );
+                aligner
+                    .scoring()
+                    .statistics()
+                    .map_err(|why| UsageError(format!("cannot write blast6: {why}")))?;
+                Encoder::Blast6 { cut: cut.unwrap_or(f64::INFINITY) }
+            }
+            HitFormat::Bed => Encoder::Bed,
         };
-        Ok(Self { encoder, has_distances, out, has_begun: false })
+        Ok(Self { encoder, meaning, declared: Some((0, 0)), sink: Sink::new(file, is_compressed) })
     }
 
-    /// Takes note of the next targets. SAM, and ranked hits in blast6, need all of them before the first hit.
+    /// Takes note of the next targets, unless the database is closed. SAM, and e-values for a whole database, need all
+    /// of them before the first hit.
     pub fn declare(&mut self, targets: &[Record]) -> Result<()> {
-        match (&mut self.encoder, self.has_begun) {
-            (Encoder::Sam(sam), false) => sam.declare(targets)?,
-            (Encoder::Blast6(blast6), false) => blast6.declare(targets),
-            _ => {}
+        let Some((letters, records)) = &mut self.declared else { return Ok(()) };
+        if let Encoder::Sam(sam) = &mut self.encoder {
+            sam.declare(targets)?;
+        }
+        for target in targets.iter().filter(|target| !target.letters.is_empty()) {
+            (*letters, *records) = (*letters + target.letters.len(), *records + 1);
         }
         Ok(())
     }
 
-    /// Writes each query's hits, after the header if they are the first. SAM needs all of a query's at once.
-    pub fn write<'a>(&mut self, results: impl IntoIterator<Item = (&'a Record, Vec<Hit<'a>>)>) -> Result<()> {
-        let Self { encoder, has_distances, out, has_begun } = self;
-        if let (Encoder::Sam(sam), false) = (&mut *encoder, std::mem::replace(has_begun, true)) {
-            sam.write_header(out)?;
+    pub fn is_database_open(&self) -> bool {
+        self.declared.is_some()
+    }
+
+    /// Takes the declared targets, if any, for the whole database, and writes the header.
+    pub fn close_database(&mut self) -> Result<()> {
+        let Some((letters, records)) = self.declared.take() else { return Ok(()) };
+        if records > 0 {
+            self.meaning.statistics =
+                self.meaning.statistics.map(|statistics| statistics.in_database(letters, records));
         }
-        for (query, hits) in results {
-            match encoder {
-                Encoder::Text { shorten } => text::write(out, query, &hits, *has_distances, *shorten)?,
-                Encoder::Json => json::write(out, query, &hits, *has_distances)?,
-                Encoder::Paf => paf::write(out, query, &hits)?,
-                Encoder::Sam(sam) => sam.write(out, query, &hits)?,
-                Encoder::Blast6(blast6) => blast6.write(out, query, &hits)?,
-            }
+        match &mut self.encoder {
+            Encoder::Sam(sam) => sam.write_header(self.sink.out()),
+            _ => Ok(()),
         }
-        Ok(out.flush()?)
+    }
+
+    /// Writes some of a query's hits, once the database is closed. SAM needs the best and the supplementary ones
+    /// together, in the call that `is_first` for the query.
+    pub fn write(&mut self, query: &Record, hits: &[Hit], is_first: bool) -> Result<()> {
+        let (out, meaning) = (self.sink.out(), &self.meaning);
+        match &self.encoder {
+            &Encoder::Text { shorten } => text::write(out, query, hits, meaning, shorten)?,
+            Encoder::Json => json::write(out, query, hits, meaning)?,
+            Encoder::Paf => paf::write(out, query, hits)?,
+            Encoder::Sam(sam) => sam.write(out, query, hits, is_first)?,
+            &Encoder::Blast6 { cut } => blast6::write(out, query, hits, meaning, cut)?,
+            Encoder::Bed => bed::write(out, query, hits, meaning)?,
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.sink.flush()?)
+    }
+
+    /// Even with no queries, there is a header.
+    pub fn commit(mut self) -> Result<()> {
+        self.close_database()?;
+        self.sink.commit()
     }
 }

@@ -1,7 +1,8 @@
 //! A sequence file as a stream of records whose letters suit the scoring.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use wavetile::{Alphabet, Scoring};
@@ -27,7 +28,25 @@ pub struct Reading {
     pub chunk_bytes: usize,
 }
 
+/// Where records come from.
+#[derive(Clone)]
+pub enum Origin {
+    File(PathBuf),
+    /// The command line. Each is named by its letters.
+    Typed(Vec<String>),
+}
+
+impl Origin {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Typed(_) => None,
+        }
+    }
+}
+
 pub struct Input {
+    pub origin: Origin,
     /// The file's name, for messages.
     pub name: String,
     reader: Reader<Stream>,
@@ -39,13 +58,19 @@ pub struct Input {
 
 impl Input {
     /// Without an `alphabet`, the file is DNA or protein.
-    pub fn open(path: &Path, alphabet: Option<Alphabet>) -> Result<Self> {
-        let name = display_name(path);
+    pub fn open(origin: Origin, alphabet: Option<Alphabet>) -> Result<Self> {
+        let (name, text, bare_name): (_, Stream, _) = match &origin {
+            Origin::File(path) => (display_name(path), open_text(path)?, bare_name(path)),
+            Origin::Typed(sequences) => {
+                let fasta =
+                    String::from_iter(sequences.iter().map(|letters| format!(">{letters}\n{letters}\n")));
+                ("--query".into(), Box::new(Cursor::new(fasta)), String::new())
+            }
+        };
         let comments =
             if alphabet == Some(Alphabet::Text) { Comments::OutsideRecords } else { Comments::Anywhere };
-        let reader =
-            Reader::new(open_text(path)?, bare_name(path), comments).with_context(|| name.clone())?;
-        Ok(Self { name, reader, sampled: VecDeque::new(), count: 0, has_letters: false })
+        let reader = Reader::new(text, bare_name, comments).with_context(|| name.clone())?;
+        Ok(Self { origin, name, reader, sampled: VecDeque::new(), count: 0, has_letters: false })
     }
 
     /// How many records have been handed out.

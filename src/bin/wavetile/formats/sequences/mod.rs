@@ -3,6 +3,7 @@
 mod detect;
 mod input;
 mod lines;
+pub mod preset;
 mod reader;
 mod record;
 mod scoring;
@@ -10,11 +11,12 @@ mod shard;
 mod source;
 mod strand_check;
 
-pub use input::Reading;
+pub use detect::Translate;
+pub use input::{Origin, Reading};
 #[cfg(test)]
 pub use reader::{Comments, Reader};
 pub use record::Record;
-pub use scoring::{MODES, ScoringArgs};
+pub use scoring::{MODES, Opened, ScoringArgs, Setup};
 pub use shard::Shard;
 pub use source::Source;
 pub use strand_check::StrandCheck;

@@ -3,11 +3,12 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use wavetile::{Aligner, Alphabet, Gap, Matrix, Mode, Scoring, Strands};
+use anyhow::{Context, Result, bail, ensure};
+use wavetile::{Aligner, Alphabet, Gap, GeneticCode, Matrix, Mode, Scoring, Side, Strands};
 
-use super::detect::{detect_alphabet, validate_same_alphabet};
-use super::input::Input;
+use super::detect::{Translate, detect_alphabet};
+use super::input::{Input, Origin};
+use super::preset;
 use crate::choice::{Choice, OrAuto, one_of};
 use crate::process::exit::UsageError;
 use crate::process::files::{display_name, is_standard_stream, open_text};
@@ -42,12 +43,18 @@ const STRANDS: &[Choice<Strands>] = &[
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scoring")]
 pub struct ScoringArgs {
+    /// A named set of options for DNA; any that you give as well wins
+    #[arg(long, value_name = "NAME", value_parser = preset::choices(), conflicts_with_all = ["matrix", "edit"])]
+    preset: Option<String>,
+
     /// The score of two equal letters [default: 2; for protein, BLOSUM62]
     #[arg(long = "match", value_name = "N", allow_negative_numbers = true)]
+    #[arg(default_value_ifs = preset::defaults("matched"))]
     matched: Option<i32>,
 
     /// The score of two unequal letters, with its sign [default: -3]
     #[arg(long = "mismatch", value_name = "N", allow_negative_numbers = true, value_parser = parse_mismatch)]
+    #[arg(default_value_ifs = preset::defaults("mismatched"))]
     mismatched: Option<i32>,
 
     /// BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL, or a file in NCBI's layout
@@ -55,25 +62,53 @@ pub struct ScoringArgs {
     pub matrix: Option<PathBuf>,
 
     /// A gap of k letters costs open + k * extend, as in BLAST and minimap2, so 11/1 is parasail's and
-    /// Biopython's 12/1 [default: 5; for protein, 11]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_gap_cost)]
-    gap_open: Option<i32>,
+    /// Biopython's 12/1. With two of each, a gap costs the lesser [default: 5; for protein, 11]
+    #[arg(long, value_name = "N[,N]", allow_negative_numbers = true, value_parser = parse_gap_costs)]
+    #[arg(default_value_ifs = preset::defaults("gap_open"))]
+    gap_open: Option<GapCosts>,
 
     /// The cost of each letter of a gap [default: 2; for protein, 1]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_gap_cost)]
-    gap_extend: Option<i32>,
+    #[arg(long, value_name = "N[,N]", allow_negative_numbers = true, value_parser = parse_gap_costs)]
+    #[arg(default_value_ifs = preset::defaults("gap_extend"))]
+    gap_extend: Option<GapCosts>,
 
     /// Edit distance: each substitution and each letter of a gap costs 1; for --mode global or infix
     #[arg(long, conflicts_with_all = ["matched", "mismatched", "matrix", "gap_open", "gap_extend"])]
-    pub edit: bool,
+    edit: bool,
+
+    /// Report every hit within K edits. It implies --edit and --mode infix; an N in the query matches any base, and
+    /// one in the target none
+    #[arg(long, value_name = "K", help_heading = "Thresholds", group = "threshold")]
+    #[arg(conflicts_with_all = ["preset", "matched", "mismatched", "matrix", "gap_open", "gap_extend"])]
+    pub max_edits: Option<u32>,
 
     /// How letters are read
     #[arg(long, default_value = "auto", value_parser = one_of(ALPHABETS))]
     alphabet: OrAuto<Alphabet>,
 
     /// The strands of the query to try; DNA only [default: forward for align, both for search]
-    #[arg(long, value_parser = one_of(STRANDS))]
+    #[arg(long, value_parser = one_of(STRANDS), default_value_ifs = preset::defaults("strand"))]
     pub strand: Option<Strands>,
+}
+
+/// That of the first piece, and perhaps of a second.
+type GapCosts = (i32, Option<i32>);
+
+/// What a command asks of its scoring.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    pub mode: Mode,
+    /// Unless `--strand` is given.
+    pub dna_strands: Strands,
+    pub translate: Translate,
+    pub code: GeneticCode,
+}
+
+/// An aligner, the queries and targets that it is for, and which of them it needs translated.
+pub struct Opened {
+    pub aligner: Aligner,
+    pub inputs: [Input; 2],
+    pub translation: Option<(Side, GeneticCode)>,
 }
 
 impl ScoringArgs {
@@ -82,29 +117,50 @@ impl ScoringArgs {
         self.alphabet.is_none() && self.matrix.is_none()
     }
 
-    /// The aligner, and the queries and targets that it is for. DNA gets `dna_strands` unless `--strand` is given.
-    pub fn open(&self, mode: Mode, dna_strands: Strands, paths: [&Path; 2]) -> Result<(Aligner, [Input; 2])> {
+    pub fn has_unit_costs(&self) -> bool {
+        self.edit || self.max_edits.is_some()
+    }
+
+    pub fn open(
+        &self,
+        Setup { mode, dna_strands, translate, code }: Setup,
+        [query, target]: [Origin; 2],
+    ) -> Result<Opened> {
         ensure!(
-            !self.edit || matches!(mode, Mode::Global | Mode::Infix),
+            !self.has_unit_costs() || matches!(mode, Mode::Global | Mode::Infix),
             UsageError(format!(
-                "in {mode} mode the empty alignment has no edits, so --edit needs --mode global or infix"
+                "in {mode} mode the empty alignment has no edits, so {} needs --mode global or infix",
+                if self.edit { "--edit" } else { "--max-edits" }
             ))
         );
         let matrix = self.matrix.as_deref().map(load_matrix).transpose()?;
         let named = matrix.as_ref().map(Matrix::alphabet).or(self.alphabet);
-        let mut inputs = [Input::open(paths[0], named)?, Input::open(paths[1], named)?];
-        if named == Some(Alphabet::Protein) && self.alphabet.is_none() {
-            validate_same_alphabet(&mut inputs)?;
-        }
-        let scoring = match (matrix, self.alphabet) {
-            (Some(matrix), _) => Scoring::matrix(matrix),
-            (None, Some(alphabet)) => self.scoring_without_matrix(alphabet)?,
-            (None, None) => self.scoring_without_matrix(detect_alphabet(&mut inputs)?)?,
+        let mut inputs = [Input::open(query, named)?, Input::open(target, named)?];
+        let (alphabet, translated) = match named {
+            Some(named) if self.alphabet.is_some() || named != Alphabet::Protein => {
+                ensure!(
+                    translate != Translate::Always,
+                    UsageError("--genetic-code needs a --matrix for protein, and no --alphabet".into())
+                );
+                (named, None)
+            }
+            _ => detect_alphabet(&mut inputs, named.is_some(), translate)?,
         };
-        let alphabet = scoring.alphabet();
+        let scoring = matrix
+            .map_or_else(|| self.scoring_without_matrix(alphabet), |matrix| Ok(Scoring::matrix(matrix)))?;
         ensure!(
             self.alphabet.is_none_or(|wanted| wanted == alphabet),
             UsageError(format!("the letters of --matrix make it {alphabet}, which --alphabet contradicts"))
+        );
+        ensure!(
+            self.preset.is_none() || alphabet == Alphabet::Dna,
+            UsageError(format!(
+                "--preset is for DNA, and the sequences are scored as {alphabet}; leave it out"
+            ))
+        );
+        ensure!(
+            self.strand.is_none() || translated.is_none(),
+            UsageError("a translated search tries all six frames; leave out --strand".into())
         );
         let strands =
             self.strand.unwrap_or(if alphabet == Alphabet::Dna { dna_strands } else { Strands::Forward });
@@ -114,17 +170,26 @@ impl ScoringArgs {
                 "--strand needs DNA, and the sequences are read as {alphabet}; see --alphabet"
             ))
         );
+        let aligner = Aligner::new(mode, self.with_gap_costs(scoring)?).strands(strands);
+        Ok(Opened { aligner, inputs, translation: translated.map(|side| (side, code)) })
+    }
+
+    fn with_gap_costs(&self, scoring: Scoring) -> Result<Scoring> {
         let default = scoring.gap_costs();
-        let gap = Gap {
-            open: self.gap_open.unwrap_or(default.open),
-            extend: self.gap_extend.unwrap_or(default.extend),
-        };
-        Ok((Aligner::new(mode, scoring.gap(gap)).strands(strands), inputs))
+        let (open, long_open) = self.gap_open.unwrap_or((default.open, None));
+        let (extend, long_extend) = self.gap_extend.unwrap_or((default.extend, None));
+        match (Gap { open, extend }, long_open, long_extend) {
+            (gap, None, None) => Ok(scoring.gap(gap)),
+            _ => bail!(UsageError(
+                "--gap-open and --gap-extend need one cost each or two each, as in --gap-open 4,24 --gap-extend 2,1".into()
+            )),
+        }
     }
 
     fn scoring_without_matrix(&self, alphabet: Alphabet) -> Result<Scoring> {
         Ok(match (alphabet, self.matched, self.mismatched) {
-            _ if self.edit => Scoring::edit(alphabet),
+            (Alphabet::Dna, ..) if self.max_edits.is_some() => Scoring::primer(),
+            _ if self.has_unit_costs() => Scoring::edit(alphabet),
             (Alphabet::Protein, None, None) => Scoring::matrix(Matrix::builtin("BLOSUM62")?),
             (_, matched, mismatched) => {
                 Scoring::uniform(alphabet, matched.unwrap_or(2), mismatched.unwrap_or(-3))
@@ -162,9 +227,15 @@ fn parse_mismatch(text: &str) -> Result<i32, String> {
     }
 }
 
-fn parse_gap_cost(text: &str) -> Result<i32, String> {
-    match text.parse() {
+fn parse_gap_costs(text: &str) -> Result<GapCosts, String> {
+    let parse = |text: &str| match text.parse() {
         Ok(..0) => Err("gap costs are subtracted, so give them without a minus sign".into()),
-        parsed => parsed.map_err(|error| format!("expected a whole number: {error}")),
+        parsed => {
+            parsed.map_err(|error| format!("expected a whole number, or two with a comma between: {error}"))
+        }
+    };
+    match text.split_once(',') {
+        Some((first, second)) => Ok((parse(first)?, Some(parse(second)?))),
+        None => Ok((parse(text)?, None)),
     }
 }

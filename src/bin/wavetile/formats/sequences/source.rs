@@ -1,12 +1,11 @@
 //! A sequence file that is parsed ahead, on a thread of its own, and held a chunk at a time.
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use anyhow::{Context, Result};
 
-use super::input::{Input, Reading};
+use super::input::{Input, Origin, Reading};
 use super::record::{Record, RecordBuf};
 use crate::process::files::is_standard_stream;
 
@@ -16,7 +15,7 @@ const WAITING_CHUNKS: usize = 2;
 const LONG_RECORD: usize = 1 << 20;
 
 pub struct Source {
-    path: PathBuf,
+    origin: Origin,
     /// The file's name, for messages.
     pub name: String,
     reading: Reading,
@@ -34,15 +33,23 @@ struct Chunk {
 }
 
 impl Source {
-    /// Starts to parse `input`, which was opened from `path`.
-    pub fn start(path: &Path, input: Input, reading: Reading) -> Result<Self> {
+    /// Starts to parse `input`.
+    pub fn start(input: Input, reading: Reading) -> Result<Self> {
         let (name, (sender, chunks)) = (input.name.clone(), sync_channel(WAITING_CHUNKS));
-        let parser = reading.clone();
+        let (origin, parser) = (input.origin.clone(), reading.clone());
         let parse = move || parser.send_chunks(input, &sender).or_else(|error| sender.send(Err(error)));
         // The thread ends at its next chunk once the receiver is gone, or else with the process.
         std::thread::Builder::new().spawn(parse).with_context(|| format!("cannot start to read {name}"))?;
-        let (path, held) = (path.to_owned(), Vec::new());
-        Ok(Self { path, name, reading, chunks, held, seen: 0, has_ended: false, has_released: false })
+        Ok(Self {
+            origin,
+            name,
+            reading,
+            chunks,
+            held: Vec::new(),
+            seen: 0,
+            has_ended: false,
+            has_released: false,
+        })
     }
 
     /// The records that have been fetched and not released.
@@ -57,7 +64,9 @@ impl Source {
 
     /// A guess from the file's size, which is low if it is compressed, and 0 for a pipe.
     pub fn rough_letters(&self) -> u64 {
-        self.reading.shard.share_of(self.path.metadata().map_or(0, |file| file.len()))
+        self.reading
+            .shard
+            .share_of(self.origin.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len()))
     }
 
     /// Whether there is nothing left to fetch.
@@ -72,7 +81,7 @@ impl Source {
 
     /// Whether [`pass`](Self::pass) works more than once. A pipe cannot be read again.
     pub fn can_repeat(&self) -> bool {
-        self.is_whole() || !is_standard_stream(&self.path) && self.path.is_file()
+        self.is_whole() || self.origin.path().is_none_or(|path| !is_standard_stream(path) && path.is_file())
     }
 
     /// Adds the next chunk, if any, to the held records.
@@ -118,8 +127,8 @@ impl Source {
     /// Shows all the records to `visit`, chunk by chunk. Unless they are held whole, each pass reads the file anew.
     pub fn pass(&mut self, mut visit: impl FnMut(&[Record]) -> Result<()>) -> Result<()> {
         if self.has_released {
-            let input = Input::open(&self.path, Some(self.reading.scoring.alphabet()))?;
-            *self = Self::start(&self.path, input, self.reading.clone())?;
+            let input = Input::open(self.origin.clone(), Some(self.reading.scoring.alphabet()))?;
+            *self = Self::start(input, self.reading.clone())?;
         }
         loop {
             if self.held.is_empty() {
