@@ -16,10 +16,10 @@ struct AlignInputs {
 // A base is a multiple of this, so that it seldom moves.
 constexpr int BASE_STEP = 1024;
 
-template <class Lanes, template <class, int> class PairScores, bool LOCAL, class Gap = AnyGap> struct Align {
+template <class Lanes, template <class, int> class PairScores, bool LOCAL, class Gap> struct Align {
   using Inputs = AlignInputs;
-  using Edge = Scores;
-  using Carry = AffineCarry;
+  using Edge = Scores<Gap::PIECES>;
+  using Carry = AffineCarry<Gap::PIECES>;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
   static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false, HAS_STAND_INS = true;
@@ -30,15 +30,13 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
   }
 
   static DEVICE Carry hand_down(Carry own, Carry first) {
-    return {Lanes::hand_down(own.g, first.g), Lanes::hand_down(own.f, first.f)};
+    return own.map([](unsigned own, unsigned first) { return Lanes::hand_down(own, first); }, first);
   }
 
   // The score of a gap that leads so many `steps` on from a `known` cell.
   static DEVICE Edge stand_in(const Inputs& in, Edge known, int steps) {
-    const int open = in.scoring.first_cost - in.scoring.extend_cost;
-    const int best = known.best - open - steps * in.scoring.extend_cost,
-              floored = LOCAL ? max(best, 0) : best;
-    return {floored, floored - open};
+    const int best = known.best - in.scoring.gap_cost<Gap::PIECES>(steps);
+    return outside_gaps<Gap::PIECES>(in.scoring, LOCAL ? max(best, 0) : best);
   }
 
   static DEVICE int base_near(const Inputs& in, Edge edge) {
@@ -49,11 +47,11 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
 
   // A carry for part 0.
   static DEVICE Carry to_carry(const Inputs& in, Edge edge, int base) {
-    return {unsigned(edge.best) - in.scoring.first_cost - base, unsigned(edge.gap) - base};
+    return carry_of(in.scoring, edge, base);
   }
 
   static DEVICE Edge to_edge(const Inputs& in, Carry carry, int part, int base) {
-    return {Lanes::part(carry.g, part) + in.scoring.first_cost + base, Lanes::part(carry.f, part) + base};
+    return edge_of<Lanes>(in.scoring, carry, part, base);
   }
 
   // One lane's N rows of a strip, in each part of its registers.
@@ -71,23 +69,14 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
       base_ = base_near(in_, piece.corner);
       cells_.peak = peak_ = 0;
       const auto left = [&](int r) {
-        int g[PARTS], e[PARTS];
-#pragma unroll
-        for (int part = 0; part < PARTS; part++) {
+        return joined_carry<Lanes>(in_.scoring, base_, [&](int part) {
           const int row = first_row_of<N>(part, places_) + r;
-          const Carry carry = to_carry(in_, r < 0 ? piece.left_at(row) : piece.left[row], base_);
-          g[part] = carry.g;
-          e[part] = carry.f;
-        }
-        return Carry{Lanes::join(g), Lanes::join(e)};
+          return r < 0 ? piece.left_at(row) : piece.left[row];
+        });
       };
       cells_.corner = left(-1).g;
 #pragma unroll
-      for (int r = 0; r < N; r++) {
-        const Carry edge = left(r);
-        cells_.g[r] = edge.g;
-        cells_.e[r] = edge.f;
-      }
+      for (int r = 0; r < N; r++) cells_.rows[r] = left(r);
     }
 
     // Leaves the piece's right border.
@@ -97,25 +86,24 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
         if (!is_in_strip(part)) continue;
 #pragma unroll
         for (int r = 0; r < N; r++) {
-          right[first_row_of<N>(part, places_) + r] = to_edge(in_, {cells_.g[r], cells_.e[r]}, part, base_);
+          right[first_row_of<N>(part, places_) + r] = to_edge(in_, cells_.rows[r], part, base_);
         }
       }
     }
 
     template <int STEP> DEVICE void rebase(int base, Carry (&carried)[STEP]) {
       if (PARTS == 1 || base == base_) return;
-      const unsigned shift = Lanes::splat(base_ - base);
+      const auto shifted = [shift = Lanes::splat(base_ - base)](unsigned word) {
+        return Lanes::add(word, shift);
+      };
       peak_ = own_peak();
       base_ = base;
       cells_.peak = 0;
-      cells_.corner = Lanes::add(cells_.corner, shift);
+      cells_.corner = shifted(cells_.corner);
 #pragma unroll
-      for (int r = 0; r < N; r++) {
-        cells_.g[r] = Lanes::add(cells_.g[r], shift);
-        cells_.e[r] = Lanes::add(cells_.e[r], shift);
-      }
+      for (Carry& row : cells_.rows) row = row.map(shifted);
 #pragma unroll
-      for (Carry& carry : carried) carry = {Lanes::add(carry.g, shift), Lanes::add(carry.f, shift)};
+      for (Carry& carry : carried) carry = carry.map(shifted);
     }
 
     DEVICE Carry advance(Carry above, const Column (&columns)[PARTS], const Mask<PARTS>& mask) {

@@ -1,5 +1,5 @@
-// Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table.rs lists the entry
-// points.
+// Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table.rs lists the
+// entry points.
 //
 // Scores are absolute. The host gives Packed only pairs that cannot overflow, or local ones, in which a peak
 // near 2^15 shows that a cell might have: such a pair is marked, and solved again in 32 bits.
@@ -23,15 +23,16 @@ struct AlignBatchInputs {
 };
 
 // If TRACE, each strip leaves its G in scratch memory, and a lane of the group then traces back through it.
-template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool TRACE> struct AlignBatch {
+template <class Lanes, template <class, int> class PairScores, bool TRACE, bool LOCAL, class Gap>
+struct AlignBatch {
   using Inputs = AlignBatchInputs;
-  using Carry = AffineCarry;
+  using Carry = AffineCarry<Gap::PIECES>;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
   static constexpr int DECLINED = -0x7fffffff - 1, HIGHEST_SAFE_PEAK = 0x7fff - 128;
 
   static DEVICE Carry hand_down(Carry own, Carry first) {
-    return {hand_down_in_group(own.g, first.g), hand_down_in_group(own.f, first.f)};
+    return own.map([](unsigned own, unsigned first) { return hand_down_in_group(own, first); }, first);
   }
 
   template <int N, int STEP> class Grids {
@@ -55,10 +56,9 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
     DEVICE bool masks_every_step() const { return false; }
     DEVICE Column column(int part, int column) const { return __ldg(target_[part] + column); }
 
-    // A gap of H - open ties with opening a new one, so no border needs a minus infinity.
     DEVICE Carry top(int column) const {
-      const int g = borders_.top(column) - in_.scoring.first_cost;
-      return {Lanes::splat(g), Lanes::splat(g + in_.scoring.extend_cost)};
+      const Carry carry = carry_of(in_.scoring, edge(borders_.top(column)), 0);
+      return carry.map([](int word) { return Lanes::splat(word); });
     }
 
     class Strip {
@@ -71,9 +71,9 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
             table_(grids.table_ + Index(grids.strips_++) * steps * STEP) {
         grids.table_columns_ = steps * STEP;
         cells_.peak = 0;
-        cells_.corner = grids.left(rows_from_end - 1);
+        cells_.corner = grids.left(rows_from_end - 1).g;
 #pragma unroll
-        for (int r = 0; r < N; r++) cells_.g[r] = cells_.e[r] = grids.left(rows_from_end + r);
+        for (int r = 0; r < N; r++) cells_.rows[r] = grids.left(rows_from_end + r);
       }
 
       template <bool MASKED>
@@ -91,9 +91,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
             if (LOCAL && Lanes::part(cells_.peak ^ earlier_peak, part) != 0) peak_column_[part] = column;
           }
 #pragma unroll
-          for (int r = 0; r < N; r += 4) {
-            (*table_)[r / 4][threadIdx.x] = {cells_.g[r], cells_.g[r + 1], cells_.g[r + 2], cells_.g[r + 3]};
-          }
+          for (int r = 0; r < N; r += 4) (*table_)[r / 4][threadIdx.x] = {g(r), g(r + 1), g(r + 2), g(r + 3)};
           table_++;
         }
         return below;
@@ -101,10 +99,9 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
 
       // Offers the strip's own places to end: anywhere if local, and the last column in an overlap.
       DEVICE void leave() {
-        unsigned last_column = cells_.g[0];
+        unsigned last_column = g(0);
 #pragma unroll
-        for (int r = 1; r < N; r += 2)
-          last_column = Lanes::max3(last_column, cells_.g[r], cells_.g[min(r + 1, N - 1)]);
+        for (int r = 1; r < N; r += 2) last_column = Lanes::max3(last_column, g(r), g(min(r + 1, N - 1)));
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
           if (LOCAL) {
@@ -116,9 +113,11 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
       }
 
      private:
+      DEVICE unsigned g(int r) const { return cells_.rows[r].g; }
+
       Grids& grids_;
       const PairScores<Lanes, N> pairs_;
-      AffineCells<Lanes, N, LOCAL> cells_;
+      AffineCells<Lanes, N, LOCAL, Gap> cells_;
       TableLine* table_;
       int peak_column_[PARTS] = {};
     };
@@ -174,16 +173,16 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
       return row < 0 ? in_.scoring.query_letters - 1 : __ldg(query_[part] + row);
     }
 
-    // G on the left border.
-    DEVICE unsigned left(int rows_from_end) const {
-      int g[PARTS];
-#pragma unroll
-      for (int part = 0; part < PARTS; part++)
-        g[part] = borders_.left(height_[part] + rows_from_end) - in_.scoring.first_cost;
-      return Lanes::join(g);
+    DEVICE Scores<Gap::PIECES> edge(int best) const { return outside_gaps<Gap::PIECES>(in_.scoring, best); }
+
+    DEVICE Carry left(int rows_from_end) const {
+      return joined_carry<Lanes>(
+          in_.scoring, 0, [&](int part) { return edge(borders_.left(height_[part] + rows_from_end)); });
     }
 
-    DEVICE int score_of(unsigned g, int part) const { return Lanes::part(g, part) + in_.scoring.first_cost; }
+    DEVICE int score_of(unsigned g, int part) const {
+      return Lanes::part(g, part) + in_.scoring.first_cost();
+    }
     DEVICE void offer(int part, int score, int column) {
       best_[part].rank = max(best_[part].rank, End(score, column).rank);
     }
@@ -202,7 +201,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, bool 
     }
 
     const Inputs& in_;
-    const ModeBorders borders_;
+    const ModeBorders<Gap::PIECES> borders_;
     const unsigned char *query_[PARTS], *target_[PARTS];
     int height_[PARTS], width_[PARTS];
     End best_[PARTS];

@@ -28,21 +28,17 @@ template <class Rule> struct RectangleWalker {
   }
 };
 
-// One pair. Its rows and columns count from 0, so its borders are at -1.
-struct ListedPair {
-  using Edge = Scores;
+// Each rule here takes one pair. Its rows and columns count from 0, so its borders are at -1.
+template <int PIECES> struct ListBorders {
+  using Edge = Scores<PIECES>;
   using Inputs = AlignListInputs;
   const Inputs& in;
   const Borders<Edge>& borders;
   const Rectangle rectangle;
 
-  DEVICE int gap_open() const { return in.scoring.first_cost - in.scoring.extend_cost; }
-};
-
-struct ListBorders : ListedPair {
   DEVICE void run(Index) const {
-    const ModeBorders mode{in.scoring, in.mode};
-    const auto edge = [&](int best) { return Scores{best, best - gap_open()}; };
+    const ModeBorders<PIECES> mode{in.scoring, in.mode};
+    const auto edge = [&](int best) { return outside_gaps<PIECES>(in.scoring, best); };
     for (Index j = lane(); j < rectangle.width; j += 32) {
       borders.lines[rectangle.across + j] = edge(mode.top(j));
     }
@@ -53,17 +49,26 @@ struct ListBorders : ListedPair {
 };
 
 // Finds where the alignment ends, and follows it back. Each piece that the path enters is computed again from
-// its saved borders, by a wavefront of 32 lanes that keeps four bits for each cell.
-struct ListTraceback : ListedPair {
+// its saved borders, by a wavefront of 32 lanes that keeps four bits for each cell and piece of the gap
+// costs.
+template <int PIECES> struct ListTraceback {
+  using Edge = Scores<PIECES>;
+  using Inputs = AlignListInputs;
+  const Inputs& in;
+  const Borders<Edge>& borders;
+  const Rectangle rectangle;
+
   static constexpr int SIDE = 256, ROWS = SIDE / 32;
   static constexpr int OUTSIDE = -(1 << 30);  // of the band
 
-  // A cell's two low bits say where its H comes from. The others say whether its E and F extend a gap.
+  // Two bits say where H comes from, but are PAIR if the gap is a later piece's. The other two say whether
+  // their own piece's E and F extend a gap.
   enum Move : unsigned { PAIR, WEST, NORTH, STOP, WEST_EXTENDS = 4, NORTH_EXTENDS = 8 };
+  using Moves = Pack<unsigned, PIECES>;  // of a lane's rows in one column
 
   struct Staging {
-    unsigned moves[SIDE][32];  // by column and lane
-    Scores top[SIDE];
+    Moves moves[SIDE][32];  // by column and lane
+    Edge top[SIDE];
     unsigned char target[SIDE];
   };
 
@@ -80,18 +85,18 @@ struct ListTraceback : ListedPair {
   }
 
  private:
-  DEVICE Scores unless_outside(Index i, Index j, Index place) const {
+  DEVICE Edge unless_outside(Index i, Index j, Index place) const {
     const Index diagonal = rectangle.left + j - rectangle.top - i;
     const bool is_inside = rectangle.lowest <= diagonal && diagonal <= rectangle.highest;
-    return is_inside ? borders.lines[place] : Scores{OUTSIDE, OUTSIDE};
+    return is_inside ? borders.lines[place] : outside_gaps<PIECES>(in.scoring, OUTSIDE);
   }
 
-  DEVICE Scores on_column(Index i, Index j) const {
+  DEVICE Edge on_column(Index i, Index j) const {
     return unless_outside(i, j,
                           rectangle.down + divide_up(j + 1, rectangle.spacing) * rectangle.down_stride + i);
   }
 
-  DEVICE Scores on_row(Index i, Index j) const {
+  DEVICE Edge on_row(Index i, Index j) const {
     if (j < 0) return on_column(i, j);
     const Index line = divide_up(i + 1, rectangle.spacing);
     return unless_outside(i, j, rectangle.across + line * rectangle.across_stride + j);
@@ -146,6 +151,34 @@ struct ListTraceback : ListedPair {
     return end;
   }
 
+  // Replaces what a cell gets from the `west` and the `north` by what it passes on, and returns its moves.
+  DEVICE Moves solve_cell(int paired, Edge& west, Edge& north) const {
+    const int floor = in.mode == Mode::LOCAL ? 0 : -0x7fffffff;
+    int best = max(paired, floor);
+    Moves moves;
+#pragma unroll
+    for (int p = 0; p < PIECES; p++) {
+      const GapPiece piece = in.scoring.pieces[p];
+      const auto extends = [&](Edge& from) {
+        const int gap = from.gaps[p], opened = from.best - piece.open();
+        from.gaps[p] = max(gap, opened) - piece.extend;
+        return gap > opened;
+      };
+      moves.at[p] = (extends(west) ? WEST_EXTENDS : 0) | (extends(north) ? NORTH_EXTENDS : 0);
+      best = max(max(best, west.gaps[p]), north.gaps[p]);
+    }
+    west.best = north.best = best;
+
+    // Ties go to a stop, a pair, D and I, in that order. `trace` then takes the first piece that has a move.
+    const bool is_deletion = best == west.gaps[0] || best == west.gaps[PIECES - 1];
+    const unsigned move = best == floor ? STOP : best == paired ? PAIR : is_deletion ? WEST : NORTH;
+#pragma unroll
+    for (int p = 0; p < PIECES; p++) {
+      if (p == PIECES - 1 || best == (is_deletion ? west : north).gaps[p]) moves.at[p] |= move;
+    }
+    return moves;
+  }
+
   // Stages the moves of the first `rows` and `columns` of a piece. Returns SIDE * column + row of its first
   // cell that scores `wanted`, if there is one.
   DEVICE int fill(int top, int left, int rows, int columns, int wanted) const {
@@ -157,7 +190,7 @@ struct ListTraceback : ListedPair {
     }
     // Rows below the last repeat it, and are never read.
     const auto row_of = [&](int r) { return top + min(lane() * ROWS + r, rows - 1); };
-    Scores west[ROWS];
+    Edge west[ROWS];
     int letters[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
@@ -167,33 +200,28 @@ struct ListTraceback : ListedPair {
     int corner = (lane() == 0 ? on_row(top - 1, left - 1) : on_column(row_of(-1), left - 1)).best;
     __syncwarp();
 
-    const int open = gap_open(), extend = in.scoring.extend_cost;
-    const int floor = in.mode == Mode::LOCAL ? 0 : -0x7fffffff;
     int first = SIDE * SIDE;
-    Scores north = {};
+    Edge north = {};
     for (int step = 0; step < columns + (rows - 1) / ROWS; step++) {
       const int column = step - lane();
-      north = {rotate_down(north.best), rotate_down(north.gap)};
+      north.best = rotate_down(north.best);
+#pragma unroll
+      for (int& gap : north.gaps) gap = rotate_down(gap);
       if (column < 0 || column >= columns) continue;
       if (lane() == 0) north = staging.top[column];
       const int* pairs = in.scoring.scores + staging.target[column] * in.scoring.query_letters;
       int diagonal = corner;
       corner = north.best;
-      unsigned moves = 0;
+      Moves moves = {};
 #pragma unroll
       for (int r = 0; r < ROWS; r++) {
-        const int paired = diagonal + __ldg(pairs + letters[r]) - in.scoring.first_cost;
-        const int deletion = max(west[r].gap, west[r].best - open) - extend;
-        const int insertion = max(north.gap, north.best - open) - extend;
-        const int best = max(max(max(paired, floor), deletion), insertion);
-        const unsigned move = best == floor ? STOP : best == paired ? PAIR : best == deletion ? WEST : NORTH;
-        moves |= (move | (west[r].gap > west[r].best - open ? WEST_EXTENDS : 0) |
-                  (north.gap > north.best - open ? NORTH_EXTENDS : 0))
-                 << 4 * r;
-        if (best == wanted && lane() * ROWS + r < rows) first = min(first, SIDE * column + lane() * ROWS + r);
+        const int paired = diagonal + __ldg(pairs + letters[r]) - in.scoring.first_cost();
         diagonal = west[r].best;
-        west[r] = {best, deletion};
-        north = {best, insertion};
+        const Moves own = solve_cell(paired, west[r], north);
+#pragma unroll
+        for (int p = 0; p < PIECES; p++) moves.at[p] |= own.at[p] << 4 * r;
+        const int row = lane() * ROWS + r;
+        if (north.best == wanted && row < rows) first = min(first, SIDE * column + row);
       }
       staging.moves[column][lane()] = moves;
     }
@@ -207,12 +235,17 @@ struct ListTraceback : ListedPair {
     OperationWriter writer(operations);
     int i = int(end.row), j = int(end.column);
     unsigned gap = PAIR;  // that the path is inside, if it is WEST or NORTH
+    int piece = 0;        // of the costs that it pays
     while (i > 0 && j > 0 && gap != STOP) {
       const int top = (i - 1) / SIDE * SIDE, left = (j - 1) / SIDE * SIDE;
       fill(top, left, i - top, j - left, OUTSIDE);
       while (i > top && j > left && gap != STOP) {
         const int row = i - 1 - top, column = j - 1 - left;
-        const unsigned bits = staging.moves[column][row / ROWS] >> 4 * (row % ROWS);
+        const auto bits_of = [&](int p) {
+          return staging.moves[column][row / ROWS].at[p] >> 4 * (row % ROWS);
+        };
+        if (gap == PAIR) piece = (bits_of(0) & 3) == PAIR ? PIECES - 1 : 0;
+        const unsigned bits = bits_of(piece);
         const unsigned move = gap == PAIR ? bits & 3 : gap;
         if (move == PAIR) {
           writer.push(UNCOMPARED);  // the target has codes of its own here

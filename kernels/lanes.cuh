@@ -2,8 +2,10 @@
 #pragma once
 #include "params.cuh"
 
+__host__ __device__ constexpr int widest_access(int bytes) { return bytes % 16 == 0 ? 16 : bytes & -bytes; }
+
 // Values that move together, in as few instructions as may be.
-template <class T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) Pack {
+template <class T, int COUNT> struct alignas(widest_access(sizeof(T) * COUNT)) Pack {
   T at[COUNT];
 };
 

@@ -173,7 +173,8 @@ fn parameters_are_laid_out_alike() {
     };
     compile("matrix.cu", &(counters + &chain));
     let align = layouts! {
-        params::DeviceScoring as "Scoring" { scores, query_letters, target_letters, first_cost, extend_cost }
+        params::DeviceScoring as "Scoring" { scores, query_letters, target_letters, pieces }
+        params::DeviceGap as "GapPiece" { first, extend }
         params::AlignInputs as "AlignInputs" { query, target, scoring, headroom }
     };
     compile("align.cu", &align);
@@ -196,9 +197,11 @@ fn parameters_are_laid_out_alike() {
     let align_list = layouts! {
         params::AlignListInputs as "AlignListInputs" { query, target, scoring, scores, traces, operations, first_words, strip_rows, mode }
     };
-    let staging =
-        format!("static_assert(sizeof(ListTraceback::Staging) == {});", params::LIST_TRACEBACK_BYTES);
-    compile("align_list.cu", &(align_list + &staging));
+    let staging = [1, 2].map(|pieces| {
+        let bytes = params::list_traceback_bytes(pieces);
+        format!("static_assert(sizeof(ListTraceback<{pieces}>::Staging) == {bytes});\n")
+    });
+    compile("align_list.cu", &(align_list + &staging.concat()));
     let dtw_batch = layouts! {
         params::DtwBatchInputs as "DtwBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_band }
     };

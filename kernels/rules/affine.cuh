@@ -1,73 +1,141 @@
-// Alignment with affine gaps. With G = H - first_cost:
+// Alignment with affine gaps. With G = H - first, where `first` is the cost of a gap's first letter:
 //
-//   E[i, j] = max(E[i, j-1] - extend_cost, G[i, j-1])
-//   F[i, j] = max(F[i-1, j] - extend_cost, G[i-1, j])
-//   H[i, j] = max(G[i-1, j-1] + first_cost + pair(i, j), E[i, j], F[i, j])     and 0, if LOCAL
+//   E[i, j] = max(E[i, j-1] - extend, G[i, j-1])
+//   F[i, j] = max(F[i-1, j] - extend, G[i-1, j])
+//   H[i, j] = max(G[i-1, j-1] + first + pair(i, j), E[i, j], F[i, j])     and 0, if LOCAL
+//
+// Two-piece costs add an E and an F for long gaps. Registers hold those one cell *ahead*, so both open from H
+// while it is at hand: no second G is kept, and only three more instructions need the min/max pipe.
 #pragma once
 #include "pair_scores.cuh"
 
 // A border's cell in memory.
-struct alignas(8) Scores {
-  int best;  // H
-  int gap;   // F going south, E going east
+template <int PIECES> struct alignas(PIECES == 1 ? 8 : 4) Scores {
+  int best;          // H
+  int gaps[PIECES];  // F going south, E going east
 };
 
-// What passes from a lane's last row to the next lane's first.
-struct AffineCarry {
-  unsigned g, f;
+// What a cell passes on in registers: G, and each piece's F going south or E going east.
+template <int PIECES> struct AffineCarry {
+  unsigned g, gaps[PIECES];
+
+  // Takes `change` of each word, and of the same word of the `others`.
+  template <class Change, class... Others> DEVICE AffineCarry map(Change change, Others... others) const {
+    AffineCarry changed = {change(g, others.g...)};
+#pragma unroll
+    for (int p = 0; p < PIECES; p++) changed.gaps[p] = change(gaps[p], others.gaps[p]...);
+    return changed;
+  }
 };
 
 // Gap costs as the parameters give them, or as constants. Instructions on two cells take an immediate operand
 // but no uniform register, so constants spare a fifth of the loop's register reads.
-struct AnyGap {
-  static DEVICE int first_cost(const Scoring& scoring) { return scoring.first_cost; }
-  static DEVICE int extend_cost(const Scoring& scoring) { return scoring.extend_cost; }
+template <int COUNT> struct AnyGap {
+  static constexpr int PIECES = COUNT;
+  static DEVICE GapPiece piece(const Scoring& scoring, int p) { return scoring.pieces[p]; }
 };
 
 template <int OPEN, int EXTEND> struct FixedGap {
-  static DEVICE int first_cost(const Scoring&) { return OPEN + EXTEND; }
-  static DEVICE int extend_cost(const Scoring&) { return EXTEND; }
+  static constexpr int PIECES = 1;
+  static DEVICE GapPiece piece(const Scoring&, int) { return {OPEN + EXTEND, EXTEND}; }
 };
 
+// A cell that is inside no gap. One of `best - open` ties with opening a new one, so no border needs a minus
+// infinity.
+template <int PIECES> DEVICE Scores<PIECES> outside_gaps(const Scoring& scoring, int best) {
+  Scores<PIECES> scores = {best};
+#pragma unroll
+  for (int p = 0; p < PIECES; p++) scores.gaps[p] = best - scoring.pieces[p].open();
+  return scores;
+}
+
+// A border's cell less `base`, for part 0 of a register.
+template <int PIECES>
+DEVICE AffineCarry<PIECES> carry_of(const Scoring& scoring, Scores<PIECES> edge, int base) {
+  AffineCarry<PIECES> carry = {unsigned(edge.best) - scoring.first_cost() - base,
+                               {unsigned(edge.gaps[0]) - base}};
+  if constexpr (PIECES == 2) {
+    const GapPiece piece = scoring.pieces[1];
+    carry.gaps[1] = unsigned(max(edge.gaps[1] - piece.extend, edge.best - piece.first)) - base;
+  }
+  return carry;
+}
+
+template <class Lanes, int PIECES>
+DEVICE Scores<PIECES> edge_of(const Scoring& scoring, AffineCarry<PIECES> carry, int part, int base) {
+  const auto score = [&](unsigned word) { return Lanes::part(word, part) + base; };
+  Scores<PIECES> edge = {score(carry.g) + scoring.first_cost(), {score(carry.gaps[0])}};
+  if constexpr (PIECES == 2) edge.gaps[1] = score(carry.gaps[1]) + scoring.pieces[1].extend;
+  return edge;
+}
+
+// The carry whose parts are the border cells `edge(part)`, less `base`.
+template <class Lanes, class Edges> DEVICE auto joined_carry(const Scoring& scoring, int base, Edges edge) {
+  const auto low = carry_of(scoring, edge(0), base);
+  if constexpr (Lanes::PARTS == 1) {
+    return low;
+  } else {
+    return low.map([](int a, int b) { return Lanes::join({a, b}); }, carry_of(scoring, edge(1), base));
+  }
+}
+
 // N cells of one column, in each part of a lane's registers.
-template <class Lanes, int N, bool LOCAL, class Gap = AnyGap> struct AffineCells {
+template <class Lanes, int N, bool LOCAL, class Gap> struct AffineCells {
+  using Carry = AffineCarry<Gap::PIECES>;
+  static constexpr int LONG = Gap::PIECES - 1;
+  static constexpr bool HAS_LONG = LONG > 0;
   // A few rows wait on each other more than they fill the pipe. A gap never opens from a gap, so the row
   // below can start without F: one more instruction a row, but F then passes down in one instead of three.
-  static constexpr bool IS_SHORT = N <= 4;
+  static constexpr bool IS_SHORT = N <= 4 && !HAS_LONG;
 
-  unsigned g[N], e[N];
+  Carry rows[N];    // going east
   unsigned corner;  // G above the first of them
   unsigned peak;    // the highest H, if LOCAL
-  const unsigned less_first, less_extend;
+  unsigned less_first[Gap::PIECES], less_extend[Gap::PIECES];
 
-  DEVICE AffineCells(const Scoring& scoring)
-      : less_first(Lanes::splat(-Gap::first_cost(scoring))),
-        less_extend(Lanes::splat(-Gap::extend_cost(scoring))) {}
+  DEVICE AffineCells(const Scoring& scoring) {
+#pragma unroll
+    for (int p = 0; p < Gap::PIECES; p++) {
+      less_first[p] = Lanes::splat(-Gap::piece(scoring, p).first);
+      less_extend[p] = Lanes::splat(-Gap::piece(scoring, p).extend);
+    }
+  }
 
   // Moves one column east, in the parts that are `inside`.
   template <class Pairs>
-  DEVICE AffineCarry advance(AffineCarry above, const Pairs& pairs, const bool (&inside)[Lanes::PARTS]) {
-    unsigned diagonal = corner, north = above.g, f = above.f, highest = 0, held = 0, cell;
+  DEVICE Carry advance(Carry above, const Pairs& pairs, const bool (&inside)[Lanes::PARTS]) {
+    unsigned diagonal = corner, north = above.g, highest = 0, held = 0;
+    Carry south = above;
     corner = Lanes::select(inside, north, corner);
     // Outside, E only rises to G, which changes nothing that follows and needs no mask in each row.
-    const unsigned less_east = Lanes::select(inside, less_extend, 0);
+    const unsigned less_east = Lanes::select(inside, less_extend[0], 0);
 #pragma unroll
     for (int r = 0; r < N; r++) {
-      const unsigned paired = pairs.add(diagonal, r), east = Lanes::add_max(e[r], less_east, g[r]);
-      f = Lanes::add_max(f, less_extend, north);
-      const unsigned last = IS_SHORT ? east : f;
-      north = Lanes::add(LOCAL ? Lanes::max3_or_0(paired, east, last) : Lanes::max3(paired, east, last),
-                         less_first);
-      cell = IS_SHORT ? Lanes::add_max(f, less_first, north) : north;
-      diagonal = g[r];
-      g[r] = Lanes::select(inside, cell, g[r]);
-      e[r] = east;
+      auto& [g, e] = rows[r];
+      auto& f = south.gaps;
+      const unsigned paired = pairs.add(diagonal, r);
+      e[0] = Lanes::add_max(e[0], less_east, g);
+      f[0] = Lanes::add_max(f[0], less_extend[0], north);
+      // The row above is waited for only in the last maximum.
+      const unsigned from_west = HAS_LONG ? Lanes::max3(paired, e[0], e[LONG]) : paired;
+      const unsigned second = HAS_LONG ? f[LONG] : e[0], third = IS_SHORT ? e[0] : f[0];
+      const unsigned best =
+          LOCAL ? Lanes::max3_or_0(from_west, second, third) : Lanes::max3(from_west, second, third);
+      north = Lanes::add(best, less_first[0]);
+      south.g = IS_SHORT ? Lanes::add_max(f[0], less_first[0], north) : north;
+      diagonal = g;
+      g = Lanes::select(inside, south.g, g);
+      if constexpr (HAS_LONG) {
+        const unsigned opened = Lanes::add(best, less_first[LONG]);
+        e[LONG] = Lanes::select(inside, Lanes::add_max(e[LONG], less_extend[LONG], opened), e[LONG]);
+        f[LONG] = Lanes::add_max(f[LONG], less_extend[LONG], opened);
+      }
       // The first of the best cells ends in a pair. One max3 serves two rows.
       if (r % 2 == 0) highest = r == 0 ? paired : Lanes::max3(highest, held, paired);
       held = paired;
     }
     // The peak joins last, so that neighbouring columns do not wait for each other.
     if (LOCAL) peak = Lanes::select(inside, Lanes::max3(highest, held, peak), peak);
-    return {cell, f};
+    return south;
   }
 };

@@ -3,10 +3,25 @@
 #pragma once
 #include "../lanes.cuh"
 
+// What a gap's first letter costs, and each further one.
+struct GapPiece {
+  int first, extend;
+
+  DEVICE int open() const { return first - extend; }
+  DEVICE int cost(int letters) const { return first + (letters - 1) * extend; }
+};
+
 struct Scoring {
   const int* scores;  // one row for each target letter, one column for each query letter
   int query_letters, target_letters;
-  int first_cost, extend_cost;  // of a gap's first letter, and of each further one
+  GapPiece pieces[2];  // for short gaps and, if a kernel has two, for long ones
+
+  DEVICE int first_cost() const { return pieces[0].first; }
+
+  // Of at least one letter.
+  template <int PIECES> DEVICE int gap_cost(int letters) const {
+    return min(pieces[0].cost(letters), pieces[PIECES - 1].cost(letters));
+  }
 };
 
 // For each target letter, a byte for each row, in shared memory. Lanes that load together meet different

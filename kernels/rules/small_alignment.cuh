@@ -4,11 +4,11 @@
 
 // Traces back from a `score` in `column`. `table(i, j)` gives H.
 //
-// The rule for ties needs no E or F: a gap that prefers opening to extending is the shortest that explains H.
-template <class Table> DEVICE Trace trace_back(const ModeBorders& borders, const unsigned char* query,
-                                               const unsigned char* target, int height,
-                                               bool may_end_in_any_row, int column, int score, Table table,
-                                               unsigned* operations) {
+// The rule for ties needs no E or F: a gap is the shortest that explains H.
+template <int PIECES, class Table>
+DEVICE Trace trace_back(const ModeBorders<PIECES>& borders, const unsigned char* query,
+                        const unsigned char* target, int height, bool may_end_in_any_row, int column,
+                        int score, Table table, unsigned* operations) {
   const Scoring& scoring = borders.scoring;
   const auto at = [&](int i, int j) {
     return i < 0 ? borders.top(j) : j < 0 ? borders.left(i) : table(i, j);
@@ -20,7 +20,7 @@ template <class Table> DEVICE Trace trace_back(const ModeBorders& borders, const
   OperationWriter writer(operations);
   while (i >= 0 && j >= 0 && !(borders.mode == Mode::LOCAL && score == 0)) {
     const int a = __ldg(query + i), b = __ldg(target + j), diagonal = at(i - 1, j - 1);
-    if (score == diagonal + __ldg(scoring.scores + b * scoring.query_letters + a) - scoring.first_cost) {
+    if (score == diagonal + __ldg(scoring.scores + b * scoring.query_letters + a) - scoring.first_cost()) {
       writer.push(a == b ? EQUAL : UNCOMPARED);
       i--, j--;
       score = diagonal;

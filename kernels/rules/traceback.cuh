@@ -7,13 +7,11 @@ enum class Mode : int { GLOBAL, LOCAL, INFIX, OVERLAP };
 enum Operation : unsigned { EQUAL, UNCOMPARED, INSERTION, DELETION };
 
 // The borders of a mode. Rows and columns count from 0, so the borders are at -1.
-struct ModeBorders {
+template <int PIECES> struct ModeBorders {
   const Scoring& scoring;
   Mode mode;
 
-  DEVICE int gap(int letters) const {
-    return letters <= 0 ? 0 : -scoring.first_cost - (letters - 1) * scoring.extend_cost;
-  }
+  DEVICE int gap(int letters) const { return letters <= 0 ? 0 : -scoring.gap_cost<PIECES>(letters); }
   DEVICE int top(int column) const { return mode == Mode::GLOBAL ? gap(column + 1) : 0; }
   DEVICE int left(int row) const { return mode == Mode::GLOBAL || mode == Mode::INFIX ? gap(row + 1) : 0; }
 };

@@ -22,6 +22,10 @@ on_every_backend!(
     odd_scorings,
     long_gaps_at_every_budget,
     ties_at_every_budget,
+    two_pieces_at_every_edge,
+    two_pieces_of_any_costs,
+    two_pieces_that_tie,
+    two_pieces_at_every_budget,
 );
 
 /// Checks `count` related pairs, taking the modes in turn, each under the scheme and letters of `draw`.
@@ -195,6 +199,78 @@ fn ties_at_every_budget(backend: Backend) {
     let solvers = solvers_on_budgets(backend);
     for (seed, mut random) in seeds(16) {
         let (scheme, [query, target]) = repeats(&mut random, 700);
+        Case::new(&scheme, MODES[seed % 4], &query, &target).check(&solvers);
+    }
+}
+
+/// Pieces in either order, which cross anywhere from the first letter to about the eightieth, or not at all.
+fn any_two_pieces(random: &mut Random) -> [[i32; 2]; 2] {
+    let (short, more) = ([random.between(0, 6), random.between(1, 4)], random.pick(&[3, 8, 25, 80]));
+    let mut pieces = [short, [short[0] + random.between(1, more), random.between(0, short[1] - 1)]];
+    pieces.swap(0, random.below(2));
+    pieces
+}
+
+/// Related sequences of this shape, with stretches of up to a third of a side cut out and put in. Some of those
+/// meet, so that an insertion runs into a deletion.
+fn with_long_gaps(random: &mut Random, letters: &[u8], shape: (usize, usize)) -> [Vec<u8>; 2] {
+    let mut pair = random.related(letters, shape, 0.05);
+    for _ in 0..1 + random.below(3) {
+        let (side, longest) = (&mut pair[random.below(2)], shape.0.min(shape.1) / 3);
+        let [removed, added] = [(); 2].map(|()| random.below(longest + 1) * random.below(3).min(1));
+        let (length, at) = (side.len(), random.below(side.len() - removed + 1));
+        side.splice(at..at + removed, random.letters(letters, added));
+        side.resize_with(length, || random.pick(letters));
+    }
+    pair
+}
+
+fn two_pieces_at_every_edge(backend: Backend) {
+    let (solvers, mut random) = (solvers(backend), Random::new(4));
+    let scheme = Scheme::dna(2, -4).two_piece_gap([[4, 2], [24, 1]]);
+    for shape in edge_shapes(&mut random) {
+        let [query, target] = with_long_gaps(&mut random, BASES, shape);
+        Case::new(&scheme, random.pick(&MODES), &query, &target).check(&solvers);
+    }
+}
+
+/// The larger factors outgrow 16-bit lanes, and bytes.
+fn two_pieces_of_any_costs(backend: Backend) {
+    let solvers = solvers(backend);
+    for (seed, mut random) in seeds(96) {
+        let factor = random.pick(&[1, 1, 1, 9, 70_000]);
+        let pieces = any_two_pieces(&mut random).map(|piece| piece.map(|cost| factor * cost));
+        let scheme = Scheme::dna(factor * random.between(1, 4), -factor * random.between(1, 9));
+        let shape = any_shape(&mut random, 600);
+        let [query, target] = with_long_gaps(&mut random, BASES, shape);
+        let query = if random.chance(0.3) { reverse_complement(&query) } else { query };
+        let strands = [Strands::Forward, Strands::Reverse, Strands::Both][seed % 3];
+        Case::new(&scheme.two_piece_gap(pieces), MODES[seed % 4], &query, &target)
+            .strands(strands)
+            .check(&solvers);
+    }
+}
+
+/// The pieces cross within a few letters, so gaps of both kinds often explain one score.
+fn two_pieces_that_tie(backend: Backend) {
+    let solvers = solvers(backend);
+    for (seed, mut random) in seeds(240) {
+        let (open, extend) = (random.between(0, 2), random.between(1, 2));
+        let pieces = [[open, extend], [open + random.between(2, 4), extend - 1]];
+        let scheme = Scheme::dna(random.between(1, 3), random.between(-6, -1)).two_piece_gap(pieces);
+        let (rows, columns) = any_shape(&mut random, [12, 40, 150][seed % 3]);
+        let [query, target] = [rows, columns].map(|length| random.letters(b"AC", length));
+        Case::new(&scheme, MODES[seed % 4], &query, &target).check(&solvers);
+    }
+}
+
+/// A gap keeps its piece across the borders of a traceback's rectangles.
+fn two_pieces_at_every_budget(backend: Backend) {
+    let solvers = solvers_on_budgets(backend);
+    for (seed, mut random) in seeds(12) {
+        let scheme = Scheme::dna(4, -9).two_piece_gap(any_two_pieces(&mut random));
+        let shape = (400 + random.below(300), 400 + random.below(300));
+        let [query, target] = with_long_gaps(&mut random, BASES, shape);
         Case::new(&scheme, MODES[seed % 4], &query, &target).check(&solvers);
     }
 }

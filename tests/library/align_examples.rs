@@ -7,12 +7,14 @@ use wavetile::{Alphabet, Backend, Error, Operation, Side, Solver, Strand, Strand
 
 use crate::support::align_case::Case;
 use crate::support::align_oracle::Answer;
+use crate::support::random::{BASES, Random};
 use crate::support::scheme::Scheme;
 use crate::support::solvers::{on_every_backend, solvers};
 
 on_every_backend!(
     flanks_stay_out_of_the_cigar,
     a_free_gap_opening_takes_no_shortcut,
+    two_pieces_keep_a_long_insertion_whole,
     empty_sequences,
     the_empty_overlap_beats_a_bad_one,
     a_gap_in_a_repeat_stands_leftmost,
@@ -53,6 +55,24 @@ fn a_free_gap_opening_takes_no_shortcut(backend: Backend) {
     let scheme = Scheme::dna(3, -2).gap(0, 1);
     let case = Case::new(&scheme, Global, b"GATTCAGGCTA", b"GATCAGGACTA");
     expect(backend, case, (28, 0..11, 0..11, "2=1I5=1D3="));
+}
+
+/// With one piece, it is cheaper to spread the inserted letters over the rest of the target.
+fn two_pieces_keep_a_long_insertion_whole(backend: Backend) {
+    let mut random = Random::new(1);
+    let [before, left, inserted, right, after] =
+        [50, 599, 998, 600, 1200].map(|length| random.letters(BASES, length));
+    // The letters at its ends keep the insertion from sliding.
+    let query = [&left[..], b"CA", &inserted, b"A", &right].concat();
+    let target = [&before[..], &left, b"C", &right, &after].concat();
+
+    let one_piece = Scheme::dna(2, -4).gap(4, 2);
+    assert!(Case::new(&one_piece, Infix, &query, &target).oracle().cigar.matches(['I', 'D']).count() > 20);
+    let two_piece = one_piece.two_piece_gap([[4, 2], [24, 1]]);
+    for mode in [Infix, Local, Overlap] {
+        let expected = (2 * 1200 - (24 + 1000), 0..2200, 50..1250, "600=1000I600=");
+        expect(backend, Case::new(&two_piece, mode, &query, &target), expected);
+    }
 }
 
 fn empty_sequences(backend: Backend) {

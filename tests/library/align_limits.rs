@@ -20,9 +20,13 @@ fn one_score_at_the_edge_of_a_lane(backend: Backend) {
     let (solvers, mut random) = (solvers(backend), Random::new(1));
     for edge in [127, 128, 129, 255, 256, 32_767, 32_768, 32_769, 65_536] {
         let usual = || Scheme::dna(2, -3);
-        for scheme in
-            [Scheme::dna(edge, -3), Scheme::dna(2, -edge), usual().gap(edge, 2), usual().gap(5, edge)]
-        {
+        for scheme in [
+            Scheme::dna(edge, -3),
+            Scheme::dna(2, -edge),
+            usual().gap(edge, 2),
+            usual().gap(5, edge),
+            usual().two_piece_gap([[5, edge / 9], [edge, 0]]),
+        ] {
             let shape = any_shape(&mut random, 200);
             let [query, target] = random.related(BASES, shape, 0.2);
             Case::new(&scheme, random.pick(&MODES), &query, &target).check(&solvers);
@@ -61,30 +65,30 @@ fn steep_slopes_at_every_magnitude(backend: Backend) {
 /// check's margins overflows.
 fn the_largest_accepted_scoring_is_exact(backend: Backend) {
     let (solvers, judge) = (solvers(backend), Solver::new(Backend::Reference).unwrap());
-    let weights =
+    // A match, a mismatch, and the opening and extension of each piece.
+    let one_piece =
         [[2, 3, 5, 2], [1, 0, 0, 0], [0, 1, 0, 1], [0, 1, 1, 0], [0, 0, 0, 1], [1, 1, 0, 0], [0, 1, 0, 0]];
-    for (seed, mut random) in seeds(56) {
+    let two_piece = [[1, 2, 1, 2, 4, 1], [0, 1, 0, 1, 2, 0]];
+    let weights =
+        [&one_piece.map(|[a, b, open, extend]| [a, b, open, extend, open, extend])[..], &two_piece].concat();
+    for (seed, mut random) in seeds(8 * weights.len()) {
         let (mode, shape) = (MODES[seed % 4], any_shape(&mut random, 150));
         let [query, target] = match random.below(3) {
             0 => [vec![b'A'; shape.0], vec![b'C'; shape.1]],
             kind => random.related(BASES, shape, if kind == 1 { 0.0 } else { 0.3 }),
         };
         let scaled = |factor: i32| {
-            let [matched, mismatch_cost, open, extend] =
-                weights[seed % 7].map(|weight| factor.saturating_mul(weight));
-            (matched, -mismatch_cost, Gap { open, extend })
+            let [matched, mismatch_cost, open, extend, long_open, long_extend] =
+                weights[seed % weights.len()].map(|weight| factor.saturating_mul(weight));
+            Scheme::dna(matched, -mismatch_cost).two_piece_gap([[open, extend], [long_open, long_extend]])
         };
         let factor = (0..31).rev().fold(0, |accepted, bit| {
-            let (matched, mismatched, gap) = scaled(accepted | 1 << bit);
-            let aligner = Aligner::new(mode, Scoring::dna(matched, mismatched).gap(gap));
+            let aligner = Aligner::new(mode, scaled(accepted | 1 << bit).scoring);
             accepted | i32::from(judge.score(&aligner, &query, &target).is_ok()) << bit
         });
         let needless = i64::from(factor) * 2 * (shape.0 + shape.1 + 20) as i64 <= i64::from(i32::MAX) / 2;
-        assert!(!needless, "{mode} at {shape:?} refuses {:?}", scaled(factor + 1));
-
-        let (matched, mismatched, gap) = scaled(factor);
-        let scheme = Scheme::dna(matched, mismatched).gap(gap.open, gap.extend);
-        Case::new(&scheme, mode, &query, &target).check(&solvers);
+        assert!(!needless, "{mode} at {shape:?} refuses {:?}", scaled(factor + 1).scoring);
+        Case::new(&scaled(factor), mode, &query, &target).check(&solvers);
     }
 }
 
@@ -100,6 +104,8 @@ fn a_short_query_is_accepted_in_a_long_target(backend: Backend) {
 fn what_could_overflow_is_refused(backend: Backend) {
     let solver = Solver::new(backend).unwrap();
     let gapped = |open, extend| Scoring::dna(2, -3).gap(Gap { open, extend });
+    let and_piece =
+        |open, extend| Scoring::dna(2, -3).two_piece_gap(Gap { open, extend }, Gap { open: 4, extend: 2 });
     let refused = [
         (Mode::Local, Scoring::dna(1 << 24, -3), "32 bits"),
         (Mode::Local, Scoring::uniform(Alphabet::Text, 1, 1 << 24), "32 bits"),
@@ -109,6 +115,10 @@ fn what_could_overflow_is_refused(backend: Backend) {
         (Mode::Overlap, gapped(i32::MAX, i32::MAX), "32 bits"),
         (Mode::Global, gapped(-1, 2), "negative"),
         (Mode::Local, gapped(5, -2), "negative"),
+        (Mode::Local, and_piece(i32::MAX, 1), "32 bits"),
+        (Mode::Global, and_piece(24, -1), "negative"),
+        (Mode::Infix, and_piece(-1, 100), "negative"),
+        (Mode::Local, and_piece(i32::MIN, i32::MAX), "negative"),
     ];
     for (mode, scoring, cause) in refused {
         let (aligner, letters) = (Aligner::new(mode, scoring), [b'A'; 128]);

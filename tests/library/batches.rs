@@ -18,6 +18,7 @@ on_every_backend!(
     many_targets_fill_the_lanes,
     many_pairs_fill_the_lanes,
     heights_beside_each_edge,
+    two_pieces_in_full_lanes,
     a_long_record_among_short_ones,
     scores_beside_the_limits_of_narrow_lanes,
     ties_keep_the_order_of_the_database,
@@ -59,6 +60,10 @@ fn scorings() -> Vec<(Scoring, &'static [u8])> {
         (Scoring::matrix(lopsided), b"012"),
         (Scoring::dna(400, -500).gap(gap(700, 300)), b"ACGTN"),
         (Scoring::dna(100_000, -70_000).gap(gap(90_000, 40_000)), BASES),
+        (Scoring::dna(2, -4).two_piece_gap(gap(1, 2), gap(5, 1)), b"ACGTN"),
+        (blosum62().two_piece_gap(gap(5, 4), gap(12, 0)), AMINO_ACIDS),
+        (Scoring::dna(9, -9).two_piece_gap(gap(10, 30), gap(130, 1)), BASES),
+        (Scoring::dna(900, -700).two_piece_gap(gap(300, 9000), gap(40_000, 20)), BASES),
     ]
 }
 
@@ -222,6 +227,23 @@ fn heights_beside_each_edge(backend: Backend) {
         trial.check_paired(&aligner, &queries, &targets);
         trial.check_paired(&aligner, &targets, &queries);
         trial.check_all(&aligner, &queries, &targets[..2].to_vec(), 1);
+    }
+}
+
+/// Each target has lost a stretch, and the queries' heights take one strip or two of each kernel.
+fn two_pieces_in_full_lanes(backend: Backend) {
+    let trial = Trial::new(backend);
+    let scoring = Scoring::dna(2, -4).two_piece_gap(Gap { open: 4, extend: 2 }, Gap { open: 24, extend: 1 });
+    for (seed, mut random) in seeds(4) {
+        let mut queries = family(&mut random, BASES, [&[60, 150, 190, 250, 310][..], &[170; 35]].concat());
+        let mut targets = queries.split_off(5);
+        for target in &mut targets {
+            let at = 30 + random.below(30);
+            target.drain(at..at + random.below(80));
+        }
+        let aligner = aligner(&mut random, MODES[seed % 4], &scoring);
+        trial.check_all(&aligner, &queries, &targets, 3);
+        trial.check_paired(&aligner, &targets, &queries.iter().cycle().take(35).cloned().collect());
     }
 }
 

@@ -210,3 +210,35 @@ fn a_scoring_without_statistics_lists_those_with() {
         assert!(error.contains("BLOSUM62: 11/2") && error.contains("match 2, mismatch -3: 4/4"), "{error}");
     }
 }
+
+fn with_pieces(pieces: [(i32, i32); 2]) -> Scoring {
+    let [first, second] = pieces.map(|(open, extend)| Gap { open, extend });
+    Scoring::dna(2, -3).two_piece_gap(first, second)
+}
+
+#[test]
+fn two_pieces_come_in_either_order_and_last_until_one_replaces_them() {
+    let (short, long) = (Gap { open: 4, extend: 2 }, Gap { open: 24, extend: 1 });
+    let scoring = with_pieces([(24, 1), (4, 2)]);
+    assert_eq!(scoring, with_pieces([(4, 2), (24, 1)]));
+    assert_eq!((scoring.gap_costs(), scoring.long_gap_costs()), (short, Some(long)));
+    assert_eq!(scoring.to_string(), "match 2, mismatch -3, gap open 4,24, extend 2,1");
+    assert_eq!(scoring.gap(long).long_gap_costs(), None);
+}
+
+#[test]
+fn a_piece_that_is_never_the_cheaper_is_dropped() {
+    let one_piece = Scoring::dna(2, -3).gap(Gap { open: 4, extend: 2 });
+    // The last two have the lower opening cost, which no gap pays alone.
+    for other in [(4, 2), (9, 2), (4, 3), (9, 5), (3, 3), (0, 7)] {
+        assert_eq!(with_pieces([(4, 2), other]), one_piece);
+        assert_eq!(with_pieces([other, (4, 2)]), one_piece);
+    }
+}
+
+#[test]
+fn two_pieces_have_statistics_only_if_chance_has_no_use_for_the_long_one() {
+    let statistics = |long| with_pieces([(4, 2), long]).statistics().ok();
+    assert_eq!(statistics((24, 1)), Some(statistics((4, 2)).unwrap()));
+    assert_eq!([(8, 1), (100, 0)].map(statistics), [None; 2]);
+}

@@ -11,6 +11,7 @@ use crate::support::solvers::{Subject, on_fast_backends, scale, seeds, usual_sol
 
 on_fast_backends!(
     awkward_pairs,
+    awkward_pairs_with_two_pieces,
     awkward_pairs_in_one_call,
     only_related_pairs_are_skipped,
     a_long_path_across_a_long_gap,
@@ -47,6 +48,18 @@ fn any_scoring(random: &mut Random) -> (Scoring, &'static [u8]) {
     }
 }
 
+fn any_two_pieces(random: &mut Random) -> (Scoring, &'static [u8]) {
+    let (scoring, letters, pieces) = match random.below(7) {
+        0 => (Scoring::dna(1, -2), BASES, [(0, 2), (3, 1)]),
+        1 => (Scoring::dna(3, -4), BASES, [(2, 3), (60, 0)]),
+        2 => (Scoring::dna(300, -400), BASES, [(500, 400), (9000, 150)]),
+        3 => (Scoring::matrix(Matrix::builtin("BLOSUM62").unwrap()), AMINO_ACIDS, [(9, 3), (30, 1)]),
+        _ => (Scoring::dna(2, -4), BASES, [(4, 2), (24, 1)]),
+    };
+    let [short, long] = pieces.map(|(open, extend)| Gap { open, extend });
+    (scoring.two_piece_gap(short, long), letters)
+}
+
 /// Near copies of at least `length` letters, with what misleads a chain of seeds or hugs the edge of a band.
 fn awkward_pair(random: &mut Random, letters: &[u8], length: usize) -> [Vec<u8>; 2] {
     let mut original = random.letters(letters, length + 300);
@@ -81,11 +94,18 @@ fn has_skipped(solver: &Subject) -> bool {
 }
 
 fn awkward_pairs(backend: Backend) {
+    check_awkward_pairs(backend, 32, any_scoring);
+}
+
+fn awkward_pairs_with_two_pieces(backend: Backend) {
+    check_awkward_pairs(backend, 20, any_two_pieces);
+}
+
+fn check_awkward_pairs(backend: Backend, count: usize, draw: fn(&mut Random) -> (Scoring, &'static [u8])) {
     let (solvers, reference) = (subjects(backend), usual_solver(Backend::Reference));
-    let count = 32;
     let mut skipped = 0;
     for (seed, mut random) in seeds(count) {
-        let (scoring, letters) = any_scoring(&mut random);
+        let (scoring, letters) = draw(&mut random);
         let [query, target] = awkward_pair(&mut random, letters, 2700);
         let strands = if letters == BASES && random.chance(0.3) { Strands::Both } else { Strands::Forward };
         let query =
@@ -104,9 +124,12 @@ fn awkward_pairs(backend: Backend) {
 /// Among them are unrelated pairs, small ones, and one whose two strands tie.
 fn awkward_pairs_in_one_call(backend: Backend) {
     let (solvers, reference) = (subjects(backend), usual_solver(Backend::Reference));
-    for (seed, mut random) in seeds(4) {
-        let (scoring, letters) =
-            if seed < 4 { (Scoring::dna(2, -3), BASES) } else { any_scoring(&mut random) };
+    for (seed, mut random) in seeds(8) {
+        let (scoring, letters) = match seed / 4 {
+            0 => (Scoring::dna(2, -3), BASES),
+            round if round % 2 == 1 => any_two_pieces(&mut random),
+            _ => any_scoring(&mut random),
+        };
         let mut pairs =
             Vec::from([2700, 3000, 4000].map(|length| awkward_pair(&mut random, letters, length)));
         pairs[1][0] = if letters == BASES { reverse_complement(&pairs[1][0]) } else { pairs[1][0].clone() };
@@ -159,12 +182,14 @@ fn only_related_pairs_are_skipped(backend: Backend) {
 fn a_long_path_across_a_long_gap(backend: Backend) {
     let (solver, peer) =
         (Subject::new(backend, "", Options::default().threads(4)), usual_solver(Backend::Cpu));
-    for (seed, mut random) in seeds(4) {
+    for (seed, mut random) in seeds(8) {
         let original = random.letters(BASES, 12_000 * scale().min(20));
         let (at, length) = (random.below(original.len() / 2), 100 + random.below(original.len() / 30));
         let mut pair = [random.apart(&[&original[..at], &original[at + length..]].concat(), 0.02), original];
         pair.swap(0, random.below(2));
-        let aligner = Aligner::new(MODES[seed % 4], Scoring::dna(2, -3));
+        let short = Gap { open: 5, extend: 2 };
+        let long = if seed % 8 < 4 { short } else { Gap { open: 24, extend: 1 } };
+        let aligner = Aligner::new(MODES[seed % 4], Scoring::dna(2, -3).two_piece_gap(short, long));
         let expected = peer.align(&aligner.clone().every_cell(), &pair[0], &pair[1]).unwrap();
         assert_eq!(solver.align(&aligner, &pair[0], &pair[1]).unwrap(), expected, "seed {seed}");
         assert!(has_skipped(&solver), "seed {seed}");

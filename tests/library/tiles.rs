@@ -18,12 +18,15 @@ fn with_strips_of(backend: Backend, rows: usize, options: Options) -> Subject {
 /// diagonal makes them rise fastest, and mismatches make them fall fastest.
 fn a_tall_strip_fills_its_lanes(backend: Backend) {
     let peer = peer_of(backend);
-    for (seed, mut random) in seeds(24) {
+    for (seed, mut random) in seeds(48) {
         let rows = [256, 512, 1024, 256, 512, 2048][seed % 6];
         let (solver, length) = (with_strips_of(backend, rows, Options::default()), rows + 300);
         let slope = (32_768.0 * (0.5 + 0.7 * random.unit()) / length as f64) as i32;
         let extend = random.between(1, slope / 4);
         let scheme = Scheme::dna(slope - 2 * extend, -2 * extend - 1).gap(random.between(0, 5), extend);
+        // The long piece is barely the cheaper, so that scores still fall as fast.
+        let scheme =
+            if seed % 48 < 24 { scheme } else { scheme.two_piece_gap([[0, extend], [40, extend - 1]]) };
         let [query, target] = if random.chance(0.75) {
             random.related(BASES, (length, length), 0.0)
         } else {
@@ -59,17 +62,21 @@ mod gpu {
 
     #[test]
     fn every_shape_of_alignment_kernel() {
-        // The last two outgrow 16-bit lanes, and bytes.
+        // With either number of pieces, the last two outgrow 16-bit lanes, and bytes.
         let schemes = [
             (Scheme::dna(2, -3), BASES),
             (Scheme::builtin("BLOSUM62"), AMINO_ACIDS),
             (Scheme::dna(60, -90).gap(5, 50), BASES),
             (Scheme::dna(200, -300).gap(500, 200), BASES),
+            (Scheme::dna(2, -4).two_piece_gap([[2, 2], [8, 1]]), BASES),
+            (Scheme::dna(60, -90).two_piece_gap([[5, 50], [200, 10]]), BASES),
+            (Scheme::dna(200, -300).two_piece_gap([[300, 200], [900, 50]]), BASES),
         ];
         for rows in [256, 512, 1024, 2048] {
             let solvers = solvers(rows);
-            for (seed, mut random) in seeds(8) {
-                let ((scheme, letters), shape) = (&schemes[seed / 2 % 4], shape(&mut random, rows));
+            for (seed, mut random) in seeds(2 * schemes.len()) {
+                let ((scheme, letters), shape) =
+                    (&schemes[seed / 2 % schemes.len()], shape(&mut random, rows));
                 let [query, target] = random.related(letters, shape, 0.2);
                 // The local floor has kernels of its own, so every other case is local.
                 let mode = if seed % 2 == 0 {

@@ -1,4 +1,4 @@
-//! Gotoh's alignment with its three full tables in 64 bits, and the documented rule for ties.
+//! Gotoh's alignment with full tables in 64 bits, and the documented rule for ties.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -101,6 +101,8 @@ impl<'a> Tables<'a> {
     fn fill(scheme: &'a Scheme, mode: Mode, query: &'a [u8], target: &'a [u8]) -> Self {
         let shape = (query.len() + 1, target.len() + 1);
         let [mut deletion, mut insertion] = [(); 2].map(|()| Array2::from_elem(shape, IMPOSSIBLE));
+        // Each piece has gaps of its own.
+        let mut insertions = vec![[IMPOSSIBLE; 2]; shape.1];
         let mut best = Array2::from_shape_fn(shape, |cell| match (cell, mode) {
             ((0, j), Mode::Global) => -scheme.gap_cost(j),
             ((i, 0), Mode::Global | Mode::Infix) => -scheme.gap_cost(i),
@@ -108,9 +110,14 @@ impl<'a> Tables<'a> {
         });
         let floor = if mode == Mode::Local { 0 } else { IMPOSSIBLE };
         for i in 1..shape.0 {
-            for j in 1..shape.1 {
-                deletion[(i, j)] = deletion[(i, j - 1)].max(best[(i, j - 1)] - scheme.open) - scheme.extend;
-                insertion[(i, j)] = insertion[(i - 1, j)].max(best[(i - 1, j)] - scheme.open) - scheme.extend;
+            let mut deletions = [IMPOSSIBLE; 2];
+            for (j, insertions) in insertions.iter_mut().enumerate().skip(1) {
+                for (piece, [open, extend]) in scheme.pieces.iter().enumerate() {
+                    deletions[piece] = deletions[piece].max(best[(i, j - 1)] - open) - extend;
+                    insertions[piece] = insertions[piece].max(best[(i - 1, j)] - open) - extend;
+                }
+                deletion[(i, j)] = deletions[0].max(deletions[1]);
+                insertion[(i, j)] = insertions[0].max(insertions[1]);
                 let paired = best[(i - 1, j - 1)] + scheme.pair(query[i - 1], target[j - 1]);
                 best[(i, j)] = paired.max(deletion[(i, j)]).max(insertion[(i, j)]).max(floor);
             }
@@ -156,7 +163,7 @@ impl<'a> Tables<'a> {
             return if i == 0 { ('D', j) } else { ('I', i) };
         }
         let (a, b, score) = (self.query[i - 1], self.target[j - 1], best[(i, j)]);
-        // Preferring a gap's opening to its extension picks the shortest gap that gives the score.
+        // A gap is the shortest that gives the score.
         if score == best[(i - 1, j - 1)] + scheme.pair(a, b) {
             (if scheme.equal(a, b) { '=' } else { 'X' }, 1)
         } else if score == self.ending_in_deletion[(i, j)] {

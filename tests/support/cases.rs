@@ -113,9 +113,13 @@ impl Draw<'_> {
         let any_gap = Gap { open: random.between(0, 12), extend: random.between(1, 3) };
         // The default costs have kernels of their own.
         let gap = random.pick(&[any_gap, any_gap, Gap { open: 5, extend: 2 }]);
+        let long_gap =
+            Gap { open: gap.open + random.between(2, 40), extend: random.between(0, gap.extend - 1) };
+        let scoring =
+            if random.chance(0.3) { scoring.two_piece_gap(gap, long_gap) } else { scoring.gap(gap) };
         let mode = random.pick(&[Mode::Global, Mode::Local, Mode::Infix, Mode::Overlap]);
         let strands = if is_on_both_strands { Strands::Both } else { Strands::Forward };
-        (Aligner::new(mode, scoring.gap(gap)).strands(strands), letters)
+        (Aligner::new(mode, scoring).strands(strands), letters)
     }
 
     /// Two related sequences, for a grid whose cells each cost `weight`.

@@ -9,8 +9,8 @@ use wavetile::{Alphabet, Gap, Matrix, Scoring};
 #[derive(Clone)]
 pub struct Scheme {
     pub scoring: Scoring,
-    pub open: i64,
-    pub extend: i64,
+    /// Each piece's opening and extension costs. A gap pays the cheapest.
+    pub pieces: Vec<[i64; 2]>,
     alphabet: Alphabet,
     /// The letters that a matrix lists.
     listed: Vec<u8>,
@@ -53,7 +53,14 @@ impl Scheme {
 
     pub fn gap(self, open: i32, extend: i32) -> Self {
         let scoring = self.scoring.gap(Gap { open, extend });
-        Self { scoring, open: open.into(), extend: extend.into(), ..self }
+        Self { scoring, pieces: vec![[open.into(), extend.into()]], ..self }
+    }
+
+    /// Each of the `pieces` is an opening and an extension cost.
+    pub fn two_piece_gap(self, pieces: [[i32; 2]; 2]) -> Self {
+        let [first, second] = pieces.map(|[open, extend]| Gap { open, extend });
+        let pieces = pieces.map(|piece| piece.map(i64::from)).to_vec();
+        Self { scoring: self.scoring.two_piece_gap(first, second), pieces, ..self }
     }
 
     pub fn pair(&self, query: u8, target: u8) -> i64 {
@@ -61,7 +68,8 @@ impl Scheme {
     }
 
     pub fn gap_cost(&self, length: usize) -> i64 {
-        if length == 0 { 0 } else { self.open + length as i64 * self.extend }
+        let costs = self.pieces.iter().map(|[open, extend]| open + length as i64 * extend);
+        if length == 0 { 0 } else { costs.min().unwrap() }
     }
 
     pub fn equal(&self, a: u8, b: u8) -> bool {
@@ -103,8 +111,8 @@ impl Scheme {
             letter => letter,
         };
         let pairs = (0..256).map(|a| std::array::from_fn(|b| score(scored_as(a), scored_as(b)))).collect();
-        let (open, extend) = if alphabet == Alphabet::Protein { (11, 1) } else { (5, 2) };
-        Self { scoring, open, extend, alphabet, listed: Vec::new(), pairs }
+        let pieces = vec![if alphabet == Alphabet::Protein { [11, 1] } else { [5, 2] }];
+        Self { scoring, pieces, alphabet, listed: Vec::new(), pairs }
     }
 }
 

@@ -20,7 +20,7 @@ use crate::grid::{Band, Recurrence};
 use crate::grid::{
     BorderSource, ComputedBorders, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink,
 };
-use crate::rules::align::{Affine, Gap, Mode, Scores, Scoring};
+use crate::rules::align::{Affine, Gap, Gotoh, Mode, Scores, Scoring, with_pieces};
 use crate::rules::min_plus::MinPlus;
 
 const MODES: [Mode; 4] = [Mode::Global, Mode::Local, Mode::Infix, Mode::Overlap];
@@ -74,16 +74,27 @@ fn assert_same<T: PartialEq + Debug>(found: &[T], expected: &[T], case: &str) {
     assert_eq!(difference, None, "{case}");
 }
 
+fn with_gaps(scoring: Scoring, gaps: [(i32, i32); 2]) -> Scoring {
+    let [first, second] = gaps.map(|(open, extend)| Gap { open, extend });
+    scoring.two_piece_gap(first, second)
+}
+
 /// Holds both lane widths, at every level, to the reference's borders and peak.
-fn check_alignment(rule: &Affine<'_>, save: SaveMode, plan: StripPlan) {
+fn check_alignment(&pair: &Affine<'_>, save: SaveMode, plan: StripPlan) {
+    with_pieces!(pair.scoring, PIECES => check_recurrence(&Gotoh::<PIECES>::new(pair), save, plan));
+}
+
+fn check_recurrence<const PIECES: usize>(rule: &Gotoh<'_, PIECES>, save: SaveMode, plan: StripPlan) {
     let borders = rule.borders();
     let floor = if rule.is_local() { 0 } else { i32::MIN };
-    let view = |Scores { best, gap }| (best, gap.max(best - rule.scoring.gap_costs().open).max(floor));
+    let view = |Scores::<PIECES> { best, gaps }| -> (i32, [i32; PIECES]) {
+        (best, std::array::from_fn(|piece| gaps[piece].max(best - rule.pieces[piece].open).max(floor)))
+    };
     with_sweep(rule.grid(), &borders, save, |sweep| {
         let expected = reference::sweep(rule, sweep, None).unwrap();
         for cpu in cpus() {
             let case = format!("{}, {}, {}, {:?}, {plan:?}", cpu.level, rule.mode, rule.scoring, sweep.rect);
-            for walker in [walker_in::<i16>, walker_in::<i32>] {
+            for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
                 let found = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu)).unwrap();
                 assert_same(
                     &saved_lines(rule, &found, &borders, view),
@@ -100,8 +111,10 @@ fn check_alignment(rule: &Affine<'_>, save: SaveMode, plan: StripPlan) {
 fn many_workers_save_the_references_borders() {
     let target: Vec<u8> = (0..517).map(|j| (noise(j) % 4) as u8).collect();
     let query = [&target[..150], &[4; 3], &target[20..90], &target[260..]].concat();
-    for (open, extend) in [(5, 2), (0, 1), (9, 0), (0, 0)] {
-        let scoring = &Scoring::dna(2, -3).gap(Gap { open, extend });
+    let one_piece = [(5, 2), (0, 1), (9, 0), (0, 0)].map(|gap| [gap; 2]);
+    let two_piece = [[(4, 2), (24, 1)], [(0, 3), (4, 0)], [(1, 2), (3, 1)], [(2, 5), (40, 1)]];
+    for gaps in one_piece.into_iter().chain(two_piece) {
+        let scoring = &with_gaps(Scoring::dna(2, -3), gaps);
         for (mode, strip_height) in MODES.into_iter().zip([64, 32, 16, 64]) {
             let plan = StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS };
             check_alignment(
@@ -121,11 +134,11 @@ fn a_band_that_just_holds_the_best_path_gives_its_score() {
     let (scoring, band) =
         (&Scoring::dna(2, -9).gap(Gap { open: 5, extend: 1 }), Some(Band { lowest: -70, highest: 40 }));
     for (mode, (strip_height, tile_width)) in MODES.into_iter().zip([(64, 64), (32, 16), (16, 64), (64, 8)]) {
-        let rule = &Affine { query: &query, target: &target, scoring, mode };
+        let rule = &Gotoh::<1>::new(Affine { query: &query, target: &target, scoring, mode });
         let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS };
         with_sweep(rule.grid(), &rule.borders(), SaveMode::ForTraceback, |sweep| {
             for cpu in cpus() {
-                for walker in [walker_in::<i16>, walker_in::<i32>] {
+                for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
                     let found =
                         sweep_by_plan(rule, plan, &Sweep { band, ..*sweep }, None, &|| walker(rule, &cpu))
                             .unwrap();
@@ -140,8 +153,10 @@ fn a_band_that_just_holds_the_best_path_gives_its_score() {
 /// Scores rise as fast as they can where all letters match, and fall as fast as they can where none does.
 #[test]
 fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
-    for (matched, open, extend) in [(60, 0, 0), (1, 0, 20), (1, 5350, 0), (20, 2000, 9)] {
-        let scoring = &Scoring::dna(matched, -100_000).gap(Gap { open, extend });
+    let one_piece = [(60, (0, 0)), (1, (0, 20)), (1, (5350, 0)), (20, (2000, 9))];
+    let two_piece = [(1, [(0, 20), (21, 0)]), (1, [(0, 20), (2, 19)]), (20, [(3, 9), (2000, 1)])];
+    for (matched, gaps) in one_piece.map(|(matched, gap)| (matched, [gap; 2])).into_iter().chain(two_piece) {
+        let scoring = &with_gaps(Scoring::dna(matched, -100_000), gaps);
         let strip_height = (1..64).map(|k| 32 * k).rfind(|&rows| holds_strip::<i16>(scoring, rows)).unwrap();
         let plan = StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2 };
         let query = &vec![0; 3 * strip_height - 5];

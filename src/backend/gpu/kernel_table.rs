@@ -52,6 +52,33 @@ const fn with_io_warp(rows: usize, step: usize, tile: usize) -> KernelConfig {
     KernelConfig { has_io_warp: true, ..config(rows, step, tile) }
 }
 
+/// An alignment's families: for one piece of gap costs and for two, each without the local floor and with it.
+pub type Alignments = [[KernelFamily; 2]; 2];
+
+/// `$rule` stops short of its last two template arguments, which are the floor and the gap costs.
+macro_rules! alignments {
+    ($name:literal, $rule:literal, $one_piece:expr, $two_piece:expr) => {
+        [
+            alignments!($name, $rule, "AnyGap<1>"; $one_piece),
+            alignments!(concat!($name, "_two_piece"), $rule, "AnyGap<2>"; $two_piece),
+        ]
+    };
+    ($name:expr, $rule:literal, $gap:literal; $family:expr) => {[
+        KernelFamily { name: concat!("align_", $name), rule: concat!($rule, ", false, ", $gap, ">"), ..$family },
+        KernelFamily { name: concat!("local_", $name), rule: concat!($rule, ", true, ", $gap, ">"), ..$family },
+    ]};
+}
+
+/// A second piece adds a word to the carry, and three instructions on the min/max pipe at two cycles each. Where a
+/// family has many `configs`, it gets fewer, to keep the build short.
+const fn two_piece(family: KernelFamily, configs: &'static [KernelConfig]) -> KernelFamily {
+    let mut walker = family.walker;
+    if let WalkerKind::Sequence { carry_bytes, .. } | WalkerKind::Batch { carry_bytes, .. } = &mut walker {
+        *carry_bytes += 4;
+    }
+    KernelFamily { walker, cycles: family.cycles + 6.0, configs, ..family }
+}
+
 const PACKED: KernelFamily = KernelFamily {
     name: "",
     source: "align.cu",
@@ -72,11 +99,8 @@ const WIDE: KernelFamily = KernelFamily {
 };
 const GENERAL: KernelFamily = KernelFamily { cycles: 20.0, configs: &[config(8, 2, 64)], ..WIDE };
 
-/// Alignment, without the local floor and with it.
-pub const ALIGN_PACKED: [KernelFamily; 2] = [
-    KernelFamily { name: "align_packed", rule: "Align<Packed, OwnProfile, false>", ..PACKED },
-    KernelFamily { name: "local_packed", rule: "Align<Packed, OwnProfile, true>", ..PACKED },
-];
+pub const ALIGN_PACKED: Alignments =
+    alignments!("packed", "Align<Packed, OwnProfile", PACKED, two_piece(PACKED, PACKED.configs));
 /// Long local alignments with DNA's default gap costs as constants. 30 rows spread a megabase over 521 of an
 /// H200's 528 schedulers.
 pub const LOCAL_DEFAULT_GAP: KernelFamily = KernelFamily {
@@ -93,14 +117,10 @@ pub const LOCAL_DEFAULT_GAP: KernelFamily = KernelFamily {
 };
 /// The opening and extension costs in that rule.
 pub const DEFAULT_GAP: (i32, i32) = (5, 2);
-pub const ALIGN_WIDE: [KernelFamily; 2] = [
-    KernelFamily { name: "align_wide", rule: "Align<Wide, OwnProfile, false>", ..WIDE },
-    KernelFamily { name: "local_wide", rule: "Align<Wide, OwnProfile, true>", ..WIDE },
-];
-pub const ALIGN_GENERAL: [KernelFamily; 2] = [
-    KernelFamily { name: "align_general", rule: "Align<Wide, ScoreTable, false>", ..GENERAL },
-    KernelFamily { name: "local_general", rule: "Align<Wide, ScoreTable, true>", ..GENERAL },
-];
+pub const ALIGN_WIDE: Alignments =
+    alignments!("wide", "Align<Wide, OwnProfile", WIDE, two_piece(WIDE, WIDE.configs));
+pub const ALIGN_GENERAL: Alignments =
+    alignments!("general", "Align<Wide, ScoreTable", GENERAL, two_piece(GENERAL, GENERAL.configs));
 
 const PATH_F32: KernelFamily = KernelFamily {
     name: "path_f32",
@@ -188,40 +208,37 @@ const GENERAL_BATCH: KernelFamily = KernelFamily {
     ..BATCH
 };
 
-/// Small alignments, without the local floor and with it: of one query to a warp, of any pairs, of any scoring, and
-/// with traceback.
-pub const BATCH_SEARCH: [KernelFamily; 2] = [
-    KernelFamily { name: "align_search", rule: "AlignBatch<Packed, CommonProfile, false, false>", ..SEARCH },
-    KernelFamily { name: "local_search", rule: "AlignBatch<Packed, CommonProfile, true, false>", ..SEARCH },
-];
-pub const BATCH_PAIRED: [KernelFamily; 2] = [
-    KernelFamily { name: "align_paired", rule: "AlignBatch<Packed, OwnProfile, false, false>", ..PAIRED },
-    KernelFamily { name: "local_paired", rule: "AlignBatch<Packed, OwnProfile, true, false>", ..PAIRED },
-];
-pub const BATCH_GENERAL: [KernelFamily; 2] = [
-    KernelFamily {
-        name: "align_paired_general",
-        rule: "AlignBatch<Wide, ScoreTable, false, false>",
-        ..GENERAL_BATCH
-    },
-    KernelFamily {
-        name: "local_paired_general",
-        rule: "AlignBatch<Wide, ScoreTable, true, false>",
-        ..GENERAL_BATCH
-    },
-];
-pub const BATCH_TRACED: [KernelFamily; 2] = [
-    KernelFamily { name: "align_traced", rule: "AlignBatch<Packed, OwnProfile, false, true>", ..BATCH },
-    KernelFamily { name: "local_traced", rule: "AlignBatch<Packed, OwnProfile, true, true>", ..BATCH },
-];
+/// Small alignments: of one query to a warp, of any pairs, of any scoring, and with traceback.
+pub const BATCH_SEARCH: Alignments = alignments!(
+    "search",
+    "AlignBatch<Packed, CommonProfile, false",
+    SEARCH,
+    two_piece(SEARCH, &[config(20, 2, 0), config(24, 2, 0), config(32, 2, 0)])
+);
+pub const BATCH_PAIRED: Alignments =
+    alignments!("paired", "AlignBatch<Packed, OwnProfile, false", PAIRED, two_piece(PAIRED, PAIRED.configs));
+pub const BATCH_GENERAL: Alignments = alignments!(
+    "paired_general",
+    "AlignBatch<Wide, ScoreTable, false",
+    GENERAL_BATCH,
+    two_piece(GENERAL_BATCH, GENERAL_BATCH.configs)
+);
+pub const BATCH_TRACED: Alignments =
+    alignments!("traced", "AlignBatch<Packed, OwnProfile, true", BATCH, two_piece(BATCH, BATCH.configs));
 
-/// Before and after the chain has swept a list of pairs: their mode's borders, and their ends and tracebacks.
-pub const ALIGN_LIST: [KernelFamily; 2] =
-    [MODE_BORDERS, KernelFamily { name: "list_traceback", rule: "ListTraceback", ..MODE_BORDERS }];
+/// Before and after the chain has swept a list of pairs: their mode's borders, and their ends and tracebacks. For one
+/// piece of gap costs, and for two.
+pub const ALIGN_LIST: [[KernelFamily; 2]; 2] = [
+    [MODE_BORDERS, KernelFamily { name: "list_traceback", rule: "ListTraceback<1>", ..MODE_BORDERS }],
+    [
+        KernelFamily { name: "list_borders_two_piece", rule: "ListBorders<2>", ..MODE_BORDERS },
+        KernelFamily { name: "list_traceback_two_piece", rule: "ListTraceback<2>", ..MODE_BORDERS },
+    ],
+];
 const MODE_BORDERS: KernelFamily = KernelFamily {
     name: "list_borders",
     source: "align_list.cu",
-    rule: "ListBorders",
+    rule: "ListBorders<1>",
     walker: WalkerKind::Rectangles,
     cycles: 0.0,
     configs: &[config(1, 1, 0)],
@@ -289,19 +306,21 @@ pub const DILATION: [KernelFamily; 2] = [
 ];
 
 pub fn families() -> Vec<KernelFamily> {
-    let pairs = [
+    let alignments = [
         ALIGN_PACKED,
         ALIGN_WIDE,
         ALIGN_GENERAL,
-        PATH,
-        [INTEGRAL_I64, INTEGRAL_F64],
-        DTW_PLAIN,
-        DTW_ANY,
         BATCH_SEARCH,
         BATCH_PAIRED,
         BATCH_GENERAL,
         BATCH_TRACED,
         ALIGN_LIST,
+    ];
+    let others = [
+        PATH,
+        [INTEGRAL_I64, INTEGRAL_F64],
+        DTW_PLAIN,
+        DTW_ANY,
         DTW_BATCH_PLAIN,
         DTW_BATCH_ANY,
         SOR,
@@ -309,7 +328,7 @@ pub fn families() -> Vec<KernelFamily> {
         EIKONAL,
         DILATION,
     ];
-    pairs.into_iter().flatten().chain([LOCAL_DEFAULT_GAP]).collect()
+    alignments.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
 }
 
 impl KernelFamily {

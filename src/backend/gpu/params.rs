@@ -100,8 +100,14 @@ pub(crate) struct DeviceScoring {
     pub scores: Address,
     pub query_letters: i32,
     pub target_letters: i32,
-    pub first_cost: i32,
-    pub extend_cost: i32,
+    pub pieces: [DeviceGap; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceGap {
+    pub first: i32,
+    pub extend: i32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -157,8 +163,10 @@ pub(crate) struct AlignBatchInputs {
     pub mode: i32,
 }
 
-/// The shared memory of `ListTraceback`.
-pub(crate) const LIST_TRACEBACK_BYTES: usize = 256 * (128 + 8 + 1);
+/// The shared memory of `ListTraceback`: for each column, its moves, its top border and its letter.
+pub(crate) const fn list_traceback_bytes(pieces: usize) -> usize {
+    256 * (128 * pieces + 4 * (1 + pieces) + 1)
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

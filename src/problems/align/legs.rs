@@ -12,13 +12,13 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::grid::Point;
 use crate::grid::traceback::SweptGrid;
-use crate::rules::align::{Affine, Cigar, CigarTracer, TraceState};
+use crate::rules::align::{Cigar, CigarTracer, Gotoh, TraceState};
 
 /// A wrong guess costs a piece or two, which should be a small part of a leg.
 const FEWEST_PANELS_IN_A_LEG: usize = 4;
 const LEGS_FOR_EACH_THREAD: usize = 4;
 
-type Swept<'a> = SweptGrid<'a, Affine<'a>>;
+type Swept<'a, const PIECES: usize> = SweptGrid<'a, Gotoh<'a, PIECES>>;
 type Entry = (Point, TraceState);
 
 /// A path's way through one piece.
@@ -28,7 +28,11 @@ struct Crossing {
 }
 
 /// Where the path from `end` stops or meets a border, and its columns from the last to the first.
-pub(super) fn trace_in_legs(swept: &Swept<'_>, end: Point, score: i32) -> Result<(Point, Cigar)> {
+pub(super) fn trace_in_legs<const PIECES: usize>(
+    swept: &Swept<'_, PIECES>,
+    end: Point,
+    score: i32,
+) -> Result<(Point, Cigar)> {
     let (threads, spacing) = (rayon::current_num_threads(), swept.saved.spacing());
     let leg_rows = spacing * FEWEST_PANELS_IN_A_LEG.max(end.0 / spacing / (LEGS_FOR_EACH_THREAD * threads));
     let mut whole = CigarTracer::new(TraceState::at_end(score));
@@ -58,7 +62,7 @@ pub(super) fn trace_in_legs(swept: &Swept<'_>, end: Point, score: i32) -> Result
     Ok((at, whole.reversed))
 }
 
-fn best_on_row(swept: &Swept<'_>, row: usize) -> Result<Entry> {
+fn best_on_row<const PIECES: usize>(swept: &Swept<'_, PIECES>, row: usize) -> Result<Entry> {
     let (first, cells) = swept.saved.row_before(row)?;
     let best = cells.iter().zip(first + 1..).max_by_key(|(cell, _)| cell.best);
     let (cell, column) = best.expect("a band crosses every row");
@@ -66,7 +70,11 @@ fn best_on_row(swept: &Swept<'_>, row: usize) -> Result<Entry> {
 }
 
 /// Goes up to row `top`, unless it leaves the band, as the true path never does.
-fn trace_leg(swept: &Swept<'_>, mut entry: Entry, top: usize) -> Result<Vec<(Entry, Crossing)>> {
+fn trace_leg<const PIECES: usize>(
+    swept: &Swept<'_, PIECES>,
+    mut entry: Entry,
+    top: usize,
+) -> Result<Vec<(Entry, Crossing)>> {
     let mut crossings = Vec::new();
     let goes_on = |(row, column): Point| {
         row > top && column > 0 && swept.saved.band().is_some_and(|band| band.contains(row, column))
@@ -81,7 +89,7 @@ fn trace_leg(swept: &Swept<'_>, mut entry: Entry, top: usize) -> Result<Vec<(Ent
     Ok(crossings)
 }
 
-fn cross(swept: &Swept<'_>, (at, state): Entry) -> Result<Crossing> {
+fn cross<const PIECES: usize>(swept: &Swept<'_, PIECES>, (at, state): Entry) -> Result<Crossing> {
     let mut tracer = CigarTracer::new(state);
     Ok(Crossing { exit: swept.trace_piece(at, &mut tracer)?, tracer })
 }

@@ -6,23 +6,23 @@ use super::legs::trace_in_legs;
 use crate::error::Result;
 use crate::grid::traceback::SweptGrid;
 use crate::grid::{Band, Point, SaveMode};
-use crate::rules::align::{Affine, Cigar, Mode, Traced};
+use crate::rules::align::{Cigar, Gotoh, Mode, Traced};
 use crate::runtime::SolveContext;
 
 /// One strand's grid, swept.
-pub(super) struct ScoredGrid<'a> {
-    rule: &'a Affine<'a>,
+pub(super) struct ScoredGrid<'a, const PIECES: usize> {
+    rule: &'a Gotoh<'a, PIECES>,
     /// `None` if a sequence is empty, so that the grid is all border.
-    swept: Option<SweptGrid<'a, Affine<'a>>>,
+    swept: Option<SweptGrid<'a, Gotoh<'a, PIECES>>>,
     pub score: i32,
     /// Where the alignment ends. A local one's end takes a search, which is left until it is wanted.
     end: Option<Point>,
 }
 
-impl<'a> ScoredGrid<'a> {
+impl<'a, const PIECES: usize> ScoredGrid<'a, PIECES> {
     pub fn sweep(
         context: &'a SolveContext<'_>,
-        rule: &'a Affine<'a>,
+        rule: &'a Gotoh<'a, PIECES>,
         band: Option<Band>,
         save: SaveMode,
     ) -> Result<Self> {

@@ -4,6 +4,7 @@ mod affine;
 mod alphabet;
 mod batch;
 mod cigar;
+mod gaps;
 mod matrix;
 mod mode;
 mod score_range;
@@ -15,11 +16,8 @@ pub(crate) use self::alphabet::*;
 pub use self::alphabet::{Alphabet, reverse_complement};
 pub(crate) use self::batch::*;
 pub use self::cigar::{Cigar, Operation, Run};
+pub(crate) use self::gaps::{GapCosts, with_pieces};
 pub(crate) use self::score_range::*;
 pub(crate) use self::scoring::codes_in;
 pub(crate) use self::traced::*;
-pub use self::{
-    matrix::Matrix,
-    mode::Mode,
-    scoring::{Gap, Scoring},
-};
+pub use self::{gaps::Gap, matrix::Matrix, mode::Mode, scoring::Scoring};

@@ -1,7 +1,10 @@
 //! Proofs that scores fit their integers: 32 bits for any cell, and narrower lanes where a fast path has them.
+//!
+//! Two pieces count as their upper bound here. No gap costs more, and no E or F lies further below its H.
 
+use super::gaps::Gap;
 use super::mode::Mode;
-use super::scoring::{Gap, Scoring};
+use super::scoring::Scoring;
 use crate::error::{Error, Result};
 
 /// The cells that one lane may come to hold.
@@ -28,7 +31,7 @@ impl Scoring {
                 (-lowest, highest.max(-lowest))
             }
             LaneScope::Tile { ahead, behind } => {
-                let (open, fall) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
+                let [open, fall] = self.dearest_gap();
                 let (rise, ahead, behind) =
                     (fall + i128::from(self.best_pair().max(0)), ahead as i128, behind as i128);
                 let below = 2 * open + ahead * fall + behind * rise;
@@ -40,15 +43,20 @@ impl Scoring {
 
     /// A bound on the size of any cell or stand-in, if a grid of this longer side is swept in a band.
     pub(crate) fn magnitude_in_a_band(&self, longer_side: usize) -> i128 {
-        let Gap { open, extend } = self.gap_costs();
-        let slope =
-            [self.best_pair(), self.worst_pair(), extend, extend].map(|score| i128::from(score).abs());
-        32 * i128::from(open) + slope.iter().sum::<i128>() * (longer_side as i128 + 2)
+        let [open, extend] = self.dearest_gap();
+        let slope = i128::from(self.best_pair()).abs() + i128::from(self.worst_pair()).abs() + 2 * extend;
+        32 * open + slope * (longer_side as i128 + 2)
+    }
+
+    /// Its opening and extension costs.
+    fn dearest_gap(&self) -> [i128; 2] {
+        let gap = self.gaps().upper_bound();
+        [gap.open.into(), gap.extend.into()]
     }
 
     /// Bounds on the cells of a grid, lowest first. They only widen as either length grows.
     fn score_range(&self, query_len: usize, target_len: usize, mode: Mode) -> [i128; 2] {
-        let (open, extend) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
+        let [open, extend] = self.dearest_gap();
         let (gain, loss) = (i128::from(self.best_pair()).max(0), (-i128::from(self.worst_pair())).max(0));
         let (rows, columns) = (query_len as i128, target_len as i128);
         let (short, long) = (rows.min(columns), rows.max(columns));
@@ -69,12 +77,12 @@ impl Scoring {
     /// Refuses negative gap costs, and a grid in which 32 bits might not hold some cell less two gaps of
     /// one letter, plus or minus a pair's score. So the engine's arithmetic needs no checks.
     pub(crate) fn validate_range(&self, query_len: usize, target_len: usize, mode: Mode) -> Result<()> {
-        let (open, extend) = (i128::from(self.gap_costs().open), i128::from(self.gap_costs().extend));
-        if open < 0 || extend < 0 {
+        if let Some(Gap { open, extend }) = self.gaps().pieces().find(|piece| piece.is_negative()) {
             return Err(Error::invalid(format!(
                 "gap costs are subtracted, so they cannot be negative: open is {open} and extend is {extend}"
             )));
         }
+        let [open, extend] = self.dearest_gap();
         let [lowest, highest] = self.score_range(query_len, target_len, mode);
         let pair = i128::from(self.best_pair()).max(-i128::from(self.worst_pair()));
         let extremes = [highest + pair, lowest - 2 * (open + extend) - pair];

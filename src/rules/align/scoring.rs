@@ -7,19 +7,9 @@ use rayon::prelude::*;
 
 use super::alphabet::{Alphabet, COMPLEMENTS, UNKNOWN_BASE_SCORE, base_bits};
 use super::cigar::Operation;
+use super::gaps::{Gap, GapCosts};
 use super::matrix::Matrix;
 use crate::error::{Error, Result, Side};
-
-/// A gap of `k` letters costs `open + k * extend`, as in BLAST and minimap2. Neither may be negative.
-///
-/// parasail and Biopython count the first letter in the opening, so 11 and 1 here are their 12 and 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Gap {
-    /// Paid once for each gap.
-    pub open: i32,
-    /// Paid for each of its letters.
-    pub extend: i32,
-}
 
 /// The scores of pairs of letters and the costs of gaps. It is cheap to clone.
 ///
@@ -40,7 +30,7 @@ pub struct Gap {
 pub struct Scoring {
     name: Arc<str>,
     alphabet: Alphabet,
-    gap: Gap,
+    gaps: GapCosts,
     /// The folded letter that each code stands for.
     letters: Arc<[u8]>,
     /// The code of each byte, or `u8::MAX`, which is a code only when every byte has one.
@@ -107,7 +97,22 @@ impl Scoring {
 
     /// Sets the gap costs. Negative ones are refused on solving.
     pub fn gap(self, gap: Gap) -> Self {
-        Self { gap, ..self }
+        Self { gaps: GapCosts::one_piece(gap), ..self }
+    }
+
+    /// Makes each gap cost the less of what two pieces charge, so that one long gap can beat many short ones. They
+    /// may come in either order, and one that is never the cheaper is dropped. Negative costs are refused on solving.
+    ///
+    /// ```
+    /// use wavetile::{Gap, Scoring};
+    ///
+    /// // minimap2's -O4,24 -E2,1
+    /// let (short, long) = (Gap { open: 4, extend: 2 }, Gap { open: 24, extend: 1 });
+    /// let scoring = Scoring::dna(2, -4).two_piece_gap(long, short);
+    /// assert_eq!((scoring.gap_costs(), scoring.long_gap_costs()), (short, Some(long)));
+    /// ```
+    pub fn two_piece_gap(self, first: Gap, second: Gap) -> Self {
+        Self { gaps: GapCosts::two_piece([first, second]), ..self }
     }
 
     /// How sequences are read.
@@ -115,9 +120,14 @@ impl Scoring {
         self.alphabet
     }
 
-    /// What gaps cost.
+    /// What gaps cost or, if there are [two pieces](Self::two_piece_gap), what short ones do.
     pub fn gap_costs(&self) -> Gap {
-        self.gap
+        self.gaps.short
+    }
+
+    /// What long gaps cost, if there are [two pieces](Self::two_piece_gap).
+    pub fn long_gap_costs(&self) -> Option<Gap> {
+        self.gaps.long
     }
 
     /// The offset, from 0, of the first byte that this scoring has no scores for.
@@ -147,10 +157,10 @@ impl Scoring {
         Self {
             name: name.into(),
             alphabet,
-            gap: match alphabet {
+            gaps: GapCosts::one_piece(match alphabet {
                 Alphabet::Protein => Gap { open: 11, extend: 1 },
                 Alphabet::Dna | Alphabet::Text => Gap { open: 5, extend: 2 },
-            },
+            }),
             bases: letters
                 .iter()
                 .map(|&letter| [if alphabet == Alphabet::Dna { bases(letter) } else { 0 }; 2])
@@ -175,6 +185,11 @@ impl Scoring {
     pub(crate) fn score(&self, query: u8, target: u8) -> Option<i32> {
         let (query, target) = (self.code(query), self.code(target));
         (self.is_code(query) && self.is_code(target)).then(|| self.pair(query, target))
+    }
+
+    #[inline]
+    pub(crate) fn gaps(&self) -> GapCosts {
+        self.gaps
     }
 
     /// The number of codes, at most 256. In DNA, 0 to 3 are `ACGT`.
@@ -269,10 +284,10 @@ pub(crate) fn codes_in(codes: &[u8]) -> [bool; 256] {
     codes.par_chunks(1 << 18).map(in_part).reduce(|| [false; 256], join)
 }
 
-/// Such as `BLOSUM62, gap open 11, extend 1`.
+/// Such as `BLOSUM62, gap open 11, extend 1`, or with two pieces `gap open 4,24, extend 2,1`.
 impl fmt::Display for Scoring {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, gap open {}, extend {}", self.name, self.gap.open, self.gap.extend)
+        write!(f, "{}, gap {}", self.name, self.gaps)
     }
 }
 

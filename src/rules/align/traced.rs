@@ -2,10 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use super::affine::{Affine, Scores};
+use super::affine::{Gotoh, Scores};
 use super::cigar::{Cigar, Operation};
 use super::mode::Mode;
-use super::scoring::Gap;
 use crate::grid::{Around, Cell, Point, Pruning, Rect, Recurrence, Step, Tracer};
 
 /// An alignment in the making, from its end backwards.
@@ -19,8 +18,8 @@ pub(crate) struct CigarTracer {
 pub(crate) struct TraceState {
     /// Of the rest.
     score: i32,
-    /// The direction of the gap that the path is inside.
-    inside_gap: Option<Step>,
+    /// The direction of the gap that the path is inside, and the piece that it pays.
+    inside_gap: Option<(Step, usize)>,
 }
 
 impl TraceState {
@@ -36,18 +35,25 @@ impl CigarTracer {
     }
 }
 
-impl Tracer<Affine<'_>> for CigarTracer {
-    /// Prefers to stop, then a pair, then D, then I; and a gap's opening to its further extension.
-    fn visit(&mut self, rule: &Affine<'_>, i: usize, j: usize, around: Around<Scores>) -> Option<Step> {
-        let Cell { east: Scores { best, gap: deletion }, .. } = rule.cell(i, j, around);
-        let step = match self.state.inside_gap {
-            Some(step) => step,
-            None if rule.is_local() && best == 0 => return None,
-            None if best == rule.paired(i, j, around.north_west) => Step::NorthWest,
-            None if best == deletion => Step::West,
-            None => Step::North,
+impl<const PIECES: usize> Tracer<Gotoh<'_, PIECES>> for CigarTracer {
+    /// Prefers to stop, then a pair, then D, then I. A gap is the shortest that explains the score, so the short
+    /// piece goes before the long one, and a gap's opening before its further extension.
+    fn visit(
+        &mut self,
+        rule: &Gotoh<'_, PIECES>,
+        i: usize,
+        j: usize,
+        around: Around<Scores<PIECES>>,
+    ) -> Option<Step> {
+        let Cell { east, south } = rule.cell(i, j, around);
+        let gap = |step, Scores { best, gaps }| Some((step, gaps.iter().position(|&gap| gap == best)?));
+        let (step, piece) = match self.state.inside_gap {
+            Some(inside) => inside,
+            None if rule.is_local() && east.best == 0 => return None,
+            None if east.best == rule.paired(i, j, around.north_west) => (Step::NorthWest, 0),
+            None => gap(Step::West, east).or(gap(Step::North, south)).expect("H is one of its terms"),
         };
-        let extends = |from: Scores| from.gap > from.best - rule.scoring.gap_costs().open;
+        let extends = |from: Scores<PIECES>| from.gaps[piece] > from.best - rule.pieces[piece].open;
         let (operation, from) = match step {
             Step::NorthWest => (rule.scoring.operation(rule.query[i], rule.target[j]), around.north_west),
             Step::West => (Operation::Deletion, around.west),
@@ -55,7 +61,7 @@ impl Tracer<Affine<'_>> for CigarTracer {
         };
         self.reversed.push(operation, 1);
         self.state = match step != Step::NorthWest && extends(from) {
-            true => TraceState { score: from.gap, inside_gap: Some(step) },
+            true => TraceState { score: from.gaps[piece], inside_gap: Some((step, piece)) },
             false => TraceState::at_end(from.best),
         };
         Some(step)
@@ -65,9 +71,9 @@ impl Tracer<Affine<'_>> for CigarTracer {
     /// to pairs.
     fn follow_diagonal(
         &mut self,
-        rule: &Affine<'_>,
+        rule: &Gotoh<'_, PIECES>,
         piece: &Rect,
-        entry: Scores,
+        entry: Scores<PIECES>,
     ) -> Option<ControlFlow<Point, Point>> {
         if self.state.inside_gap.is_some() {
             return None;
@@ -98,22 +104,26 @@ impl Tracer<Affine<'_>> for CigarTracer {
     /// A cell is dead if even the best pairs, and a gap that is open already, could not raise it to the path's score.
     fn pruning(
         &self,
-        rule: &Affine<'_>,
+        rule: &Gotoh<'_, PIECES>,
         piece: &Rect,
-    ) -> Option<Pruning<Scores, impl Fn(Scores, Point) -> bool>> {
-        let Gap { open, extend } = rule.scoring.gap_costs();
-        let [score, gain, open, extend, worst] =
-            [self.state.score, rule.scoring.best_pair().max(0), open, extend, rule.scoring.worst_pair()]
+    ) -> Option<Pruning<Scores<PIECES>, impl Fn(Scores<PIECES>, Point) -> bool>> {
+        let (scoring, gaps) = (rule.scoring, rule.scoring.gaps());
+        let [score, gain, extend, worst] =
+            [self.state.score, scoring.best_pair().max(0), gaps.lower_bound().extend, scoring.worst_pair()]
                 .map(i64::from);
         let dead = score - gain * piece.height().min(piece.width()) as i64 - 1;
-        let is_live = move |cell: Scores, (rows, columns): Point| {
+        let is_live = move |cell: Scores<PIECES>, (rows, columns): Point| {
             i64::from(cell.best) + gain * rows.min(columns) as i64 - extend * rows.abs_diff(columns) as i64
                 >= score
         };
         // A local alignment that could start inside the piece could start anywhere.
-        let lowest =
-            if rule.is_local() { 0 } else { i64::from(i32::MIN) + 2 * (open + extend) - worst.min(0) };
-        (dead >= lowest).then_some(Pruning { is_live, dead: Scores { best: dead as i32, gap: dead as i32 } })
+        let lowest = if rule.is_local() {
+            0
+        } else {
+            i64::from(i32::MIN) + 2 * gaps.upper_bound().cost(1) - worst.min(0)
+        };
+        (dead >= lowest)
+            .then_some(Pruning { is_live, dead: Scores { best: dead as i32, gaps: [dead as i32; PIECES] } })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::backend::cpu::processor::Cpu;
 use crate::error::Result;
 use crate::grid::Monitor;
 use crate::grid::batch::Pairing;
-use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LaneScope, Mode};
+use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LaneScope, Mode, with_pieces};
 
 /// A group's column stays in the second-level cache up to here, and taller strips serve the striped chain well.
 const MOST_ROWS: usize = LONGEST_IN_LANES;
@@ -33,7 +33,9 @@ impl Cpu {
     /// Each pair's score, in the pairing's order, or [`DECLINED`].
     pub fn score_batch(&self, batch: &Batch<'_>, monitor: &Monitor) -> Result<Vec<i32>> {
         let scores: Vec<_> = (0..batch.len()).map(|_| AtomicI32::new(DECLINED)).collect();
-        with_simd!(self.token, simd => Groups { simd, batch, monitor, scores: &scores }.score())?;
+        with_simd!(self.token, simd => with_pieces!(batch.scoring, PIECES => {
+            Groups::<_, PIECES> { simd, batch, monitor, scores: &scores }.score()
+        }))?;
         Ok(scores.into_iter().map(AtomicI32::into_inner).collect())
     }
 }
@@ -46,14 +48,14 @@ struct Member {
     columns: u16,
 }
 
-struct Groups<'a, S> {
+struct Groups<'a, S, const PIECES: usize> {
     simd: S,
     batch: &'a Batch<'a>,
     monitor: &'a Monitor,
     scores: &'a [AtomicI32],
 }
 
-impl<S: Simd> Groups<'_, S> {
+impl<S: Simd, const PIECES: usize> Groups<'_, S, PIECES> {
     fn score(&self) -> Result<()> {
         let Batch { scoring, mode, pairing, queries, targets } = *self.batch;
         // Where targets are too few to fill the lanes, the queries play their part. Only infix tells them apart.
@@ -99,8 +101,9 @@ impl<S: Simd> Groups<'_, S> {
         let tasks = groups
             .par_iter()
             .flat_map(|group| short.par_chunks(together).with_max_len(1).map(move |short| (*group, short)));
-        let start =
-            || (LaneWalker::<S, V>::new(self.simd, self.batch), Profile::<S, V>::new(self.simd, pages));
+        let start = || {
+            (LaneWalker::<S, V, PIECES>::new(self.simd, self.batch), Profile::<S, V>::new(self.simd, pages))
+        };
         tasks.try_for_each_init(start, |(walker, profile), (group, short)| {
             profile.set_targets(group.iter().map(|member| targets.get(member.index as usize)));
             let longest = usize::from(group[0].columns);
@@ -134,8 +137,9 @@ impl<S: Simd> Groups<'_, S> {
             self.fits::<i16>(rows, columns)
         });
 
-        let start =
-            || (LaneWalker::<S, S::i16s>::new(self.simd, self.batch), Letters::new(self.simd, uniform));
+        let start = || {
+            (LaneWalker::<S, S::i16s, PIECES>::new(self.simd, self.batch), Letters::new(self.simd, uniform))
+        };
         groups.par_iter().with_max_len(16).try_for_each_init(start, |(walker, letters), group| {
             let pairs = group.iter().map(|member| member.index as usize);
             letters.set_pairs(pairs.clone().map(|pair| self.batch.rule(pair)), hull(group));

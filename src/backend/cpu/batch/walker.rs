@@ -9,9 +9,9 @@
 use fearless_simd::{Select, Simd, SimdInt, SimdIntElement};
 
 use crate::backend::cpu::level::Lane;
-use crate::rules::align::{Affine, Batch, DECLINED, Gap, Mode, Scoring};
+use crate::rules::align::{Affine, Batch, DECLINED, Gap, Gotoh, Mode, Scoring};
 
-/// Columns that go down the rows together. Their H and F just fit in AVX2's sixteen registers.
+/// Columns that go down the rows together. With one piece, their H and F just fit in AVX2's sixteen registers.
 pub(super) const BLOCK: usize = 4;
 
 /// A lane that saturates.
@@ -19,8 +19,7 @@ pub(super) trait Narrow: Lane + Into<i32> + SimdIntElement {
     const HIGHEST: i32 = (1 << (8 * size_of::<Self>() - 1)) - 1;
 
     fn holds_gaps(scoring: &Scoring) -> bool {
-        let Gap { open, extend } = scoring.gap_costs();
-        open + extend <= Self::HIGHEST
+        scoring.gaps().pieces().all(|piece| piece.cost(1) <= Self::HIGHEST.into())
     }
 }
 
@@ -41,18 +40,25 @@ pub(super) trait LaneScores<V> {
     fn pairs(&self, row: &Self::Row) -> [V; BLOCK];
 }
 
-/// H in the column last computed, and E in the next.
+/// H in the last cell of a row or of a column, and each piece's E or F in the next.
 #[derive(Clone, Copy)]
-struct Row<V> {
+struct Front<V, const PIECES: usize> {
     best: V,
-    deletion: V,
+    gaps: [V; PIECES],
 }
 
-pub(super) struct LaneWalker<'a, S: Simd, V> {
+/// What one piece charges for a gap's first letter, and for each further one.
+#[derive(Clone, Copy)]
+struct Costs<V> {
+    first: V,
+    extend: V,
+}
+
+pub(super) struct LaneWalker<'a, S: Simd, V, const PIECES: usize> {
     simd: S,
-    /// It gives the borders alone, so its sequences are empty.
-    rule: Affine<'a>,
-    column: Vec<Row<V>>,
+    /// It gives the borders and the costs alone, so its sequences are empty.
+    rule: Gotoh<'a, PIECES>,
+    column: Vec<Front<V, PIECES>>,
     /// Each lane's rows and columns.
     shapes: Vec<(usize, usize)>,
     /// The rows after which the descent pauses, in order.
@@ -62,11 +68,11 @@ pub(super) struct LaneWalker<'a, S: Simd, V> {
     scores: Vec<i32>,
 }
 
-impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
+impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>, const PIECES: usize> LaneWalker<'a, S, V, PIECES> {
     pub fn new(simd: S, batch: &Batch<'a>) -> Self {
         Self {
             simd,
-            rule: Affine { query: &[], target: &[], scoring: batch.scoring, mode: batch.mode },
+            rule: Gotoh::new(Affine { query: &[], target: &[], scoring: batch.scoring, mode: batch.mode }),
             column: Vec::new(),
             shapes: Vec::new(),
             pauses: Vec::new(),
@@ -103,12 +109,10 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
     #[inline(always)]
     fn walk_columns<const LOCAL: bool>(&mut self, feed: &mut impl LaneScores<V>) {
         let (query_anchored, _) = self.rule.mode.anchors();
-        let (first_cost, _) = self.gap_costs();
         let rows = feed.rows().len();
         self.column.clear();
         for i in 1..=rows {
-            let best = self.border::<LOCAL>(query_anchored, i);
-            self.column.push(Row { best, deletion: best.saturating_sub(first_cost) });
+            self.column.push(self.border::<LOCAL>(query_anchored, i));
         }
         let mut heights = V::splat(self.simd, L::of(0));
         for (height, &(rows, _)) in heights.as_mut_slice().iter_mut().zip(&self.shapes) {
@@ -143,12 +147,11 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
         mut peak: V,
     ) -> V {
         let (_, target_anchored) = self.rule.mode.anchors();
-        let (first_cost, extend) = self.gap_costs();
-        let mut corner = self.border::<LOCAL>(target_anchored, first);
-        let (mut north, mut insertion) = ([corner; N], [corner; N]);
-        for k in 0..N {
-            north[k] = self.border::<LOCAL>(target_anchored, first + k + 1);
-            insertion[k] = north[k].saturating_sub(first_cost);
+        let costs = self.costs();
+        let mut north = [self.border::<LOCAL>(target_anchored, first); N];
+        let mut corner = north[0].best;
+        for (k, north) in north.iter_mut().enumerate() {
+            *north = self.border::<LOCAL>(target_anchored, first + k + 1);
         }
         feed.turn_to::<N>(first);
 
@@ -156,23 +159,29 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
         for &end in &self.pauses[if LOCAL { self.pauses.len() - 1 } else { 0 }..] {
             for (row, letters) in self.column[start..end].iter_mut().zip(&feed.rows()[start..end]) {
                 let pairs = feed.pairs(letters);
-                let (mut north_west, mut deletion) = (corner, row.deletion);
+                let (mut north_west, mut deletions) = (corner, row.gaps);
                 corner = row.best;
                 for k in 0..N {
-                    let best = north_west.saturating_add(pairs[k]).max(insertion[k]).max(deletion);
-                    (north_west, north[k]) = (north[k], best);
+                    let mut best = north_west.saturating_add(pairs[k]);
+                    for (&insertion, &deletion) in north[k].gaps.iter().zip(&deletions) {
+                        best = best.max(insertion).max(deletion);
+                    }
+                    (north_west, north[k].best) = (north[k].best, best);
                     if LOCAL {
                         peak = peak.max(best);
                     }
-                    let opened = best.saturating_sub(first_cost);
-                    deletion = deletion.saturating_sub(extend).max(opened);
-                    insertion[k] = insertion[k].saturating_sub(extend).max(opened);
+                    for piece in 0..PIECES {
+                        let Costs { first, extend } = costs[piece];
+                        let opened = best.saturating_sub(first);
+                        deletions[piece] = deletions[piece].saturating_sub(extend).max(opened);
+                        north[k].gaps[piece] = north[k].gaps[piece].saturating_sub(extend).max(opened);
+                    }
                 }
-                *row = Row { best: north[N - 1], deletion };
+                *row = Front { best: north[N - 1].best, gaps: deletions };
             }
             if !LOCAL {
                 let ends_here = heights.simd_eq(L::of(end as i32));
-                for best in north {
+                for Front { best, .. } in north {
                     peak = ends_here.select(peak.max(best), peak);
                 }
             }
@@ -184,7 +193,7 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
     /// The score of a lane whose last column has just been computed.
     #[inline(always)]
     fn score(&self, lane: usize, rows: usize, peak: i32) -> i32 {
-        let right = |row: &Row<V>| -> i32 { row.best[lane].into() };
+        let right = |row: &Front<V, PIECES>| -> i32 { row.best[lane].into() };
         match self.rule.mode {
             Mode::Local if peak == L::HIGHEST => DECLINED,
             Mode::Local => peak - L::LOWEST.into(),
@@ -194,16 +203,30 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>> LaneWalker<'a, S, V> {
         }
     }
 
-    /// H after so many letters of one sequence and none of the other.
+    /// After so many letters of one sequence and none of the other.
     #[inline(always)]
-    fn border<const LOCAL: bool>(&self, anchored: bool, letters: usize) -> V {
-        V::splat(self.simd, if LOCAL { L::LOWEST } else { L::of(self.rule.skip_score(anchored, letters)) })
+    fn border<const LOCAL: bool>(&self, anchored: bool, letters: usize) -> Front<V, PIECES> {
+        let best = V::splat(
+            self.simd,
+            if LOCAL { L::LOWEST } else { L::of(self.rule.skip_score(anchored, letters)) },
+        );
+        let mut gaps = [best; PIECES];
+        for (gap, costs) in gaps.iter_mut().zip(self.costs()) {
+            *gap = best.saturating_sub(costs.first);
+        }
+        Front { best, gaps }
     }
 
-    /// Of a gap's first letter, and of each further one.
     #[inline(always)]
-    fn gap_costs(&self) -> (V, V) {
-        let Gap { open, extend } = self.rule.scoring.gap_costs();
-        (V::splat(self.simd, L::of(open + extend)), V::splat(self.simd, L::of(extend)))
+    fn costs(&self) -> [Costs<V>; PIECES] {
+        let zero = V::splat(self.simd, L::of(0));
+        let mut costs = [Costs { first: zero, extend: zero }; PIECES];
+        for (costs, &Gap { open, extend }) in costs.iter_mut().zip(&self.rule.pieces) {
+            *costs = Costs {
+                first: V::splat(self.simd, L::of(open + extend)),
+                extend: V::splat(self.simd, L::of(extend)),
+            };
+        }
+        costs
     }
 }

@@ -10,30 +10,33 @@ use crate::backend::cpu::sweep::CpuRule;
 use crate::backend::cpu::walkers::striped::{Striped, TILE_WIDTH, holds_strip};
 use crate::backend::rates;
 use crate::grid::Rect;
-use crate::rules::align::{Affine, Scores};
+use crate::rules::align::{Gotoh, Scores};
 
 /// Below this, the scan between lanes takes as long as the cells do.
 const SHORTEST_STRIP: usize = 256;
 /// A column of this many 16-bit rows and its four DNA profiles take 24 KiB, and stay in the first-level cache.
 const TALLEST_STRIP: usize = 2048;
 
-impl CpuRule for Affine<'_> {
+impl<const PIECES: usize> CpuRule for Gotoh<'_, PIECES> {
     /// Only scores in the millions, which only short sequences can have, fit no lanes.
     fn tile_limits(&self, cpu: &Cpu, _: &Rect) -> Option<TileLimits> {
-        limits_in::<i16>(self, cpu).or_else(|| limits_in::<i32>(self, cpu))
+        limits_in::<i16, _>(self, cpu).or_else(|| limits_in::<i32, _>(self, cpu))
     }
 
-    fn walker<'a>(&'a self, cpu: &Cpu, _: &StripPlan) -> BoxedWalker<'a, Scores> {
+    fn walker<'a>(&'a self, cpu: &Cpu, _: &StripPlan) -> BoxedWalker<'a, Scores<PIECES>> {
         if holds_strip::<i16>(self.scoring, SHORTEST_STRIP) {
-            walker_in::<i16>(self, cpu)
+            walker_in::<i16, _>(self, cpu)
         } else {
-            walker_in::<i32>(self, cpu)
+            walker_in::<i32, _>(self, cpu)
         }
     }
 }
 
 /// `None` if lanes of `L` cannot hold a tile of a useful height.
-fn limits_in<L: Lane + Into<i32>>(rule: &Affine<'_>, cpu: &Cpu) -> Option<TileLimits> {
+fn limits_in<L: Lane + Into<i32>, const PIECES: usize>(
+    rule: &Gotoh<'_, PIECES>,
+    cpu: &Cpu,
+) -> Option<TileLimits> {
     let heights = successors(Some(TALLEST_STRIP * size_of::<i16>() / size_of::<L>()), |rows| Some(rows / 2));
     let tallest = heights
         .take_while(|&rows| rows >= SHORTEST_STRIP)
@@ -45,11 +48,17 @@ fn limits_in<L: Lane + Into<i32>>(rule: &Affine<'_>, cpu: &Cpu) -> Option<TileLi
         shortest: SHORTEST_STRIP,
         tallest,
         tile_width: TILE_WIDTH,
-        cells_per_second: rates::ALIGN.cpu_vectors * factor * lanes as f64,
+        cells_per_second: rates::ALIGN.cpu_vectors
+            * factor
+            * rates::ALIGN_PIECES_FACTOR[PIECES - 1]
+            * lanes as f64,
         column_overhead: 10 * lanes,
     })
 }
 
-pub(crate) fn walker_in<'a, L: Lane + Into<i32>>(rule: &'a Affine<'_>, cpu: &Cpu) -> BoxedWalker<'a, Scores> {
-    with_simd!(cpu.token, simd => Box::new(Striped::<_, L>::new(simd, rule)))
+pub(crate) fn walker_in<'a, L: Lane + Into<i32>, const PIECES: usize>(
+    rule: &'a Gotoh<'_, PIECES>,
+    cpu: &Cpu,
+) -> BoxedWalker<'a, Scores<PIECES>> {
+    with_simd!(cpu.token, simd => Box::new(Striped::<_, L, PIECES>::new(simd, rule)))
 }

@@ -45,7 +45,7 @@ impl<S: Simd, L: Lane> Profiles<S, L> {
 
     #[cold]
     fn add(&mut self, simd: S, letter: u8, scoring: &Scoring) {
-        let Gap { open, extend } = scoring.gap_costs();
+        let Gap { open, extend } = scoring.gaps().lower_bound();
         // Two gaps lead round any pair, so no pair need score less than they do.
         let detour = -2 * open;
         let mut by_code = [L::of(detour); 257];

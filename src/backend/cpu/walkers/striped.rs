@@ -18,7 +18,12 @@
 //!
 //! A gap that runs south and then east costs as much as one that runs east and then south. So H is exact even if E
 //! never opens from F, and then one subtraction serves both. E is made exact once, in a tile's last column.
+//!
+//! With two pieces, the tilt is the long one's extension cost, and the long piece is the one above. The short piece's
+//! E and F also *decay* at each step, by what the tilt leaves unpaid. So its carry soon falls behind, and is applied
+//! at once to the few rows that it can reach.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
@@ -26,32 +31,33 @@ use fearless_simd::{Simd, SimdBase};
 use super::profiles::Profiles;
 use crate::backend::cpu::level::Lane;
 use crate::backend::cpu::schedule::strips::{Tile, TileWalker};
-use crate::rules::align::{Affine, Gap, LaneScope, Scores, Scoring};
+use crate::rules::align::{Gap, Gotoh, LaneScope, Scores, Scoring};
 
 pub(crate) const TILE_WIDTH: usize = 256;
 
 /// Whether lanes of `L` hold all that a tile of so many `rows` computes.
 pub(crate) fn holds_strip<L: Lane + Into<i32>>(scoring: &Scoring, rows: usize) -> bool {
     let ahead = rows + TILE_WIDTH;
-    let tilt = ahead as i64 * i64::from(scoring.gap_costs().extend);
+    // A scan tilts each piece by its own extension cost.
+    let tilt = ahead as i64 * i64::from(scoring.gaps().upper_bound().extend);
     scoring.fits_lanes(LaneScope::Tile { ahead, behind: 0 }, !L::LOWEST.into(), tilt).is_some()
 }
 
 /// One row of every lane, in the column last computed.
 #[derive(Clone, Copy)]
-struct Row<V> {
+struct Row<V, const PIECES: usize> {
     best: V,
-    /// The E that the next column sees.
-    deletion: V,
+    /// Each piece's E, as the next column sees it.
+    deletions: [V; PIECES],
 }
 
-pub(crate) struct Striped<'a, S: Simd, L: Lane> {
+pub(crate) struct Striped<'a, S: Simd, L: Lane, const PIECES: usize> {
     simd: S,
-    rule: &'a Affine<'a>,
+    rule: &'a Gotoh<'a, PIECES>,
     height: usize,
     /// In the frame of the next tile. Rows past the strip's height pair with nothing, and affect no real row.
-    column: Vec<Row<L::Vector<S>>>,
-    frame: Frame,
+    column: Vec<Row<L::Vector<S>, PIECES>>,
+    frame: Frame<PIECES>,
     /// For a local alignment, what the tilt adds to vector `r` in column `j`, at `r + j`. The left border is column 0.
     tilts: Vec<L::Vector<S>>,
     profiles: Profiles<S, L>,
@@ -59,11 +65,11 @@ pub(crate) struct Striped<'a, S: Simd, L: Lane> {
     record: i32,
 }
 
-impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
+impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PIECES> {
     const LANES: usize = L::Vector::<S>::LEN;
 
-    pub fn new(simd: S, rule: &'a Affine<'a>) -> Self {
-        let frame = Frame { gap: rule.scoring.gap_costs(), ground: 0 };
+    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>) -> Self {
+        let frame = Frame { pieces: rule.pieces, ground: 0 };
         Self {
             simd,
             rule,
@@ -77,8 +83,8 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
     }
 
     /// The frame of the tile whose corner is `corner`.
-    fn frame_at(&self, corner: Scores) -> Frame {
-        let Gap { open, extend } = self.frame.gap;
+    fn frame_at(&self, corner: Scores<PIECES>) -> Frame<PIECES> {
+        let Gap { open, extend } = self.rule.scoring.gaps().upper_bound();
         let fall = 2 * open + extend * (self.column.len() * Self::LANES + TILE_WIDTH) as i32;
         let ground =
             if self.rule.is_local() { (corner.best - fall).max(0) } else { corner.best.wrapping_sub(fall) };
@@ -88,7 +94,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
     /// Makes [`Self::tilts`] reach across a tile of `width` columns.
     #[inline(always)]
     fn extend_tilts(&mut self, width: usize) {
-        let (depth, extend) = (self.column.len(), self.frame.gap.extend);
+        let (depth, extend) = (self.column.len(), self.frame.tilt());
         let mut first = L::Vector::splat(self.simd, L::zeroed());
         for (lane, tilt) in first.as_mut_slice().iter_mut().enumerate() {
             *tilt = L::of(extend * (lane * depth + 1) as i32);
@@ -101,8 +107,8 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
     /// Whether a local tile could reach the floor of 0, and whether it could equal the record. Both cost
     /// instructions, and in related sequences most tiles need one at most.
     #[inline(always)]
-    fn local_needs(&mut self, corner: Scores, span: &[Scores]) -> (bool, bool) {
-        let Frame { gap: Gap { open, extend }, ground } = self.frame;
+    fn local_needs(&mut self, corner: Scores<PIECES>, span: &[Scores<PIECES>]) -> (bool, bool) {
+        let ground = self.frame.ground;
         self.extend_tilts(span.len());
         let [mut lowest, mut highest] = [self.column[0].best - self.tilts[0]; 2];
         for (row, &tilt) in self.column.iter().zip(&self.tilts) {
@@ -111,9 +117,9 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
         let lowest = ground + lowest.reduce_min().into();
         let highest = ground + highest.reduce_max().into();
         let highest = span.iter().fold(highest.max(corner.best), |highest, top| highest.max(top.best));
-        let width = span.len() as i32;
-        let rise = width * self.rule.scoring.best_pair().max(0);
-        (lowest < open + width * extend, highest.saturating_add(rise) >= self.record)
+        let fall = self.rule.scoring.gaps().cost(span.len());
+        let rise = span.len() as i32 * self.rule.scoring.best_pair().max(0);
+        (i64::from(lowest) < fall, highest.saturating_add(rise) >= self.record)
     }
 
     /// Computes a column for each of `letters`, replacing `span` by the last row. With `FLOOR`, no cell falls
@@ -123,35 +129,34 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
     fn walk_columns<const FLOOR: bool, const PEAK: bool>(
         &mut self,
         letters: &[u8],
-        corner: Scores,
-        span: &mut [Scores],
+        corner: Scores<PIECES>,
+        span: &mut [Scores<PIECES>],
     ) -> Option<i32> {
         let (simd, frame, depth) = (self.simd, self.frame, self.column.len());
         let (last_lane, last_row) = ((self.height - 1) / depth, (self.height - 1) % depth);
         let next_frame = self.frame_at(span[span.len() - 1]);
-        let mut edges = [(L::zeroed(), L::zeroed()); TILE_WIDTH];
+        let mut edges = [(L::zeroed(), [L::zeroed(); PIECES]); TILE_WIDTH];
         for (j, (edge, &scores)) in edges.iter_mut().zip(&*span).enumerate() {
             *edge = frame.enter(scores, j + 1);
         }
+        let from_above = frame.deletions_from_above(&edges[..span.len()]);
 
-        let highest_from_above =
-            edges[..span.len()].iter().fold(i32::MIN, |most, edge| most.max(edge.1.into()));
-
-        let nothing = L::Vector::splat(simd, L::LOWEST);
+        let (gaps, nothing) =
+            (Gaps::<S, L, PIECES>::new(simd, frame, depth), L::Vector::splat(simd, L::LOWEST));
         let mut descent = Descent {
-            open: L::Vector::splat(simd, L::of(frame.gap.open)),
+            gaps,
             carry: nothing,
             north_west: nothing,
-            insertion: nothing,
+            insertions: [nothing; PIECES],
             peak: nothing,
         };
         let (mut north_west, _) = frame.enter::<L>(corner, 0);
         let column = &mut self.column[..];
         for (j, (&letter, edge)) in letters.iter().zip(&mut edges).enumerate() {
-            let (north, insertion) = *edge;
+            let (north, insertions) = *edge;
             descent.north_west =
                 column[depth - 1].best.max(descent.carry).shift_elements_right::<1>(north_west);
-            (descent.insertion, north_west) = (nothing, north);
+            (descent.insertions, north_west) = ([nothing; PIECES], north);
             let pairs = self.profiles.of(letter, depth);
             // A tile that reads no ground needs only something of the right length.
             let grounds = if FLOOR || PEAK { &self.tilts[j + 1..][..depth] } else { pairs };
@@ -159,46 +164,61 @@ impl<'a, S: Simd, L: Lane + Into<i32>> Striped<'a, S, L> {
             // The descent pauses at the strip's last row, to note its F.
             let (upper, lower) = column.split_at_mut(last_row + 1);
             let (upper_pairs, lower_pairs) = pairs.split_at(last_row + 1);
-            descent.descend::<S, FLOOR, PEAK>(upper, upper_pairs, grounds);
-            let last_insertion = descent.insertion;
-            descent.descend::<S, FLOOR, PEAK>(lower, lower_pairs, &grounds[last_row + 1..]);
+            descent.descend::<FLOOR, PEAK>(upper, upper_pairs, grounds);
+            let last_insertions = descent.insertions;
+            descent.descend::<FLOOR, PEAK>(lower, lower_pairs, &grounds[last_row + 1..]);
 
-            let carry = running_max::<S, L>(descent.insertion.shift_elements_right::<1>(insertion));
-            *edge = (upper[last_row].best.max(carry)[last_lane], last_insertion.max(carry)[last_lane]);
-            descent.carry = carry;
+            for piece in 0..PIECES {
+                let carry = gaps.scan(piece, descent.insertions[piece], insertions[piece]);
+                edge.1[piece] =
+                    last_insertions[piece].max(gaps.decayed_by(piece, carry, last_row + 1))[last_lane];
+                if Gaps::<S, L, PIECES>::decays(piece) {
+                    gaps.apply(piece, carry, column);
+                } else {
+                    descent.carry = carry;
+                }
+            }
+            edge.0 = column[last_row].best.max(descent.carry)[last_lane];
         }
 
         for (j, (scores, &edge)) in span.iter_mut().zip(&edges).enumerate() {
             *scores = frame.leave(edge, self.height + j + 1);
         }
-        open_deletions_from_insertions::<S, L>(column, L::of(highest_from_above), descent.open);
+        gaps.open_deletions_from_insertions(column, from_above);
         let shift = L::of(next_frame.ground.wrapping_sub(frame.zero_at(span.len())));
         for row in column {
-            *row = Row { best: row.best.max(descent.carry) - shift, deletion: row.deletion - shift };
+            row.best = row.best.max(descent.carry) - shift;
+            for deletion in &mut row.deletions {
+                *deletion -= shift;
+            }
         }
         self.frame = next_frame;
         PEAK.then_some(frame.ground.wrapping_add(descent.peak.reduce_max().into()))
     }
 }
 
-impl<S: Simd, L: Lane + Into<i32>> TileWalker<Scores> for Striped<'_, S, L> {
-    fn begin(&mut self, rows: Range<usize>, corner: Scores, left: &[Scores]) {
+impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES>>
+    for Striped<'_, S, L, PIECES>
+{
+    fn begin(&mut self, rows: Range<usize>, corner: Scores<PIECES>, left: &[Scores<PIECES>]) {
         let depth = rows.len().div_ceil(Self::LANES);
         let ground = L::Vector::splat(self.simd, L::zeroed());
         self.height = rows.len();
         self.tilts.clear();
         self.column.clear();
-        self.column.resize(depth, Row { best: ground, deletion: ground });
+        self.column.resize(depth, Row { best: ground, deletions: [ground; PIECES] });
         self.frame = self.frame_at(corner);
         for (lane, left) in left.chunks(depth).enumerate() {
             for (r, (row, &scores)) in self.column.iter_mut().zip(left).enumerate() {
-                (row.best[lane], row.deletion[lane]) = self.frame.enter(scores, lane * depth + r + 1);
+                let (best, deletions) = self.frame.enter(scores, lane * depth + r + 1);
+                row.best[lane] = best;
+                row.deletions.iter_mut().zip(deletions).for_each(|(lanes, deletion)| lanes[lane] = deletion);
             }
         }
         self.profiles.begin(&self.rule.query[rows], self.rule.scoring);
     }
 
-    fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores>) -> Option<i32> {
+    fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores<PIECES>>) -> Option<i32> {
         let letters = &self.rule.target[rect.columns];
         self.profiles.prepare(self.simd, letters, self.rule.scoring);
         let peak = self.simd.vectorize(
@@ -214,71 +234,155 @@ impl<S: Simd, L: Lane + Into<i32>> TileWalker<Scores> for Striped<'_, S, L> {
         peak
     }
 
-    fn right(&self, border: &mut [Scores]) {
+    fn right(&self, border: &mut [Scores<PIECES>]) {
         let depth = self.column.len();
         for (lane, border) in border.chunks_mut(depth).enumerate() {
             for (r, (scores, row)) in border.iter_mut().zip(&self.column).enumerate() {
-                *scores = self.frame.leave((row.best[lane], row.deletion[lane]), lane * depth + r + 1);
+                let deletions = row.deletions.each_ref().map(|lanes| lanes[lane]);
+                *scores = self.frame.leave((row.best[lane], deletions), lane * depth + r + 1);
             }
         }
     }
 }
 
 /// The registers of one pass down a column.
-struct Descent<V> {
-    open: V,
-    /// The F that the lanes above pass to each lane, in the column to the west.
-    carry: V,
-    north_west: V,
-    /// The F that the lane's own rows pass on.
-    insertion: V,
-    peak: V,
+struct Descent<S: Simd, L: Lane, const PIECES: usize> {
+    gaps: Gaps<S, L, PIECES>,
+    /// The last piece's F that the lanes above pass to each lane, in the column to the west.
+    carry: L::Vector<S>,
+    north_west: L::Vector<S>,
+    /// Each piece's F that the lane's own rows pass on.
+    insertions: [L::Vector<S>; PIECES],
+    peak: L::Vector<S>,
 }
 
-impl<V> Descent<V> {
+impl<S: Simd, L: Lane, const PIECES: usize> Descent<S, L, PIECES> {
     #[inline(always)]
-    fn descend<S: Simd, const FLOOR: bool, const PEAK: bool>(
+    fn descend<const FLOOR: bool, const PEAK: bool>(
         &mut self,
-        rows: &mut [Row<V>],
-        pairs: &[V],
-        grounds: &[V],
-    ) where
-        V: SimdBase<S>,
-    {
+        rows: &mut [Row<L::Vector<S>, PIECES>],
+        pairs: &[L::Vector<S>],
+        grounds: &[L::Vector<S>],
+    ) {
         for ((row, &pair), &ground) in rows.iter_mut().zip(pairs).zip(grounds) {
-            let west = row.best.max(self.carry);
-            let mut best = (self.north_west + pair).max(row.deletion);
+            let Row { best: west, mut deletions } = *row;
+            let mut best = self.north_west + pair;
+            for &deletion in &deletions {
+                best = best.max(deletion);
+            }
             if FLOOR {
                 best = best.max(ground);
             }
             if PEAK {
                 self.peak = self.peak.max(best - ground);
             }
-            // F gains nothing by opening from itself, so each row waits for the last by one instruction.
-            let opened = best - self.open;
-            self.insertion = self.insertion.max(opened);
-            *row = Row { best: best.max(self.insertion), deletion: row.deletion.max(opened) };
-            self.north_west = west;
+            // F gains nothing by opening from any F, so a row waits for the last only to extend it.
+            let before_insertions = best;
+            for (piece, deletion) in deletions.iter_mut().enumerate() {
+                let opened = before_insertions - self.gaps.opens[piece];
+                let insertion = self.insertions[piece].max(opened);
+                best = best.max(insertion);
+                self.insertions[piece] = self.gaps.decayed(piece, insertion);
+                *deletion = self.gaps.decayed(piece, (*deletion).max(opened));
+            }
+            *row = Row { best, deletions };
+            self.north_west = west.max(self.carry);
         }
     }
 }
 
-/// Makes E exact at the end of a tile. The highest F that a row has seen is the highest E of the rows above it, or
-/// else the highest F that came into the tile `from_above`.
-#[inline(always)]
-fn open_deletions_from_insertions<S: Simd, L: Lane>(
-    column: &mut [Row<L::Vector<S>>],
-    from_above: L,
-    open: L::Vector<S>,
-) {
-    let mut of_lane = column[0].deletion;
-    for row in &*column {
-        of_lane = of_lane.max(row.deletion);
+/// The gap costs in lanes.
+#[derive(Clone, Copy)]
+struct Gaps<S: Simd, L: Lane, const PIECES: usize> {
+    simd: S,
+    opens: [L::Vector<S>; PIECES],
+    /// The short piece's, in one step.
+    decay: i32,
+    /// Its decay from the first lane to each.
+    lane_decays: L::Vector<S>,
+    /// The steps after which even a new long gap has overtaken it.
+    reach: usize,
+    depth: usize,
+}
+
+impl<S: Simd, L: Lane, const PIECES: usize> Gaps<S, L, PIECES> {
+    #[inline(always)]
+    fn new(simd: S, frame: Frame<PIECES>, depth: usize) -> Self {
+        let (zero, decay) = (L::Vector::splat(simd, L::zeroed()), frame.decay(0));
+        let (mut opens, mut lane_decays) = ([zero; PIECES], zero);
+        for (open, piece) in opens.iter_mut().zip(frame.pieces) {
+            *open = L::Vector::splat(simd, L::of(piece.open));
+        }
+        for (lane, lane_decay) in lane_decays.as_mut_slice().iter_mut().enumerate() {
+            *lane_decay = L::of(decay * (lane * depth) as i32);
+        }
+        let reach = frame.pieces[PIECES - 1].open.checked_div(decay).unwrap_or(0) as usize;
+        Self { simd, opens, decay, lane_decays, reach, depth }
     }
-    let mut insertion = running_max::<S, L>(of_lane.shift_elements_right::<1>(from_above));
-    for row in column {
-        row.deletion = row.deletion.max(insertion - open);
-        insertion = insertion.max(row.deletion);
+
+    #[inline(always)]
+    fn decays(piece: usize) -> bool {
+        piece + 1 < PIECES
+    }
+
+    /// A piece's E or F, one step on.
+    #[inline(always)]
+    fn decayed(&self, piece: usize, gap: L::Vector<S>) -> L::Vector<S> {
+        self.decayed_by(piece, gap, 1)
+    }
+
+    #[inline(always)]
+    fn decayed_by(&self, piece: usize, gap: L::Vector<S>, steps: usize) -> L::Vector<S> {
+        if Self::decays(piece) {
+            gap - L::Vector::splat(self.simd, L::of(self.decay * steps as i32))
+        } else {
+            gap
+        }
+    }
+
+    /// Each lane's carry, from the F that each lane's `own` rows pass on, and the F that comes `from_above` them all.
+    #[inline(always)]
+    fn scan(&self, piece: usize, own: L::Vector<S>, from_above: L) -> L::Vector<S> {
+        let from_neighbour = own.shift_elements_right::<1>(from_above);
+        if !Self::decays(piece) {
+            running_max::<S, L>(from_neighbour)
+        } else if self.reach > self.depth {
+            running_max::<S, L>(from_neighbour + self.lane_decays) - self.lane_decays
+        } else {
+            from_neighbour
+        }
+    }
+
+    /// Raises H to a `carry` that decays.
+    #[inline(always)]
+    fn apply(&self, piece: usize, mut carry: L::Vector<S>, column: &mut [Row<L::Vector<S>, PIECES>]) {
+        for row in column.iter_mut().take(self.reach) {
+            row.best = row.best.max(carry);
+            carry = self.decayed(piece, carry);
+        }
+    }
+
+    /// Makes E exact at the end of a tile. An insertion and then a deletion lead to a row for the same cost as that
+    /// deletion in a row above, and then the insertion. Or else the insertion came into the tile `from_above`.
+    #[inline(always)]
+    fn open_deletions_from_insertions(
+        &self,
+        column: &mut [Row<L::Vector<S>, PIECES>],
+        from_above: [[L; PIECES]; PIECES],
+    ) {
+        for (east, from_above) in from_above.into_iter().enumerate() {
+            for (south, from_above) in from_above.into_iter().enumerate() {
+                let mut own = L::Vector::splat(self.simd, L::LOWEST);
+                for row in &*column {
+                    own = self.decayed(south, own.max(row.deletions[east] - self.opens[south]));
+                }
+                let mut offered = self.scan(south, own, from_above);
+                for row in &mut *column {
+                    row.deletions[east] = row.deletions[east].max(offered);
+                    offered = self.decayed(south, offered.max(row.deletions[east] - self.opens[south]));
+                }
+            }
+        }
     }
 }
 
@@ -298,28 +402,55 @@ fn running_max<S: Simd, L: Lane>(mut lanes: L::Vector<S>) -> L::Vector<S> {
 
 /// Converts between scores and one tile's lanes. A ground may wrap around; its distance to a score never does.
 #[derive(Clone, Copy)]
-struct Frame {
-    gap: Gap,
+struct Frame<const PIECES: usize> {
+    pieces: [Gap; PIECES],
     ground: i32,
 }
 
-impl Frame {
+/// H, and each piece's gap as the next cell sees it, be it extended or newly opened.
+type Edge<L, const PIECES: usize> = (L, [L; PIECES]);
+
+impl<const PIECES: usize> Frame<PIECES> {
+    #[inline(always)]
+    fn tilt(self) -> i32 {
+        self.pieces[PIECES - 1].extend
+    }
+
+    #[inline(always)]
+    fn decay(self, piece: usize) -> i32 {
+        self.pieces[piece].extend - self.tilt()
+    }
+
     /// The score that is 0 in a lane, `distance` rows and columns from the corner.
     #[inline(always)]
     fn zero_at(self, distance: usize) -> i32 {
-        self.ground.wrapping_sub(self.gap.extend * distance as i32)
-    }
-
-    /// H, and the gap that the next cell sees, be it extended or newly opened.
-    #[inline(always)]
-    fn enter<L: Lane>(self, Scores { best, gap }: Scores, distance: usize) -> (L, L) {
-        let zero = self.zero_at(distance);
-        (L::of(best.wrapping_sub(zero)), L::of(gap.max(best - self.gap.open).wrapping_sub(zero)))
+        self.ground.wrapping_sub(self.tilt() * distance as i32)
     }
 
     #[inline(always)]
-    fn leave<L: Into<i32>>(self, (best, gap): (L, L), distance: usize) -> Scores {
+    fn enter<L: Lane>(self, Scores { best, gaps }: Scores<PIECES>, distance: usize) -> Edge<L, PIECES> {
         let zero = self.zero_at(distance);
-        Scores { best: zero.wrapping_add(best.into()), gap: zero.wrapping_add(gap.into()) }
+        let gap = |piece: usize| gaps[piece].max(best - self.pieces[piece].open) - self.decay(piece);
+        (L::of(best.wrapping_sub(zero)), from_fn(|piece| L::of(gap(piece).wrapping_sub(zero))))
+    }
+
+    #[inline(always)]
+    fn leave<L: Lane + Into<i32>>(self, (best, gaps): Edge<L, PIECES>, distance: usize) -> Scores<PIECES> {
+        let zero = self.zero_at(distance);
+        let gaps = from_fn(|piece| zero.wrapping_add(gaps[piece].into() + self.decay(piece)));
+        Scores { best: zero.wrapping_add(best.into()), gaps }
+    }
+
+    /// The highest E that the first row passes east of a tile, if it opens from an F of the `top` border. By the
+    /// deletion's piece, and then by the insertion's.
+    #[inline(always)]
+    fn deletions_from_above<L: Lane + Into<i32>>(self, top: &[Edge<L, PIECES>]) -> [[L; PIECES]; PIECES] {
+        let highest = |east: usize, south: usize| {
+            let extend = |deletion: i32, (_, gaps): &Edge<L, PIECES>| {
+                deletion.max(gaps[south].into()) - self.decay(east)
+            };
+            L::of(top.iter().fold(i32::MIN, extend) - self.pieces[east].open)
+        };
+        from_fn(|east| from_fn(|south| highest(east, south)))
     }
 }

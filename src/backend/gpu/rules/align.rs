@@ -5,16 +5,17 @@ use std::borrow::Cow;
 use crate::backend::gpu::driver::Device;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
 use crate::backend::gpu::kernel_table::{
-    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, DEFAULT_GAP, KernelConfig, KernelFamily, LOCAL_DEFAULT_GAP,
+    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, Alignments, DEFAULT_GAP, KernelConfig, KernelFamily,
+    LOCAL_DEFAULT_GAP,
 };
-use crate::backend::gpu::params::{AlignInputs, DeviceScoring};
+use crate::backend::gpu::params::{AlignInputs, DeviceGap, DeviceScoring};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
 use crate::grid::{Rect, try_collect};
-use crate::rules::align::{Affine, Gap, LaneScope, Scoring, codes_in};
+use crate::rules::align::{Affine, Gap, GapCosts, Gotoh, LaneScope, Mode, Scoring, codes_in};
 
 /// Two 16-bit maxima are one instruction from this compute capability on.
 pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
@@ -22,8 +23,8 @@ pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
 /// A tile's base is rounded down to a multiple of this, in `kernels/align.cu`.
 const BASE_STEP: i64 = 1024;
 
-// SAFETY: every alignment kernel takes these inputs.
-unsafe impl GpuRule for Affine<'_> {
+// SAFETY: every alignment kernel takes these inputs, and `family_for` picks one whose borders have as many pieces.
+unsafe impl<const PIECES: usize> GpuRule for Gotoh<'_, PIECES> {
     type Inputs = AlignInputs;
 
     fn prepare(
@@ -46,7 +47,7 @@ unsafe impl GpuRule for Affine<'_> {
     }
 
     fn cells_per_second(&self) -> f64 {
-        rates::ALIGN.gpu_cells
+        rates::ALIGN.gpu_cells * rates::ALIGN_PIECES_FACTOR[PIECES - 1]
     }
 }
 
@@ -59,14 +60,15 @@ impl Affine<'_> {
         columns: &Columns<'_>,
     ) -> Result<(Tiling, i32)> {
         let letters = columns.scores.target_letters;
-        let [packed, wide, general] =
-            [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL].map(|pair| pair[usize::from(self.is_local())]);
+        let [packed, wide, general] = [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL]
+            .map(|families| family_for(families, self.scoring, self.mode));
         let scores_within = |limit| columns.scores.within(limit);
 
         if queue.card().capability >= PACKED_FROM && scores_within(127) {
-            let Gap { open, extend } = self.scoring.gap_costs();
+            let (open, extend) = DEFAULT_GAP;
+            let has_default_gap = self.scoring.gaps() == GapCosts::one_piece(Gap { open, extend });
             let mut families = vec![packed];
-            families.extend((self.is_local() && (open, extend) == DEFAULT_GAP).then_some(LOCAL_DEFAULT_GAP));
+            families.extend((self.is_local() && has_default_gap).then_some(LOCAL_DEFAULT_GAP));
             let bytes =
                 |config| self.headroom(packed, config).map(|_| profile_bytes(packed, config, letters));
             if let Some(tiling) = Tiling::choose(queue, &families, extent, bytes)? {
@@ -86,7 +88,7 @@ impl Affine<'_> {
 
     /// How far below the cell above a tile's first its base must lie, or `None` if the tile could outgrow 15 bits.
     fn headroom(&self, family: KernelFamily, config: KernelConfig) -> Option<i32> {
-        let Gap { open, extend } = self.scoring.gap_costs();
+        let Gap { open, extend } = self.scoring.gaps().upper_bound();
         let (open, extend) = (i64::from(open), i64::from(extend));
         let ahead = family.strip_rows(config) + config.tile + 2;
         let behind = (family.places() + 1) * config.step + 1;
@@ -102,6 +104,10 @@ impl Affine<'_> {
         (self.is_local() || lowest_score + headroom + 2 * BASE_STEP <= i32::MAX.into())
             .then_some(headroom as i32)
     }
+}
+
+pub(super) fn family_for(families: Alignments, scoring: &Scoring, mode: Mode) -> KernelFamily {
+    families[usize::from(scoring.long_gap_costs().is_some())][usize::from(mode == Mode::Local)]
 }
 
 /// A stretch of the target, renumbered so that a profile has room only for the letters in it.
@@ -125,11 +131,11 @@ impl<'a> Columns<'a> {
     }
 }
 
-/// A scoring as kernels take it: by target letter, and with a gap's first cost added to each score.
+/// A scoring as kernels take it: by target letter, and with the cost of a one-letter gap added to each score.
 pub(crate) struct PairScores {
     table: Vec<i32>,
     pub target_letters: usize,
-    gap: Gap,
+    gaps: GapCosts,
 }
 
 impl PairScores {
@@ -139,7 +145,7 @@ impl PairScores {
         let row =
             |&target| (0..scoring.codes()).map(move |query| scoring.pair(query as u8, target)).chain(padding);
         let table = target_codes.iter().flat_map(row).map(|score| score + gap.open + gap.extend).collect();
-        Self { table, target_letters: target_codes.len(), gap }
+        Self { table, target_letters: target_codes.len(), gaps: scoring.gaps() }
     }
 
     pub fn within(&self, limit: i32) -> bool {
@@ -147,12 +153,13 @@ impl PairScores {
     }
 
     pub fn upload(&self, queue: &mut Queue) -> Result<DeviceScoring> {
+        let GapCosts { short, long } = self.gaps;
         Ok(DeviceScoring {
             scores: queue.upload(&self.table)?,
             query_letters: (self.table.len() / self.target_letters) as i32,
             target_letters: self.target_letters as i32,
-            first_cost: self.gap.open + self.gap.extend,
-            extend_cost: self.gap.extend,
+            pieces: [short, long.unwrap_or(short)]
+                .map(|Gap { open, extend }| DeviceGap { first: open + extend, extend }),
         })
     }
 }
@@ -163,7 +170,7 @@ fn profile_bytes(family: KernelFamily, config: KernelConfig, letters: usize) -> 
 
 /// The residency of the kernel that long local DNA pairs get.
 pub(crate) fn resident_for_dna(device: &Device) -> Result<usize> {
-    let family = if device.card().capability >= PACKED_FROM { LOCAL_DEFAULT_GAP } else { ALIGN_WIDE[1] };
+    let family = if device.card().capability >= PACKED_FROM { LOCAL_DEFAULT_GAP } else { ALIGN_WIDE[0][1] };
     let config = family.configs[family.configs.len() - 1];
     Ok(LoadedKernel::load(device, family, config, profile_bytes(family, config, 4))?
         .ok_or_else(no_kernel_fits)?

@@ -6,11 +6,11 @@ use std::cmp::Reverse;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::align::{PACKED_FROM, PairScores};
+use super::align::{PACKED_FROM, PairScores, family_for};
 use super::operations::{OPERATIONS_PER_WORD, unpack};
 use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::kernel_table::{
-    BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig, KernelFamily,
+    Alignments, BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig,
 };
 use crate::backend::gpu::params::{AlignBatchInputs, DeviceSequences, Trace};
 use crate::backend::gpu::queue::Queue;
@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::grid::batch::{Pairing, Sequences};
 use crate::grid::{Monitor, try_collect};
 use crate::rules::align::{
-    Batch, DECLINED, Gap, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, LaneScope, Mode, Traced,
+    Batch, DECLINED, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, LaneScope, Mode, Traced,
 };
 
 /// A longer sequence makes its warp, and that warp's scratch memory, stand out from the rest.
@@ -31,8 +31,8 @@ const MOST_CELLS_OF_A_TASK: u64 = 1 << 30;
 const FEWEST_TASKS: u64 = 8192;
 /// A warp hears of an abort only between strips, and crosses this many columns in about half a second.
 const WIDEST: usize = 1 << 21;
-/// A warp's scratch memory for each column.
-const LINE_BYTES: usize = 32;
+/// A warp's scratch memory for each column: for H, and again for each piece of the gap costs.
+const LINE_BYTES: usize = 16;
 /// With fewer targets, most of a warp that shares one query would idle.
 const FEWEST_TARGETS_TO_SEARCH: usize = 16;
 
@@ -58,7 +58,8 @@ pub(crate) fn score_batch(
     let longest_task =
         if card.queue.card().has_watchdog { CELLS_OF_A_SHORT_TASK } else { MOST_CELLS_OF_A_TASK };
     let most_cells = (cells / FEWEST_TASKS).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
-    let widest = (budget / LINE_BYTES).clamp(LONGEST_ORDINARY, WIDEST);
+    let line_bytes = LINE_BYTES * (1 + batch.scoring.gaps().pieces().count());
+    let widest = (budget / line_bytes).clamp(LONGEST_ORDINARY, WIDEST);
     let classes = sort_into_classes(batch, rest, |size @ (height, width)| {
         let narrow = fastest_for(&packed, height).filter(|_| fits_16_bits(batch, size));
         let class = (narrow, width > LONGEST_ORDINARY);
@@ -169,9 +170,8 @@ fn common_profile(config: KernelConfig) -> usize {
 
 /// Local pairs are always tried, since a kernel notices when one overflows.
 fn fits_16_bits(batch: &Batch<'_>, (rows, columns): Size) -> bool {
-    let Gap { open, extend } = batch.scoring.gap_costs();
     // Room for two new gaps and a byte of the profile.
-    let reserved = 2 * (i64::from(open) + i64::from(extend)) + 128;
+    let reserved = 2 * batch.scoring.gaps().upper_bound().cost(1) + 128;
     batch
         .scoring
         .fits_lanes(LaneScope::Grid { rows, columns, mode: batch.mode }, i16::MAX.into(), reserved)
@@ -221,17 +221,17 @@ impl<'a> OnCard<'a> {
 
     fn load(
         &mut self,
-        families: [KernelFamily; 2],
+        families: Alignments,
         bytes_per_letter: fn(KernelConfig) -> usize,
     ) -> Result<Vec<LoadedKernel>> {
         let (family, letters) =
-            (families[usize::from(self.batch.mode == Mode::Local)], self.inputs.scoring.target_letters);
+            (family_for(families, self.batch.scoring, self.batch.mode), self.inputs.scoring.target_letters);
         self.queue.load_kernels(family, |config| Some(letters as usize * bytes_per_letter(config)))
     }
 
     fn packed(
         &mut self,
-        families: [KernelFamily; 2],
+        families: Alignments,
         bytes_per_letter: fn(KernelConfig) -> usize,
     ) -> Result<Vec<LoadedKernel>> {
         if self.packs { self.load(families, bytes_per_letter) } else { Ok(Vec::new()) }

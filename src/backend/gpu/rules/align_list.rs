@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use super::operations::{OPERATIONS_PER_WORD, unpack};
 use crate::backend::gpu::kernel::no_kernel_fits;
 use crate::backend::gpu::kernel_table::ALIGN_LIST;
-use crate::backend::gpu::params::{AlignListInputs, LIST_TRACEBACK_BYTES, Trace};
+use crate::backend::gpu::params::{AlignListInputs, Trace, list_traceback_bytes};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::launch::{ChainLaunch, FINEST_SPACING, extent_of, hull_of};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::error::Result;
 use crate::grid::batch::cut;
 use crate::grid::{Monitor, Rect, SaveMode, Sweep, saved_cells, try_collect};
-use crate::rules::align::{Affine, Batch, ChainedPair, Scores, Traced};
+use crate::rules::align::{Affine, Batch, ChainedPair, Gotoh, Scores, Traced, with_pieces};
 
 /// A warp traces this many letters in about 50 ms. The host's threads share out a longer path.
 const LONGEST_TRACED: usize = 1 << 17;
@@ -35,16 +35,29 @@ pub(crate) fn solve_on_the_chain(
     budget: usize,
     monitor: &Monitor,
 ) -> Result<Vec<Option<Traced>>> {
+    with_pieces!(batch.scoring, PIECES => solve_in_lists::<PIECES>(queue, batch, pairs, traces, budget, monitor))
+}
+
+fn solve_in_lists<const PIECES: usize>(
+    queue: &mut Queue,
+    batch: &Batch<'_>,
+    pairs: &[ChainedPair],
+    traces: bool,
+    budget: usize,
+    monitor: &Monitor,
+) -> Result<Vec<Option<Traced>>> {
     let grid = |place: usize| batch.rule(pairs[place].index).grid();
     let bytes = |place: usize| {
         let (grid, band) = (grid(place), pairs[place].band);
         let inner = if traces { saved_cells(&grid, band, FINEST_SPACING) } else { 0 };
-        size_of::<Scores>() * (inner + 2 * (grid.height() + grid.width()))
+        size_of::<Scores<PIECES>>() * (inner + 2 * (grid.height() + grid.width()))
     };
     let budget = budget.min(MOST_BYTES_IN_A_LAUNCH);
+    let card_can_trace = list_traceback_bytes(PIECES) <= queue.card().shared_per_block;
     let suits = |&place: &usize| {
         let side = grid(place).longer_side();
         (1..=if traces { LONGEST_TRACED } else { LONGEST_SCORED }).contains(&side)
+            && (card_can_trace || !traces)
             && grid(place).cells() > 0
             && bytes(place) <= budget
             && (pairs[place].band.is_none() || batch.scoring.magnitude_in_a_band(side) < OUTSIDE / 2)
@@ -58,7 +71,7 @@ pub(crate) fn solve_on_the_chain(
     for alike in places.chunk_by(|&a, &b| class(a) == class(b)) {
         for group in cut(alike.len(), usize::MAX, budget, |k| bytes(alike[k])) {
             let listed = Vec::from_iter(alike[group.clone()].iter().map(|&place| pairs[place]));
-            let found = solve_list(queue, batch, &listed, traces, monitor)?;
+            let found = solve_list::<PIECES>(queue, batch, &listed, traces, monitor)?;
             alike[group].iter().zip(found).for_each(|(&place, traced)| answers[place] = Some(traced));
             queue.release_memory()?;
         }
@@ -66,19 +79,19 @@ pub(crate) fn solve_on_the_chain(
     Ok(answers)
 }
 
-fn solve_list(
+fn solve_list<const PIECES: usize>(
     queue: &mut Queue,
     batch: &Batch<'_>,
     pairs: &[ChainedPair],
     traces: bool,
     monitor: &Monitor,
 ) -> Result<Vec<Traced>> {
-    let rule = Affine {
+    let rule = Gotoh::<PIECES>::new(Affine {
         query: &batch.queries.codes,
         target: &batch.targets.codes,
         scoring: batch.scoring,
         mode: batch.mode,
-    };
+    });
     let rects = Vec::from_iter(pairs.iter().map(|pair| {
         let [query, target] = batch.pair(pair.index);
         Rect { rows: batch.queries.range(query), columns: batch.targets.range(target) }
@@ -114,7 +127,9 @@ fn solve_list(
     };
     let mut load =
         |family, bytes| queue.load_kernels(family, |_| Some(bytes))?.pop().ok_or_else(no_kernel_fits);
-    let (before, after) = (load(ALIGN_LIST[0], 0)?, load(ALIGN_LIST[1], LIST_TRACEBACK_BYTES)?);
+    let [before, after] = ALIGN_LIST[PIECES - 1];
+    let (before, after) =
+        (load(before, 0)?, load(after, if traces { list_traceback_bytes(PIECES) } else { 0 })?);
     let launch = ChainLaunch::prepare(queue, &rule, &sweeps, tiling)?;
     // SAFETY: these kernels take these inputs, which have room for each pair's answer.
     unsafe {

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::grid::SaveMode;
 use crate::problems::align::bounds::Bounds;
 use crate::problems::align::scored_grid::ScoredGrid;
-use crate::rules::align::{Batch, ChainedPair, DECLINED, Traced};
+use crate::rules::align::{Batch, ChainedPair, DECLINED, Gotoh, Traced, with_pieces};
 use crate::runtime::SolveContext;
 
 /// In place of the score of a strand that the other has beaten.
@@ -134,12 +134,14 @@ impl BatchSolver<'_> {
         save: SaveMode,
     ) -> Result<Vec<(usize, Traced)>> {
         let solve = |context: &SolveContext<'_>, &(ChainedPair { index, band }, floor): &_| {
-            let rule = batch.rule(index);
-            let grid = ScoredGrid::sweep(context, &rule, band, save)?;
-            Ok(match grid.score {
-                score if score < floor => (index, Traced::score_only(BEATEN)),
-                score if save == SaveMode::Outer => (index, Traced::score_only(score)),
-                _ => (index, grid.trace()?),
+            with_pieces!(batch.scoring, PIECES => {
+                let rule = Gotoh::<PIECES>::new(batch.rule(index));
+                let grid = ScoredGrid::sweep(context, &rule, band, save)?;
+                Ok(match grid.score {
+                    score if score < floor => (index, Traced::score_only(BEATEN)),
+                    score if save == SaveMode::Outer => (index, Traced::score_only(score)),
+                    _ => (index, grid.trace()?),
+                })
             })
         };
         let cells = |(pair, _): &(ChainedPair, i32)| batch.rule(pair.index).grid().cells_in(pair.band);

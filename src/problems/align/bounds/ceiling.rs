@@ -12,6 +12,8 @@
 //! beyond the first two losses. Or else it touches a run of `n` unpaired letters. An inner run touches at most
 //! `1 + ceil((n - 1) / k)` seeds, and the relief is what makes its opening cost pay for all of them. A free run at
 //! either end touches one more than it pays for.
+//!
+//! Two-piece gap costs count as the single piece that is their lower bound, under which no alignment scores less.
 
 use std::ops::Range;
 
@@ -35,7 +37,7 @@ pub(super) struct Ceiling<'a> {
 impl<'a> Ceiling<'a> {
     pub fn new(seeds: &Seeds<'a>) -> Self {
         let (sides, [in_shorter, in_longer]) = (seeds.sides, &seeds.counts);
-        let (scoring, Gap { open, extend }) = (sides.rule.scoring, sides.rule.scoring.gap_costs());
+        let (scoring, Gap { open, extend }) = (sides.rule.scoring, sides.rule.scoring.gaps().lower_bound());
         let present =
             |counts: &[usize; 256]| Vec::from_iter((0..scoring.codes()).filter(|&code| counts[code] > 0));
         let (own, others) = (present(in_shorter), present(in_longer));

@@ -132,9 +132,12 @@ impl Stretch<'_> {
     }
 
     /// Gotoh's recurrence near the diagonals. `line` holds H and F.
+    ///
+    /// Every gap pays the piece that suits the difference in length. That undercharges none, so some alignment
+    /// scores this or more.
     fn in_a_band(&self, line: &mut Vec<(i64, i64)>) -> i64 {
-        let (rows, columns, Gap { open, extend }) =
-            (self.query.len(), self.target.len(), self.scoring.gap_costs());
+        let (rows, columns) = (self.query.len(), self.target.len());
+        let Gap { open, extend } = self.scoring.gaps().piece_for(rows.abs_diff(columns));
         let (open, extend, margin) = (i64::from(open), i64::from(extend), WIDEST_MARGIN.min(2 + rows / 16));
         let (behind, ahead) = (rows.saturating_sub(columns) + margin, columns.saturating_sub(rows) + margin);
         line.clear();
@@ -158,7 +161,6 @@ impl Stretch<'_> {
     }
 
     fn gap(&self, letters: usize) -> i64 {
-        let Gap { open, extend } = self.scoring.gap_costs();
-        if letters == 0 { 0 } else { -i64::from(open) - letters as i64 * i64::from(extend) }
+        -self.scoring.gaps().cost(letters)
     }
 }

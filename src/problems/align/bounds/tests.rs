@@ -7,30 +7,39 @@ use proptest::sample::select;
 use super::*;
 use crate::rules::align::{Alphabet, Gap, Mode, Scoring};
 
-/// H, E and F at every point: the best score of a beginning that ends there in anything, in D, and in I.
-fn beginnings(rule: &Affine<'_>) -> Vec<Vec<[i64; 3]>> {
+/// The best scores of the beginnings that end at a point: in anything, and for each piece in D and in I.
+#[derive(Clone, Copy)]
+struct Beginning {
+    best: i64,
+    gaps: [[i64; 2]; 2],
+}
+
+fn beginnings(rule: &Affine<'_>) -> Vec<Vec<Beginning>> {
     const NONE: i64 = i64::MIN / 4;
-    let Gap { open, extend } = rule.scoring.gap_costs();
-    let (open, extend, anchors) = (i64::from(open), i64::from(extend), rule.mode.anchors());
-    let mut table = vec![vec![[NONE; 3]; rule.target.len() + 1]; rule.query.len() + 1];
+    let (anchors, unreached) = (rule.mode.anchors(), Beginning { best: NONE, gaps: [[NONE; 2]; 2] });
+    let mut table = vec![vec![unreached; rule.target.len() + 1]; rule.query.len() + 1];
     for i in 0..=rule.query.len() {
         for j in 0..=rule.target.len() {
-            let gap = |from: [i64; 3], kind: usize| from[kind].max(from[0] - open) - extend;
-            let deletion = if j > 0 { gap(table[i][j - 1], 1) } else { NONE };
-            let insertion = if i > 0 { gap(table[i - 1][j], 2) } else { NONE };
+            let west = if j > 0 { table[i][j - 1] } else { unreached };
+            let north = if i > 0 { table[i - 1][j] } else { unreached };
+            let mut gaps = unreached.gaps;
+            for (piece, Gap { open, extend }) in rule.scoring.gaps().pieces().enumerate() {
+                let gap = |from: Beginning, kind: usize| {
+                    from.gaps[piece][kind].max(from.best - i64::from(open)) - i64::from(extend)
+                };
+                gaps[piece] = [gap(west, 0), gap(north, 1)];
+            }
             let paired = match (i, j) {
                 (0, _) | (_, 0) => NONE,
                 _ => {
-                    table[i - 1][j - 1][0]
+                    table[i - 1][j - 1].best
                         + i64::from(rule.scoring.pair(rule.query[i - 1], rule.target[j - 1]))
                 }
             };
             let may_start = rule.is_local() || (i == 0 && (j == 0 || !anchors.1)) || (j == 0 && !anchors.0);
-            table[i][j] = [
-                paired.max(deletion).max(insertion).max(if may_start { 0 } else { NONE }),
-                deletion,
-                insertion,
-            ];
+            let best =
+                gaps.into_iter().flatten().fold(paired.max(if may_start { 0 } else { NONE }), i64::max);
+            table[i][j] = Beginning { best, gaps };
         }
     }
     table
@@ -40,10 +49,12 @@ fn beginnings(rule: &Affine<'_>) -> Vec<Vec<[i64; 3]>> {
 fn best_through(rule: &Affine<'_>) -> Vec<(i64, i64)> {
     let [query, target] = [rule.query, rule.target].map(|codes| Vec::from_iter(codes.iter().rev().copied()));
     let (before, after) = (beginnings(rule), beginnings(&Affine { query: &query, target: &target, ..*rule }));
-    let open = i64::from(rule.scoring.gap_costs().open);
     let through = |(i, j): (usize, usize)| {
         let (a, b) = (before[i][j], after[query.len() - i][target.len() - j]);
-        ((a[0] + b[0]).max(a[1] + b[1] + open).max(a[2] + b[2] + open), j as i64 - i as i64)
+        let pieces = rule.scoring.gaps().pieces().zip(a.gaps.into_iter().zip(b.gaps));
+        let inside_gaps =
+            pieces.map(|(piece, (a, b))| (a[0] + b[0]).max(a[1] + b[1]) + i64::from(piece.open));
+        (inside_gaps.fold(a.best + b.best, i64::max), j as i64 - i as i64)
     };
     (0..=query.len()).flat_map(|i| (0..=target.len()).map(move |j| (i, j))).map(through).collect()
 }
@@ -52,7 +63,12 @@ fn scorings() -> impl Strategy<Value = Scoring> {
     let uniform = (0..4, -6..1, 0..8, 0..4).prop_map(|(matched, mismatched, open, extend)| {
         Scoring::dna(matched, mismatched).gap(Gap { open, extend })
     });
-    prop_oneof![uniform, Just(Scoring::dna(2, -3)), Just(Scoring::edit(Alphabet::Dna))]
+    let two_piece = (0..4, -6..1, 0..6, 2..5, 4..25, 0..2).prop_map(|costs| {
+        let (matched, mismatched, open, extend, long_open, long_extend) = costs;
+        let long = Gap { open: long_open, extend: long_extend };
+        Scoring::dna(matched, mismatched).two_piece_gap(Gap { open, extend }, long)
+    });
+    prop_oneof![uniform, two_piece, Just(Scoring::dna(2, -3)), Just(Scoring::edit(Alphabet::Dna))]
 }
 
 /// Codes, of which 4 is N and 5 is R. A copy has stretches replaced, so it gains and loses letters.
@@ -73,7 +89,7 @@ fn related_pairs() -> impl Strategy<Value = (Vec<u8>, Vec<u8>)> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500,
+        cases: 2000,
         rng_seed: proptest::test_runner::RngSeed::Fixed(16),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -5,7 +5,10 @@ use std::f64::consts::LN_2;
 use super::finite_size::{Database, LengthAdjustment, LengthDistribution};
 use super::published::{DNA, Estimate, PROTEIN};
 use crate::error::{Error, Result};
-use crate::rules::align::{Alphabet, DNA_LETTERS, Gap, Matrix, PROTEIN_LETTERS, Scoring};
+use crate::rules::align::{Alphabet, DNA_LETTERS, Gap, GapCosts, Matrix, PROTEIN_LETTERS, Scoring};
+
+/// Among chance alignments, a gap that costs so many bits has a weight of one in a billion.
+const BITS_OF_A_RARE_GAP: f64 = 30.0;
 
 /// The Karlin-Altschul parameters of a scoring, which say how surprising a local score is.
 ///
@@ -38,6 +41,9 @@ enum Correction {
 
 impl Scoring {
     /// BLAST's published parameters for this scoring.
+    ///
+    /// None are published for [two-piece gap costs](Self::two_piece_gap). They get the short piece's, if the long one
+    /// only takes over at gaps that cost 30 bits or more, and goes on charging for each letter.
     ///
     /// # Errors
     /// [`Error::Invalid`] if there are none. It lists the scorings that have them.
@@ -82,7 +88,7 @@ impl KarlinAltschul {
             Alphabet::Dna => Self::of_dna(scoring),
             Alphabet::Text => None,
         };
-        found.ok_or_else(|| {
+        found.filter(|found| found.can_ignore_long_piece(scoring.gaps())).ok_or_else(|| {
             let protein = PROTEIN.map(|(name, _, estimates)| format!("\n  {name}: {}", list_gaps(estimates)));
             let dna = DNA.map(|([matched, mismatched], estimates)| {
                 format!("\n  DNA with match {matched}, mismatch {mismatched}: {}", list_gaps(estimates))
@@ -94,6 +100,16 @@ impl KarlinAltschul {
                 protein.concat(),
                 dna.concat()
             ))
+        })
+    }
+
+    /// Whether the gaps that it makes cheaper are all too rare by chance to move the parameters.
+    fn can_ignore_long_piece(&self, GapCosts { short, long }: GapCosts) -> bool {
+        long.is_none_or(|long| {
+            let crossover = (f64::from(long.open) - f64::from(short.open))
+                / (f64::from(short.extend) - f64::from(long.extend));
+            let cost = f64::from(short.open) + crossover * f64::from(short.extend);
+            long.extend > 0 && self.lambda * cost / LN_2 >= BITS_OF_A_RARE_GAP
         })
     }
 

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
 use rayon::prelude::*;
 use wavetile::{
-    Aligner, AllPairs, CheapestPath, Cost, Dtw, Eikonal, Formula, Frechet, Integral, Matrix, Mode, Real,
+    Aligner, AllPairs, CheapestPath, Cost, Dtw, Eikonal, Formula, Frechet, Gap, Integral, Matrix, Mode, Real,
     Reconstruct, Result, Scoring, Solver, Sor,
 };
 
@@ -58,8 +58,17 @@ fn generator(item: usize) -> Random {
 }
 
 pub fn score(mode: Mode, letters: &[u8], length: usize) -> Job {
+    score_every_cell(aligner(mode, letters), letters, length)
+}
+
+pub fn two_piece(length: usize) -> Job {
+    let scoring = Scoring::dna(2, -3).two_piece_gap(Gap { open: 4, extend: 2 }, Gap { open: 24, extend: 1 });
+    score_every_cell(Aligner::new(Mode::Global, scoring), BASES, length)
+}
+
+fn score_every_cell(aligner: Aligner, letters: &[u8], length: usize) -> Job {
     let (aligner, [query, target]) =
-        (aligner(mode, letters).every_cell(), Random::new(1).related(letters, (length, length), 0.05));
+        (aligner.every_cell(), Random::new(1).related(letters, (length, length), 0.05));
     Box::new(move |solver, _| Ok(vec![solver.score(&aligner, &query, &target)?.score as u64]))
 }
 

@@ -44,6 +44,8 @@ pub enum Bound {
 const LOCAL: Bound = Bound::MinMax(3.5);
 /// The same without the peak.
 const GLOBAL: Bound = Bound::MinMax(3.0);
+/// A second E and F, and a second maximum for H.
+const TWO_PIECE: Bound = Bound::MinMax(6.0);
 /// A difference, its square, a three-way minimum and a sum.
 const DTW_F32: Bound = Bound::Issue(4.0);
 /// The same, but the minimum is two comparisons.
@@ -66,6 +68,8 @@ pub const WORKLOADS: &[Workload] = &[
         .at(LONG_IN_DETAIL, 1 << 16).bound(LOCAL).compared_at(LONG_COMPARED).swept_at(1 << 16),
     job("global", "global DNA score, every cell of n x n", |n| jobs::score(Mode::Global, BASES, n))
         .at(LONG, 1 << 16).bound(GLOBAL).with_schedules(),
+    job("two-piece", "the same with gap open 4,24, extend 2,1", jobs::two_piece)
+        .at(LONG, 1 << 16).bound(TWO_PIECE).with_schedules(),
     job("protein", "local BLOSUM62 score, every cell of n x n", |n| jobs::score(Mode::Local, AMINO_ACIDS, n))
         .at(LONG, 1 << 16).bound(LOCAL).with_schedules(),
     job("cigar", "local DNA alignment with its CIGAR, every cell of n x n", jobs::cigar)
