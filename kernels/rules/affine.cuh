@@ -116,8 +116,9 @@ template <class Lanes, int N, bool LOCAL, class Gap> struct AffineCells {
       const unsigned paired = pairs.add(diagonal, r);
       e[0] = Lanes::add_max(e[0], less_east, g);
       f[0] = Lanes::add_max(f[0], less_extend[0], north);
-      // The row above is waited for only in the last maximum.
-      const unsigned from_west = HAS_LONG ? Lanes::max3(paired, e[0], e[LONG]) : paired;
+      // The row above is waited for only in the last maximum. With `paired` first, ptxas would move its sum
+      // to the min/max pipe.
+      const unsigned from_west = HAS_LONG ? Lanes::max3(e[0], e[LONG], paired) : paired;
       const unsigned second = HAS_LONG ? f[LONG] : e[0], third = IS_SHORT ? e[0] : f[0];
       const unsigned best =
           LOCAL ? Lanes::max3_or_0(from_west, second, third) : Lanes::max3(from_west, second, third);
