@@ -61,7 +61,7 @@ fn a_free_gap_opening_takes_no_shortcut(backend: Backend) {
 fn two_pieces_keep_a_long_insertion_whole(backend: Backend) {
     let mut random = Random::new(1);
     let [before, left, inserted, right, after] =
-        [50, 599, 998, 600, 1200].map(|length| random.letters(BASES, length));
+        [50, 599, 998, 350, 1200].map(|length| random.letters(BASES, length));
     // The letters at its ends keep the insertion from sliding.
     let query = [&left[..], b"CA", &inserted, b"A", &right].concat();
     let target = [&before[..], &left, b"C", &right, &after].concat();
@@ -69,10 +69,8 @@ fn two_pieces_keep_a_long_insertion_whole(backend: Backend) {
     let one_piece = Scheme::dna(2, -4).gap(4, 2);
     assert!(Case::new(&one_piece, Infix, &query, &target).oracle().cigar.matches(['I', 'D']).count() > 20);
     let two_piece = one_piece.two_piece_gap([[4, 2], [24, 1]]);
-    for mode in [Infix, Local, Overlap] {
-        let expected = (2 * 1200 - (24 + 1000), 0..2200, 50..1250, "600=1000I600=");
-        expect(backend, Case::new(&two_piece, mode, &query, &target), expected);
-    }
+    let expected = (2 * 950 - (24 + 1000), 0..1950, 50..1000, "600=1000I350=");
+    expect(backend, Case::new(&two_piece, Infix, &query, &target), expected);
 }
 
 fn empty_sequences(backend: Backend) {

@@ -80,15 +80,20 @@ fn the_largest_accepted_scoring_is_exact(backend: Backend) {
         let scaled = |factor: i32| {
             let [matched, mismatch_cost, open, extend, long_open, long_extend] =
                 weights[seed % weights.len()].map(|weight| factor.saturating_mul(weight));
-            Scheme::dna(matched, -mismatch_cost).two_piece_gap([[open, extend], [long_open, long_extend]])
+            (matched, -mismatch_cost, [[open, extend], [long_open, long_extend]])
         };
         let factor = (0..31).rev().fold(0, |accepted, bit| {
-            let aligner = Aligner::new(mode, scaled(accepted | 1 << bit).scoring);
+            let (matched, mismatched, pieces) = scaled(accepted | 1 << bit);
+            let [first, second] = pieces.map(|[open, extend]| Gap { open, extend });
+            let aligner = Aligner::new(mode, Scoring::dna(matched, mismatched).two_piece_gap(first, second));
             accepted | i32::from(judge.score(&aligner, &query, &target).is_ok()) << bit
         });
         let needless = i64::from(factor) * 2 * (shape.0 + shape.1 + 20) as i64 <= i64::from(i32::MAX) / 2;
-        assert!(!needless, "{mode} at {shape:?} refuses {:?}", scaled(factor + 1).scoring);
-        Case::new(&scaled(factor), mode, &query, &target).check(&solvers);
+        assert!(!needless, "{mode} at {shape:?} refuses {:?}", scaled(factor + 1));
+
+        let (matched, mismatched, pieces) = scaled(factor);
+        let scheme = Scheme::dna(matched, mismatched).two_piece_gap(pieces);
+        Case::new(&scheme, mode, &query, &target).check(&solvers);
     }
 }
 

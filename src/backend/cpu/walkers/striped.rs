@@ -21,9 +21,11 @@
 //!
 //! With two pieces, the tilt is the long one's extension cost, and the long piece is the one above. The short piece's
 //! E and F also *decay* at each step, by what the tilt leaves unpaid. So its carry soon falls behind, and is applied
-//! at once to the few rows that it can reach.
+//! at once to the few rows that it can reach. The long piece in turn wins no short gap. So within a *block* of a few
+//! rows H does without its F, which joins the carry between blocks. That spares a maximum in each row.
 
 use std::array::from_fn;
+use std::mem::replace;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
@@ -51,12 +53,21 @@ struct Row<V, const PIECES: usize> {
     deletions: [V; PIECES],
 }
 
+/// Rows that a descent takes without a pause.
+struct Block<V> {
+    rows: Range<usize>,
+    /// With two pieces, the long one's F from the lane's earlier blocks, in the column last computed.
+    insertion: V,
+}
+
 pub(crate) struct Striped<'a, S: Simd, L: Lane, const PIECES: usize> {
     simd: S,
     rule: &'a Gotoh<'a, PIECES>,
     height: usize,
     /// In the frame of the next tile. Rows past the strip's height pair with nothing, and affect no real row.
     column: Vec<Row<L::Vector<S>, PIECES>>,
+    /// One of them ends with the strip's last row.
+    blocks: Vec<Block<L::Vector<S>>>,
     frame: Frame<PIECES>,
     /// For a local alignment, what the tilt adds to vector `r` in column `j`, at `r + j`. The left border is column 0.
     tilts: Vec<L::Vector<S>>,
@@ -75,10 +86,24 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             rule,
             height: 0,
             column: Vec::new(),
+            blocks: Vec::new(),
             frame,
             tilts: Vec::new(),
             profiles: Profiles::new(),
             record: i32::MIN,
+        }
+    }
+
+    /// No two rows of a block are so far apart that the long piece is the cheaper between them.
+    fn cut_into_blocks(&mut self) {
+        let (depth, pieces) = (self.column.len(), self.frame.pieces);
+        let longest_short_gap = (pieces[PIECES - 1].open - pieces[0].open).checked_div(self.frame.decay(0));
+        let tallest = longest_short_gap.map_or(depth, |letters| letters as usize + 1);
+        let (pause, insertion) = ((self.height - 1) % depth + 1, L::Vector::splat(self.simd, L::LOWEST));
+        self.blocks.clear();
+        for Range { start, end } in [0..pause, pause..depth] {
+            let block = |first: usize| Block { rows: first..end.min(first + tallest), insertion };
+            self.blocks.extend((start..end).step_by(tallest).map(block));
         }
     }
 
@@ -151,22 +176,31 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             peak: nothing,
         };
         let (mut north_west, _) = frame.enter::<L>(corner, 0);
-        let column = &mut self.column[..];
+        let (column, blocks) = (&mut self.column[..], &mut self.blocks[..]);
         for (j, (&letter, edge)) in letters.iter().zip(&mut edges).enumerate() {
             let (north, insertions) = *edge;
-            descent.north_west =
-                column[depth - 1].best.max(descent.carry).shift_elements_right::<1>(north_west);
+            descent.north_west = descent
+                .completed(column[depth - 1].best, descent.insertions)
+                .shift_elements_right::<1>(north_west);
             (descent.insertions, north_west) = ([nothing; PIECES], north);
             let pairs = self.profiles.of(letter, depth);
             // A tile that reads no ground needs only something of the right length.
             let grounds = if FLOOR || PEAK { &self.tilts[j + 1..][..depth] } else { pairs };
 
-            // The descent pauses at the strip's last row, to note its F.
-            let (upper, lower) = column.split_at_mut(last_row + 1);
-            let (upper_pairs, lower_pairs) = pairs.split_at(last_row + 1);
-            descent.descend::<FLOOR, PEAK>(upper, upper_pairs, grounds);
-            let last_insertions = descent.insertions;
-            descent.descend::<FLOOR, PEAK>(lower, lower_pairs, &grounds[last_row + 1..]);
+            let mut last_insertions = descent.insertions;
+            for Block { rows, insertion } in &mut *blocks {
+                if PIECES > 1 {
+                    descent.carry = descent.carry.max(replace(insertion, descent.insertions[PIECES - 1]));
+                }
+                descent.descend::<FLOOR, PEAK>(
+                    &mut column[rows.clone()],
+                    &pairs[rows.start..],
+                    &grounds[rows.start..],
+                );
+                if rows.end == last_row + 1 {
+                    last_insertions = descent.insertions;
+                }
+            }
 
             for piece in 0..PIECES {
                 let carry = gaps.scan(piece, descent.insertions[piece], insertions[piece]);
@@ -178,7 +212,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
                     descent.carry = carry;
                 }
             }
-            edge.0 = column[last_row].best.max(descent.carry)[last_lane];
+            edge.0 = descent.completed(column[last_row].best, last_insertions)[last_lane];
         }
 
         for (j, (scores, &edge)) in span.iter_mut().zip(&edges).enumerate() {
@@ -186,10 +220,13 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
         }
         gaps.open_deletions_from_insertions(column, from_above);
         let shift = L::of(next_frame.ground.wrapping_sub(frame.zero_at(span.len())));
-        for row in column {
-            row.best = row.best.max(descent.carry) - shift;
-            for deletion in &mut row.deletions {
-                *deletion -= shift;
+        for Block { rows, insertion } in blocks {
+            let carry = descent.carry.max(replace(insertion, nothing));
+            for row in &mut column[rows.clone()] {
+                row.best = row.best.max(carry) - shift;
+                for deletion in &mut row.deletions {
+                    *deletion -= shift;
+                }
             }
         }
         self.frame = next_frame;
@@ -207,6 +244,7 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
         self.tilts.clear();
         self.column.clear();
         self.column.resize(depth, Row { best: ground, deletions: [ground; PIECES] });
+        self.cut_into_blocks();
         self.frame = self.frame_at(corner);
         for (lane, left) in left.chunks(depth).enumerate() {
             for (r, (row, &scores)) in self.column.iter_mut().zip(left).enumerate() {
@@ -257,6 +295,12 @@ struct Descent<S: Simd, L: Lane, const PIECES: usize> {
 }
 
 impl<S: Simd, L: Lane, const PIECES: usize> Descent<S, L, PIECES> {
+    /// A row's true H once the carry is known, from what the descent left there and the `insertions` that it passed on.
+    #[inline(always)]
+    fn completed(&self, best: L::Vector<S>, insertions: [L::Vector<S>; PIECES]) -> L::Vector<S> {
+        (if PIECES > 1 { best.max(insertions[PIECES - 1]) } else { best }).max(self.carry)
+    }
+
     #[inline(always)]
     fn descend<const FLOOR: bool, const PEAK: bool>(
         &mut self,
@@ -281,7 +325,9 @@ impl<S: Simd, L: Lane, const PIECES: usize> Descent<S, L, PIECES> {
             for (piece, deletion) in deletions.iter_mut().enumerate() {
                 let opened = before_insertions - self.gaps.opens[piece];
                 let insertion = self.insertions[piece].max(opened);
-                best = best.max(insertion);
+                if piece == 0 {
+                    best = best.max(insertion);
+                }
                 self.insertions[piece] = self.gaps.decayed(piece, insertion);
                 *deletion = self.gaps.decayed(piece, (*deletion).max(opened));
             }
