@@ -113,7 +113,7 @@ impl<'a, const PIECES: usize> Gotoh<'a, PIECES> {
 impl<const PIECES: usize> Recurrence for Gotoh<'_, PIECES> {
     type Edge = Scores<PIECES>;
 
-    #[inline]
+    #[inline(always)]
     fn cell(&self, i: usize, j: usize, around: Around<Self::Edge>) -> Cell<Self::Edge> {
         let (deletions, insertions) = (self.gaps_after(around.west), self.gaps_after(around.north));
         let floor = if self.is_local() { 0 } else { i32::MIN };
