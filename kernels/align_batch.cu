@@ -5,22 +5,8 @@
 // near 2^15 shows that a cell might have: such a pair is marked, and solved again in 32 bits.
 #include "batch_walker.cuh"
 #include "rules/affine.cuh"
+#include "rules/batch_inputs.cuh"
 #include "rules/small_alignment.cuh"
-
-struct Sequences {
-  const unsigned char* codes;
-  const Index* offsets;
-};
-
-struct AlignBatchInputs {
-  Sequences queries, targets;
-  Scoring scoring;  // its last query letter is the padding's, whose rows repeat the top border
-  int* scores;
-  Trace* traces;
-  unsigned* operations;
-  int operation_words;  // for each pair
-  Mode mode;
-};
 
 // If TRACE, each strip leaves its G in scratch memory, and a lane of the group then traces back through it.
 template <class Lanes, template <class, int> class PairScores, bool TRACE, bool LOCAL, class Gap>
@@ -44,8 +30,8 @@ struct AlignBatch {
         : in_(in), borders_{in.scoring, in.mode}, table_(static_cast<TableLine*>(scratch)) {
 #pragma unroll
       for (int part = 0; part < PARTS; part++) {
-        height_[part] = look_up(in.queries, pairs[part].query, query_[part]);
-        width_[part] = look_up(in.targets, pairs[part].target, target_[part]);
+        height_[part] = in.queries.look_up(pairs[part].query, query_[part]);
+        width_[part] = in.targets.look_up(pairs[part].target, target_[part]);
         // Ending before the first column is an alignment too.
         best_[part] = in.mode == Mode::GLOBAL ? End(DECLINED, -1) : End(borders_.left(height_[part] - 1), -1);
       }
@@ -161,12 +147,6 @@ struct AlignBatch {
       int height, width, score, end_column;
       Index result;
     };
-
-    static DEVICE int look_up(const Sequences& all, unsigned index, const unsigned char*& codes) {
-      const Index start = __ldg(all.offsets + index);
-      codes = all.codes + start;
-      return int(__ldg(all.offsets + index + 1) - start);
-    }
 
     DEVICE int letter(int part, int rows_from_end) const {
       const int row = height_[part] + rows_from_end;

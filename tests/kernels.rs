@@ -24,7 +24,10 @@ fn ptx_of(family: &kernel_table::KernelFamily) -> String {
 fn chain_entries() -> Vec<(String, Vec<String>)> {
     let mut entries = Vec::new();
     let waits = |family: &&kernel_table::KernelFamily| {
-        !matches!(family.walker, WalkerKind::Batch { .. } | WalkerKind::Residual | WalkerKind::Rectangles)
+        !matches!(
+            family.walker,
+            WalkerKind::Batch { .. } | WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles
+        )
     };
     for family in kernel_table::families().iter().filter(waits) {
         let before = entries.len();

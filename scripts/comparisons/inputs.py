@@ -76,6 +76,11 @@ def apart(original: str, rate: float, seed: int = 1) -> str:
     return copy.tobytes().translate(BASES.ljust(256)).decode()
 
 
+def reads_of(genome: str, count: int, length: int, rate: float) -> list[str]:
+    starts = np.random.default_rng(3).integers(max(1, len(genome) - length), size=count)
+    return [apart(genome[start : start + length], rate, seed) for seed, start in enumerate(starts)]
+
+
 def random_proteins(count: int) -> list[str]:
     """Their lengths are log-normal, with a mean of 349."""
     sigma = 0.7

@@ -18,6 +18,7 @@ from .inputs import (
     random_letters,
     random_proteins,
     read_fasta,
+    reads_of,
     related_pair,
 )
 
@@ -116,6 +117,32 @@ def search(request: Request) -> Job:
     return Job(["search", Fasta(queries), source], "score", peer_calls)
 
 
+def primers(request: Request) -> Job:
+    """Every site within 3 edits of 100 primers of 20 bases, on both strands."""
+    genome = read_fasta(request.files[0])[0] if request.files else random_letters(BASES, 1_650_000)
+    genome = genome[: request.size]
+    sought = reads_of(genome, 100, 20, 0.02)
+
+    def peer_calls() -> Calls:
+        searcher = importlib.import_module("sassy").Searcher("iupac", rc=True)
+        patterns, texts = [primer.encode() for primer in sought], [genome.encode()]
+
+        def edits_in_all(mode: str) -> float:
+            """sassy can report a locus twice, so only the best of overlapping matches counts."""
+            loci: dict[tuple[int, str], list[tuple[int, int]]] = {}
+            total = 0
+            for found in sorted(searcher.search_many(patterns, texts, 3, 1, mode), key=lambda m: m.cost):
+                known = loci.setdefault((found.pattern_idx, found.strand), [])
+                if all(end <= found.text_start or found.text_end <= start for start, end in known):
+                    known.append((found.text_start, found.text_end))
+                    total += found.cost
+            return total
+
+        return {f"sassy {mode}": partial(edits_in_all, mode) for mode in ("single", "batch_patterns")}
+
+    return Job(["search", Fasta(sought), Fasta([genome]), "--max-edits", "3"], "distance", peer_calls)
+
+
 def path_table(request: Request) -> Job:
     side = request.size or 4096
     cost = np.load(request.files[0]) if request.files else np.random.default_rng(1).random((side, side))
@@ -207,6 +234,7 @@ JOBS: dict[str, Callable[[Request], Job]] = {
     "similar": wavefront,
     "edit": edit_distance,
     "search": search,
+    "primers": primers,
     "path": path_table,
     "dtw": warping,
     "sor": gauss_seidel,

@@ -7,7 +7,17 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from .inputs import AMINO_ACIDS, BASES, Fasta, Word, apart, random_letters, random_proteins, related_pair
+from .inputs import (
+    AMINO_ACIDS,
+    BASES,
+    Fasta,
+    Word,
+    apart,
+    random_letters,
+    random_proteins,
+    reads_of,
+    related_pair,
+)
 
 
 @dataclass
@@ -32,9 +42,13 @@ def similar(mode: str, rate: float, length: int) -> list[Word]:
 
 def reads(count: int, length: int, rate: float, bases: int) -> list[Word]:
     genome = random_letters(BASES, bases)
-    starts = np.random.default_rng(3).integers(max(1, bases - length), size=count)
-    sought = [apart(genome[start : start + length], rate, seed) for seed, start in enumerate(starts)]
+    sought = reads_of(genome, count, length, rate)
     return ["search", Fasta(sought), Fasta([genome]), "--top", "1", "--strand", "forward"]
+
+
+def guides(bases: int) -> list[Word]:
+    genome = random_letters(BASES, bases)
+    return ["search", Fasta(reads_of(genome, 1000, 23, 0.05)), Fasta([genome]), "--max-edits", "3"]
 
 
 def long_pairs(count: int) -> list[Word]:
@@ -109,10 +123,12 @@ STENCILS = [2**8, 2**10, 2**12]
 PAIRS = [1000, 10_000, 1_000_000]
 SERIES = [2**4, 2**7, 2**10]
 SCORES = ["--score-only"]
+TWO_PIECES = ["--gap-open", "4,24", "--gap-extend", "2,1"]
 
 WORKLOADS = {
     "local": Workload(partial(align, "local", BASES, SCORES), LONG_IN_DETAIL, 360_000),
     "global": Workload(partial(align, "global", BASES, SCORES), LONG, 250_000),
+    "two-piece": Workload(partial(align, "global", BASES, [*SCORES, *TWO_PIECES]), LONG, 200_000),
     "protein": Workload(partial(align, "local", AMINO_ACIDS, SCORES), LONG, 310_000),
     "cigar": Workload(partial(align, "local", BASES, []), LONG, 300_000),
     "similar": Workload(partial(similar, "global", 0.01), [4000, 10**5, 10**6, 10**7], 3 * 10**6),
@@ -121,6 +137,7 @@ WORKLOADS = {
     "reads": Workload(partial(reads, 1000, 150, 0.01), [500, 200_000, 2_000_000], 1_000_000),
     "read-1": Workload(partial(reads, 1, 150, 0.01), [100_000, 50_000_000], 50_000_000),
     "long-read": Workload(partial(reads, 1, 10_000, 0.1), [10_000, 10**6, 50_000_000], 10**7),
+    "guides": Workload(guides, [500, 10**6, 10**8], 10**7),
     "search": Workload(partial(search, 20), [100, 1000, 10_000, 100_000], 40_000),
     "search-1": Workload(partial(search, 1), [100, 10_000, 1_000_000], 300_000),
     "pairs": Workload(partial(pairs, SCORES), PAIRS, 300_000),

@@ -23,6 +23,8 @@ pub(crate) const FORMULA: Rate = Rate { cpu_vectors: 1.5e9, gpu_cells: 1e13 };
 pub(crate) const ALIGN_AVX512_FACTOR: f64 = 0.55;
 /// What a long alignment's rate is multiplied by, with one piece of gap costs and with two.
 pub(crate) const ALIGN_PIECES_FACTOR: [f64; 2] = [1.0, 0.6];
+/// What a batch's rate is multiplied by where a word holds a column of up to 64 cells.
+pub(crate) const ALIGN_MYERS_FACTOR: f64 = 4.0;
 /// What a root costs the CPU, in channels.
 pub(crate) const DTW_ROOT_CHANNELS: usize = 4;
 /// How many times slower the GPU's general DTW kernels are than its plain ones.

@@ -22,7 +22,8 @@ on_every_backend!(
 on_fast_backends!(
     long_targets_give_the_hits_of_whole_ones,
     a_tandem_repeat_is_taken_from_the_left,
-    patterns_of_every_length
+    patterns_of_every_length,
+    a_threshold_narrows_the_band
 );
 
 #[derive(Clone, Copy, Debug)]
@@ -130,6 +131,7 @@ fn random_cases_equal_a_plain_loop(backend: Backend) {
             0 if mode == Mode::Infix => Scheme::dna(0, -1).gap(0, 1),
             1 => Scheme::dna(1, -1).gap(0, 1),
             2 => Scheme::dna(3, -2).gap(4, random.between(0, 1)),
+            3 if seed % 4 == 0 => Scheme::dna(2, -3).two_piece_gap([[1, 3], [4, 1]]),
             _ => Scheme::dna(2, -3),
         };
         let kinds = random.pick(&[1, 2, 4, 4]);
@@ -197,6 +199,21 @@ fn long_targets_give_the_hits_of_whole_ones(backend: Backend) {
             expected,
             "seed {seed}"
         );
+    }
+}
+
+fn a_threshold_narrows_the_band(backend: Backend) {
+    let (solver, mut random) = (usual_solver(backend), Random::new(4));
+    let (aligner, query) = (Aligner::new(Mode::Global, Scoring::primer()), [random.letters(BASES, 4200)]);
+    let targets = [random.letters(BASES, 4200), random.apart(&query[0], 0.02)];
+    let near = solver.align(&aligner, &query[0], &targets[1]).unwrap();
+    for (floor, expected) in [(near.score, vec![near.clone()]), (near.score + 1, vec![])] {
+        let _ = solver.take_stats();
+        let hits =
+            every_hit(&solver, &aligner, &query, &[&targets], (Thresholds::default().min_score(floor), 9));
+        assert_eq!(Vec::from_iter(hits[0].iter().map(|hit| hit.alignment.clone())), expected);
+        let stats = solver.take_stats();
+        assert!(stats.computed_cells < stats.cells / 10, "{stats:?}");
     }
 }
 

@@ -23,6 +23,8 @@ pub enum WalkerKind {
     Matrix,
     /// The two sequences of each of many small grids, `parts` of them to a register.
     Batch { parts: usize, carry_bytes: usize },
+    /// The same, with a lane for each grid and a bit for each of its rows.
+    Myers,
     /// The cells around it, in a grid that is swept in place.
     Stencil { cell_bytes: usize },
     /// The same, but the grid is only measured, row by row.
@@ -226,6 +228,25 @@ pub const BATCH_GENERAL: Alignments = alignments!(
 pub const BATCH_TRACED: Alignments =
     alignments!("traced", "AlignBatch<Packed, OwnProfile, true", BATCH, two_piece(BATCH, BATCH.configs));
 
+/// Edit distances in infix mode, of queries that fit in 32 bits and in 64.
+pub const BATCH_MYERS: [KernelFamily; 2] = [
+    MYERS_32,
+    KernelFamily {
+        name: "myers_64",
+        rule: "Pattern<unsigned long long>",
+        configs: &[config(64, 1, 0)],
+        ..MYERS_32
+    },
+];
+const MYERS_32: KernelFamily = KernelFamily {
+    name: "myers_32",
+    source: "align_myers.cu",
+    rule: "Pattern<unsigned>",
+    walker: WalkerKind::Myers,
+    cycles: 0.0,
+    configs: &[config(32, 1, 0)],
+};
+
 /// Before and after the chain has swept a list of pairs: their mode's borders, and their ends and tracebacks. For one
 /// piece of gap costs, and for two.
 pub const ALIGN_LIST: [[KernelFamily; 2]; 2] = [
@@ -317,6 +338,7 @@ pub fn families() -> Vec<KernelFamily> {
         ALIGN_LIST,
     ];
     let others = [
+        BATCH_MYERS,
         PATH,
         [INTEGRAL_I64, INTEGRAL_F64],
         DTW_PLAIN,
@@ -348,7 +370,7 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Sequence { parts, .. } => 32 * parts,
             WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
-            WalkerKind::Residual | WalkerKind::Rectangles => 1,
+            WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles => 1,
             WalkerKind::Batch { .. } => 8,
         }
     }
@@ -362,7 +384,7 @@ impl KernelFamily {
         const CURSOR: usize = 176;
         const BASE: usize = 16;
         match self.walker {
-            WalkerKind::Batch { .. } | WalkerKind::Residual | WalkerKind::Rectangles => 0,
+            WalkerKind::Batch { .. } | WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles => 0,
             WalkerKind::Stencil { cell_bytes } => {
                 34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
             }
@@ -387,6 +409,7 @@ impl KernelFamily {
                 WalkerKind::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
                 WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
+                WalkerKind::Myers => "MyersWalker<Rule>".into(),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
                 WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
             };
@@ -402,6 +425,9 @@ impl KernelFamily {
                      KERNEL({entry}, {threads}, StencilParams<Rule::Cell>) {{ {walker}::run(params); }}\n",
                     self.shared_bytes(config)
                 ),
+                WalkerKind::Myers => {
+                    format!("KERNEL({entry}, {threads}, BatchParams<Rule>) {{ {walker}::run(params); }}\n")
+                }
                 WalkerKind::Rectangles => {
                     format!("KERNEL({entry}, {threads}, ChainParams<Rule>) {{ {walker}::run(params); }}\n")
                 }

@@ -43,12 +43,14 @@ pub struct Aligner {
     pub(crate) scoring: Scoring,
     pub(crate) strands: Strands,
     pub(crate) skips_cells: bool,
+    /// A score below this is of no use, and may come out lower still.
+    pub(crate) floor: i32,
 }
 
 impl Aligner {
     /// An aligner of the forward strand.
     pub fn new(mode: Mode, scoring: Scoring) -> Self {
-        Self { mode, scoring, strands: Strands::Forward, skips_cells: true }
+        Self { mode, scoring, strands: Strands::Forward, skips_cells: true, floor: i32::MIN }
     }
 
     /// Sets the strands of the query to try. Any but the forward one is refused on solving, unless the scoring is for DNA.

@@ -9,6 +9,7 @@ use super::alphabet::{Alphabet, COMPLEMENTS, UNKNOWN_BASE_SCORE, base_bits};
 use super::cigar::Operation;
 use super::gaps::{Gap, GapCosts};
 use super::matrix::Matrix;
+use super::mode::Mode;
 use crate::error::{Error, Result, Side};
 
 /// The scores of pairs of letters and the costs of gaps. It is cheap to clone.
@@ -224,6 +225,14 @@ impl Scoring {
     /// Whether some code means more in a query than in a target, and so is unequal to itself.
     pub(crate) fn has_wildcards(&self) -> bool {
         self.bases.iter().any(|[in_query, in_target]| in_query != in_target)
+    }
+
+    /// Whether a score in this mode is minus the query's fewest edits anywhere in the target, which bits can count.
+    pub(crate) fn counts_infix_edits(&self, mode: Mode) -> bool {
+        mode == Mode::Infix
+            && self.gaps() == GapCosts::one_piece(Gap { open: 0, extend: 1 })
+            && self.worst_pair >= -1
+            && self.best_pair <= 0
     }
 
     /// The highest score of any pair.

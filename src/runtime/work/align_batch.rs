@@ -5,12 +5,14 @@ use std::iter::repeat_n;
 use rayon::prelude::*;
 
 use crate::backend::cpu::Cpu;
-use crate::backend::gpu;
 use crate::backend::gpu::{GpuBackend, Queue};
+use crate::backend::{gpu, rates};
 use crate::error::Result;
 use crate::grid::batch::Pairing;
 use crate::grid::try_collect;
-use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, Traced};
+use crate::rules::align::{
+    Batch, DECLINED, LONGEST_IN_LANES, LONGEST_TRACED_IN_LANES, Mode, Scoring, Traced,
+};
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::{BatchSize, Estimate};
 use crate::runtime::dispatch::{Allowance, Work};
@@ -68,6 +70,15 @@ impl Work for TraceWork<'_> {
 }
 
 impl BatchSize {
+    /// The same in cells of the usual cost, if its queries have so many letters on average.
+    pub fn under(self, scoring: &Scoring, mode: Mode, mean_rows: f64) -> Self {
+        let factor = match scoring.counts_infix_edits(mode) && mean_rows <= 64.0 && self.steps == 0.0 {
+            true => rates::ALIGN_MYERS_FACTOR,
+            false => rates::ALIGN_PIECES_FACTOR[usize::from(scoring.long_gap_costs().is_some())],
+        };
+        Self { cells: self.cells / factor, ..self }
+    }
+
     /// Of the pairs that lanes may take. A traceback is about as long as the shorter sequence.
     fn in_lanes(batch: &Batch<'_>, traces: bool) -> Self {
         let of_pair = |index| {
@@ -92,7 +103,11 @@ impl BatchSize {
                 pairs.map(of_pair).reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
             }
         };
-        Self { cells, letters: rows + columns, steps }
+        Self { cells, letters: rows + columns, steps }.under(
+            batch.scoring,
+            batch.mode,
+            rows / batch.queries.len() as f64,
+        )
     }
 }
 

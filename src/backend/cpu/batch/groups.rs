@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use fearless_simd::{Simd, SimdBase, SimdInt};
 use rayon::prelude::*;
 
+use super::myers::score_in_words;
 use super::profile::{Pages, Profile};
 use super::uniform::{Letters, Uniform};
 use super::walker::{LaneWalker, Narrow};
@@ -58,6 +59,10 @@ struct Groups<'a, S, const PIECES: usize> {
 impl<S: Simd, const PIECES: usize> Groups<'_, S, PIECES> {
     fn score(&self) -> Result<()> {
         let Batch { scoring, mode, pairing, queries, targets } = *self.batch;
+        if matches!(pairing, Pairing::Cross) && scoring.counts_infix_edits(mode) {
+            score_in_words::<S, i32, S::i32s>(self.simd, self.batch, self.monitor, self.scores)?;
+            score_in_words::<S, i64, S::i64s>(self.simd, self.batch, self.monitor, self.scores)?;
+        }
         // Where targets are too few to fill the lanes, the queries play their part. Only infix tells them apart.
         let swapped = mode != Mode::Infix
             && targets.len() < queries.len().min(PLENTY_OF_TARGETS)
@@ -88,7 +93,11 @@ impl<S: Simd, const PIECES: usize> Groups<'_, S, PIECES> {
         let (queries, targets, query_stride, target_stride) =
             if swapped { (targets, queries, 1, targets.len()) } else { (queries, targets, targets.len(), 1) };
         let rows = |query| queries.get(query).len();
-        let short: Vec<_> = (0..queries.len()).filter(|&query| self.fits::<L>(rows(query), 1)).collect();
+        let is_open = |query: usize| {
+            self.scores.get(query * query_stride).is_some_and(|score| score.load(Relaxed) == DECLINED)
+        };
+        let short: Vec<_> =
+            (0..queries.len()).filter(|&query| is_open(query) && self.fits::<L>(rows(query), 1)).collect();
         let typical = short.iter().map(|&query| rows(query)).sum::<usize>() / short.len().max(1);
         let mut members: Vec<_> = (0..targets.len())
             .filter_map(|target| self.member::<L>(target, typical, targets.get(target).len()))

@@ -2,9 +2,10 @@
 //!
 //! `groups` sorts pairs by size, and `walker` computes a group. Its pair scores come from `profile` where the lanes
 //! share their query, and from `uniform` where each has its own. Whatever does not suit a lane, or overflows one, is
-//! left for the striped chain.
+//! left for the striped chain. Short queries under unit costs go to `myers` first.
 
 mod groups;
+mod myers;
 mod profile;
 mod uniform;
 mod walker;

@@ -10,7 +10,7 @@ use super::align::{PACKED_FROM, PairScores, family_for};
 use super::operations::{OPERATIONS_PER_WORD, unpack};
 use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::kernel_table::{
-    Alignments, BATCH_GENERAL, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig,
+    Alignments, BATCH_GENERAL, BATCH_MYERS, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig,
 };
 use crate::backend::gpu::params::{AlignBatchInputs, DeviceSequences, Trace};
 use crate::backend::gpu::queue::Queue;
@@ -239,7 +239,7 @@ impl<'a> OnCard<'a> {
 
     /// Scores ordinary queries against ordinary targets, a query to a warp, and returns the pairs that are left.
     fn search(&mut self, scores: &mut [i32]) -> Result<Vec<usize>> {
-        let Batch { queries, targets, .. } = *self.batch;
+        let Batch { queries, targets, scoring, mode, .. } = *self.batch;
         let is_ordinary = |length: usize| (1..=LONGEST_ORDINARY).contains(&length);
         let length_of = |target: &u32| targets.get(*target as usize).len();
         let (mut ordinary, others): (Vec<u32>, Vec<u32>) =
@@ -250,13 +250,22 @@ impl<'a> OnCard<'a> {
         ordinary.par_sort_by_cached_key(|target| Reverse(length_of(target) as u32));
         let (widest, letters) = (length_of(&ordinary[0]), ordinary.iter().map(length_of).sum::<usize>());
 
-        let kernels = self.packed(BATCH_SEARCH, common_profile)?;
+        let mut kernels = self.packed(BATCH_SEARCH, common_profile)?;
+        let with_profiles = kernels.len();
+        for family in BATCH_MYERS.into_iter().filter(|_| scoring.counts_infix_edits(mode)) {
+            let letters = self.inputs.scoring.target_letters as usize;
+            kernels.extend(self.queue.load_kernels(family, |config| Some(letters * 32 * config.rows / 8))?);
+        }
         let (mut by_kernel, mut rest) = (vec![Vec::new(); kernels.len()], Vec::new());
         for query in 0..queries.len() {
             let (height, first) = (queries.get(query).len(), query * targets.len());
-            match fastest_for(&kernels, height)
-                .filter(|_| is_ordinary(height) && fits_16_bits(self.batch, (height, widest)))
-            {
+            let in_a_word =
+                (with_profiles..kernels.len()).find(|&kernel| height <= kernels[kernel].strip_rows());
+            let in_16_bits = || {
+                fastest_for(&kernels[..with_profiles], height)
+                    .filter(|_| fits_16_bits(self.batch, (height, widest)))
+            };
+            match in_a_word.or_else(in_16_bits).filter(|_| is_ordinary(height)) {
                 Some(kernel) => {
                     by_kernel[kernel].push(query as u32);
                     rest.extend(others.iter().map(|&target| first + target as usize));

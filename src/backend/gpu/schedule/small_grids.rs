@@ -1,4 +1,4 @@
-//! Launches the batch walker, which gives each of many small grids eight lanes.
+//! Launches the walkers that give each of many small grids a lane, or eight.
 
 use bytemuck::Pod;
 
@@ -66,16 +66,19 @@ impl SmallGrids<'_> {
         monitor: &Monitor,
     ) -> Result<()> {
         let kernel = self.kernel;
-        let WalkerKind::Batch { parts, carry_bytes } = kernel.family.walker else {
-            unreachable!("a batch's family")
-        };
-        let tickets =
-            self.targets.len().div_ceil(GROUPS * parts) * if self.crossed { self.queries.len() } else { 1 };
         // The walker reads one step ahead.
         let line_steps = (steps(kernel, self.widest) + 1).next_multiple_of(8);
-        let scratch_bytes = GROUPS * line_steps * kernel.config.step * carry_bytes + self.rule_bytes;
+        let (tickets, scratch_bytes) = match kernel.family.walker {
+            WalkerKind::Batch { parts, carry_bytes } => (
+                self.targets.len().div_ceil(GROUPS * parts)
+                    * if self.crossed { self.queries.len() } else { 1 },
+                GROUPS * line_steps * kernel.config.step * carry_bytes + self.rule_bytes,
+            ),
+            WalkerKind::Myers if self.crossed => (self.pairs().div_ceil(32), 0),
+            _ => unreachable!("a batch's family"),
+        };
         let wanted = WARPS_PER_MULTIPROCESSOR * queue.card().multiprocessors;
-        let affordable = (budget.min(MOST_SCRATCH_BYTES) / scratch_bytes).max(1);
+        let affordable = (budget.min(MOST_SCRATCH_BYTES) / scratch_bytes.max(1)).max(1);
         let blocks = queue
             .blocks_for_unscheduled("a batch of small ones", wanted, kernel.resident)
             .min(tickets)

@@ -143,6 +143,7 @@ impl<'a> PairSet<'a> {
         let cells = (self.cells - self.chained_cells) as f64;
         let size =
             BatchSize { cells, letters: rows + columns, steps: steps * cells / self.cells.max(1) as f64 };
+        let size = size.under(&self.aligner.scoring, self.aligner.mode, rows / self.queries.count() as f64);
         if context.expects_gpu_for_batches(size) { Placement::Gpu } else { Placement::Host }
     }
 

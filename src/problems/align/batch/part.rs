@@ -63,8 +63,12 @@ fn in_parts<T: Send>(
     };
     let ranges = set.ranges(budget, workers, wanted);
     let skips_cells = set.aligner.skips_cells && context.backend() != Backend::Reference;
-    let solver =
-        BatchSolver { context: context.shared_by(workers.min(ranges.len())), placement, skips_cells };
+    let solver = BatchSolver {
+        context: context.shared_by(workers.min(ranges.len())),
+        placement,
+        skips_cells,
+        floor: set.aligner.floor,
+    };
     in_turn(workers, &ranges, |range| {
         let part = Part::encode(set, &solver, range)?;
         context.monitor().advance(0)?;

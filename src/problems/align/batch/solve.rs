@@ -13,7 +13,7 @@ use crate::problems::align::scored_grid::ScoredGrid;
 use crate::rules::align::{Batch, ChainedPair, DECLINED, Gotoh, Traced, with_pieces};
 use crate::runtime::SolveContext;
 
-/// In place of the score of a strand that the other has beaten.
+/// In place of the score of a strand that the other has beaten, or that misses the floor.
 const BEATEN: i32 = i32::MIN;
 /// From this many cells on, a pair is worth a launch of its own.
 const LARGE_ON_GPU: u64 = 1 << 26;
@@ -26,6 +26,8 @@ pub(super) struct BatchSolver<'a> {
     pub context: SolveContext<'a>,
     pub placement: Placement,
     pub skips_cells: bool,
+    /// A pair that scores less may be `BEATEN`.
+    pub floor: i32,
 }
 
 /// Where a call's pairs are expected to run.
@@ -71,7 +73,7 @@ impl BatchSolver<'_> {
         Ok(traces.into_par_iter().map(|traced| traced.expect("the chain solves what lanes decline")))
     }
 
-    /// The declined pairs, each with its bounds, or with `None` if it cannot beat its other strand.
+    /// The declined pairs, each with its bounds, or with `None` if it cannot beat its other strand or reach the floor.
     fn bound(
         &self,
         batch: &Batch<'_>,
@@ -84,7 +86,9 @@ impl BatchSolver<'_> {
             (0..pairs).into_par_iter().with_min_len(1 << 12).filter(|&pair| declined(pair).next().is_some());
         let bound = |&pair: &usize| {
             let mut found = match self.skips_cells && Bounds::are_worth_finding(&batch.rule(pair)) {
-                true => Bounds::of(&Vec::from_iter(declined(pair).map(|index| batch.rule(index)))),
+                true => {
+                    Bounds::of(&Vec::from_iter(declined(pair).map(|index| batch.rule(index))), self.floor)
+                }
                 false => Vec::new(),
             }
             .into_iter();

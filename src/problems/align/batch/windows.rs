@@ -61,7 +61,7 @@ pub(super) fn cut_targets(whole: &PairSet<'_>, context: &SolveContext<'_>) -> Ve
 /// mode, and above that of the query as one gap in infix mode.
 pub(crate) fn longest_span(aligner: &Aligner, letters: usize, floor: i32) -> Option<usize> {
     let scoring = &aligner.scoring;
-    let (gain, extend) = (scoring.best_pair().max(0) as usize, scoring.gap_costs().extend as usize);
+    let (gain, extend) = (scoring.best_pair().max(0) as usize, scoring.gaps().lower_bound().extend as usize);
     let earned = letters.checked_mul(gain)?;
     let spare = match aligner.mode {
         Mode::Local => earned,

@@ -28,7 +28,7 @@ const LARGEST_MAGNITUDE: i128 = 2_000_000_000;
 /// What is known of one strand's grid before it is swept.
 #[derive(Clone, Copy)]
 pub(super) struct Bounds {
-    /// The pair scores this or more. A strand that sweeps to less has lost, and its score may be too low.
+    /// The pair scores this or more, if it is wanted. A strand that sweeps to less has lost, and its score may be too low.
     pub floor: i32,
     pub band: Option<Band>,
 }
@@ -44,14 +44,14 @@ impl Bounds {
             && rule.scoring.magnitude_in_a_band(grid.longer_side()) <= LARGEST_MAGNITUDE
     }
 
-    /// Those of each strand of one pair. `None` for a strand that cannot win.
-    pub fn of(strands: &[Affine<'_>]) -> Vec<Option<Self>> {
+    /// Those of each strand of one pair. `None` for a strand that cannot win, or reach the score that is `wanted`.
+    pub fn of(strands: &[Affine<'_>], wanted: i32) -> Vec<Option<Self>> {
         let strands = Vec::from_iter(strands.iter().map(Sides::of));
-        if !strands.iter().any(Sides::seem_related) {
+        if wanted == i32::MIN && !strands.iter().any(Sides::seem_related) {
             return vec![Some(Self::NONE); strands.len()];
         }
         let seeds = Vec::from_iter(strands.iter().map(Seeds::find));
-        let floor = seeds.iter().map(chain::score).max().unwrap_or(i64::MIN);
+        let floor = seeds.iter().map(chain::score).fold(wanted.into(), i64::max);
         let bounds = |seeds: &Seeds<'_>| {
             let (band, grid) = (Ceiling::new(seeds).band_that_reaches(floor)?, seeds.sides.rule.grid());
             // A whole grid has taller strips, and no stand-ins to make.

@@ -7,6 +7,7 @@ use super::every_hit::{Chunk, EveryHit, Receiver};
 use super::leaders::best_targets;
 use super::thresholds::Thresholds;
 use crate::error::{Result, Side};
+use crate::problems::align::aligner::Aligner;
 use crate::problems::align::batch::{Located, PairSet, Row, StrandsWanted, scan};
 use crate::problems::solver::Solver;
 
@@ -30,7 +31,13 @@ pub(super) fn search_chunk(
     mut selection: Selection<'_>,
     windows: Option<&[Best<Located>]>,
 ) -> Result<Newcomers> {
-    let Chunk { aligner, frames, layout, .. } = chunk;
+    // A read's second-best place counts even if it misses the thresholds.
+    let floor = match &selection {
+        Selection::EveryHit(thresholds, _) if windows.is_none() => thresholds.min_score,
+        _ => i32::MIN,
+    };
+    let aligner = &Aligner { floor, ..chunk.aligner.clone() };
+    let chunk @ Chunk { frames, layout, .. } = Chunk { aligner, ..chunk };
     let read = || Ok((frames.read(Side::Query, chunk.queries)?, frames.read(Side::Target, chunk.targets)?));
     let (queries, targets) = solver.run(0, |_| read())?;
     let (queries, targets) = (&queries[..], &targets[..]);

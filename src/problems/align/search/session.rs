@@ -123,6 +123,7 @@ impl<'a, T> Search<'a, T> {
         let rows = lengths.filter(|&length| length <= LONGEST_IN_LANES).sum::<usize>() as f64;
         let cells = rows * letters as f64 * self.aligner.strands.each().len() as f64;
         let size = BatchSize { cells, letters: rows + letters as f64, steps: 0.0 };
+        let size = size.under(&self.aligner.scoring, self.aligner.mode, rows / self.queries.len() as f64);
         let _ = self.solver.run(0, |context| Ok(context.expects_gpu_for_batches(size)));
         self
     }

@@ -26,7 +26,7 @@ use crate::rules::align::{Gap, Mode, Operation};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Thresholds {
-    min_score: i32,
+    pub(super) min_score: i32,
     evalue: Option<(f64, KarlinAltschul)>,
     min_identity: f64,
     min_coverage: f64,

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
 use rayon::prelude::*;
 use wavetile::{
     Aligner, AllPairs, CheapestPath, Cost, Dtw, Eikonal, Formula, Frechet, Gap, Integral, Matrix, Mode, Real,
-    Reconstruct, Result, Scoring, Solver, Sor,
+    Reconstruct, Result, Scoring, Solver, Sor, Strands, Thresholds,
 };
 
 use super::random::{AMINO_ACIDS, BASES, Random};
@@ -101,18 +101,38 @@ pub fn similar(mode: Mode, rate: f64, count: usize, length: usize) -> Job {
     })
 }
 
+fn reads_of(genome: &[u8], random: &mut Random, (count, length): (usize, usize), rate: f64) -> Vec<Vec<u8>> {
+    let read = |_| {
+        let start = random.below(genome.len().saturating_sub(length) + 1);
+        random.apart(&genome[start..genome.len().min(start + length)], rate)
+    };
+    (0..count).map(read).collect()
+}
+
 /// The best hit of each of so many reads, which are `rate` apart from their places in one genome.
 pub fn reads(count: usize, length: usize, rate: f64, bases: usize) -> Job {
     let mut random = Random::new(1);
     let genome = random.letters(BASES, bases);
-    let read = |_| {
-        let start = random.below(bases.saturating_sub(length) + 1);
-        random.apart(&genome[start..bases.min(start + length)], rate)
-    };
-    let (reads, aligner) = (Vec::from_iter((0..count).map(read)), aligner(Mode::Local, BASES));
+    let (reads, aligner) =
+        (reads_of(&genome, &mut random, (count, length), rate), aligner(Mode::Local, BASES));
     Box::new(move |solver, items| {
         let hits = solver.search(&aligner, &reads[..items.min(count)], &[&genome], 1)?;
         Ok(hits.iter().map(|hits| digest_alignment(&hits[0].alignment)).collect())
+    })
+}
+
+/// Each guide is cut from the genome, and then changed a little.
+pub fn guides(bases: usize) -> Job {
+    const LENGTH: usize = 23;
+    let mut random = Random::new(1);
+    let genome = random.letters(BASES, bases);
+    let guides = reads_of(&genome, &mut random, (1000, LENGTH), 0.05);
+    let aligner = Aligner::new(Mode::Infix, Scoring::primer()).strands(Strands::Both);
+    Box::new(move |solver, items| {
+        let search = solver.start_search(&aligner, &guides[..items.min(guides.len())], usize::MAX);
+        let mut search = search.thresholds(Thresholds::default().max_edits(3));
+        search.feed(&[&genome[..]])?;
+        Ok(search.hits()?.iter().map(digest).collect())
     })
 }
 

@@ -86,6 +86,8 @@ pub const WORKLOADS: &[Workload] = &[
         .at(&[100_000, 50_000_000], 50_000_000).bound(LOCAL),
     job("long-read", "the same for one read of 10 kb, 10% apart", |n| jobs::reads(1, 10_000, 0.1, n))
         .at(&[10_000, 1_000_000, 50_000_000], 1_000_000).bound(LOCAL),
+    job("guides", "every site within 3 edits of 1000 guides of 23, on both strands of n bases", jobs::guides)
+        .at(&[500, 1_000_000, 100_000_000], 1_000_000),
     job("search", "20 queries of 375 and 1000 letters in n proteins", |n| jobs::search(20, n))
         .at(&[100, 1000, 10_000, 100_000], 10_000).bound(LOCAL),
     job("search-1", "one query of 1000 letters in n proteins", |n| jobs::search(1, n))

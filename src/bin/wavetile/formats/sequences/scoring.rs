@@ -180,6 +180,7 @@ impl ScoringArgs {
         let (extend, long_extend) = self.gap_extend.unwrap_or((default.extend, None));
         match (Gap { open, extend }, long_open, long_extend) {
             (gap, None, None) => Ok(scoring.gap(gap)),
+            (gap, Some(open), Some(extend)) => Ok(scoring.two_piece_gap(gap, Gap { open, extend })),
             _ => bail!(UsageError(
                 "--gap-open and --gap-extend need one cost each or two each, as in --gap-open 4,24 --gap-extend 2,1".into()
             )),
