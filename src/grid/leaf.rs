@@ -127,8 +127,9 @@ impl<E: Copy> Leaf<E> {
             };
             // Past the live cells above, a row goes on for as long as its own cells live.
             let mut end = (live.end + 1).min(width + 1);
-            cells
-                .extend((first..end).zip(&mut above[first..end]).map(|(j, north)| next(j, north, &mut west)));
+            for (j, north) in (first..end).zip(&mut above[first..end]) {
+                cells.push(next(j, north, &mut west));
+            }
             while end <= width && is_live(west, (rows_left, width + 1 - end)) {
                 cells.push(next(end, &mut above[end], &mut west));
                 end += 1;

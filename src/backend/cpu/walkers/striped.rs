@@ -309,7 +309,7 @@ impl<S: Simd, L: Lane, const PIECES: usize> Descent<S, L, PIECES> {
         grounds: &[L::Vector<S>],
     ) {
         for ((row, &pair), &ground) in rows.iter_mut().zip(pairs).zip(grounds) {
-            let Row { best: west, mut deletions } = *row;
+            let (west, mut deletions) = (row.best.max(self.carry), row.deletions);
             let mut best = self.north_west + pair;
             for &deletion in &deletions {
                 best = best.max(deletion);
@@ -332,7 +332,7 @@ impl<S: Simd, L: Lane, const PIECES: usize> Descent<S, L, PIECES> {
                 *deletion = self.gaps.decayed(piece, (*deletion).max(opened));
             }
             *row = Row { best, deletions };
-            self.north_west = west.max(self.carry);
+            self.north_west = west;
         }
     }
 }
