@@ -114,14 +114,19 @@ fn letters_that_could_be_either_take_the_other_side_s_alphabet() {
 }
 
 #[test]
-fn dna_against_protein_needs_an_alphabet() {
+fn dna_against_protein_is_never_scored_as_it_is() {
     let (gene, protein) = ("ATGAAAACCGCGTATATTGCGAAACAGCGCCAGATTAGCTTT", "MKTAYIAKQRQISF");
     let sandbox = pair(gene, protein);
-    for job in ["align q.fa t.fa", "search q.fa t.fa", "search q.fa t.fa --matrix PAM30"] {
-        sandbox.assert_refused(job, 2, "q.fa looks like DNA and t.fa like protein");
-        assert_eq!(sandbox.json(&format!("{job} --alphabet protein")).len(), 1);
+    for options in ["", "--matrix PAM30"] {
+        sandbox.assert_refused(
+            &format!("align q.fa t.fa {options}"),
+            2,
+            "q.fa looks like DNA and t.fa like protein",
+        );
+        let frame = |more| sandbox.json(&format!("search q.fa t.fa {options} {more}"))[0]["frame"].as_i64();
+        assert_eq!(["", "--alphabet protein"].map(frame), [Some(1), None]);
     }
-    sandbox.assert_refused("search t.fa q.fa", 2, "t.fa looks like protein and q.fa like DNA");
+    sandbox.assert_refused("align t.fa q.fa", 2, "t.fa looks like protein and q.fa like DNA");
 
     sandbox.write("both.fa", format!(">p\n{protein}\n>g\n{gene}\n"));
     sandbox.assert_refused("search both.fa t.fa", 1, "record 2 (g): it is DNA among proteins");

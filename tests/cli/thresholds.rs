@@ -65,7 +65,7 @@ fn a_typed_primer_gives_its_sites_as_bed() {
     assert_eq!(sandbox.read("sites.bed"), "chr\t9\t14\tGANTC\t0\t+\nchr\t18\t23\tGANTC\t0\t+\n");
     assert_eq!(
         sandbox.output("search --query TGACTA t.fa --max-edits 1 --top 2 --format bed").lines().last(),
-        Some("chr\t19\t24\tTGACTA\t1\t-")
+        Some("chr\t18\t24\tTGACTA\t1\t-")
     );
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use wavetile::{Aligner, Alphabet, GeneticCode, Mode, Solver, Strands, Thresholds};
 
 use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults, name_records};
-use super::searches::{Detail, Lines, search_and_write};
+use super::searches::{Detail, Lines, Searches};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit};
 use crate::formats::sequences::{MODES, Record, Setup, Source, StrandCheck, Translate};
@@ -197,14 +197,13 @@ impl AlignRun<'_> {
                 Solver::start_search(solver, aligner, round.queries, usize::MAX).thresholds(thresholds);
             if round.paired { search.paired() } else { search }
         };
-        let mut searches = Vec::from_iter(session.solvers().map(start));
         // SAM's primary line is a query's best.
         let lines = Lines::Sorted { bytes: limits.sorted_bytes, by_target: !format.is_sam() };
         let detail =
             Detail { has_positions: !self.args.pipeline.score_only, has_ranks: false, has_qualities: false };
-        search_and_write((session, writer), (round.queries, &mut searches), (lines, detail), |_, feed| {
-            feed(round.targets, cells)
-        })
+        let mut searches = Searches::start(session, round.queries, lines, start);
+        searches.feed(round.targets, cells)?;
+        searches.write(writer, detail)
     }
 
     fn check_strands(&mut self, round: Round<'_>) {

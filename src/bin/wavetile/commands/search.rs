@@ -7,7 +7,7 @@ use anyhow::Result;
 use wavetile::{Alphabet, GeneticCode, Mode, Search, Solver, Strands};
 
 use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults};
-use super::searches::{Detail, Lines, search_and_write};
+use super::searches::{Detail, Lines, Searches};
 use crate::choice::one_of;
 use crate::formats::hits::HitFormat;
 use crate::formats::sequences::{MODES, Record, Setup, Source, Translate};
@@ -170,7 +170,7 @@ impl SearchRun {
         let Self { pipeline: Pipeline { session, aligner, writer, criteria, .. }, database, .. } = self;
         let start = |solver| {
             let mut search: Search<Record> = Solver::start_search(solver, aligner, queries, self.top);
-            if let Some(criteria) = criteria {
+            if let Some(criteria) = *criteria {
                 search = search.thresholds(criteria.with(writer.meaning.statistics));
             }
             if let Some((side, code)) = writer.meaning.translation {
@@ -179,29 +179,24 @@ impl SearchRun {
             if self.detail.has_qualities { search.with_places() } else { search }
                 .expecting(database.rough_letters())
         };
-        let mut searches = Vec::from_iter(session.solvers().map(start));
-        search_and_write(
-            (session, writer),
-            (queries, &mut searches),
-            (self.lines, self.detail),
-            |writer, feed| {
-                database.pass(|chunk| {
-                    writer.declare(chunk)?;
-                    let cells = count_cells(aligner, letters(queries), letters(chunk));
-                    if !is_planned {
-                        session.plan(cells);
-                    }
-                    feed(chunk, cells)
-                })
-            },
-        )?;
+        let mut searches = Searches::start(session, queries, self.lines, start);
+        database.pass(|chunk| {
+            writer.declare(chunk)?;
+            let cells = count_cells(aligner, letters(queries), letters(chunk));
+            if !is_planned {
+                session.plan(cells);
+            }
+            searches.feed(chunk, cells)
+        })?;
+        searches.write(writer, self.detail)?;
+
         let e_value = |(query, runner_up): (&Record, &Option<_>)| {
             let (score, target_len) = (*runner_up)?;
             Some(writer.meaning.statistics?.e_value(score, query.letters.len(), target_len))
         };
         self.cut_short += queries
             .iter()
-            .zip(searches[0].runners_up())
+            .zip(searches.ours().runners_up())
             .filter_map(e_value)
             .filter(|&chance| chance <= NOTABLE)
             .count();

@@ -1,10 +1,12 @@
 //! One round of queries against a database, on our solver and the reference, from the first chunk to the last line.
 
+use std::cmp::Ordering;
 use std::io;
+use std::iter::Peekable;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use wavetile::{Place, Role, Search};
+use wavetile::{Place, Role, Search, Solver};
 
 use super::pipeline::name_records;
 use crate::formats::hits::{Answer, Hit, HitWriter, Target};
@@ -42,9 +44,48 @@ pub struct Detail {
 #[derive(Serialize, Deserialize)]
 struct Waiting {
     query: usize,
+    by_target: bool,
     hit: wavetile::Hit,
     target: Target<'static>,
 }
+
+impl Waiting {
+    fn key(&self) -> impl Ord + use<> {
+        (self.query, self.by_target.then_some(self.hit.target), self.hit.rank())
+    }
+
+    /// About what it takes in memory, with the allocator's share.
+    fn bytes(&self) -> usize {
+        2 * size_of::<Self>()
+            + self.target.name.len()
+            + self.target.aligned.len()
+            + size_of_val(self.hit.alignment.cigar.runs())
+    }
+
+    fn into_line(self) -> Line<'static> {
+        Line { query: self.query, target: self.hit.target, hit: Hit::new(self.target, self.hit.into()) }
+    }
+}
+
+impl Ord for Waiting {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl PartialOrd for Waiting {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Waiting {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Waiting {}
 
 /// A hit, with the indices of its query and its target.
 struct Line<'a> {
@@ -55,90 +96,108 @@ struct Line<'a> {
 
 type LinesInOrder<'a> = Box<dyn Iterator<Item = io::Result<Line<'a>>> + 'a>;
 
-/// Feeds the `searches`, ours first, with each chunk that `pass` shows along with its cells. Then it writes the hits.
-pub fn search_and_write(
-    (session, writer): (&Session, &mut HitWriter),
-    (queries, searches): (&[Record], &mut [Search<Record>]),
-    (lines, detail): (Lines, Detail),
-    pass: impl FnOnce(&mut HitWriter, &mut dyn FnMut(&[Record], u64) -> Result<()>) -> Result<()>,
-) -> Result<()> {
-    let (bytes, by_target) =
-        if let Lines::Sorted { bytes, by_target } = lines { (bytes, by_target) } else { (0, false) };
-    let key = |Waiting { query, hit, .. }: &Waiting| (*query, by_target.then_some(hit.target), hit.rank());
-    let (mut sorters, mut fed) = (Vec::from_iter(searches.iter().map(|_| Sorter::new(bytes, key))), 0);
-    pass(writer, &mut |chunk, cells| {
-        for (search, sorter) in searches.iter_mut().zip(&mut sorters) {
-            let sort = |query, hit: wavetile::Hit| {
-                let target = Target::of(&chunk[hit.target - fed], Some(&hit.alignment)).into_owned();
-                let bytes = 2 * size_of::<Waiting>()
-                    + target.name.len()
-                    + target.aligned.len()
-                    + size_of_val(hit.alignment.cigar.runs());
-                sorter.push(Waiting { query, hit, target }, bytes)
-            };
+pub struct Searches<'a> {
+    session: &'a Session,
+    queries: &'a [Record],
+    lines: Lines,
+    /// Ours, and then the reference's.
+    searches: Vec<Search<'a, Record>>,
+    sorters: Vec<Sorter<Waiting>>,
+    fed: usize,
+}
+
+impl<'a> Searches<'a> {
+    pub fn start(
+        session: &'a Session,
+        queries: &'a [Record],
+        lines: Lines,
+        start: impl Fn(&'a Solver) -> Search<'a, Record>,
+    ) -> Self {
+        let bytes = if let Lines::Sorted { bytes, .. } = lines { bytes } else { 0 };
+        let (searches, sorters) = session.solvers().map(|solver| (start(solver), Sorter::new(bytes))).unzip();
+        Self { session, queries, lines, searches, sorters, fed: 0 }
+    }
+
+    pub fn ours(&self) -> &Search<'a, Record> {
+        &self.searches[0]
+    }
+
+    /// The `chunk` takes so many of the planned `cells`.
+    pub fn feed(&mut self, chunk: &[Record], cells: u64) -> Result<()> {
+        let Self { session, queries, lines, fed, .. } = *self;
+        for (search, sorter) in self.searches.iter_mut().zip(&mut self.sorters) {
             let feed = || {
-                if matches!(lines, Lines::Sorted { .. }) {
-                    search.feed_into(chunk, sort)
-                } else {
-                    search.feed(chunk)
-                }
+                let Lines::Sorted { by_target, .. } = lines else { return search.feed(chunk) };
+                search.feed_into(chunk, |query, hit| {
+                    let target = Target::of(&chunk[hit.target - fed], Some(&hit.alignment)).into_owned();
+                    let waiting = Waiting { query, by_target, hit, target };
+                    let bytes = waiting.bytes();
+                    sorter.push(waiting, bytes)
+                })
             };
             session.measure(cells, feed).map_err(|error| name_records(error, queries, chunk, fed))?;
         }
-        fed += chunk.len();
+        self.fed += chunk.len();
         Ok(())
-    })?;
-
-    let mut results = Vec::new();
-    for (search, sorter) in searches.iter().zip(sorters) {
-        let places =
-            if detail.has_qualities { interrupt::defer_exit(|| search.places())? } else { Vec::new() };
-        let in_order = match lines {
-            Lines::Scores => kept(search, search.scores().to_vec(), |hit| (hit.target, hit.into())),
-            Lines::Hits => {
-                kept(search, interrupt::defer_exit(|| search.hits())?, |hit| (hit.target, hit.into()))
-            }
-            Lines::Places => kept(search, places.clone(), |Place { hit, .. }| (hit.target, hit.into())),
-            Lines::Sorted { .. } => Box::new(sorter.into_sorted()?.map(|waiting| {
-                waiting.map(|Waiting { query, hit, target }| Line {
-                    query,
-                    target: hit.target,
-                    hit: Hit::new(target, hit.into()),
-                })
-            })),
-        };
-        results.push(in_order.map(move |line| line.map(|line| line.in_detail(detail, &places))).peekable());
     }
-    session.without_bar(|| {
-        writer.close_database()?;
-        for (index, query) in queries.iter().enumerate() {
-            for written in (0..).step_by(HITS_AT_A_TIME) {
-                let is_own = |line: &io::Result<Line>| !line.as_ref().is_ok_and(|line| line.query != index);
-                let mut lots = Vec::new();
-                for lines in &mut results {
-                    lots.push(
-                        std::iter::from_fn(|| lines.next_if(is_own))
-                            .take(HITS_AT_A_TIME)
-                            .collect::<io::Result<Vec<_>>>()?,
-                    );
-                }
-                if let Some(difference) =
-                    lots.get(1).and_then(|reference| first_difference(&lots[0], reference, written))
-                {
-                    bail!(CheckFailed(format!("{}: {difference}", query.name)));
-                }
-                let mut hits = Vec::from_iter(lots.swap_remove(0).into_iter().map(|line| line.hit));
-                (written + 1..)
-                    .zip(&mut hits)
-                    .for_each(|(rank, hit)| hit.rank = detail.has_ranks.then_some(rank));
-                writer.write(query, &hits, written == 0)?;
-                if hits.len() < HITS_AT_A_TIME {
-                    break;
-                }
+
+    pub fn write(&mut self, writer: &mut HitWriter, detail: Detail) -> Result<()> {
+        let in_order = |(search, sorter)| Ok(lines_of(search, sorter, self.lines, detail)?.peekable());
+        let mut results: Vec<_> =
+            self.searches.iter().zip(self.sorters.drain(..)).map(in_order).collect::<Result<_>>()?;
+        self.session.without_bar(|| {
+            writer.close_database()?;
+            for (index, query) in self.queries.iter().enumerate() {
+                write_query(writer, (index, query), &mut results, detail)?;
             }
+            writer.flush()
+        })
+    }
+}
+
+/// Writes the lines of one query that come next in our `results`, and checks them against the reference's.
+fn write_query(
+    writer: &mut HitWriter,
+    (index, query): (usize, &Record),
+    results: &mut [Peekable<LinesInOrder>],
+    detail: Detail,
+) -> Result<()> {
+    let is_own = |line: &io::Result<Line>| !line.as_ref().is_ok_and(|line| line.query != index);
+    for written in (0..).step_by(HITS_AT_A_TIME) {
+        let lots = results
+            .iter_mut()
+            .map(|lines| std::iter::from_fn(|| lines.next_if(is_own)).take(HITS_AT_A_TIME).collect());
+        let mut lots: Vec<Vec<Line>> = lots.collect::<io::Result<_>>()?;
+        if let Some(difference) = lots.get(1).and_then(|theirs| first_difference(&lots[0], theirs, written)) {
+            bail!(CheckFailed(format!("{}: {difference}", query.name)));
         }
-        writer.flush()
-    })
+        let mut hits = Vec::from_iter(lots.swap_remove(0).into_iter().map(|line| line.hit));
+        for (rank, hit) in (written + 1..).zip(&mut hits) {
+            hit.rank = detail.has_ranks.then_some(rank);
+        }
+        writer.write(query, &hits, written == 0)?;
+        if hits.len() < HITS_AT_A_TIME {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn lines_of<'a>(
+    search: &'a Search<Record>,
+    sorter: Sorter<Waiting>,
+    lines: Lines,
+    detail: Detail,
+) -> Result<LinesInOrder<'a>> {
+    let places = if detail.has_qualities { interrupt::defer_exit(|| search.places())? } else { Vec::new() };
+    let split = |hit: wavetile::Hit| (hit.target, hit.into());
+    let in_order = match lines {
+        Lines::Scores => kept(search, search.scores().to_vec(), |hit| (hit.target, hit.into())),
+        Lines::Hits => kept(search, interrupt::defer_exit(|| search.hits())?, split),
+        Lines::Places => kept(search, places.clone(), |Place { hit, .. }| (hit.target, hit.into())),
+        Lines::Sorted { .. } => Box::new(sorter.into_sorted()?.map(|waiting| Ok(waiting?.into_line()))),
+    };
+    Ok(Box::new(in_order.map(move |line| Ok(line?.in_detail(detail, &places)))))
 }
 
 /// The lines of each query's `answers`, whose targets the search has kept.

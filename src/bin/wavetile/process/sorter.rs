@@ -11,19 +11,18 @@ use serde::de::DeserializeOwned;
 /// So many files are merged into one, which keeps few open.
 const MOST_RUNS: usize = 128;
 
-type Items<'a, T> = Box<dyn Iterator<Item = io::Result<T>> + 'a>;
+type Items<T> = Box<dyn Iterator<Item = io::Result<T>>>;
 
-pub struct Sorter<T, F> {
-    key: F,
+pub struct Sorter<T> {
     held: Vec<T>,
     held_bytes: usize,
     most_bytes: usize,
     runs: Vec<File>,
 }
 
-impl<'a, T: Serialize + DeserializeOwned + 'a, K: Ord + 'a, F: Fn(&T) -> K + Copy + 'a> Sorter<T, F> {
-    pub fn new(most_bytes: usize, key: F) -> Self {
-        Self { key, held: Vec::new(), held_bytes: 0, most_bytes, runs: Vec::new() }
+impl<T: Ord + Serialize + DeserializeOwned + 'static> Sorter<T> {
+    pub fn new(most_bytes: usize) -> Self {
+        Self { held: Vec::new(), held_bytes: 0, most_bytes, runs: Vec::new() }
     }
 
     /// The item takes about so many `bytes` in memory.
@@ -38,36 +37,32 @@ impl<'a, T: Serialize + DeserializeOwned + 'a, K: Ord + 'a, F: Fn(&T) -> K + Cop
         Ok(())
     }
 
-    pub fn into_sorted(mut self) -> io::Result<Items<'a, T>> {
+    pub fn into_sorted(mut self) -> io::Result<Items<T>> {
         let runs = std::mem::take(&mut self.runs);
         Ok(Box::new(self.merge_with(runs).map_err(explain)?.map(|item| item.map_err(explain))))
     }
 
     /// Gives up the held items, in order among those of the `runs`.
-    fn merge_with(&mut self, runs: Vec<File>) -> io::Result<Items<'a, T>> {
-        let (key, mut held) = (self.key, std::mem::take(&mut self.held));
+    fn merge_with(&mut self, runs: Vec<File>) -> io::Result<Items<T>> {
+        let mut held = std::mem::take(&mut self.held);
         self.held_bytes = 0;
-        held.sort_unstable_by_key(key);
+        held.sort_unstable();
         let mut sources = Vec::from_iter(runs.into_iter().map(read_run));
         sources.push(Box::new(held.into_iter().map(Ok)));
 
-        let mut heads: Vec<Option<T>> =
-            sources.iter_mut().map(|items| items.next().transpose()).collect::<io::Result<_>>()?;
-        let entry = move |source: usize, head: &Option<T>| Some(Reverse((key(head.as_ref()?), source)));
-        let mut order =
-            BinaryHeap::from_iter((0..).zip(&heads).filter_map(|(source, head)| entry(source, head)));
+        let count = sources.len();
+        let mut head_of =
+            move |source: usize| sources[source].next().map(|item| Ok(Reverse((item?, source)))).transpose();
+        let mut heads: BinaryHeap<_> =
+            (0..count).filter_map(|source| head_of(source).transpose()).collect::<io::Result<_>>()?;
         Ok(Box::new(std::iter::from_fn(move || {
-            let Reverse((_, source)) = order.pop()?;
-            let replace = |next| {
-                order.extend(entry(source, &next));
-                std::mem::replace(&mut heads[source], next)
-            };
-            sources[source].next().transpose().map(replace).transpose()
+            let Reverse((item, source)) = heads.pop()?;
+            Some(head_of(source).map(|next| heads.extend(next)).map(|()| item))
         })))
     }
 }
 
-fn write_run<T: Serialize>(items: Items<'_, T>) -> io::Result<File> {
+fn write_run<T: Serialize>(items: Items<T>) -> io::Result<File> {
     let mut out = BufWriter::new(tempfile::tempfile()?);
     for item in items {
         let bytes = postcard::to_stdvec(&item?).map_err(io::Error::other)?;
@@ -79,7 +74,7 @@ fn write_run<T: Serialize>(items: Items<'_, T>) -> io::Result<File> {
     Ok(file)
 }
 
-fn read_run<'a, T: DeserializeOwned>(file: File) -> Items<'a, T> {
+fn read_run<T: DeserializeOwned>(file: File) -> Items<T> {
     let (mut input, mut length, mut bytes) = (BufReader::new(file), [0; size_of::<usize>()], Vec::new());
     let mut read = move || {
         if input.fill_buf()?.is_empty() {
@@ -108,7 +103,7 @@ mod tests {
     #[test]
     fn any_number_of_runs_merge_into_one_order() {
         for (count, most_bytes) in [(0, 0), (1, 0), (10, 100), (12, 2), (1000, 2)] {
-            let mut sorter = Sorter::new(most_bytes, |item: &(u32, String)| item.0);
+            let mut sorter = Sorter::new(most_bytes);
             let item = |number: u32| (number, number.to_string());
             (0..count).for_each(|step| sorter.push(item(step * 7 % count), 1).unwrap());
             assert!(sorter.runs.len() <= MOST_RUNS);

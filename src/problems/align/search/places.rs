@@ -19,6 +19,8 @@ const FEWEST_LOOKED_AT: usize = 32;
 /// A higher e-value is chance.
 const SIGNIFICANT: f64 = 1e-4;
 const HIGHEST_QUALITY: f64 = 60.0;
+/// Even the noisiest reads turn a base into one given other no more often.
+const HIGHEST_ERROR_RATE: f64 = 0.05;
 
 /// A hit that is not likely by chance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +120,7 @@ impl Mapper<'_> {
         let mismatch = (f64::from(scoring.pair(0, 0)) - f64::from(scoring.pair(0, 1))).max(1.0);
         let (columns, equal) = (best.cigar.columns() as f64, best.cigar.count(Operation::Equal) as f64);
         let error_rate = (columns - equal + 1.0) / (columns + 2.0);
+        let error_rate = error_rate.min(HIGHEST_ERROR_RATE);
         let errors = (f64::from(best.score) - f64::from(second)) / mismatch;
         (errors * -10.0 * error_rate.log10()).ceil().clamp(0.0, HIGHEST_QUALITY) as u8
     }
