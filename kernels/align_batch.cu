@@ -43,8 +43,7 @@ struct AlignBatch {
     DEVICE Column column(int part, int column) const { return __ldg(target_[part] + column); }
 
     DEVICE Carry top(int column) const {
-      const Carry carry = carry_of(in_.scoring, edge(borders_.top(column)), 0);
-      return carry.map([](int word) { return Lanes::splat(word); });
+      return on_border(Lanes::splat(borders_.top(column) - in_.scoring.first_cost()));
     }
 
     class Strip {
@@ -153,11 +152,21 @@ struct AlignBatch {
       return row < 0 ? in_.scoring.query_letters - 1 : __ldg(query_[part] + row);
     }
 
-    DEVICE Scores<Gap::PIECES> edge(int best) const { return outside_gaps<Gap::PIECES>(in_.scoring, best); }
+    // A border's gaps need only be no better than newly opened ones, so none needs a minus infinity.
+    DEVICE Carry on_border(unsigned g) const {
+      Carry carry = {g, {g}};
+      if constexpr (Gap::PIECES == 2) {
+        carry.gaps[1] = Lanes::add(g, Lanes::splat(in_.scoring.first_cost() - in_.scoring.pieces[1].first));
+      }
+      return carry;
+    }
 
     DEVICE Carry left(int rows_from_end) const {
-      return joined_carry<Lanes>(
-          in_.scoring, 0, [&](int part) { return edge(borders_.left(height_[part] + rows_from_end)); });
+      int g[PARTS];
+#pragma unroll
+      for (int part = 0; part < PARTS; part++)
+        g[part] = borders_.left(height_[part] + rows_from_end) - in_.scoring.first_cost();
+      return on_border(Lanes::join(g));
     }
 
     DEVICE int score_of(unsigned g, int part) const {

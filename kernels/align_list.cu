@@ -49,8 +49,7 @@ template <int PIECES> struct ListBorders {
 };
 
 // Finds where the alignment ends, and follows it back. Each piece that the path enters is computed again from
-// its saved borders, by a wavefront of 32 lanes that keeps four bits for each cell and piece of the gap
-// costs.
+// its saved borders, by a wavefront of 32 lanes that keeps four bits a cell, or eight for two-piece gaps.
 template <int PIECES> struct ListTraceback {
   using Edge = Scores<PIECES>;
   using Inputs = AlignListInputs;
@@ -174,7 +173,8 @@ template <int PIECES> struct ListTraceback {
     const unsigned move = best == floor ? STOP : best == paired ? PAIR : is_deletion ? WEST : NORTH;
 #pragma unroll
     for (int p = 0; p < PIECES; p++) {
-      if (p == PIECES - 1 || best == (is_deletion ? west : north).gaps[p]) moves.at[p] |= move;
+      const int deletion = west.gaps[p], insertion = north.gaps[p];
+      if (p == PIECES - 1 || best == (is_deletion ? deletion : insertion)) moves.at[p] |= move;
     }
     return moves;
   }
@@ -235,7 +235,7 @@ template <int PIECES> struct ListTraceback {
     OperationWriter writer(operations);
     int i = int(end.row), j = int(end.column);
     unsigned gap = PAIR;  // that the path is inside, if it is WEST or NORTH
-    int piece = 0;        // of the costs that it pays
+    int paid = 0;         // the piece of the gap costs that it pays
     while (i > 0 && j > 0 && gap != STOP) {
       const int top = (i - 1) / SIDE * SIDE, left = (j - 1) / SIDE * SIDE;
       fill(top, left, i - top, j - left, OUTSIDE);
@@ -244,8 +244,8 @@ template <int PIECES> struct ListTraceback {
         const auto bits_of = [&](int p) {
           return staging.moves[column][row / ROWS].at[p] >> 4 * (row % ROWS);
         };
-        if (gap == PAIR) piece = (bits_of(0) & 3) == PAIR ? PIECES - 1 : 0;
-        const unsigned bits = bits_of(piece);
+        if (gap == PAIR) paid = (bits_of(0) & 3) == PAIR ? PIECES - 1 : 0;
+        const unsigned bits = bits_of(paid);
         const unsigned move = gap == PAIR ? bits & 3 : gap;
         if (move == PAIR) {
           writer.push(UNCOMPARED);  // the target has codes of its own here
