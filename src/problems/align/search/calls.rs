@@ -5,6 +5,7 @@ use super::session::Search;
 use crate::error::Result;
 use crate::problems::align::aligner::Aligner;
 use crate::problems::solver::Solver;
+use crate::runtime::SolveContext;
 
 impl Solver {
     /// The `top` best targets of each query, or all if there are fewer: the highest score first, and equal
@@ -30,7 +31,7 @@ impl Solver {
         database: &[impl AsRef<[u8]> + Sync],
         top: usize,
     ) -> Result<Vec<Vec<Hit>>> {
-        self.search_whole(aligner, queries, database, top)?.hits()
+        self.search_whole((aligner, top), queries, database, |search, context| search.trace_leaders(context))
     }
 
     /// [`search`](Self::search) without positions or CIGARs.
@@ -44,7 +45,7 @@ impl Solver {
         database: &[impl AsRef<[u8]> + Sync],
         top: usize,
     ) -> Result<Vec<Vec<HitScore>>> {
-        Ok(self.search_whole(aligner, queries, database, top)?.scores().to_vec())
+        self.search_whole((aligner, top), queries, database, |search, _| Ok(search.scores().to_vec()))
     }
 
     /// Begins a [`search`](Self::search) of a database that arrives in chunks, and need never be held whole.
@@ -58,15 +59,20 @@ impl Solver {
         Search::new(self, aligner, queries.iter().map(AsRef::as_ref).collect(), top)
     }
 
-    fn search_whole<'a>(
-        &'a self,
-        aligner: &'a Aligner,
-        queries: &'a [impl AsRef<[u8]>],
-        database: &'a [impl AsRef<[u8]>],
-        top: usize,
-    ) -> Result<Search<'a, &'a [u8]>> {
-        let mut search = self.start_search(aligner, queries, top);
-        search.feed(&Vec::from_iter(database.iter().map(AsRef::as_ref)))?;
-        Ok(search)
+    /// One call, so that its progress is one count.
+    fn search_whole<R: Send>(
+        &self,
+        (aligner, top): (&Aligner, usize),
+        queries: &[impl AsRef<[u8]>],
+        database: &[impl AsRef<[u8]>],
+        answer: impl FnOnce(&Search<'_, &[u8]>, &SolveContext<'_>) -> Result<R> + Send,
+    ) -> Result<R> {
+        let (mut search, database) =
+            (self.start_search(aligner, queries, top), Vec::from_iter(database.iter().map(AsRef::as_ref)));
+        self.run(0, |context| {
+            let newcomers = search.search(context, &database, &mut Vec::new())?;
+            search.keep(&database, newcomers);
+            answer(&search, context)
+        })
     }
 }

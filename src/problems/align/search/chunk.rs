@@ -9,7 +9,7 @@ use super::thresholds::Thresholds;
 use crate::error::{Result, Side};
 use crate::problems::align::aligner::Aligner;
 use crate::problems::align::batch::{Located, PairSet, Row, StrandsWanted, scan};
-use crate::problems::solver::Solver;
+use crate::runtime::SolveContext;
 
 pub(super) enum Selection<'a> {
     /// So many targets.
@@ -26,7 +26,7 @@ pub(super) struct Newcomers {
 
 /// With each query's best `windows` so far, it also picks those that may join them.
 pub(super) fn search_chunk(
-    solver: &Solver,
+    context: &SolveContext<'_>,
     chunk: Chunk<'_>,
     mut selection: Selection<'_>,
     windows: Option<&[Best<Located>]>,
@@ -38,41 +38,40 @@ pub(super) fn search_chunk(
     };
     let aligner = &Aligner { floor, ..chunk.aligner.clone() };
     let chunk @ Chunk { frames, layout, .. } = Chunk { aligner, ..chunk };
-    let read = || Ok((frames.read(Side::Query, chunk.queries)?, frames.read(Side::Target, chunk.targets)?));
-    let (queries, targets) = solver.run(0, |_| read())?;
+    let (queries, targets) =
+        (frames.read(Side::Query, chunk.queries)?, frames.read(Side::Target, chunk.targets)?);
     let (queries, targets) = (&queries[..], &targets[..]);
     let set = PairSet::new(aligner, [&queries, &targets], layout)?;
-    solver.run(set.cells, |context| {
-        let mut newcomers = Newcomers::default();
-        let mut pick_windows = |rows: &[Row<'_>]| {
-            let Some(windows) = windows else { return };
-            newcomers
-                .windows
-                .par_extend(rows.par_iter().map(|&row| best_windows(row, windows[row.query].emptied())));
-        };
-        match &mut selection {
-            &mut Selection::Leaders(limit) => {
-                let wanted = if windows.is_some() { StrandsWanted::Each } else { StrandsWanted::Better };
-                scan(&set, context, wanted, |rows| {
-                    pick_windows(rows);
-                    newcomers
-                        .leaders
-                        .par_extend(rows.par_iter().map(|&row| best_targets(row, frames, limit)));
-                    Ok(())
-                })?;
-            }
-            Selection::EveryHit(thresholds, receiver) => {
-                let mut every_hit =
-                    EveryHit::new(context, chunk, [set.queries, set.targets], *thresholds, *receiver);
-                scan(&set, context, StrandsWanted::Each, |rows| {
-                    pick_windows(rows);
-                    every_hit.search(rows)
-                })?;
-                every_hit.release(None)?;
-            }
+    context.recount(set.cells);
+    context.monitor().expect(set.cells);
+
+    let mut newcomers = Newcomers::default();
+    let mut pick_windows = |rows: &[Row<'_>]| {
+        let Some(windows) = windows else { return };
+        newcomers
+            .windows
+            .par_extend(rows.par_iter().map(|&row| best_windows(row, windows[row.query].emptied())));
+    };
+    match &mut selection {
+        &mut Selection::Leaders(limit) => {
+            let wanted = if windows.is_some() { StrandsWanted::Each } else { StrandsWanted::Better };
+            scan(&set, context, wanted, |rows| {
+                pick_windows(rows);
+                newcomers.leaders.par_extend(rows.par_iter().map(|&row| best_targets(row, frames, limit)));
+                Ok(())
+            })?;
         }
-        Ok(newcomers)
-    })
+        Selection::EveryHit(thresholds, receiver) => {
+            let mut every_hit =
+                EveryHit::new(context, chunk, [set.queries, set.targets], *thresholds, *receiver);
+            scan(&set, context, StrandsWanted::Each, |rows| {
+                pick_windows(rows);
+                every_hit.search(rows)
+            })?;
+            every_hit.release(None)?;
+        }
+    }
+    Ok(newcomers)
 }
 
 fn best_windows(row: Row<'_>, mut best: Best<Located>) -> Vec<Located> {

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `calls`, `session`, `hit`, `thresholds` | the public calls, and their answers |
 //! | `chunk` | scans one chunk of the database, for the three selections below |
+//! | `standings` | keeps the best of the chunks so far |
 //! | `frames` | shows DNA to the engine as six proteins, and turns its answers back |
 //! | `leaders` | keeps each query's best targets |
 //! | `stretches` | takes alignments out of a target, best first |
@@ -20,6 +21,7 @@ mod hit;
 mod leaders;
 mod places;
 mod session;
+mod standings;
 mod stretches;
 mod thresholds;
 

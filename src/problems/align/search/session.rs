@@ -9,12 +9,12 @@ use super::chunk::{Newcomers, Selection, search_chunk};
 use super::every_hit::{Chunk, Passing, Receiver};
 use super::frames::Frames;
 use super::hit::{Hit, HitScore};
-use super::leaders;
 use super::places::{Mapper, Place, windows_to_keep};
+use super::standings::Standings;
 use super::thresholds::Thresholds;
 use crate::error::{Error, Result, Side};
 use crate::problems::align::aligner::{Aligner, Strands};
-use crate::problems::align::batch::{Layout, Located, Records, Sides, trace_located};
+use crate::problems::align::batch::{Layout, Records, Sides, trace_located};
 use crate::problems::align::genetic_code::GeneticCode;
 use crate::problems::solver::Solver;
 use crate::rules::align::{Alphabet, LONGEST_IN_LANES};
@@ -41,20 +41,10 @@ pub struct Search<'a, T> {
     solver: &'a Solver,
     aligner: &'a Aligner,
     queries: Vec<&'a [u8]>,
-    top: usize,
     thresholds: Option<Thresholds>,
     frames: Frames,
     layout: Layout<'static>,
-    /// By query. Without thresholds: the best targets.
-    leaders: Vec<Vec<Located>>,
-    /// The score and the length of the best target that `top` has left out.
-    runners_up: Vec<Option<(i32, usize)>>,
-    /// With thresholds: the best hits.
-    found: Vec<Best<Hit>>,
-    /// Either of those, as the caller sees them.
-    scores: Vec<Vec<HitScore>>,
-    /// If places are wanted: the best windows.
-    windows: Option<Vec<Best<Located>>>,
+    standings: Standings,
     kept: BTreeMap<usize, T>,
     fed: usize,
     /// The letters of the targets so far, and the number of those that have any.
@@ -63,20 +53,15 @@ pub struct Search<'a, T> {
 
 impl<'a, T> Search<'a, T> {
     pub(super) fn new(solver: &'a Solver, aligner: &'a Aligner, queries: Vec<&'a [u8]>, top: usize) -> Self {
-        let count = queries.len();
+        let standings = Standings::new(queries.len(), top);
         Self {
             solver,
             aligner,
             queries,
-            top,
             thresholds: None,
             frames: Frames(None),
             layout: Layout::Cross,
-            leaders: vec![Vec::new(); count],
-            runners_up: vec![None; count],
-            found: vec![Best::new(top); count],
-            scores: vec![Vec::new(); count],
-            windows: None,
+            standings,
             kept: BTreeMap::new(),
             fed: 0,
             database: (0, 0),
@@ -111,8 +96,10 @@ impl<'a, T> Search<'a, T> {
     }
 
     /// Keeps what [`places`](Self::places) needs. The queries must be DNA.
-    pub fn with_places(self) -> Self {
-        Self { windows: Some(vec![Best::new(windows_to_keep(self.top)); self.queries.len()]), ..self }
+    pub fn with_places(mut self) -> Self {
+        self.standings.windows =
+            Some(vec![Best::new(windows_to_keep(self.standings.top)); self.queries.len()]);
+        self
     }
 
     /// Says about how many letters are yet to be fed. No result depends on it: if they are worth a GPU,
@@ -130,13 +117,13 @@ impl<'a, T> Search<'a, T> {
 
     /// Each query's best so far, as [`Solver::search_scores`] gives them.
     pub fn scores(&self) -> &[Vec<HitScore>] {
-        &self.scores
+        &self.standings.scores
     }
 
     /// For each query of a search without thresholds: the score and the length of the best target that `top` has left
     /// out, if any.
     pub fn runners_up(&self) -> &[Option<(i32, usize)>] {
-        &self.runners_up
+        &self.standings.runners_up
     }
 
     /// The target at this place in the database, if it is among some query's best.
@@ -151,7 +138,7 @@ impl<'a, T> Search<'a, T> {
                 "a translated search needs a scoring for protein, and tries both strands by itself"
             } else if is_translated && matches!(self.layout, Layout::Paired) {
                 "a paired search cannot be translated"
-            } else if self.windows.is_some() && alphabet != Alphabet::Dna {
+            } else if self.standings.windows.is_some() && alphabet != Alphabet::Dna {
                 "only reads of DNA have places"
             } else {
                 return self.thresholds.map_or(Ok(()), |thresholds| thresholds.validate(self.aligner.mode));
@@ -166,9 +153,9 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// # Errors
     /// As [`Solver::score_all`]. The search is then as it was before the call.
     pub fn feed(&mut self, chunk: &[T]) -> Result<()> {
-        let mut found = Vec::from_iter(self.found.iter().map(Best::emptied));
-        let newcomers = self.search(chunk, &mut found)?;
-        self.found.iter_mut().zip(found).for_each(|(found, more)| found.merge(more.into_sorted()));
+        let mut found = Vec::from_iter(self.standings.found.iter().map(Best::emptied));
+        let newcomers = self.solver.run(0, |context| self.search(context, chunk, &mut found))?;
+        self.standings.found.iter_mut().zip(found).for_each(|(found, more)| found.merge(more.into_sorted()));
         self.keep(chunk, newcomers);
         Ok(())
     }
@@ -184,7 +171,7 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
         receive: impl FnMut(usize, Hit) -> io::Result<()> + Send,
     ) -> Result<()> {
         self.thresholds.get_or_insert_default();
-        let newcomers = self.search(chunk, &mut Passing(receive))?;
+        let newcomers = self.solver.run(0, |context| self.search(context, chunk, &mut Passing(receive)))?;
         self.keep(chunk, newcomers);
         Ok(())
     }
@@ -194,27 +181,10 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// # Errors
     /// A lack of memory, a GPU fault, or [`Error::Cancelled`].
     pub fn hits(&self) -> Result<Vec<Vec<Hit>>> {
-        if self.thresholds.is_some() {
-            return Ok(self.found.iter().map(|found| found.items().to_vec()).collect());
+        match self.thresholds {
+            Some(_) => Ok(self.standings.found.iter().map(|found| found.items().to_vec()).collect()),
+            None => self.solver.run(0, |context| self.trace_leaders(context)),
         }
-        let mut alignments = self
-            .with_kept(|context, sides| {
-                trace_located(context, self.aligner, sides, self.leaders.iter().flatten())
-            })?
-            .into_iter();
-        let hit = |(located, alignment)| {
-            let (query, target) = self.frames.pair(located);
-            self.frames.hit(
-                located,
-                alignment,
-                [self.queries[query].len(), self.kept[&target].as_ref().len()],
-            )
-        };
-        Ok(self
-            .leaders
-            .iter()
-            .map(|targets| targets.iter().zip(&mut alignments).map(hit).collect())
-            .collect())
     }
 
     /// Each read's places in the targets so far, from the best: none if its best hit has an e-value above 1e-4.
@@ -238,18 +208,25 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
     /// As [`hits`](Self::hits), and [`Error::Invalid`] unless the search began [`with_places`](Self::with_places).
     pub fn places(&self) -> Result<Vec<Vec<Place>>> {
         let windows = self
+            .standings
             .windows
             .as_ref()
             .ok_or_else(|| Error::invalid("places need a search that began with_places"))?;
-        self.with_kept(|context, sides| {
-            Mapper { aligner: self.aligner, sides, top: self.top, database: self.database }
-                .places(context, windows)
+        let Self { aligner, database, standings: Standings { top, .. }, .. } = *self;
+        self.solver.run(0, |context| {
+            self.with_kept(|sides| Mapper { aligner, sides, top, database }.places(context, windows))
         })
     }
 
-    fn search(&self, chunk: &[T], receiver: &mut dyn Receiver) -> Result<Newcomers> {
+    /// Scores a chunk, and gives its hits to the `receiver` if there are thresholds.
+    pub(super) fn search(
+        &self,
+        context: &SolveContext<'_>,
+        chunk: &[T],
+        receiver: &mut dyn Receiver,
+    ) -> Result<Newcomers> {
         self.validate()?;
-        let Self { aligner, ref frames, layout, top, thresholds, .. } = *self;
+        let Self { aligner, ref frames, layout, thresholds, standings: Standings { top, .. }, .. } = *self;
         let targets = Vec::from_iter(chunk.iter().map(T::as_ref));
         let chunk = Chunk {
             aligner,
@@ -266,42 +243,17 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
                 Selection::EveryHit(thresholds.translating(side), receiver)
             }
         };
-        search_chunk(self.solver, chunk, selection, self.windows.as_deref())
+        search_chunk(context, chunk, selection, self.standings.windows.as_deref())
             .map_err(|error| frames.blame(error, self.fed))
     }
 
     /// Merges what a chunk has brought, and keeps the targets that are still needed.
-    fn keep(&mut self, chunk: &[T], Newcomers { mut leaders, windows }: Newcomers) {
-        let first = self.fed * self.frames.count(Side::Target);
-        let in_database = |located: Located| Located { target: first + located.target, ..located };
-        leaders.retain(|more| !more.is_empty());
-        leaders.sort_by_key(|more| more[0].query);
-        let query_of = |more: &[Located]| self.frames.pair(&more[0]).0;
-        for frames in leaders.chunk_by(|a, b| query_of(a) == query_of(b)) {
-            let (query, more) = (query_of(&frames[0]), frames.iter().flatten().cloned().map(in_database));
-            if let Some(out) = leaders::merge(&mut self.leaders[query], more, &self.frames, self.top) {
-                let (_, target) = self.frames.pair(&out);
-                let target = self.kept.get(&target).unwrap_or_else(|| &chunk[target - self.fed]);
-                let runner_up = &mut self.runners_up[query];
-                if runner_up.is_none_or(|(score, _)| score < out.score) {
-                    *runner_up = Some((out.score, target.as_ref().len()));
-                }
-            }
-        }
-        if let Some(best) = &mut self.windows {
-            for more in windows.into_iter().filter(|more| !more.is_empty()) {
-                best[more[0].query].merge(more.into_iter().map(in_database));
-            }
-        }
-        let scores = |(leaders, found): (&Vec<Located>, &Best<Hit>)| {
-            let leaders = leaders.iter().map(|located| self.frames.hit_score(located));
-            leaders.chain(found.items().iter().map(HitScore::from)).collect()
-        };
-        self.scores = self.leaders.iter().zip(&self.found).map(scores).collect();
-
+    pub(super) fn keep(&mut self, chunk: &[T], newcomers: Newcomers) {
+        let length_of =
+            |target| self.kept.get(&target).unwrap_or_else(|| &chunk[target - self.fed]).as_ref().len();
+        self.standings.admit(newcomers, &self.frames, self.fed, length_of);
         let mut earlier = std::mem::take(&mut self.kept);
-        let of_windows = self.windows.iter().flatten().flat_map(Best::items).map(|window| window.target);
-        for target in self.scores.iter().flatten().map(|hit| hit.target).chain(of_windows) {
+        for target in self.standings.targets() {
             let fetch = || earlier.remove(&target).unwrap_or_else(|| chunk[target - self.fed].clone());
             self.kept.entry(target).or_insert_with(fetch);
         }
@@ -311,19 +263,28 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
         }
     }
 
-    /// Runs a `call` that reads the queries and the kept targets, by the engine's indices.
-    fn with_kept<R: Send>(
-        &self,
-        call: impl FnOnce(&SolveContext<'_>, Sides<'_>) -> Result<R> + Send,
-    ) -> Result<R> {
+    pub(super) fn trace_leaders(&self, context: &SolveContext<'_>) -> Result<Vec<Vec<Hit>>> {
+        let leaders = &self.standings.leaders;
+        let trace = |sides: Sides<'_>| trace_located(context, self.aligner, sides, leaders.iter().flatten());
+        let mut alignments = self.with_kept(trace)?.into_iter();
+        let hit = |(located, alignment)| {
+            let (query, target) = self.frames.pair(located);
+            self.frames.hit(
+                located,
+                alignment,
+                [self.queries[query].len(), self.kept[&target].as_ref().len()],
+            )
+        };
+        Ok(leaders.iter().map(|targets| targets.iter().zip(&mut alignments).map(hit).collect()).collect())
+    }
+
+    /// Makes a `call` that reads the queries and the kept targets, by the engine's indices.
+    fn with_kept<R>(&self, call: impl FnOnce(Sides<'_>) -> Result<R>) -> Result<R> {
         let (indices, kept): (Vec<usize>, Vec<_>) =
             self.kept.iter().map(|(index, target)| (index, target.as_ref())).unzip();
-        let (frames, count) = (&self.frames, self.frames.count(Side::Target));
-        self.solver.run(0, |context| {
-            let (queries, targets) =
-                (frames.read(Side::Query, &self.queries)?, frames.read(Side::Target, &kept)?);
-            call(context, [&&queries[..], &Kept { indices, frames: count, letters: targets }])
-        })
+        let (queries, letters) =
+            (self.frames.read(Side::Query, &self.queries)?, self.frames.read(Side::Target, &kept)?);
+        call([&&queries[..], &Kept { indices, frames: self.frames.count(Side::Target), letters }])
     }
 }
 
@@ -347,7 +308,7 @@ impl Records for Kept<'_> {
 
 impl<T> fmt::Debug for Search<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Search").field("queries", &self.queries.len()).field("top", &self.top))
+        (f.debug_struct("Search").field("queries", &self.queries.len()).field("top", &self.standings.top))
             .field("fed", &self.fed)
             .finish_non_exhaustive()
     }
