@@ -1,6 +1,9 @@
 //! All the pairs of one call: their checks, and the parts in which they are solved.
 
+use std::cmp::Reverse;
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::records::Records;
 use super::solve::Placement;
@@ -21,6 +24,8 @@ const FEWEST_PART_CELLS: u64 = 100_000_000_000;
 const PART_BYTES: usize = 512 << 20;
 /// A part may take this many bytes for letters, and as many for answers, whatever the budget.
 const SMALLEST_PART: usize = 1 << 13;
+/// Threads share records and answers out no more finely than this.
+pub(super) const GRAIN: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Layout<'a> {
@@ -52,6 +57,7 @@ pub(crate) struct PairSet<'a> {
 }
 
 /// The queries and targets of one part.
+#[derive(Clone)]
 pub(super) struct PartRange {
     pub queries: Range<usize>,
     pub targets: Range<usize>,
@@ -66,11 +72,14 @@ impl<'a> PairSet<'a> {
     ) -> Result<Self> {
         aligner.check()?;
         let (rows, columns) = (Lengths::of(queries), Lengths::of(targets));
-        let longest_target = columns.longest.map_or(0, |target| targets.letters(target).len());
+        let longest_target = columns.longest.map_or(0, |(length, _)| length);
         let letters = [rows.total, columns.total];
         let set =
             Self { aligner, queries, targets, layout, cells: 0, chained_cells: 0, longest_target, letters };
-        let longest_pair = rows.longest.zip(columns.longest).map_or(Ok(()), |pair| set.validate_range(pair));
+        let longest_pair = rows
+            .longest
+            .zip(columns.longest)
+            .map_or(Ok(()), |((_, query), (_, target))| set.validate_range((query.0, target.0)));
         let cells = match layout {
             Layout::Cross => longest_pair
                 .map(|()| [cells_of(rows.total, columns.total), cells_of(rows.long, columns.long)])?,
@@ -78,6 +87,13 @@ impl<'a> PairSet<'a> {
         };
         let [cells, chained_cells] = cells.map(|cells| cells.saturating_mul(set.strands() as u64));
         Ok(Self { cells, chained_cells, ..set })
+    }
+
+    /// Makes its cells those of the whole call.
+    pub fn counted(self, context: &SolveContext<'_>) -> Self {
+        context.recount(self.cells);
+        context.monitor().expect(self.cells);
+        self
     }
 
     /// The same job for other records.
@@ -96,14 +112,13 @@ impl<'a> PairSet<'a> {
         if !all_in_range {
             (0..queries).try_for_each(|index| self.validate_range((index, index)))?;
         }
-        Ok((0..queries).fold([0_u64; 2], |[all, chained], index| {
+        let of_pair = |index| {
             let (rows, columns) = (self.queries.letters(index).len(), self.targets.letters(index).len());
             let cells = cells_of(rows, columns);
-            [
-                all.saturating_add(cells),
-                chained.saturating_add(if rows.min(columns) > LONGEST_IN_LANES { cells } else { 0 }),
-            ]
-        }))
+            [cells, if rows.min(columns) > LONGEST_IN_LANES { cells } else { 0 }]
+        };
+        let add = |a: [u64; 2], b: [u64; 2]| [a[0].saturating_add(b[0]), a[1].saturating_add(b[1])];
+        Ok((0..queries).into_par_iter().with_min_len(GRAIN).map(of_pair).reduce(|| [0; 2], add))
     }
 
     fn validate_range(&self, (query, target): (usize, usize)) -> Result<()> {
@@ -183,23 +198,31 @@ fn cells_of(rows: usize, columns: usize) -> u64 {
     Rect::whole(rows, columns).cells()
 }
 
+#[derive(Default)]
 struct Lengths {
     total: usize,
     /// In the records that are too long for lanes.
     long: usize,
-    /// The index of the first of the longest.
-    longest: Option<usize>,
+    /// The length and the index of the first of the longest.
+    longest: Option<(usize, Reverse<usize>)>,
 }
 
 impl Lengths {
     fn of(records: &dyn Records) -> Self {
-        let (mut total, mut long) = (0, 0_usize);
-        let longest = (0..records.count()).rev().max_by_key(|&index| {
+        let of_one = |index| {
             let length = records.letters(index).len();
-            total = length.saturating_add(total);
-            long = long.saturating_add(if length > LONGEST_IN_LANES { length } else { 0 });
-            length
-        });
-        Self { total, long, longest }
+            Self {
+                total: length,
+                long: if length > LONGEST_IN_LANES { length } else { 0 },
+                longest: Some((length, Reverse(index))),
+            }
+        };
+        (0..records.count()).into_par_iter().with_min_len(GRAIN).map(of_one).reduce(Self::default, |a, b| {
+            Self {
+                total: a.total.saturating_add(b.total),
+                long: a.long.saturating_add(b.long),
+                longest: a.longest.max(b.longest),
+            }
+        })
     }
 }

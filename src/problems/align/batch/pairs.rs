@@ -93,8 +93,7 @@ impl Solver {
         layout: Layout<'_>,
         answer: fn(&PairSet<'_>, &SolveContext<'_>) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let set = PairSet::new(aligner, records, layout)?;
-        self.run(set.cells, |context| answer(&set, context))
+        self.run(0, |context| answer(&PairSet::new(aligner, records, layout)?.counted(context), context))
     }
 }
 

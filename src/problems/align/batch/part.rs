@@ -2,19 +2,17 @@
 
 use rayon::prelude::*;
 
-use super::pair_set::{Layout, PairSet, PartRange, Wanted};
+use super::pair_set::{GRAIN, Layout, PairSet, PartRange, Wanted};
 use super::solve::{BatchSolver, Placement, in_turn};
 use crate::error::{Error, Result, Side};
 use crate::grid::batch::{Pairing, Sequences};
-use crate::grid::try_reserve;
+use crate::grid::{try_reserve, try_zeros};
 use crate::problems::align::alignment::{Alignment, Score, Strand};
 use crate::rules::align::Batch;
 use crate::runtime::{Backend, SolveContext};
 
 /// Below this many cells, a traceback costs more than a sweep, so it pays to find the better strand first.
 const SMALL_PAIR: u64 = 1 << 20;
-/// Threads share answers out no more finely than this.
-const GRAIN: usize = 1 << 12;
 /// While a GPU runs one part, the host encodes or decodes another.
 const PARTS_ON_GPU: usize = 2;
 
@@ -46,6 +44,27 @@ pub(super) fn gather<T: Send>(
             side_by_side.iter_mut().for_each(|(_, width, answers)| all.extend(answers.take(*width)));
         }
     }
+    Ok(all)
+}
+
+/// [`gather`] for a crossed set's scores on each strand. There are many, so threads put them in order.
+pub(super) fn gather_rows(
+    set: &PairSet<'_>,
+    context: &SolveContext<'_>,
+    wanted: StrandsWanted,
+) -> Result<Vec<[i32; 2]>> {
+    let parts =
+        in_parts(set, context, Wanted::Scores, |part| Ok((part.range.clone(), part.scores_of(wanted)?)))?;
+    let mut all = try_zeros(set.pairs())?;
+    all.par_chunks_mut(set.targets.count()).enumerate().for_each(|(query, row)| {
+        let first = parts.partition_point(|(range, _)| range.queries.end <= query);
+        for (PartRange { queries, targets }, scores) in
+            parts[first..].iter().take_while(|(range, _)| range.queries.contains(&query))
+        {
+            row[targets.clone()]
+                .copy_from_slice(&scores[(query - queries.start) * targets.len()..][..targets.len()]);
+        }
+    });
     Ok(all)
 }
 

@@ -42,8 +42,8 @@ impl Records for Windows<'_> {
     }
 
     fn letters(&self, index: usize) -> &[u8] {
-        let Window { record, letters } = self.window(index);
-        &self.records.letters(record)[letters]
+        let Window { record, letters } = &self.windows[index];
+        &self.records.letters(*record)[letters.clone()]
     }
 
     fn window(&self, index: usize) -> Window {

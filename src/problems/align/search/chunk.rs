@@ -41,9 +41,7 @@ pub(super) fn search_chunk(
     let (queries, targets) =
         (frames.read(Side::Query, chunk.queries)?, frames.read(Side::Target, chunk.targets)?);
     let (queries, targets) = (&queries[..], &targets[..]);
-    let set = PairSet::new(aligner, [&queries, &targets], layout)?;
-    context.recount(set.cells);
-    context.monitor().expect(set.cells);
+    let set = PairSet::new(aligner, [&queries, &targets], layout)?.counted(context);
 
     let mut newcomers = Newcomers::default();
     let mut pick_windows = |rows: &[Row<'_>]| {
