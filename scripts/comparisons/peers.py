@@ -121,7 +121,8 @@ def primers(request: Request) -> Job:
     """Every site within 3 edits of 100 primers of 20 bases, on both strands."""
     genome = read_fasta(request.files[0])[0] if request.files else random_letters(BASES, 1_650_000)
     genome = genome[: request.size]
-    sought = reads_of(genome, 100, 20, 0.02)
+    # sassy batches only patterns of one length.
+    sought = [read[:20] for read in reads_of(genome, 100, 30, 0.02)]
 
     def peer_calls() -> Calls:
         searcher = importlib.import_module("sassy").Searcher("iupac", rc=True)
