@@ -1,6 +1,6 @@
 // What a list of pairs needs before and after the chain has swept it, so that its borders never cross the
 // link. A warp takes a pair. src/backend/gpu/kernel_table.rs lists the entry points.
-#include "chain.cuh"
+#include "rectangle_walker.cuh"
 #include "rules/affine.cuh"
 #include "rules/traceback.cuh"
 
@@ -13,19 +13,6 @@ struct AlignListInputs {
   const Index* first_words;  // of each pair's operations
   int strip_rows;
   Mode mode;
-};
-
-template <class Rule> struct RectangleWalker {
-  static constexpr int THREADS = 32, STRIP = 1;
-
-  static DEVICE void run(const ChainParams<Rule>& params) {
-    const Plan& plan = params.plan;
-    for (Index index; (index = draw_for_warp(plan.control)) < plan.tickets;) {
-      Rule{params.inputs, params.borders, index == 0 ? plan.first : plan.rectangles[index]}.run(index);
-      // The count only shows the host that the kernel is alive.
-      if (!report(plan.control, 1)) return;
-    }
-  }
 };
 
 // Each rule here takes one pair. Its rows and columns count from 0, so its borders are at -1.

@@ -80,14 +80,20 @@ DEVICE unsigned permute_bytes(unsigned a, unsigned b, unsigned selector) {
   return picked;
 }
 
-// Starts a 16-byte copy from global to shared memory. It has landed once `await_copies<N>` has returned
-// with more than N calls of `commit_copies` since.
-DEVICE void copy_16_async(void* shared, const void* global) {
+// Starts a copy of 4, 8 or 16 bytes from global to shared memory. It has landed once `await_copies<N>` has
+// returned with more than N calls of `commit_copies` since. Only the widest passes by the first-level cache.
+template <int BYTES> DEVICE void copy_async(void* shared, const void* global) {
 #if __CUDA_ARCH__ >= 800
   const unsigned address = unsigned(__cvta_generic_to_shared(shared));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  if constexpr (BYTES == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(BYTES) : "memory");
+  }
 #else
-  *static_cast<uint4*>(shared) = __ldcg(static_cast<const uint4*>(global));
+  if constexpr (BYTES == 16) *static_cast<uint4*>(shared) = __ldcg(static_cast<const uint4*>(global));
+  if constexpr (BYTES == 8) *static_cast<uint2*>(shared) = *static_cast<const uint2*>(global);
+  if constexpr (BYTES == 4) *static_cast<unsigned*>(shared) = *static_cast<const unsigned*>(global);
 #endif
 }
 

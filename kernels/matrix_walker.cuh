@@ -4,12 +4,13 @@
 //   the compute warp  computes tile t, in place in shared memory
 //   the fetcher       waits for the strip above and stages the top border of tile t + 1
 //   the publisher     announces tile t - 1
-//   eight movers      store tile t - 2 and start loading tile t + 2 in its place
+//   eight movers      store tile t - 2, start loading tile t + 2 in its place, and check tile t + 1
 //
-// The compute warp's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane l - 1.
-// Eight steps make a tile, so each group of eight lanes runs a whole tile behind the group above, and its
-// rows are moved that much later. Global memory thus sees only whole, aligned 128-byte lines, and a group's
-// lanes meet eight different sets of banks.
+// The compute warp's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane
+// l - 1. Eight steps make a tile, so each group of eight lanes runs a whole tile behind the group above, and
+// its rows are moved that much later. Global memory thus sees only whole, aligned 128-byte lines, and a
+// group's lanes meet eight different sets of banks. Rows that are not aligned, or not contiguous, move cell
+// by cell.
 //
 // A rule provides Edge, the cell's type, HAS_BAND, and cell(input, north_west, north, west), which
 // returns the table's cell and turns `west` into what passes east.
@@ -17,11 +18,13 @@
 #include "lanes.cuh"
 #include "piece.cuh"
 
-// The launch's rows, `pitch` cells apart, which is a multiple of a tile.
+// The launch's rows of each rectangle.
 template <class T> struct MatrixInputs {
-  const T* matrix;
-  T* table;  // may be `matrix`, or null
-  Index pitch;
+  Strided<const T> matrices;
+  Strided<T> tables;  // may be `matrices`, or null
+  int* refusals;      // unless it is null, raised for a rectangle with a cell that is not `least` or more
+  double least;
+  Index has_free_start;  // the first row takes nothing from the west
 };
 
 template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
@@ -38,14 +41,15 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     Chunk above[2][STEPS];
   };
 
-  static DEVICE void walk(const ChainParams<Rule>& params, const Rectangle& rectangle, const Task& whole, Link& link) {
+  static DEVICE void walk(const ChainParams<Rule>& params, const Rectangle& rectangle, const Task& whole,
+                          Link& link) {
     const Index row = rectangle.first_row + whole.strip * STRIP;
     const int height = int(min<Index>(STRIP, rectangle.end_row - row));
     const Task task = clip_to_band<Rule, TILE>(rectangle, whole, row, height);
     for (Index column = task.first_column; column < task.end_column;) {
       const Piece<Rule> piece(rectangle, params.borders, task, row, column);
-      const Index offset = task.strip * STRIP * params.inputs.pitch + column;
-      Walk{shared_memory<Shared<MatrixWalker>>().staging, piece, height}.run(params.inputs, offset, link);
+      auto& [cursor, staging] = shared_memory<Shared<MatrixWalker>>();
+      Walk{params.inputs, staging, piece, cursor.rectangle_index, task.strip * STRIP, height}.run(link);
       column = piece.end_column();
       __syncthreads();
       if (warp() == PUBLISHER && column < task.end_column) link.publish(column);
@@ -66,25 +70,28 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
   };
 
   struct Walk {
+    const MatrixInputs<T>& inputs;
     Staging& staging;
     const Piece<Rule>& piece;
+    const Index matrix, first_row;
     const int height;
+    const bool starts_freely = inputs.has_free_start && first_row == 0;
     const int last_lane = (height - 1) / ROWS, tiles = divide_up(piece.width, TILE);
 
-    DEVICE void run(const MatrixInputs<T>& inputs, Index offset, Link& link) const {
+    DEVICE void run(Link& link) const {
       Front front;
       if (warp() == COMPUTE) enter(front);
       const int compute_rounds = tiles + last_lane / STEPS + 1;
       for (int t = -2; t <= compute_rounds; t++) {
         if (warp() >= FIRST_MOVER) {
-          move(inputs, offset, t);
+          move(t);
         } else if (warp() == FETCHER) {
           if (t + 1 >= 0 && t + 1 < tiles) fetch(link, t + 1);
         } else if (warp() == PUBLISHER) {
           const int finished = t * TILE - last_lane * STEP;
           if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
         } else if (t >= 0 && t < compute_rounds) {
-          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width &&
+          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width && !starts_freely &&
                                   piece.band_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
           all_inside ? solve<false>(front, t) : solve<true>(front, t);
           deliver(t);
@@ -115,9 +122,7 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 
     template <bool MASKED> DEVICE void solve(Front& front, int t) const {
       const int first = t * STEPS - lane();
-      const auto columns_from = [&](int chunk) {
-        return !MASKED ? STEP : chunk < 0 ? 0 : piece.width - chunk * STEP;
-      };
+      const auto columns_from = [&](int chunk) { return MASKED ? cells_in(chunk) : STEP; };
       Chunk next[ROWS];
       const auto load = [&](int chunk) {
 #pragma unroll
@@ -144,7 +149,11 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
           corner = front.west[r];
 #pragma unroll
           for (int c = 0; c < STEP; c++) {
-            T east = front.west[r], cell = Rule::cell(cells[r].at[c], north_west, north.at[c], east);
+            T east = front.west[r];
+            if constexpr (MASKED && Rule::HAS_BAND) {
+              if (r == 0 && starts_freely && lane() == 0) east = Rule::outside();
+            }
+            T cell = Rule::cell(cells[r].at[c], north_west, north.at[c], east);
             if constexpr (MASKED && Rule::HAS_BAND) {
               const int column = (first + q) * STEP + c;
               if (!piece.in_band(lane() * ROWS + r, column)) cell = east = Rule::outside();
@@ -178,27 +187,57 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     }
 
     // Eight threads serve each lane of the compute warp, one for each chunk of a tile.
-    DEVICE void move(const MatrixInputs<T>& inputs, Index offset, int t) const {
+    DEVICE void move(int t) const {
       const int mover = threadIdx.x - 32 * FIRST_MOVER, owner = mover / STEPS;
-      const int tile = t - owner / STEPS, rows = height - owner * ROWS;
-      const int ahead = (tile + 2) * STEPS + mover % STEPS, behind = ahead - RING;
-      offset += owner * ROWS * inputs.pitch;
-      if (inputs.table != nullptr && unsigned(tile - 2) < unsigned(tiles)) {
-        T* table = inputs.table + offset + behind * STEP;
-#pragma unroll
-        for (int r = 0; r < ROWS; r++) {
-          if (r < rows) *reinterpret_cast<Chunk*>(table + r * inputs.pitch) = staged(r, owner, behind);
-        }
-      }
-      if (unsigned(tile + 2) < unsigned(tiles)) {
-        const T* matrix = inputs.matrix + offset + ahead * STEP;
-#pragma unroll
-        for (int r = 0; r < ROWS; r++) {
-          if (r < rows) copy_16_async(&staged(r, owner, ahead), matrix + r * inputs.pitch);
-        }
-      }
+      const int chunk = (t - owner / STEPS) * STEPS + mover % STEPS;
+      const auto store = [](const auto& staged, auto& cells) { cells = staged; };
+      const auto load = [](auto& staged, const auto& cells) { copy_async<sizeof staged>(&staged, &cells); };
+      if (inputs.tables.first) pair_up(inputs.tables, owner, chunk - 2 * STEPS, store);
+      pair_up(inputs.matrices, owner, chunk + 2 * STEPS, load);
       commit_copies();
       await_copies<1>();
+      if (inputs.refusals) check(owner, chunk + STEPS);
+    }
+
+    // How many cells of a chunk are in the piece, or STEP or more.
+    DEVICE int cells_in(int chunk) const { return chunk < 0 ? 0 : piece.width - chunk * STEP; }
+
+    // Gives `copy` the staged and the global form of a chunk in each of a lane's rows, whole if it can.
+    template <class Cell, class Copy>
+    DEVICE void pair_up(const Strided<Cell>& global, int owner, int chunk, Copy copy) const {
+      const int rows = height - owner * ROWS, cells = cells_in(chunk);
+      if (cells <= 0) return;
+      Cell* const first = global.at(matrix, first_row + owner * ROWS, piece.first_column + chunk * STEP);
+      if (cells >= STEP && global.column == 1 && global.row % STEP == 0 && Index(first) % 16 == 0) {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+          if (r < rows) copy(staged(r, owner, chunk), *(Chunk*)(first + r * global.row));
+        }
+        return;
+      }
+#pragma unroll 1
+      for (int r = 0; r < min(rows, ROWS); r++) {
+        Cell* const row = first + r * global.row;
+#pragma unroll
+        for (int c = 0; c < STEP; c++) {
+          if (c < cells) copy(staged(r, owner, chunk).at[c], row[c * global.column]);
+        }
+      }
+    }
+
+    // A pass of its own would take as long as the sweep.
+    DEVICE void check(int owner, int chunk) const {
+      const int rows = height - owner * ROWS, cells = cells_in(chunk);
+      if (cells <= 0) return;
+      const T least = T(inputs.least);
+      bool is_clean = true;
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) {
+        const Chunk loaded = staged(r, owner, chunk);
+#pragma unroll
+        for (int c = 0; c < STEP; c++) is_clean &= r >= rows || c >= cells || loaded.at[c] >= least;
+      }
+      if (!is_clean) inputs.refusals[matrix] = 1;
     }
   };
 };

@@ -12,6 +12,14 @@ template <class T> DEVICE T min(T a, T b) { return b < a ? b : a; }
 template <class T> DEVICE T max(T a, T b) { return a < b ? b : a; }
 template <class T> DEVICE T divide_up(T a, T b) { return (a + b - 1) / b; }
 
+// A stack of matrices in any layout. Its strides count in T, and may be 0 or negative.
+template <class T> struct Strided {
+  T* first;
+  Index matrix, row, column;
+
+  DEVICE T* at(Index k, Index i, Index j) const { return first + k * matrix + i * row + j * column; }
+};
+
 // A cache line to itself, so that polling one counter does not slow the writer of another.
 struct Counter {
   Index value;

@@ -121,11 +121,11 @@ template <class Rule, int TILE> class StencilWalker {
   // The corners that the rule does not read are left out, since other blocks may be writing them.
   DEVICE void stage(const Cell* cells, const Cell* coefficients) const {
     const auto fetch = [&](int row, int column) {
-      copy_16_async(staged(row, column), cells + row * params_.pitch + column);
+      copy_async<16>(staged(row, column), cells + row * params_.pitch + column);
     };
     for_each_chunk([&](int row, int column) {
       fetch(row, column);
-      copy_16_async(staged_coefficient(row, column), coefficients + row * params_.pitch + column);
+      copy_async<16>(staged_coefficient(row, column), coefficients + row * params_.pitch + column);
     });
     const int lane = threadIdx.x;
     fetch(lane, -CHUNK);

@@ -17,7 +17,8 @@
 //! | --- | --- | --- |
 //! | [`Solver::align`], [`Solver::score`], and their `_all` and `_paired` forms | an [`Aligner`] | [`Alignment`], [`Score`] |
 //! | [`Solver::search`], [`Solver::search_scores`], [`Search`] | an [`Aligner`], [`Thresholds`] | [`Hit`], [`HitScore`], [`Place`] |
-//! | [`Solver::solve`], [`Solver::solve_in_bands`] | [`CheapestPath`], [`Dtw`], [`Frechet`] | [`Route`] |
+//! | [`Solver::solve`], [`Solver::solve_in_bands`], [`Solver::solve_into`] | [`CheapestPath`], [`Dtw`], [`Frechet`] | [`Route`] |
+//! | | [`CheapestPaths`] | [`Routes`] |
 //! | | [`AllPairs`] | [`Neighbours`] |
 //! | | [`Integral`] | [`Sums`] |
 //! | | [`Sor`] | [`Relaxed`] |
@@ -27,7 +28,7 @@
 //! # Conventions
 //!
 //! - Indices count from 0, ranges are half-open, and a cell or a shape is `(row, column)`. Memory is in bytes.
-//! - Arrays are [`ndarray`] views of any layout.
+//! - Arrays are [`ndarray`] views, or [`GpuView`]s of memory on a GPU, of any layout.
 //! - A method named for a setting changes the problem, and one named `with_` asks for more in its answer.
 //! - Building a problem never fails. Solving checks it, and bad input is an [`Error`], never a panic. Nothing is printed.
 //!
@@ -57,7 +58,7 @@ mod runtime;
 pub use backend::cpu::VectorLevel;
 pub use backend::gpu::{Ceilings, Gpu, Schedule, gpus};
 pub use error::{Error, Memory, Result, Side};
-pub use grid::{Around, Progress};
+pub use grid::{Around, GpuStream, GpuView, GpuViewMut, Input, Progress};
 /// The version of ndarray whose arrays this crate takes and gives.
 pub use ndarray;
 pub use problems::align::{
@@ -69,7 +70,7 @@ pub use problems::dtw::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Serie
 pub use problems::formula::{Filled, Formula};
 pub use problems::integral::{Integral, Sums};
 pub use problems::number::Real;
-pub use problems::path::CheapestPath;
+pub use problems::path::{CheapestPath, CheapestPaths, Routes};
 pub use problems::pixel::Pixel;
 pub use problems::route::Route;
 pub use problems::solver::{Problem, Solver};

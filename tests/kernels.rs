@@ -26,7 +26,11 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
     let waits = |family: &&kernel_table::KernelFamily| {
         !matches!(
             family.walker,
-            WalkerKind::Batch { .. } | WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles
+            WalkerKind::Batch { .. }
+                | WalkerKind::Myers
+                | WalkerKind::Residual
+                | WalkerKind::Rectangles
+                | WalkerKind::Elements
         )
     };
     for family in kernel_table::families().iter().filter(waits) {
@@ -171,10 +175,26 @@ fn parameters_are_laid_out_alike() {
         params::Plan as "Plan" { first, rectangles, rectangle_count, tickets, diagonal, control, schedule }
         params::Borders as "Borders<float>" { lines, corners, peaks }
         params::StripPeak as "StripPeak" { score, panel }
-        params::MatrixInputs as "MatrixInputs<float>" { matrix, table, pitch }
+        params::Strided as "Strided<float>" { first, matrix, row, column }
+        params::MatrixInputs as "MatrixInputs<float>" { matrices, tables, refusals, least, has_free_start }
         params::ChainParams<params::MatrixInputs> as "ChainParams<MinPlus<float>>" { plan, borders, inputs }
     };
     compile("matrix.cu", &(counters + &chain));
+    let path_list = layouts! {
+        params::PathListInputs as "PathListInputs<float>" { tables, refusals, ends, steps, most_steps, has_free_ends }
+        params::PathEnd as "PathEnd" { value, column, steps, is_refused }
+    };
+    let bytes = 4 * params::PATH_TRACEBACK_CELLS;
+    compile(
+        "path_list.cu",
+        &format!("{path_list}static_assert(sizeof(PathTraceback<float>::Staging) == {bytes});"),
+    );
+    let elements = layouts! {
+        params::DeviceArray as "Array" { bytes, element }
+        params::ElementParams as "ElementParams" { from, nodata, other, rows, columns, elements, run, factor, least, most, gap, lowest, highest, stand_in, level, flip, summaries, control, operation }
+        params::DeviceSummary as "Summary" { first_refused, least, greatest, magnitude, least_key }
+    };
+    compile("elements.cu", &elements);
     let align = layouts! {
         params::DeviceScoring as "Scoring" { scores, query_letters, target_letters, pieces }
         params::DeviceGap as "GapPiece" { first, extend }

@@ -43,6 +43,11 @@ impl Band {
         Self { lowest: self.lowest + shift, highest: self.highest + shift }
     }
 
+    /// The same diagonals, with rows and columns counted from the edges of `rect`.
+    pub fn seen_from(self, rect: &Rect) -> Self {
+        self.transposed().moved_to(rect).transposed()
+    }
+
     /// The columns of `rect` that hold a cell of the band, counted from its left edge.
     pub fn columns(&self, rect: &Rect) -> Range<usize> {
         let column = |row: usize, diagonal: i64| {

@@ -17,6 +17,10 @@ pub(crate) trait Recurrence: Sync {
         None
     }
 
+    fn has_peak(&self) -> bool {
+        self.peak(Zeroable::zeroed()).is_some()
+    }
+
     /// The diagonals that have cells, if by the rule's definition not all do.
     fn band(&self) -> Option<Band> {
         None

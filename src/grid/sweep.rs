@@ -1,15 +1,14 @@
 //! What a back end is asked to do with a rectangle.
 
-use ndarray::ArrayView2;
-
 use super::band::{Band, border_stride};
 use super::borders::BorderSource;
+use super::input::Input;
 use super::monitor::Monitor;
 use super::rect::Rect;
 use crate::error::Result;
 
-/// Receives a table in *slabs* of whole rows, from the top.
-pub(crate) type TableSink<'a, E> = &'a mut (dyn FnMut(ArrayView2<'_, E>) -> Result<()> + Send);
+/// Receives a table in *slabs* of whole rows, from the top. They lie on the GPU if the call's arrays do.
+pub(crate) type TableSink<'a, E> = &'a mut (dyn FnMut(Input<'_, E>) -> Result<()> + Send);
 
 /// A request to compute a rectangle, which is never empty.
 pub(crate) struct Sweep<'a, E> {

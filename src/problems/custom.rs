@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use super::formula::Filled;
 use super::solver::{Problem, Solve, Solver};
+use super::table::Receiver;
 use crate::error::{Error, Result};
-use crate::grid::{Around, ComputedBorders, Rect, TableSink, try_reserve};
+use crate::grid::{Around, ComputedBorders, Input, Rect, TableSink, try_reserve};
 
 /// A table whose cells come from a closure. They may be of any type: tuples, enums or big integers.
 ///
@@ -75,7 +76,7 @@ where
     B: Fn(isize, isize) -> C + Sync,
     F: Fn(usize, usize, Around<&C>) -> C + Sync,
 {
-    fn solve_with(&self, solver: &Solver, mut receiver: Option<TableSink<'_, C>>) -> Result<Filled<C>> {
+    fn solve_with(&self, solver: &Solver, mut receiver: Receiver<'_, C>) -> Result<Filled<C>> {
         let (height, width) = self.shape;
         if height == 0 || width == 0 {
             return Err(Error::invalid(format!(
@@ -83,12 +84,16 @@ where
             )));
         }
         let rect = Rect::whole(height, width);
-        solver.run(rect.cells(), |context| {
+        solver.run_on([receiver.stream()], rect.cells(), |context| {
             let mut whole = self.table.then(|| try_reserve(height.saturating_mul(width))).transpose()?;
-            let wanted = self.table || receiver.is_some();
-            let mut receive = |rows: ArrayView2<'_, C>| {
+            let wanted = self.table || receiver.is_somebody();
+            let mut receive = |rows: Input<'_, C>| {
+                let rows = rows.host();
                 whole.iter_mut().for_each(|whole: &mut Vec<C>| whole.extend(rows.iter().cloned()));
-                receiver.as_mut().map_or(Ok(()), |receive| context.deliver(|| receive(rows)))
+                match &mut receiver {
+                    Receiver::Closure(receive) => context.deliver(|| receive(rows)),
+                    _ => Ok(()),
+                }
             };
             let sink = wanted.then_some(&mut receive as TableSink<'_, C>);
             let value = context.fill_by_closure(&self.cell, &rect, &ComputedBorders(&self.border), sink)?;

@@ -1,13 +1,13 @@
 //! A recurrence that the user types.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView1, Axis, Ix1};
 
-use super::input::validate_values;
+use super::input::first_refused;
 use super::number::Real;
 use super::solver::{Problem, Solve, Solver};
-use super::table::TableOutput;
+use super::table::{Receiver, TableOutput};
 use crate::error::{Error, Result};
-use crate::grid::{Rect, SaveMode, SavedBorders, StoredBorders, TableSink};
+use crate::grid::{Allowed, Input, Rect, SaveMode, SavedBorders, StoredBorders, TableSink};
 use crate::rules::formula::parse;
 use crate::rules::formula::program::Program;
 use crate::rules::formula::rule::{FormulaRule, MOST_NAMES, Values, first_nan};
@@ -69,23 +69,23 @@ impl<'a, T: Real> Formula<'a, T> {
     }
 
     /// Binds `name` to `elements[i]`.
-    pub fn rows(mut self, name: &str, elements: ArrayView1<'a, T>) -> Self {
+    pub fn rows(mut self, name: &str, elements: impl Into<Input<'a, T, Ix1>>) -> Self {
         self.names.push((name.into(), Variable::Rows(self.values.rows.len())));
-        self.values.rows.push(elements);
+        self.values.rows.push(elements.into().insert_axis(Axis(1)));
         self
     }
 
     /// Binds `name` to `elements[j]`.
-    pub fn columns(mut self, name: &str, elements: ArrayView1<'a, T>) -> Self {
+    pub fn columns(mut self, name: &str, elements: impl Into<Input<'a, T, Ix1>>) -> Self {
         self.names.push((name.into(), Variable::Columns(self.values.columns.len())));
-        self.values.columns.push(elements);
+        self.values.columns.push(elements.into().insert_axis(Axis(0)));
         self
     }
 
     /// Binds `name` to `elements[[i, j]]`.
-    pub fn grid(mut self, name: &str, elements: ArrayView2<'a, T>) -> Self {
+    pub fn grid(mut self, name: &str, elements: impl Into<Input<'a, T>>) -> Self {
         self.names.push((name.into(), Variable::Grid(self.values.grids.len())));
-        self.values.grids.push(elements);
+        self.values.grids.push(elements.into());
         self
     }
 
@@ -144,13 +144,15 @@ impl<'a, T: Real> Formula<'a, T> {
     }
 
     /// A bound name's values, with a side of 1 where they do not vary, and the sides that they fix.
-    fn array(&self, variable: Variable) -> (ArrayView2<'_, T>, [bool; 2]) {
+    fn array(&self, variable: Variable) -> (Input<'_, T>, [bool; 2]) {
         let Values { rows, columns, grids, numbers } = &self.values;
         match variable {
-            Variable::Rows(k) => (rows[k].view().insert_axis(Axis(1)), [true, false]),
-            Variable::Columns(k) => (columns[k].view().insert_axis(Axis(0)), [false, true]),
-            Variable::Grid(k) => (grids[k].view(), [true, true]),
-            Variable::Number(k) => (ndarray::aview1(&numbers[k..=k]).insert_axis(Axis(0)), [false, false]),
+            Variable::Rows(k) => (rows[k], [true, false]),
+            Variable::Columns(k) => (columns[k], [false, true]),
+            Variable::Grid(k) => (grids[k], [true, true]),
+            Variable::Number(k) => {
+                (ndarray::aview1(&numbers[k..=k]).insert_axis(Axis(0)).into(), [false, false])
+            }
             _ => unreachable!("{variable:?} is never bound"),
         }
     }
@@ -158,7 +160,7 @@ impl<'a, T: Real> Formula<'a, T> {
     fn side(&self, axis: usize, unit: &str) -> Result<usize> {
         let bound = self.names.iter().filter_map(|(name, variable)| {
             let (array, fixes) = self.array(*variable);
-            fixes[axis].then(|| (format!("`{name}`"), array.len_of(Axis(axis))))
+            fixes[axis].then(|| (format!("`{name}`"), array.raw_dim()[axis]))
         });
         let mut claims = bound.chain(self.shape.map(|shape| ("the shape".into(), [shape.0, shape.1][axis])));
         let fault = match claims.next() {
@@ -172,11 +174,10 @@ impl<'a, T: Real> Formula<'a, T> {
         Err(Error::invalid(fault))
     }
 
-    fn validate_no_nan(&self) -> Result<()> {
+    fn validate_no_nan(&self, context: &SolveContext<'_>) -> Result<()> {
         for (name, variable) in &self.names {
             let (array, fixes) = self.array(*variable);
-            if let Err(Error::Value { row, column, .. }) = validate_values("", array, |value| !value.is_nan())
-            {
+            if let Some((row, column)) = first_refused(context, array, Allowed::NUMBERS)? {
                 return Err(Error::invalid(match fixes {
                     [false, false] => format!("`{name}` is NaN"),
                     [true, true] => {
@@ -196,14 +197,15 @@ impl<T: Real> Problem for Formula<'_, T> {
 }
 
 impl<T: Real> Solve<T, Filled<T>> for Formula<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Filled<T>> {
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Filled<T>> {
         let ([tree, border], shape) = (self.parse()?, self.dim()?);
-        let program = Program::new(&tree, self.table || receiver.is_some());
+        let program = Program::new(&tree, self.table || receiver.is_somebody());
         let parsed =
             Parsed { rule: FormulaRule { tree, program, values: self.values.clone() }, border, shape };
-        solver.run(Rect::whole(shape.0, shape.1).cells(), |context| {
-            self.validate_no_nan()?;
-            let mut output = TableOutput::new(self.table.then_some(shape), receiver)?;
+        let streams = self.names.iter().map(|(_, variable)| self.array(*variable).0.stream());
+        solver.run_on(streams.chain([receiver.stream()]), Rect::whole(shape.0, shape.1).cells(), |context| {
+            self.validate_no_nan(context)?;
+            let mut output = TableOutput::new(context, shape, self.table, receiver)?;
             let saved = output.fill(|sink| parsed.sweep(context, shape.0, sink))?;
             let value = saved.last()?;
             if value.is_nan() {
@@ -220,7 +222,25 @@ struct Parsed<'a, T> {
     shape: (usize, usize),
 }
 
-impl<T: Real> Parsed<'_, T> {
+impl<'a, T: Real> Parsed<'a, T> {
+    /// The host works these out, so it reads the rows and columns that they name.
+    fn borders(&self, context: &SolveContext<'_>, rows: usize) -> Result<StoredBorders<T>> {
+        let (values, named) = (&self.rule.values, Program::new(&self.border, false).loads(|_| true));
+        let on_host = |arrays: &[Input<'a, T>], variable: fn(usize) -> Variable| {
+            let read = |(k, &array): (usize, &Input<'a, T>)| {
+                context.to_host(if named.contains(&variable(k)) { array } else { array.rows(0..0) })
+            };
+            arrays.iter().enumerate().map(read).collect::<Result<Vec<_>>>()
+        };
+        let copies = [on_host(&values.rows, Variable::Rows)?, on_host(&values.columns, Variable::Columns)?];
+        let [down, across] =
+            copies.each_ref().map(|all| Vec::from_iter(all.iter().map(|copy| copy.view().into())));
+        // No cell of a border is in a grid.
+        let grids = vec![ndarray::aview2::<T, 1>(&[]).into(); values.grids.len()];
+        let values = Values { rows: down, columns: across, grids, numbers: values.numbers.clone() };
+        values.borders(&self.border, (rows, self.shape.1))
+    }
+
     /// Sweeps the first `rows`. The sink never gets a NaN: the first one ends the sweep.
     fn sweep(
         &self,
@@ -228,12 +248,16 @@ impl<T: Real> Parsed<'_, T> {
         rows: usize,
         sink: Option<TableSink<'_, T>>,
     ) -> Result<SavedBorders<T>> {
-        let borders: StoredBorders<T> = self.rule.values.borders(&self.border, (rows, self.shape.1))?;
+        let borders = self.borders(context, rows)?;
         let mut delivered = 0;
         let mut guarded = sink.map(|sink| {
-            move |slab: ArrayView2<'_, T>| {
-                if let Some(row) = first_nan(slab.column(slab.ncols() - 1)) {
-                    return Err(nan_in_row(delivered + row, slab.row(row)));
+            move |slab: Input<'_, T>| {
+                let last_column = slab.t().rows(slab.ncols() - 1..slab.ncols());
+                if let Some((_, row)) = first_refused(context, last_column, Allowed::NUMBERS)? {
+                    return Err(nan_in_row(
+                        delivered + row,
+                        context.to_host(slab.rows(row..row + 1))?.row(0),
+                    ));
                 }
                 delivered += slab.nrows();
                 sink(slab)

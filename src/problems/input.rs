@@ -1,17 +1,20 @@
-//! The checks that arrays pass before any work.
+//! The checks that arrays pass before any work. Each runs where its array lies.
 
 use bytemuck::Pod;
-use ndarray::{ArrayView2, CowArray, Ix2, Zip};
+use ndarray::{Array, ArrayView2, Dimension, Zip};
 use rayon::prelude::*;
 
 use super::number::Real;
+use crate::backend::gpu::{Masked, Transform};
 use crate::error::{Error, Result};
-use crate::grid::try_array;
+use crate::grid::{Allowed, Element, Input, Span, bits_of, try_zeros};
+use crate::rules::float::nearest;
+use crate::runtime::{Held, SolveContext};
 
 pub(super) const NODATA: &str = "the no-data mask";
 
-pub(super) fn validate_not_empty<T>(input: &'static str, array: ArrayView2<'_, T>) -> Result<()> {
-    match array.dim() {
+pub(super) fn validate_not_empty(input: &'static str, shape: (usize, usize)) -> Result<()> {
+    match shape {
         (rows @ 0, columns) | (rows, columns @ 0) => {
             Err(Error::invalid(format!("{input} is empty: it has {rows} rows and {columns} columns")))
         }
@@ -19,48 +22,102 @@ pub(super) fn validate_not_empty<T>(input: &'static str, array: ArrayView2<'_, T
     }
 }
 
-pub(super) fn validate_same_shape(arrays: [(&str, (usize, usize)); 2]) -> Result<()> {
+pub(super) fn validate_same_shape<D: Dimension>(arrays: [(&str, D); 2]) -> Result<()> {
     if arrays[0].1 == arrays[1].1 {
         return Ok(());
     }
-    let [first, second] = arrays.map(|(name, (rows, columns))| format!("{name} is {rows} x {columns}"));
+    let [first, second] = arrays.map(|(name, shape)| {
+        format!("{name} is {}", Vec::from_iter(shape.slice().iter().map(usize::to_string)).join(" x "))
+    });
     Err(Error::invalid(format!("the shapes differ: {first}, and {second}")))
 }
 
 /// `array` with `stand_in` wherever `nodata` is true.
-pub(super) fn replace_nodata<'a, T: Pod>(
+pub(super) fn replace_nodata<'a, T: Element + Pod, D: Dimension>(
+    context: &SolveContext<'_>,
     input: &'static str,
-    array: ArrayView2<'a, T>,
-    nodata: Option<ArrayView2<'_, bool>>,
+    array: Input<'a, T, D>,
+    nodata: Option<Input<'_, bool, D>>,
     stand_in: T,
-) -> Result<CowArray<'a, T, Ix2>> {
+) -> Result<Held<'a, T, D>> {
     let Some(nodata) = nodata else { return Ok(array.into()) };
-    validate_same_shape([(input, array.dim()), (NODATA, nodata.dim())])?;
-    let mut copy = try_array(array.dim())?;
-    Zip::from(array)
-        .and(nodata)
+    let shape = array.raw_dim();
+    validate_same_shape([(input, shape.clone()), (NODATA, nodata.raw_dim())])?;
+    if context.is_resident() {
+        let (array, nodata) = (context.to_gpu(array)?, context.to_gpu(nodata)?);
+        let masked = Masked { values: array.gpu(), nodata: Some(nodata.gpu()) };
+        return context.transformed(Transform::Copy { stand_in: bits_of(stand_in) }, masked).map(Held::Own);
+    }
+    let mut copy =
+        Array::from_shape_vec(shape.clone(), try_zeros(shape.size())?).expect("the shape gave the length");
+    Zip::from(array.host())
+        .and(nodata.host())
         .map_assign_into(&mut copy, |&value, &absent| if absent { stand_in } else { value });
-    Ok(copy.into())
+    Ok(Held::Host(copy.into()))
 }
 
 /// Names the first cell, row by row, that is not `allowed`.
 pub(super) fn validate_values<T: Real>(
+    context: &SolveContext<'_>,
     input: &'static str,
-    array: ArrayView2<'_, T>,
-    allowed: impl Fn(T) -> bool + Sync,
+    array: Input<'_, T>,
+    allowed: Allowed,
 ) -> Result<()> {
+    let Some((row, column)) = first_refused(context, array, allowed)? else { return Ok(()) };
+    Err(Error::Value { input, row, column, value: context.fetch(array, (row, column))?.into() })
+}
+
+pub(super) fn first_refused<T: Real>(
+    context: &SolveContext<'_>,
+    array: Input<'_, T>,
+    allowed: Allowed,
+) -> Result<Option<(usize, usize)>> {
+    // Each bound becomes a `T`, so that comparing needs no conversion. A finite one stays finite.
+    let [least, most, gap] =
+        [allowed.least, allowed.most, allowed.gap].map(|bound| match nearest::<T>(bound) {
+            near if near.is_infinite() && bound.is_finite() => T::max_value().copysign(near),
+            near => near,
+        });
+    Ok(match array {
+        Input::Gpu(view) => {
+            let allowed = Allowed { least: least.into(), most: most.into(), gap: gap.into() };
+            context
+                .summarise(view, allowed)?
+                .first_refused
+                .map(|index| (index / array.ncols(), index % array.ncols()))
+        }
+        Input::Host(view) if gap == T::zero() => {
+            first_on_host(view, |value| (least <= value) & (value <= most))
+        }
+        Input::Host(view) => first_on_host(view, |value| {
+            (least <= value) & (value <= most) & ((value.abs() >= gap) | (value == T::zero()))
+        }),
+    })
+}
+
+fn first_on_host<T: Real>(
+    array: ArrayView2<'_, T>,
+    allows: impl Fn(T) -> bool + Sync,
+) -> Option<(usize, usize)> {
     const CHUNK: usize = 1 << 18;
     // Folding, with no early exit, lets the compiler use vectors.
-    let and_allowed = |clean: bool, value: &T| clean & allowed(*value);
+    let and_allowed = |clean: bool, value: &T| clean & allows(*value);
     let is_clean = match array.as_slice_memory_order() {
         _ if array.len() <= CHUNK => array.fold(true, and_allowed),
         Some(values) => values.par_chunks(CHUNK).all(|chunk| chunk.iter().fold(true, and_allowed)),
         None => array.outer_iter().into_par_iter().all(|row| row.fold(true, and_allowed)),
     };
-    if !is_clean
-        && let Some(((row, column), &value)) = array.indexed_iter().find(|&(_, &value)| !allowed(value))
-    {
-        return Err(Error::Value { input, row, column, value: value.into() });
-    }
-    Ok(())
+    if is_clean { None } else { array.indexed_iter().find(|&(_, &value)| !allows(value)).map(|(at, _)| at) }
+}
+
+/// Of an array of finite numbers.
+pub(super) fn span_of<T: Real>(context: &SolveContext<'_>, array: Input<'_, T>) -> Result<Span> {
+    let view = match array {
+        Input::Gpu(view) => return Ok(context.summarise(view, Allowed::NUMBERS)?.span),
+        Input::Host(view) => view,
+    };
+    let rows = view.outer_iter().into_par_iter();
+    Ok(rows
+        .map(|row| row.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into()))))
+        .reduce(|| Span::EMPTY, Span::join))
 }

@@ -1,13 +1,14 @@
 //! The summed-area table of an image.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use super::input::{replace_nodata, validate_not_empty};
 use super::pixel::Pixel;
 use super::solver::{Problem, Solve, Solver};
 use super::summation::IMAGE;
+use super::table::Receiver;
 use crate::error::Result;
-use crate::grid::{Rect, TableSink};
+use crate::grid::Input;
 
 /// The summed-area table: `S[i, j]` is the sum of the image's rows `0..=i` and columns `0..=j`.
 ///
@@ -27,8 +28,8 @@ use crate::grid::{Rect, TableSink};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Integral<'a, P> {
-    image: ArrayView2<'a, P>,
-    nodata: Option<ArrayView2<'a, bool>>,
+    image: Input<'a, P>,
+    nodata: Option<Input<'a, bool>>,
     table: bool,
 }
 
@@ -44,13 +45,13 @@ pub struct Sums<T> {
 
 impl<'a, P: Pixel> Integral<'a, P> {
     /// Keeps no table, which suits [`Solver::solve_in_bands`].
-    pub fn new(image: ArrayView2<'a, P>) -> Self {
-        Self { image, nodata: None, table: false }
+    pub fn new(image: impl Into<Input<'a, P>>) -> Self {
+        Self { image: image.into(), nodata: None, table: false }
     }
 
     /// Leaves out each pixel where `mask` is true, whatever it holds.
-    pub fn nodata(self, mask: ArrayView2<'a, bool>) -> Self {
-        Self { nodata: Some(mask), ..self }
+    pub fn nodata(self, mask: impl Into<Input<'a, bool>>) -> Self {
+        Self { nodata: Some(mask.into()), ..self }
     }
 
     /// Asks for the whole table.
@@ -65,10 +66,11 @@ impl<P: Pixel> Problem for Integral<'_, P> {
 }
 
 impl<P: Pixel> Solve<P::Sum, Sums<P::Sum>> for Integral<'_, P> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, P::Sum>>) -> Result<Sums<P::Sum>> {
-        validate_not_empty(IMAGE, self.image)?;
-        solver.run(Rect::whole(self.image.nrows(), self.image.ncols()).cells(), |context| {
-            let image = replace_nodata(IMAGE, self.image, self.nodata, P::zeroed())?;
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, P::Sum>) -> Result<Sums<P::Sum>> {
+        validate_not_empty(IMAGE, self.image.dim())?;
+        let streams = [self.image.stream(), self.nodata.and_then(|mask| mask.stream()), receiver.stream()];
+        solver.run_on(streams, self.image.grid().cells(), |context| {
+            let image = replace_nodata(context, IMAGE, self.image, self.nodata, P::zeroed())?;
             let (total, table) = P::sum(context, image.view(), self.table, receiver)?;
             Ok(Sums { total, table })
         })

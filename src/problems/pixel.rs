@@ -4,12 +4,12 @@ use std::fmt::Debug;
 use std::ops::Not;
 
 use bytemuck::Pod;
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use super::summation::{sum_in_slabs, validate_finite, validate_sum};
-use super::table::TableOutput;
+use super::table::{Receiver, TableOutput};
 use crate::error::Result;
-use crate::grid::TableSink;
+use crate::grid::{Element, Input};
 use crate::rules::stencils::DilationRule;
 use crate::runtime::{SolveContext, StencilRule};
 
@@ -21,13 +21,13 @@ pub trait Pixel: Copy + PartialOrd + Debug + Send + Sync + 'static + Summed<Self
 }
 
 /// A [`Pixel`]'s way to its sums.
-pub(crate) trait Summed<Sum>: Pod {
+pub(crate) trait Summed<Sum>: Pod + Element {
     /// The total, and the whole table if it is kept. Its rows go to `receiver` too.
     fn sum(
         context: &SolveContext<'_>,
-        image: ArrayView2<'_, Self>,
+        image: Input<'_, Self>,
         keeps_table: bool,
-        receiver: Option<TableSink<'_, Sum>>,
+        receiver: Receiver<'_, Sum>,
     ) -> Result<(Sum, Option<Array2<Sum>>)>;
 }
 
@@ -40,12 +40,12 @@ macro_rules! pixels {
         impl Summed<$sum> for $pixel {
             fn sum(
                 context: &SolveContext<'_>,
-                image: ArrayView2<'_, Self>,
+                image: Input<'_, Self>,
                 keeps_table: bool,
-                receiver: Option<TableSink<'_, $sum>>,
+                receiver: Receiver<'_, $sum>,
             ) -> Result<($sum, Option<Array2<$sum>>)> {
-                $validate(image)?;
-                let mut output = TableOutput::new(keeps_table.then_some(image.dim()), receiver)?;
+                $validate(context, image)?;
+                let mut output = TableOutput::new(context, image.dim(), keeps_table, receiver)?;
                 Ok((sum_in_slabs(context, image, |pixel| pixel as $sum, &mut output)?, output.into_table()))
             }
         }
@@ -92,7 +92,7 @@ keyed! {
         |key| f64::from_bits(key.unsigned_abs() | (key & i64::MIN).cast_unsigned());
 }
 
-pub(crate) trait Key: Pod + Ord + Not<Output = Self> + Send + Sync {
+pub(crate) trait Key: Pod + Element + Ord + Not<Output = Self> + Into<i64> {
     type Rule: StencilRule<Cell = Self>;
     const LOWEST: Self;
     const HIGHEST: Self;

@@ -3,11 +3,12 @@
 use ndarray::{Array2, Axis, aview1};
 
 use super::number::Real;
-use super::table::TableOutput;
+use super::table::{Receiver, TableOutput};
+use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
 use crate::grid::{
-    Around, Band, BorderSource, ComputedBorders, Rect, Recurrence, SaveMode, TableSink, Tabulated,
-    try_collect,
+    Around, Band, BorderSource, ComputedBorders, Input, Rect, Recurrence, SaveMode, TableSink, Tabulated,
+    try_array, try_collect,
 };
 use crate::grid::{Step, Tracer};
 use crate::runtime::{Rule, SolveContext};
@@ -47,33 +48,43 @@ impl Request {
         Ok(self.radius.and_then(|radius| Band::sakoe_chiba(radius, grid.height(), grid.width())))
     }
 
-    /// Solves `rule` on `grid`. The caller sees the value and the table through `finish`, if there is one.
+    /// Only the path tells where a subsequence starts.
+    pub fn is_traced(&self) -> bool {
+        self.path || self.subsequence
+    }
+
+    /// Solves `rule` on `grid`. If it `takes_root`, the caller sees the roots of the value and the table.
     pub fn solve<T: Real, R: Rule<Edge = T> + Tabulated>(
         &self,
         context: &SolveContext<'_>,
         rule: &R,
         grid: &Rect,
-        finish: Option<fn(T) -> T>,
-        receiver: Option<TableSink<'_, T>>,
+        takes_root: bool,
+        mut output: TableOutput<'_, '_, T>,
     ) -> Result<Route<T>> {
         let (height, width) = (grid.height(), grid.width());
-        let mut output = TableOutput::new(self.table.then_some((height, width)), receiver)?.through(finish);
-        let traced = self.path || self.subsequence;
+        let traced = self.is_traced();
         let save = if traced { SaveMode::ForTraceback } else { SaveMode::Outer };
         let swept = if self.subsequence {
             let first_row = free_start(rule, grid)?;
-            context.deliver(|| output.push(aview1(&first_row).insert_axis(Axis(0))))?;
+            context.deliver(|| output.push(aview1(&first_row).insert_axis(Axis(0)).into()))?;
             context.monitor().advance(width as u64)?;
             if height == 1 {
                 let (end, value) = argmin(&first_row);
-                return Ok(self.route(value, value.is_finite().then(|| vec![(0, end)]), output));
+                return Ok(self.route(value, value.is_finite().then(|| vec![(0, end)]), output.into_table()));
             }
             let borders =
                 ComputedBorders(move |_, j| usize::try_from(j).map_or(T::infinity(), |j| first_row[j]));
             output
                 .fill(|sink| context.tabulate(rule, &grid.part(1..height, 0..width), borders, save, sink))?
         } else {
-            output.fill(|sink| context.tabulate(rule, grid, fixed_start(), save, sink))?
+            output.fill(|sink| match sink {
+                Some(sink) if takes_root => {
+                    let mut rooted = |rows: Input<'_, T>| pass_roots(context, rows, sink);
+                    context.tabulate(rule, grid, fixed_start(), save, Some(&mut rooted))
+                }
+                sink => context.tabulate(rule, grid, fixed_start(), save, sink),
+            })?
         };
         let (end, value) = match self.subsequence {
             true => argmin(&swept.saved.bottom()?.1),
@@ -81,7 +92,7 @@ impl Request {
         };
         let mut cells = Vec::new();
         if !value.is_finite() {
-            return Ok(self.route(value, None, output));
+            return Ok(self.route(value, None, output.into_table()));
         } else if traced {
             let (rows_left, columns_left) = swept.trace((height, end + 1), &mut cells)?;
             cells.extend((rows_left > 0).then(|| (0, columns_left - 1)));
@@ -89,7 +100,7 @@ impl Request {
         } else {
             cells = vec![(0, 0), (height - 1, end)];
         }
-        Ok(self.route(finish.map_or(value, |finish| finish(value)), Some(cells), output))
+        Ok(self.route(if takes_root { value.sqrt() } else { value }, Some(cells), output.into_table()))
     }
 
     /// The cost of the cheapest allowed path, and no more.
@@ -99,18 +110,30 @@ impl Request {
         rule: &(impl Rule<Edge = T> + Tabulated),
         grid: &Rect,
     ) -> Result<T> {
-        Ok(Self { table: false, path: false, ..*self }.solve(context, rule, grid, None, None)?.value)
+        let no_table = TableOutput::new(context, (grid.height(), grid.width()), false, Receiver::Nobody)?;
+        Ok(Self { path: false, ..*self }.solve(context, rule, grid, false, no_table)?.value)
     }
 
     /// `cells` holds the ends of the path, if there is one, and all of it if it was asked for.
-    fn route<T: Real>(
+    pub fn route<T: Real>(
         &self,
         value: T,
         cells: Option<Vec<(usize, usize)>>,
-        output: TableOutput<'_, T>,
+        table: Option<Array2<T>>,
     ) -> Route<T> {
         let (start, end) = cells.as_ref().map(|cells| (cells[0].1, cells[cells.len() - 1].1)).unzip();
-        Route { value, start, end, table: output.into_table(), path: cells.filter(|_| self.path) }
+        Route { value, start, end, table, path: cells.filter(|_| self.path) }
+    }
+}
+
+fn pass_roots<T: Real>(context: &SolveContext<'_>, rows: Input<'_, T>, sink: TableSink<'_, T>) -> Result<()> {
+    match rows {
+        Input::Gpu(rows) => sink(context.transformed(Transform::Root, rows)?.view().into()),
+        Input::Host(rows) => {
+            let mut roots = try_array::<T>(rows.dim())?;
+            roots.zip_mut_with(&rows, |root, cell| *root = cell.sqrt());
+            sink(roots.view().into())
+        }
     }
 }
 

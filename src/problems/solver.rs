@@ -4,9 +4,10 @@ use std::io;
 
 use ndarray::ArrayView2;
 
+use super::table::Receiver;
 use crate::error::{Error, Result};
-use crate::grid::TableSink;
-use crate::runtime::{Backend, Options, Runtime, SolveContext, Stats};
+use crate::grid::{GpuStream, GpuViewMut};
+use crate::runtime::{Backend, Options, Runtime, SolveContext, Stats, common_stream};
 
 /// A grid problem that [`Solver::solve`] takes. Only this crate implements it.
 #[expect(private_bounds, reason = "it seals the trait")]
@@ -19,7 +20,7 @@ pub trait Problem: Solve<Self::Cell, Self::Solution> {
 
 /// The private half of a [`Problem`].
 pub(crate) trait Solve<Cell, Solution> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, Cell>>) -> Result<Solution>;
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, Cell>) -> Result<Solution>;
 }
 
 /// Owns a back end and its reusable buffers. Make one and keep it; threads may share it.
@@ -52,7 +53,7 @@ impl Solver {
     /// # Errors
     /// Input that the problem refuses, a lack of memory, a GPU fault, or [`Error::Cancelled`].
     pub fn solve<P: Problem>(&self, problem: &P) -> Result<P::Solution> {
-        problem.solve_with(self, None)
+        problem.solve_with(self, Receiver::Nobody)
     }
 
     /// Solves a grid problem and hands its table to `receive`, some whole rows at a time from the top,
@@ -67,7 +68,21 @@ impl Solver {
         problem: &P,
         mut receive: impl FnMut(ArrayView2<'_, P::Cell>) -> io::Result<()> + Send,
     ) -> Result<P::Solution> {
-        problem.solve_with(self, Some(&mut |rows| receive(rows).map_err(|source| Error::Output { source })))
+        let mut receive =
+            |rows: ArrayView2<'_, P::Cell>| receive(rows).map_err(|source| Error::Output { source });
+        problem.solve_with(self, Receiver::Closure(&mut receive))
+    }
+
+    /// Solves a grid problem on a GPU, and leaves its table there, in `table`. The problem need not ask for it.
+    ///
+    /// Like any solve with a [`GpuView`](crate::GpuView), it runs on the arrays' stream, after the work that is queued
+    /// there, and has finished when it returns.
+    ///
+    /// # Errors
+    /// As [`Solver::solve`], after which `table` may hold anything. [`Error::Invalid`] if its shape is not the table's,
+    /// if the arrays name different streams, or if the solver is not for their GPU.
+    pub fn solve_into<P: Problem>(&self, problem: &P, table: GpuViewMut<'_, P::Cell>) -> Result<P::Solution> {
+        problem.solve_with(self, Receiver::Gpu(table))
     }
 
     /// Returns the totals so far, and starts them again from nothing.
@@ -81,7 +96,17 @@ impl Solver {
         cells: u64,
         call: impl FnOnce(&SolveContext<'_>) -> Result<T> + Send,
     ) -> Result<T> {
-        SolveContext::run(&self.runtime, cells, call)
+        self.run_on([], cells, call)
+    }
+
+    /// The same for arrays with these `streams`. If any has one, the call is resident on its GPU.
+    pub(super) fn run_on<T: Send>(
+        &self,
+        streams: impl IntoIterator<Item = Option<GpuStream>>,
+        cells: u64,
+        call: impl FnOnce(&SolveContext<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        SolveContext::run(&self.runtime, common_stream(streams)?, cells, call)
     }
 }
 

@@ -1,14 +1,16 @@
 //! Sums an image that is widened to 64 bits a slab at a time.
 
-use ndarray::{ArrayView2, Axis, s};
+use bytemuck::Pod;
+use ndarray::s;
 
 use super::input::validate_values;
 use super::number::Real;
 use super::table::TableOutput;
+use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
-use crate::grid::{Rect, SaveMode, StoredBorders, try_array, try_zeros};
+use crate::grid::{Allowed, Element, Input, SaveMode, StoredBorders, try_array, try_zeros};
 use crate::rules::summed_area::{Summand, SummedArea};
-use crate::runtime::{Backend, Rule, SolveContext};
+use crate::runtime::{Backend, Held, Rule, SolveContext};
 
 pub(super) const IMAGE: &str = "the image";
 /// The most bytes in a slab.
@@ -18,11 +20,20 @@ const CPU_SLAB_BYTES: usize = 384 << 10;
 const CPU_SLAB_ROWS: usize = 8;
 
 /// Every sum of some pixels lies between that of the negative ones and that of the positive ones.
-pub(super) fn validate_sum<P: Copy + Into<i128>>(image: ArrayView2<'_, P>) -> Result<()> {
-    if (image.len() as u128) << (8 * size_of::<P>()) <= i64::MAX as u128 {
+pub(super) fn validate_sum<P: Element + Pod + Into<i128>>(
+    context: &SolveContext<'_>,
+    image: Input<'_, P>,
+) -> Result<()> {
+    if u128::from(image.grid().cells()) << (8 * size_of::<P>()) <= i64::MAX as u128 {
         return Ok(());
     }
-    let (negative, positive) = image.fold((0, 0), |(negative, positive), &pixel| {
+    // A GPU's estimate clears all but the images that are close to the limit.
+    if let Input::Gpu(pixels) = image
+        && context.summarise(pixels, Allowed::NUMBERS)?.magnitude < i64::MAX as f64 / 2.0
+    {
+        return Ok(());
+    }
+    let (negative, positive) = context.to_host(image)?.fold((0, 0), |(negative, positive), &pixel| {
         (negative + pixel.into().min(0), positive + pixel.into().max(0))
     });
     match [negative, positive].into_iter().find(|&sum| i64::try_from(sum).is_err()) {
@@ -34,42 +45,49 @@ pub(super) fn validate_sum<P: Copy + Into<i128>>(image: ArrayView2<'_, P>) -> Re
 }
 
 /// Refuses pixels so large that a sum could be infinite, too. The 2 leaves room for rounding.
-pub(super) fn validate_finite<P: Real>(image: ArrayView2<'_, P>) -> Result<()> {
-    let largest = f64::MAX / 2.0 / image.len() as f64;
-    validate_values(IMAGE, image, |pixel| pixel.abs().into() <= largest)
+pub(super) fn validate_finite<P: Real>(context: &SolveContext<'_>, image: Input<'_, P>) -> Result<()> {
+    validate_values(context, IMAGE, image, Allowed::up_to(f64::MAX / 2.0 / image.grid().cells() as f64))
 }
 
 /// Sweeps slab after slab, each under the bottom border of the last.
-pub(super) fn sum_in_slabs<P: Copy, T: Summand>(
+pub(super) fn sum_in_slabs<P: Element, T: Summand>(
     context: &SolveContext<'_>,
-    image: ArrayView2<'_, P>,
+    image: Input<'_, P>,
     widen: impl Fn(P) -> T,
-    output: &mut TableOutput<'_, T>,
+    output: &mut TableOutput<'_, '_, T>,
 ) -> Result<T>
 where
     for<'a> SummedArea<'a, T>: Rule<Edge = T>,
 {
     let (height, width) = image.dim();
     let rows_in = |bytes: usize| bytes / size_of::<T>() / width;
-    let mut slab_rows = rows_in(SLAB_BYTES.min(context.host_budget() / 2)).clamp(1, height);
-    // The CPU sums a slab in less time than copying it to a card takes, so `Auto` is the CPU here.
-    if matches!(context.backend(), Backend::Cpu | Backend::Auto) {
-        slab_rows = slab_rows.min(rows_in(CPU_SLAB_BYTES).max(CPU_SLAB_ROWS));
+    let on_host = || rows_in(SLAB_BYTES.min(context.host_budget() / 2));
+    let slab_rows = match (image, context.backend()) {
+        // The slab is held twice there.
+        (Input::Gpu(_), _) => rows_in(context.gpu_budget().unwrap_or(0) / 2),
+        // The CPU sums a slab in less time than copying it to a card takes, so `Auto` is the CPU here.
+        (_, Backend::Cpu | Backend::Auto) => on_host().min(rows_in(CPU_SLAB_BYTES).max(CPU_SLAB_ROWS)),
+        _ => on_host(),
     }
-    let mut buffer = try_array((slab_rows, width))?;
+    .clamp(1, height);
+    let mut buffer = try_array((if image.stream().is_some() { 0 } else { slab_rows }, width))?;
     let mut top = try_zeros(width)?;
-    for slab in image.axis_chunks_iter(Axis(0), slab_rows) {
-        let mut wide = buffer.slice_mut(s![..slab.nrows(), ..]);
-        wide.zip_mut_with(&slab, |to, &from| *to = widen(from));
+    for first in (0..height).step_by(slab_rows) {
+        let wide = match image.rows(first..height.min(first + slab_rows)) {
+            Input::Gpu(slab) => {
+                let widening = if T::IS_INTEGER { Transform::COPY } else { Transform::Scale(1.0) };
+                Held::Own(context.transformed(widening, slab)?)
+            }
+            Input::Host(slab) => {
+                buffer.slice_mut(s![..slab.nrows(), ..]).zip_mut_with(&slab, |to, &from| *to = widen(from));
+                Held::Host(buffer.slice(s![..slab.nrows(), ..]).into())
+            }
+        };
         let rule = SummedArea { image: wide.view() };
-        let borders = StoredBorders { corner: T::zeroed(), top, left: try_zeros(slab.nrows())? };
-        top = output
-            .fill(|sink| {
-                context.tabulate(&rule, &Rect::whole(slab.nrows(), width), borders, SaveMode::Outer, sink)
-            })?
-            .saved
-            .bottom()?
-            .1;
+        let borders = StoredBorders { corner: T::zeroed(), top, left: try_zeros(rule.image.nrows())? };
+        let swept = output
+            .fill(|sink| context.tabulate(&rule, &rule.image.grid(), borders, SaveMode::Outer, sink))?;
+        top = swept.saved.bottom()?.1;
     }
     Ok(top[width - 1])
 }

@@ -1,9 +1,7 @@
 //! The recurrence of time warping and of the Fréchet distance.
 
-use ndarray::ArrayView2;
-
 use super::float::Float;
-use crate::grid::{Around, Band, Cell, Rect, Recurrence, Tabulated};
+use crate::grid::{Around, Band, Cell, Input, Rect, Recurrence, Tabulated};
 
 /// How a cell follows from `q`, the squared distance between its two samples, and the `min` of its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,18 +15,18 @@ pub(crate) enum Measure {
 }
 
 impl Measure {
-    /// What turns a cell into the number that the caller sees.
-    pub(crate) fn finish<T: Float>(self) -> Option<fn(T) -> T> {
-        (self == Self::Frechet).then_some(T::sqrt)
+    /// Whether the caller sees the root of a cell.
+    pub(crate) fn takes_root(self) -> bool {
+        self == Self::Frechet
     }
 }
 
-/// `x` runs down the rows and `y` along the columns. Each is samples by channels, in standard layout.
+/// `x` runs down the rows and `y` along the columns. Each is samples by channels, and on the host in standard layout.
 ///
 /// `q` is summed from the first channel to the last, and nothing is fused. No cell is NaN or -0.
 pub(crate) struct DtwRule<'a, T> {
-    pub x: ArrayView2<'a, T>,
-    pub y: ArrayView2<'a, T>,
+    pub x: Input<'a, T>,
+    pub y: Input<'a, T>,
     pub measure: Measure,
     pub band: Option<Band>,
 }
@@ -52,7 +50,8 @@ impl<T: Float> Recurrence for DtwRule<'_, T> {
         if !self.allows(i, j) {
             return Cell::plain(self.wall());
         }
-        let differences = (0..self.x.ncols()).map(|k| self.x[[i, k]] - self.y[[j, k]]);
+        let (x, y) = (self.x.host(), self.y.host());
+        let differences = (0..x.ncols()).map(|k| x[[i, k]] - y[[j, k]]);
         let q = differences.fold(T::zero(), |q, d| q + d * d);
         let min = around.north_west.min(around.north).min(around.west);
         Cell::plain(match self.measure {
@@ -73,11 +72,11 @@ impl<T: Float> Recurrence for DtwRule<'_, T> {
 
 impl<T: Float> Tabulated for DtwRule<'_, T> {}
 
-/// Every row of `x` against every row of `y`. Each row is a series of one channel, and a slice.
+/// Every row of `x` against every row of `y`. Each row is a series of one channel, and on the host a slice.
 #[derive(Clone, Copy)]
 pub(crate) struct DtwPairs<'a, T> {
-    pub x: ArrayView2<'a, T>,
-    pub y: ArrayView2<'a, T>,
+    pub x: Input<'a, T>,
+    pub y: Input<'a, T>,
     pub measure: Measure,
     pub band: Option<Band>,
 }

@@ -3,8 +3,10 @@
 use bytemuck::Pod;
 use ndarray::NdFloat;
 
+use crate::grid::Element;
+
 /// `f32` or `f64`.
-pub(crate) trait Float: NdFloat + Pod + Into<f64> {
+pub(crate) trait Float: NdFloat + Pod + Element + Into<f64> {
     /// Its place in a pair of choices: 0 for single precision and 1 for double.
     const PRECISION: usize;
 }

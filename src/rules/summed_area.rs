@@ -1,12 +1,11 @@
 //! The recurrence of summed areas.
 
 use bytemuck::Pod;
-use ndarray::ArrayView2;
 
-use crate::grid::{Around, Cell, Recurrence, Tabulated};
+use crate::grid::{Around, Cell, Element, Input, Recurrence, Tabulated};
 
 /// `i64` or `f64`.
-pub(crate) trait Summand: Pod + Send + Sync {
+pub(crate) trait Summand: Pod + Element {
     const IS_INTEGER: bool;
 
     fn plus(self, other: Self) -> Self;
@@ -33,7 +32,7 @@ impl Summand for f64 {
 /// A cell passes its row's running sum east, and the table's value south. It subtracts nothing, so
 /// floats do not cancel, and it never reads north-west.
 pub(crate) struct SummedArea<'a, T> {
-    pub image: ArrayView2<'a, T>,
+    pub image: Input<'a, T>,
 }
 
 impl<T: Summand> Recurrence for SummedArea<'_, T> {
@@ -41,7 +40,7 @@ impl<T: Summand> Recurrence for SummedArea<'_, T> {
 
     #[inline]
     fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
-        let east = around.west.plus(self.image[[i, j]]);
+        let east = around.west.plus(self.image.host()[[i, j]]);
         Cell { south: around.north.plus(east), east }
     }
 }

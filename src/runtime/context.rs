@@ -11,7 +11,7 @@ use super::state::Runtime;
 use super::stats::GpuStats;
 use crate::backend::usage::Usage;
 use crate::error::Result;
-use crate::grid::Monitor;
+use crate::grid::{GpuStream, Monitor};
 
 #[derive(Clone)]
 pub(crate) struct SolveContext<'a> {
@@ -21,6 +21,8 @@ pub(crate) struct SolveContext<'a> {
     /// Measured when the call first needs it.
     free_host_memory: Arc<OnceLock<usize>>,
     pub(super) host_only: bool,
+    /// The caller's, if the call's arrays lie on a GPU.
+    pub(super) stream: Option<GpuStream>,
     /// How many pieces of work are drawing on the budget at once.
     sharers: usize,
 }
@@ -29,6 +31,7 @@ impl<'a> SolveContext<'a> {
     /// Runs one call of `cells` cells on the runtime's threads, and adds it to the stats.
     pub fn run<T: Send>(
         runtime: &'a Runtime,
+        stream: Option<GpuStream>,
         cells: u64,
         call: impl FnOnce(&Self) -> Result<T> + Send,
     ) -> Result<T> {
@@ -39,9 +42,14 @@ impl<'a> SolveContext<'a> {
             usage: Arc::default(),
             free_host_memory: Arc::default(),
             host_only: false,
+            stream,
             sharers: 1,
         };
-        let answer = runtime.in_pool(|| call(&context));
+        let joined = stream.map_or(Ok(()), |stream| context.join(stream));
+        let answer = joined.and_then(|()| runtime.in_pool(|| call(&context)));
+        if let Some(gpu) = stream.and_then(|_| runtime.running_gpu()) {
+            gpu.give_way();
+        }
         let (usage, mut stats) = (std::mem::take(&mut *context.usage.lock()), runtime.stats.lock());
         if answer.is_ok() {
             let cells = usage.recounted.unwrap_or(cells);
@@ -73,7 +81,7 @@ impl<'a> SolveContext<'a> {
     }
 
     pub fn backend(&self) -> Backend {
-        self.runtime.options.backend
+        if self.is_resident() { Backend::Gpu } else { self.runtime.options.backend }
     }
 
     pub fn monitor(&self) -> &Monitor {

@@ -114,9 +114,7 @@ impl SolveContext<'_> {
         let can_restart = || self.usage.lock().deliveries == deliveries;
         let mut attempt = || {
             let allowance = Allowance { budget: self.budget(|| gpu.free_memory()), monitor: self.monitor() };
-            let (outcome, usage) = gpu.with_queue(|queue| work.on_gpu(queue, allowance));
-            self.usage.lock().add(usage);
-            outcome
+            self.with_queue(gpu, |queue| work.on_gpu(queue, allowance))
         };
         let mut outcome = attempt();
         if matches!(outcome, Err(Error::OutOfMemory { .. })) && can_restart() {
@@ -133,6 +131,16 @@ impl SolveContext<'_> {
             }
             outcome => outcome.map(Some),
         }
+    }
+
+    pub(super) fn with_queue<T>(
+        &self,
+        gpu: &GpuBackend,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<T> {
+        let (outcome, usage) = gpu.with_queue(self.stream, work);
+        self.usage.lock().add(usage);
+        outcome
     }
 
     /// Settles a close call by a trial. `None` if there was none, or if the CPU gave way.

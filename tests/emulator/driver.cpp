@@ -100,11 +100,20 @@ void require_allocated(const char* address, Size bytes) {
     fail("a copy or fill leaves its allocation");
 }
 
+// The handles 0, 1 and 2 name default streams, which here are one.
+Stream* named(Stream* handle) {
+  if (Size(handle) > 2) return handle;
+  const std::lock_guard lock(state.mutex);
+  static Stream* const usual = *state.streams.insert(Stream::open()).first;
+  return usual;
+}
+
 int copy(Stream* stream, char* to, Size to_pitch, const char* from, Size from_pitch, Size width, Size count) {
   if (width > std::min(to_pitch, from_pitch)) return INVALID_VALUE;
   require_allocated(to, (count - 1) * to_pitch + width);
   require_allocated(from, (count - 1) * from_pitch + width);
-  stream->push([=] {
+  copied_bytes += width * count;
+  named(stream)->push([=] {
     for (Size row = 0; row < count; row++) memcpy(to + row * to_pitch, from + row * from_pitch, width);
   });
   return SUCCESS;
@@ -128,7 +137,7 @@ int start(const Function& function, Launch launch, Stream* stream, void** parame
     launch.resident = std::min<Size>(launch.resident, really_resident);
   const char* job = static_cast<const char*>(parameters[0]);
   const Kernel* kernel = function.kernel;
-  stream->push([=, job = std::vector<char>(job, job + kernel->job_bytes)] {
+  named(stream)->push([=, job = std::vector<char>(job, job + kernel->job_bytes)] {
     std::unique_lock turn(state.whole_card, std::defer_lock);
     if (one_at_a_time) turn.lock();
     run(*kernel, launch, job.data());
@@ -290,7 +299,7 @@ EXPORT int cuMemFreeHost(char* address) { return deallocate(address), freed(); }
 EXPORT int cuMemsetD8Async(char* address, unsigned char byte, Size bytes, Stream* stream) {
   IN_CONTEXT;
   require_allocated(address, bytes);
-  stream->push([=] { memset(address, byte, bytes), *address += lost_tickets; });
+  named(stream)->push([=] { memset(address, byte, bytes), *address += lost_tickets; });
   return SUCCESS;
 }
 EXPORT int cuMemcpyAsync(char* to, const char* from, Size bytes, Stream* stream) {
@@ -319,11 +328,11 @@ EXPORT int cuStreamDestroy_v2(Stream* stream) {
 }
 EXPORT int cuStreamQuery(Stream* stream) {
   IN_CONTEXT;
-  return passed(stream->end()) ? SUCCESS : NOT_READY;
+  return passed(named(stream)->end()) ? SUCCESS : NOT_READY;
 }
 EXPORT int cuStreamSynchronize(Stream* stream) {
   IN_CONTEXT;
-  return await(stream->end()), SUCCESS;
+  return await(named(stream)->end()), SUCCESS;
 }
 EXPORT int cuEventCreate(Moment** event, unsigned) {
   IN_CONTEXT;
@@ -332,7 +341,7 @@ EXPORT int cuEventCreate(Moment** event, unsigned) {
 EXPORT int cuEventDestroy_v2(Moment* event) { return delete event, freed(); }
 EXPORT int cuEventRecord(Moment* event, Stream* stream) {
   IN_CONTEXT;
-  return *event = stream->push([] {}), SUCCESS;
+  return *event = named(stream)->push([] {}), SUCCESS;
 }
 EXPORT int cuEventQuery(Moment* event) {
   // How often an event is polled is chance, so only the last poll counts, and call N is the same in every

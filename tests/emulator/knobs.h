@@ -43,6 +43,7 @@ inline Knob& fail_code = knob("FAIL_CODE", 915);
 inline Knob& sticky = knob("STICKY", 0);
 // How many have been asked for.
 inline Knob& launches = knob("LAUNCHES", 0);
+inline Knob& copied_bytes = knob("COPIED_BYTES", 0);
 inline Knob& compilations = knob("COMPILATIONS", 0);
 // The pushes of a context that no pop has undone.
 inline Knob& contexts_entered = knob("CONTEXTS_ENTERED", 0);

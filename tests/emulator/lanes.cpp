@@ -53,7 +53,7 @@ void prepare(Fiber& fiber, char* stack, void (*entry)()) {
 struct Copy {
   void* to;
   const void* from;
-  int batch;
+  int bytes, batch;
 };
 
 struct Lane {
@@ -263,9 +263,9 @@ void yield() {
   run_next_lane(&block->lane->fiber);
 }
 
-void start_copy(void* to, const void* from) {
-  if ((Word(to) | Word(from)) % 16) fail("a misaligned asynchronous copy");
-  block->lane->copies.push_back({to, from, block->lane->batch});
+void start_copy(void* to, const void* from, int bytes) {
+  if ((Word(to) | Word(from)) % bytes) fail("a misaligned asynchronous copy");
+  block->lane->copies.push_back({to, from, bytes, block->lane->batch});
 }
 
 void commit_copies() { block->lane->batch++; }
@@ -273,6 +273,6 @@ void commit_copies() { block->lane->batch++; }
 void await_copies(int pending) {
   std::deque<Copy>& copies = block->lane->copies;
   for (; !copies.empty() && copies[0].batch < block->lane->batch - pending; copies.pop_front())
-    memcpy(copies[0].to, copies[0].from, 16);
+    memcpy(copies[0].to, copies[0].from, copies[0].bytes);
 }
 }  // namespace emulator

@@ -71,7 +71,7 @@ void meet_grid(int line);
 void yield();
 long long nanoseconds();
 // An asynchronous copy lands as late as it may, so that a missing wait shows.
-void start_copy(void* to, const void* from);
+void start_copy(void* to, const void* from, int bytes);
 void commit_copies();
 void await_copies(int pending);
 }  // namespace emulator

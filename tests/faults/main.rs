@@ -4,6 +4,8 @@
 
 #[path = "../support"]
 mod support {
+    #[expect(dead_code, reason = "the library's tests use the rest")]
+    pub mod card;
     pub mod cases;
     #[path = "../../src/bin/wavetile/commands/bench/random.rs"]
     pub mod random;
@@ -14,4 +16,5 @@ mod cards;
 mod emulator;
 mod jobs;
 mod memory;
+mod resident;
 mod stopping;

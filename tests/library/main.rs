@@ -8,6 +8,8 @@
 mod support {
     pub mod align_case;
     pub mod align_oracle;
+    #[cfg(feature = "cuda")]
+    pub mod card;
     pub mod cases;
     pub mod path_oracle;
     #[path = "../../src/bin/wavetile/commands/bench/random.rs"]
@@ -34,12 +36,15 @@ mod nodata;
 mod options;
 mod path;
 mod places;
+#[cfg(feature = "cuda")]
+mod resident;
 mod samples;
 mod scoring;
 mod series;
 mod skipping;
 mod soak;
 mod solver;
+mod stacks;
 mod stencils;
 mod tiles;
 mod translated;

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Axis};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
@@ -18,7 +18,8 @@ use crate::backend::reference;
 use crate::error::{Error, Result};
 use crate::grid::{Band, Recurrence};
 use crate::grid::{
-    BorderSource, ComputedBorders, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink,
+    BorderSource, ComputedBorders, Input, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep,
+    TableSink,
 };
 use crate::rules::align::{Affine, Gap, Gotoh, Mode, Scores, Scoring, with_pieces};
 use crate::rules::min_plus::MinPlus;
@@ -190,8 +191,8 @@ fn a_sink_that_uses_the_pool_gets_the_table_in_order() {
     let cost = wide_matrix();
     let row_sums = |cpu| {
         let mut sums: Vec<f64> = Vec::new();
-        let mut sink = |rows: ArrayView2<'_, f64>| {
-            sums.par_extend(rows.axis_iter(Axis(0)).into_par_iter().map(|row| row.sum()));
+        let mut sink = |rows: Input<'_, f64>| {
+            sums.par_extend(rows.host().axis_iter(Axis(0)).into_par_iter().map(|row| row.sum()));
             Ok(())
         };
         sweep_matrix(&cost, cpu, &mut sink).unwrap();
@@ -207,7 +208,7 @@ fn a_sinks_error_or_panic_releases_every_worker() {
     let (cost, cpu) = (wide_matrix(), Cpu::new(None).unwrap());
     let fail_at_third_slab = |fail: fn() -> Result<()>| {
         let mut slabs = 0;
-        let mut sink = |_: ArrayView2<'_, f64>| {
+        let mut sink = |_: Input<'_, f64>| {
             slabs += 1;
             if slabs == 3 { fail() } else { Ok(()) }
         };

@@ -53,7 +53,7 @@ impl Ceilings {
                 hand_off_time: Duration::from_secs_f64(hand_off_rate(queue)?.recip()),
             })
         };
-        GpuBackend::open(device, LaunchOptions::default())?.with_queue(measure).0
+        GpuBackend::open(device, LaunchOptions::default())?.with_queue(None, measure).0
     }
 }
 

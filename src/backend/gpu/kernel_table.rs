@@ -31,6 +31,8 @@ pub enum WalkerKind {
     Residual,
     /// None: a warp takes a whole rectangle of a chain's launch, and its saved borders.
     Rectangles,
+    /// None: a warp takes a run of an array's elements.
+    Elements,
 }
 
 /// One rule in all its configs.
@@ -142,6 +144,22 @@ const PATH_F64: KernelFamily = KernelFamily {
 
 /// Cheapest paths in f32 and in f64.
 pub const PATH: [KernelFamily; 2] = [PATH_F32, PATH_F64];
+
+/// Before and after the chain has swept a stack of cost matrices: their borders, and their ends and tracebacks. In f32
+/// and in f64.
+pub const PATH_LIST: [[KernelFamily; 2]; 2] = [
+    [PATH_BORDERS, KernelFamily { name: "path_traceback_f32", rule: "PathTraceback<float>", ..PATH_BORDERS }],
+    [
+        KernelFamily { name: "path_borders_f64", rule: "PathBorders<double>", ..PATH_BORDERS },
+        KernelFamily { name: "path_traceback_f64", rule: "PathTraceback<double>", ..PATH_BORDERS },
+    ],
+];
+const PATH_BORDERS: KernelFamily = KernelFamily {
+    name: "path_borders_f32",
+    source: "path_list.cu",
+    rule: "PathBorders<float>",
+    ..MODE_BORDERS
+};
 
 pub const INTEGRAL_I64: KernelFamily = KernelFamily {
     name: "integral_i64",
@@ -326,6 +344,16 @@ pub const DILATION: [KernelFamily; 2] = [
     KernelFamily { name: "dilation_i64", rule: "Dilation<long long>", ..STENCIL_64 },
 ];
 
+/// Passes over the caller's arrays.
+pub const TRANSFORM: KernelFamily = KernelFamily {
+    name: "transform",
+    source: "elements.cu",
+    rule: "Transform",
+    walker: WalkerKind::Elements,
+    ..MODE_BORDERS
+};
+pub const SUMMARISE: KernelFamily = KernelFamily { name: "summarise", rule: "Summarise", ..TRANSFORM };
+
 pub fn families() -> Vec<KernelFamily> {
     let alignments = [
         ALIGN_PACKED,
@@ -336,6 +364,7 @@ pub fn families() -> Vec<KernelFamily> {
         BATCH_GENERAL,
         BATCH_TRACED,
         ALIGN_LIST,
+        PATH_LIST,
     ];
     let others = [
         BATCH_MYERS,
@@ -349,6 +378,7 @@ pub fn families() -> Vec<KernelFamily> {
         RESIDUAL,
         EIKONAL,
         DILATION,
+        [TRANSFORM, SUMMARISE],
     ];
     alignments.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
 }
@@ -361,6 +391,7 @@ impl KernelFamily {
     pub fn warps(&self, config: KernelConfig) -> usize {
         match self.walker {
             WalkerKind::Matrix => 11,
+            WalkerKind::Elements => 4,
             _ => 1 + usize::from(config.has_io_warp),
         }
     }
@@ -370,7 +401,7 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Sequence { parts, .. } => 32 * parts,
             WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
-            WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles => 1,
+            WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles | WalkerKind::Elements => 1,
             WalkerKind::Batch { .. } => 8,
         }
     }
@@ -384,7 +415,11 @@ impl KernelFamily {
         const CURSOR: usize = 176;
         const BASE: usize = 16;
         match self.walker {
-            WalkerKind::Batch { .. } | WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles => 0,
+            WalkerKind::Batch { .. }
+            | WalkerKind::Myers
+            | WalkerKind::Residual
+            | WalkerKind::Rectangles
+            | WalkerKind::Elements => 0,
             WalkerKind::Stencil { cell_bytes } => {
                 34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
             }
@@ -412,25 +447,25 @@ impl KernelFamily {
                 WalkerKind::Myers => "MyersWalker<Rule>".into(),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
                 WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
+                WalkerKind::Elements => "ElementWalker<Rule>".into(),
             };
             source +=
                 &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
+            let runs_on =
+                |params| format!("KERNEL({entry}, {threads}, {params}) {{ {walker}::run(params); }}\n");
             source += &match self.walker {
                 WalkerKind::Batch { parts, carry_bytes } => format!(
-                    "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n\
-                     KERNEL({entry}, {threads}, BatchParams<Rule>) {{ {walker}::run(params); }}\n"
+                    "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n{}",
+                    runs_on("BatchParams<Rule>")
                 ),
                 WalkerKind::Stencil { .. } | WalkerKind::Residual => format!(
-                    "static_assert({walker}::SHARED_BYTES == {});\n\
-                     KERNEL({entry}, {threads}, StencilParams<Rule::Cell>) {{ {walker}::run(params); }}\n",
-                    self.shared_bytes(config)
+                    "static_assert({walker}::SHARED_BYTES == {});\n{}",
+                    self.shared_bytes(config),
+                    runs_on("StencilParams<Rule::Cell>")
                 ),
-                WalkerKind::Myers => {
-                    format!("KERNEL({entry}, {threads}, BatchParams<Rule>) {{ {walker}::run(params); }}\n")
-                }
-                WalkerKind::Rectangles => {
-                    format!("KERNEL({entry}, {threads}, ChainParams<Rule>) {{ {walker}::run(params); }}\n")
-                }
+                WalkerKind::Myers => runs_on("BatchParams<Rule>"),
+                WalkerKind::Rectangles => runs_on("ChainParams<Rule>"),
+                WalkerKind::Elements => runs_on("ElementParams"),
                 _ => format!(
                     "static_assert(sizeof(Shared<{walker}>) == {});\n\
                      KERNEL({entry}, {threads}, ChainParams<Rule>) {{ run_schedule<{walker}>(params); }}\n",

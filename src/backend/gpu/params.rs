@@ -88,10 +88,87 @@ pub(crate) struct AlignInputs {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(crate) struct Strided {
+    pub first: Address,
+    pub matrix: i64,
+    pub row: i64,
+    pub column: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct MatrixInputs {
-    pub matrix: Address,
-    pub table: Address,
-    pub pitch: i64,
+    pub matrices: Strided,
+    pub tables: Strided,
+    pub refusals: Address,
+    pub least: f64,
+    pub has_free_start: i64,
+}
+
+/// The shared memory of `PathTraceback`, in cells.
+pub(crate) const PATH_TRACEBACK_CELLS: usize = 32 * 32;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct PathListInputs {
+    pub tables: Strided,
+    pub refusals: Address,
+    pub ends: Address,
+    pub steps: Address,
+    pub most_steps: i64,
+    pub has_free_ends: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct PathEnd {
+    pub value: f64,
+    pub column: i64,
+    pub steps: i64,
+    pub is_refused: i64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceArray {
+    pub bytes: Strided,
+    pub element: i32,
+    pub padding: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ElementParams {
+    pub from: DeviceArray,
+    pub nodata: DeviceArray,
+    pub other: DeviceArray,
+    pub rows: i64,
+    pub columns: i64,
+    pub elements: i64,
+    pub run: i64,
+    pub factor: f64,
+    pub least: f64,
+    pub most: f64,
+    pub gap: f64,
+    pub lowest: i64,
+    pub highest: i64,
+    pub stand_in: i64,
+    pub level: i64,
+    pub flip: i64,
+    pub summaries: Address,
+    pub control: Control,
+    pub operation: i32,
+    pub padding: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceSummary {
+    pub first_refused: i64,
+    pub least: f64,
+    pub greatest: f64,
+    pub magnitude: f64,
+    pub least_key: i64,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -6,21 +6,23 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
-use super::kernel::LoadedKernel;
+use super::kernel::{LoadedKernel, no_kernel_fits};
 use super::kernel_table::{KernelConfig, KernelFamily};
 use super::options::{LaunchOptions, Schedule};
 use super::params::{Address, COUNTER_BYTES, Control, DEADLINE_COUNTER, SHARED_COUNTERS};
 use super::transfer::Transfers;
-use super::watch::Watch;
+use super::watch::{Watch, pause};
 use crate::backend::gpu::driver::{Buffer, Card, Device, Launch, Stream};
 use crate::backend::usage::Usage;
 use crate::error::{Error, Result};
-use crate::grid::{Monitor, try_zeros};
+use crate::grid::{GpuStream, Monitor, try_zeros};
 
 /// On a card with a display watchdog, blocks stop drawing tickets after this long, and the kernel is launched again.
 const TIME_SLICE: Duration = Duration::from_millis(200);
 /// Other processes come and go, but asking the driver what is free is too slow for every small solve.
 const SHELF_LIFE_OF_FREE_MEMORY: Duration = Duration::from_secs(1);
+/// What a solver keeps for its next call, on a card whose memory the caller's own library is managing too.
+const MOST_IDLE_BYTES_OF_A_GUEST: usize = 256 << 20;
 
 #[derive(Clone)]
 pub(crate) struct GpuBackend(Arc<Shared>);
@@ -46,6 +48,7 @@ pub(super) struct StreamState {
 impl Drop for StreamState {
     fn drop(&mut self) {
         self.watch.abort(&self.stream);
+        let _ = self.stream.synchronize();
     }
 }
 
@@ -54,6 +57,8 @@ pub(crate) struct Queue {
     pub(super) gpu: GpuBackend,
     pub(super) state: StreamState,
     pub(super) usage: Usage,
+    /// The caller's stream, if that is the one in `state`.
+    borrowed: Option<GpuStream>,
     /// Kept from the pool until the stream is idle, even when a sweep fails half way.
     scratch: Vec<Arc<Buffer>>,
     in_flight: Option<InFlight>,
@@ -88,6 +93,11 @@ impl GpuBackend {
         self.free_memory_within(Duration::ZERO);
     }
 
+    /// Frees most of what is idle, after a call on the caller's arrays.
+    pub fn give_way(&self) {
+        self.device().trim_idle_memory(MOST_IDLE_BYTES_OF_A_GUEST);
+    }
+
     /// A driver that cannot say will fail the next call too, which reports it.
     fn free_memory_within(&self, age: Duration) -> usize {
         let mut known = self.0.free_memory.lock();
@@ -99,6 +109,17 @@ impl GpuBackend {
         known.0
     }
 
+    /// Waits for the work that the caller has queued, which may take any time, and obeys a cancel.
+    pub fn await_caller(&self, stream: GpuStream, monitor: &Monitor) -> Result<()> {
+        // SAFETY: a stream comes only from a view, whose maker vouches for it.
+        let (stream, began) = (unsafe { self.device().borrowed_stream(stream.handle) }, Instant::now());
+        while !stream.is_done()? {
+            monitor.advance(0)?;
+            pause(began);
+        }
+        Ok(())
+    }
+
     pub(super) fn device(&self) -> &Device {
         &self.0.device
     }
@@ -107,20 +128,34 @@ impl GpuBackend {
         self.0.options
     }
 
-    /// Lends `work` a queue, and returns once that is idle again.
-    pub fn with_queue<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> (Result<T>, Usage) {
+    /// Lends `work` a queue, on the `borrowed` stream or one of its own, and returns once that is idle again.
+    pub fn with_queue<T>(
+        &self,
+        borrowed: Option<GpuStream>,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> (Result<T>, Usage) {
         let idle = self.0.idle.lock().pop();
-        let state = match idle.map_or_else(|| StreamState::new(self.device()), Ok) {
+        let mut state = match idle.map_or_else(|| StreamState::new(self.device()), Ok) {
             Ok(state) => state,
             Err(error) => return (Err(error), Usage::default()),
         };
-        let mut queue =
-            Queue { gpu: self.clone(), state, usage: Usage::default(), scratch: Vec::new(), in_flight: None };
+        // SAFETY: a stream comes only from a view, whose maker vouches for it.
+        let lent = borrowed.map(|stream| unsafe { self.device().borrowed_stream(stream.handle) });
+        let own = lent.map(|lent| std::mem::replace(&mut state.stream, lent));
+        let mut queue = Queue {
+            gpu: self.clone(),
+            state,
+            usage: Usage::default(),
+            borrowed,
+            scratch: Vec::new(),
+            in_flight: None,
+        };
         let outcome = work(&mut queue);
         let Queue { mut state, usage, scratch: _kept_until_drained, .. } = queue;
         state.watch.abort(&state.stream);
         let drained = state.stream.synchronize();
         if drained.is_ok() {
+            own.into_iter().for_each(|own| state.stream = own);
             self.0.idle.lock().push(state);
         }
         (outcome.and_then(|answer| drained.map(|()| answer)), usage)
@@ -179,6 +214,15 @@ impl InFlight {
 }
 
 impl Queue {
+    /// The caller's stream, in a call whose arrays lie on the card.
+    pub(super) fn borrowed(&self) -> Option<GpuStream> {
+        self.borrowed
+    }
+
+    pub(super) fn borrowed_stream(&self) -> GpuStream {
+        self.borrowed.expect("only a call on the caller's arrays has views on the card")
+    }
+
     /// Counters for a chain of up to `strips`, and what tells a kernel of them.
     pub(super) fn counters(&mut self, strips: usize) -> Result<(Arc<Buffer>, Control)> {
         let buffer = self.allocate::<[u8; COUNTER_BYTES]>(SHARED_COUNTERS + strips)?;
@@ -249,6 +293,11 @@ impl Queue {
             LoadedKernel::load(device, family, config, rule_bytes(config)?).transpose()
         };
         self.usage.uncounted.time(|| family.configs.iter().filter_map(load).collect())
+    }
+
+    /// The same for a family of one config.
+    pub(super) fn load_kernel(&mut self, family: KernelFamily, rule_bytes: usize) -> Result<LoadedKernel> {
+        self.load_kernels(family, |_| Some(rule_bytes))?.pop().ok_or_else(no_kernel_fits)
     }
 
     /// Says so if the user asked for more blocks than are `resident`.

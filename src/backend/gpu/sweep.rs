@@ -1,14 +1,13 @@
 //! Where a rule meets the chain.
 
 use bytemuck::Pod;
-use ndarray::{ArrayView2, s};
 
 use super::queue::{GpuBackend, Queue};
 use crate::backend::gpu::schedule::launch::{ChainLaunch, extent_of, hull_of};
 use crate::backend::gpu::schedule::slabs::{Slab, Slabs, slab_size};
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::error::Result;
-use crate::grid::{Rect, Recurrence, SavedBorders, Sweep, TableSink};
+use crate::grid::{Input, Rect, Recurrence, SavedBorders, Sweep, TableSink};
 
 /// A recurrence with a kernel.
 ///
@@ -27,7 +26,7 @@ pub(crate) unsafe trait GpuRule: Recurrence {
     ) -> Result<(Tiling, Self::Inputs)>;
 
     /// The matrices that it reads, which go to the card in slabs.
-    fn matrices(&self) -> Vec<ArrayView2<'_, Self::Edge>> {
+    fn matrices(&self) -> Vec<Input<'_, Self::Edge>> {
         Vec::new()
     }
 
@@ -53,7 +52,7 @@ pub(crate) fn enqueue<'a, R: GpuRule>(
 ) -> Result<ChainLaunch<'a, R::Edge>> {
     assert!(rule.matrices().is_empty(), "matrices go through slabs");
     let (tiling, inputs) = rule.prepare(queue, &hull_of(sweeps), extent_of(sweeps), false)?;
-    let launch = ChainLaunch::prepare(queue, rule, sweeps, tiling)?;
+    let launch = ChainLaunch::prepare(queue, sweeps, tiling, rule.has_peak())?;
     launch.upload_borders(queue)?;
     // SAFETY: the rule vouches for the inputs, which the queue holds.
     unsafe { launch.enqueue(queue, None, inputs) }?;
@@ -67,11 +66,8 @@ pub(crate) fn sweep<R: GpuRule>(
     sweep: &Sweep<'_, R::Edge>,
     sink: Option<TableSink<'_, R::Edge>>,
 ) -> Result<SavedBorders<R::Edge>> {
-    let (sweeps, Rect { rows, columns }, with_table) =
-        (std::slice::from_ref(sweep), sweep.rect, sink.is_some());
-    let matrices = Vec::from_iter(
-        rule.matrices().into_iter().map(|matrix| matrix.slice_move(s![rows.clone(), columns.clone()])),
-    );
+    let (sweeps, with_table) = (std::slice::from_ref(sweep), sink.is_some());
+    let matrices = Vec::from_iter(rule.matrices().into_iter().map(|matrix| matrix.part(sweep.rect)));
     if matrices.is_empty() && !with_table {
         return Ok(enqueue(queue, rule, sweeps)?.finish(queue)?.remove(0));
     }

@@ -27,7 +27,7 @@ fn one_launch_sweeps_a_list_of_rectangles() {
     });
 
     let gpu = GpuBackend::open(0, LaunchOptions::default()).unwrap();
-    let found = gpu.with_queue(|queue| enqueue(queue, &rule, &sweeps)?.finish(queue)).0.unwrap();
+    let found = gpu.with_queue(None, |queue| enqueue(queue, &rule, &sweeps)?.finish(queue)).0.unwrap();
     let summary = |saved: &SavedBorders<Scores<1>>| {
         let edge = [saved.bottom().unwrap().1, saved.right().unwrap().1].concat();
         (saved.peak(), Vec::from_iter(edge.iter().map(|cell| cell.best)))

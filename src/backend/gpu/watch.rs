@@ -155,7 +155,7 @@ fn patience() -> Result<Duration> {
 }
 
 /// Waits between two polls, for under 1% of the time since `began`.
-fn pause(began: Instant) {
+pub(super) fn pause(began: Instant) {
     match began.elapsed() {
         waited if waited < SPIN => thread::yield_now(),
         waited => thread::sleep(LONGEST_SLEEP.min(waited / 128)),

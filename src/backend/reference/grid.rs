@@ -82,7 +82,7 @@ pub(crate) fn sweep<R: Recurrence>(
         let highest = peaks.iter().map(|peak| peak.score).max();
         peaks.retain(|peak| Some(peak.score) == highest);
         if let Some(sink) = &mut sink {
-            sink(table.view())?;
+            sink(table.view().into())?;
         }
     }
 

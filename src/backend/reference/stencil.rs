@@ -27,8 +27,8 @@ impl<'a, R: Stencil> PlainGrid<'a, R> {
         };
         Ok(Self {
             rule,
-            cells: load(field.start)?,
-            coefficients: load(field.coefficients)?,
+            cells: load(field.start.rows())?,
+            coefficients: load(field.coefficients.rows())?,
             last_change: 0,
             monitor,
         })

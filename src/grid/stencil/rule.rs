@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use ndarray::ArrayViewMut2;
 
 use crate::error::Result;
+use crate::grid::{GpuView, GpuViewMut};
 
 /// A cell and its neighbours.
 #[derive(Clone, Copy)]
@@ -75,14 +76,33 @@ impl Heading {
 /// Writes out one row of a grid, ring included. Row 0 is the ring's.
 pub(crate) type RowSource<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
 
-/// What a back end loads. It comes row by row, so that each can build its own layout without another whole copy.
+/// Writes out one of a stencil's grids, ring included, so that a back end can build its own layout without another
+/// whole copy.
+#[derive(Clone, Copy)]
+pub(crate) enum GridSource<'a, T> {
+    Rows(RowSource<'a, T>),
+    /// In a call whose arrays lie on a GPU. The cells start as zeros.
+    Gpu(&'a (dyn Fn(&GpuViewMut<'_, T>) -> Result<()> + Sync)),
+}
+
+impl<'a, T> GridSource<'a, T> {
+    /// For code that runs on the host, which the dispatcher never gives such a call.
+    pub fn rows(self) -> RowSource<'a, T> {
+        match self {
+            Self::Rows(rows) => rows,
+            Self::Gpu(_) => unreachable!("the host was given a grid on a GPU"),
+        }
+    }
+}
+
+/// What a back end loads.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a, T> {
     /// The interior's size, which is never 0.
     pub height: usize,
     pub width: usize,
-    pub start: RowSource<'a, T>,
-    pub coefficients: RowSource<'a, T>,
+    pub start: GridSource<'a, T>,
+    pub coefficients: GridSource<'a, T>,
 }
 
 impl<T> Field<'_, T> {
@@ -106,4 +126,9 @@ pub(crate) trait Sweeper<R: Stencil> {
 
     /// Fills `slab` with the rows from `first_row` on, ring included.
     fn read(&mut self, first_row: usize, slab: ArrayViewMut2<'_, R::Cell>) -> Result<()>;
+
+    /// The whole grid and its ring, in a call whose arrays lie on a GPU.
+    fn on_gpu(&self) -> Option<GpuView<'_, R::Cell>> {
+        None
+    }
 }

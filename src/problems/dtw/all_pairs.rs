@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::pair::{Cost, check_distance};
@@ -10,11 +10,11 @@ use super::series;
 use super::series::Set;
 use crate::error::Result;
 use crate::grid::Recurrence;
-use crate::grid::{Band, Rect, SaveMode, TableSink, try_array};
+use crate::grid::{Band, Input, Rect, SaveMode, try_array};
 use crate::problems::number::Real;
 use crate::problems::route::{Request, argmin, fixed_start};
 use crate::problems::solver::{Problem, Solve, Solver};
-use crate::problems::table::TableOutput;
+use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::dtw::{DtwPairs, DtwRule, Measure};
 use crate::runtime::{Backend, SolveContext};
 
@@ -40,8 +40,8 @@ const PAIRS_IN_A_BATCH: usize = 1 << 24;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct AllPairs<'a, T> {
-    x: ArrayView2<'a, T>,
-    y: ArrayView2<'a, T>,
+    x: Input<'a, T>,
+    y: Input<'a, T>,
     measure: Measure,
     radius: Option<usize>,
     padded: bool,
@@ -70,13 +70,13 @@ pub struct Nearest<T> {
 
 impl<'a, T: Real> AllPairs<'a, T> {
     /// Asks for the nearest neighbours under time warping.
-    pub fn dtw(x: ArrayView2<'a, T>, y: ArrayView2<'a, T>, cost: Cost) -> Self {
-        Self { x, y, measure: cost.measure(), radius: None, padded: false, table: false }
+    pub fn dtw(x: impl Into<Input<'a, T>>, y: impl Into<Input<'a, T>>, cost: Cost) -> Self {
+        Self { x: x.into(), y: y.into(), measure: cost.measure(), radius: None, padded: false, table: false }
     }
 
     /// Asks for the nearest neighbours under the discrete Fréchet distance.
-    pub fn frechet(x: ArrayView2<'a, T>, y: ArrayView2<'a, T>) -> Self {
-        Self { x, y, measure: Measure::Frechet, radius: None, padded: false, table: false }
+    pub fn frechet(x: impl Into<Input<'a, T>>, y: impl Into<Input<'a, T>>) -> Self {
+        Self { measure: Measure::Frechet, ..Self::dtw(x, y, Cost::default()) }
     }
 
     /// Keeps each path in a Sakoe-Chiba band, as [`CheapestPath::window`](crate::CheapestPath::window) does.
@@ -102,15 +102,19 @@ impl<T: Real> Problem for AllPairs<'_, T> {
 }
 
 impl<T: Real> Solve<T, Neighbours<T>> for AllPairs<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Neighbours<T>> {
-        let x = Set::new("the first set of series", self.x, self.padded)?;
-        let y = Set::new("the second set of series", self.y, self.padded)?;
-        let comparisons = Comparisons { x: &x, y: &y, measure: self.measure, radius: self.radius };
-        solver.run(comparisons.cells(), |context| {
-            let mut output = TableOutput::new(self.table.then_some((x.count(), y.count())), receiver)?;
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Neighbours<T>> {
+        solver.run_on([self.x.stream(), self.y.stream(), receiver.stream()], 0, |context| {
+            let x = Set::new(context, "the first set of series", self.x, self.padded)?;
+            let y = Set::new(context, "the second set of series", self.y, self.padded)?;
+            let comparisons = Comparisons { x: &x, y: &y, measure: self.measure, radius: self.radius };
+            let cells = comparisons.cells();
+            context.monitor().expect(cells);
+            context.recount(cells);
+            let mut output = TableOutput::new(context, (x.count(), y.count()), self.table, receiver)?;
             let slab_rows =
                 ((context.host_budget() / size_of::<T>()).min(PAIRS_IN_A_BATCH) / y.count()).max(1);
-            let may_underflow = series::has_tiny_samples(self.x) || series::has_tiny_samples(self.y);
+            let may_underflow =
+                series::has_tiny_samples(context, self.x)? || series::has_tiny_samples(context, self.y)?;
             let mut nearest = Vec::new();
             for first in (0..x.count()).step_by(slab_rows) {
                 let slab = comparisons.slab(context, first..x.count().min(first + slab_rows))?;
@@ -130,21 +134,21 @@ impl<T: Real> Solve<T, Neighbours<T>> for AllPairs<'_, T> {
                     let (row, value) = argmin(distances);
                     nearest.push(Nearest { row, value });
                 }
-                context.deliver(|| output.push(slab.view()))?;
+                context.deliver(|| output.push(slab.view().into()))?;
             }
             Ok(Neighbours { nearest, table: output.into_table() })
         })
     }
 }
 
-struct Comparisons<'a, T> {
-    x: &'a Set<'a, T>,
-    y: &'a Set<'a, T>,
+struct Comparisons<'a, 's, T: 'static> {
+    x: &'a Set<'s, T>,
+    y: &'a Set<'s, T>,
     measure: Measure,
     radius: Option<usize>,
 }
 
-impl<T: Real> Comparisons<'_, T> {
+impl<T: Real> Comparisons<'_, '_, T> {
     fn band(&self, grid: &Rect) -> Option<Band> {
         Band::sakoe_chiba(self.radius?, grid.height(), grid.width())
     }
@@ -189,8 +193,8 @@ impl<T: Real> Comparisons<'_, T> {
                 Zip::indexed(cells).into_par_iter().try_for_each(alone)?;
             }
         }
-        if let Some(finish) = self.measure.finish() {
-            slab.mapv_inplace(finish);
+        if self.measure.takes_root() {
+            slab.mapv_inplace(T::sqrt);
         }
         Ok(slab)
     }

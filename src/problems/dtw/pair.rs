@@ -2,11 +2,12 @@
 
 use super::series::{self, Series};
 use crate::error::{Error, Result};
-use crate::grid::{Rect, TableSink};
+use crate::grid::Rect;
 use crate::problems::input::validate_not_empty;
 use crate::problems::number::Real;
 use crate::problems::route::{Request, Route, beyond_precision};
 use crate::problems::solver::{Problem, Solve, Solver};
+use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::dtw::{DtwRule, Measure};
 use crate::runtime::SolveContext;
 
@@ -136,7 +137,7 @@ impl<T: Real> Problem for Frechet<'_, T> {
 }
 
 impl<T: Real> Solve<T, Route<T>> for Frechet<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Route<T>> {
         self.0.solve_with(solver, receiver)
     }
 }
@@ -147,12 +148,12 @@ impl<T: Real> Problem for Dtw<'_, T> {
 }
 
 impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Route<T>> {
         const X: &str = "the first series";
         const Y: &str = "the second series";
         let Self { x: Series(x), y: Series(y), measure, request } = *self;
-        validate_not_empty(X, x)?;
-        validate_not_empty(Y, y)?;
+        validate_not_empty(X, x.dim())?;
+        validate_not_empty(Y, y.dim())?;
         if x.ncols() != y.ncols() {
             return Err(Error::invalid(format!(
                 "the series differ in their numbers of channels: the first is {} x {} and the second {} x {}, \
@@ -165,10 +166,12 @@ impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
         }
         let grid = Rect::whole(x.nrows(), y.nrows());
         let band = request.band(&grid)?;
-        solver.run(grid.cells_in(band), |context| {
-            let (x, y) = (series::checked(X, x)?, series::checked(Y, y)?);
+        solver.run_on([x.stream(), y.stream(), receiver.stream()], grid.cells_in(band), |context| {
+            let x = series::checked(context, X, x, request.is_traced())?;
+            let y = series::checked(context, Y, y, request.is_traced())?;
+            let output = TableOutput::new(context, (grid.height(), grid.width()), request.table, receiver)?;
             let rule = DtwRule { x: x.view(), y: y.view(), measure, band };
-            let route = request.solve(context, &rule, &grid, measure.finish(), receiver)?;
+            let route = request.solve(context, &rule, &grid, measure.takes_root(), output)?;
             check_distance(context, &rule, request, route.value, "the series")?;
             Ok(route)
         })
@@ -187,9 +190,10 @@ pub(super) fn check_distance<T: Real>(
     if distance.is_infinite() {
         return Err(beyond_precision::<T>(&format!("the distance between {between} overflows"), "down"));
     }
-    if distance == T::zero() && [rule.x, rule.y].into_iter().any(series::has_tiny_samples) {
-        let [x, y] = series::ranks([rule.x, rule.y]);
-        let ranked = DtwRule { x: x.view(), y: y.view(), ..*rule };
+    let has_tiny_samples = |samples| series::has_tiny_samples(context, samples);
+    if distance == T::zero() && (has_tiny_samples(rule.x)? || has_tiny_samples(rule.y)?) {
+        let [x, y] = series::ranks([context.to_host(rule.x)?.view(), context.to_host(rule.y)?.view()]);
+        let ranked = DtwRule { x: x.view().into(), y: y.view().into(), ..*rule };
         if request.value(context, &ranked, &rule.grid())? > T::zero() {
             return Err(beyond_precision::<T>(&format!("the distance between {between} underflows"), "up"));
         }

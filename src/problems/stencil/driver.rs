@@ -1,10 +1,11 @@
 //! What the stencils share: loading a grid, sweeping it to a fixed point, and handing it over.
 
+use bytemuck::Pod;
 use ndarray::{Array2, ArrayViewMut1, aview_mut1, s};
 
 use crate::error::{Error, Result};
 use crate::grid::stencil::{Field, Stencil, Sweeper};
-use crate::grid::{TableSink, try_array};
+use crate::grid::{Element, GpuViewMut, Rect, TableSink, try_array};
 use crate::runtime::{SolveContext, StencilRule};
 
 /// Sweeps in a row that must change nothing. Two of them look along both diagonals.
@@ -62,13 +63,17 @@ pub(super) fn hand_over<R: Stencil>(
     sink: TableSink<'_, R::Cell>,
 ) -> Result<()> {
     let (rows, columns) = (margin..field.height + 2 - margin, field.width + 2);
+    if let Some(cells) = grid.on_gpu() {
+        return context
+            .deliver(|| sink(cells.part(&Rect { rows, columns: margin..columns - margin }).into()));
+    }
     let slab_rows = (SLAB_BYTES / size_of::<R::Cell>() / columns).clamp(1, rows.len());
     let mut buffer = try_array((slab_rows, columns))?;
     for first_row in rows.clone().step_by(slab_rows) {
         let mut slab = buffer.slice_mut(s![..slab_rows.min(rows.end - first_row), ..]);
         grid.read(first_row, slab.view_mut())?;
         context.monitor().advance(0)?;
-        context.deliver(|| sink(slab.slice(s![.., margin..columns - margin])))?;
+        context.deliver(|| sink(slab.slice(s![.., margin..columns - margin]).into()))?;
     }
     Ok(())
 }
@@ -86,6 +91,17 @@ pub(super) fn walled<T: Copy + Sync>(
         }
         _ => row.fill(wall),
     }
+}
+
+/// The same on a GPU: fills a whole grid with `wall`, and gives its interior.
+pub(super) fn walled_on_gpu<'a, T: Element + Pod>(
+    context: &SolveContext<'_>,
+    grid: &'a GpuViewMut<'_, T>,
+    wall: T,
+) -> Result<GpuViewMut<'a, T>> {
+    context.fill(grid, wall)?;
+    let shape = grid.view().raw_dim();
+    Ok(grid.part(&Rect { rows: 1..shape[0] - 1, columns: 1..shape[1] - 1 }))
 }
 
 /// Bounds that keep a spacing's square, and its inverse, finite in `f64`.

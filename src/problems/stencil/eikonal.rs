@@ -1,17 +1,17 @@
 //! Travel times by fast sweeping.
 
-use ndarray::ArrayView2;
-
-use super::driver::{Settled, settle, validate_spacing, walled};
+use super::driver::{Settled, settle, validate_spacing, walled, walled_on_gpu};
+use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
-use crate::grid::TableSink;
-use crate::grid::stencil::Field;
+use crate::grid::stencil::{Field, GridSource};
+use crate::grid::{Allowed, GpuViewMut, Input};
 use crate::problems::input::{replace_nodata, validate_not_empty, validate_values};
 use crate::problems::number::Real;
 use crate::problems::solver::{Problem, Solve, Solver};
-use crate::problems::table::TableOutput;
+use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::float::nearest;
 use crate::rules::stencils::EikonalRule;
+use crate::runtime::SolveContext;
 
 const INPUT: &str = "the speed";
 
@@ -33,8 +33,8 @@ const INPUT: &str = "the speed";
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Eikonal<'a, T> {
-    speed: ArrayView2<'a, T>,
-    nodata: Option<ArrayView2<'a, bool>>,
+    speed: Input<'a, T>,
+    nodata: Option<Input<'a, bool>>,
     /// In order.
     sources: Vec<(usize, usize)>,
     spacing: [f64; 2],
@@ -45,15 +45,15 @@ pub struct Eikonal<'a, T> {
 impl<'a, T: Real> Eikonal<'a, T> {
     /// `sources` are the rows and columns, from 0, at which the time is 0. Keeps no table, which suits
     /// [`Solver::solve_in_bands`].
-    pub fn new(speed: ArrayView2<'a, T>, sources: impl IntoIterator<Item = (usize, usize)>) -> Self {
+    pub fn new(speed: impl Into<Input<'a, T>>, sources: impl IntoIterator<Item = (usize, usize)>) -> Self {
         let mut sources = Vec::from_iter(sources);
         sources.sort_unstable();
-        Self { speed, nodata: None, sources, spacing: [1.0; 2], limit: u64::MAX, table: false }
+        Self { speed: speed.into(), nodata: None, sources, spacing: [1.0; 2], limit: u64::MAX, table: false }
     }
 
     /// Makes an obstacle of each cell where `mask` is true, whatever its speed. A source there is refused.
-    pub fn nodata(self, mask: ArrayView2<'a, bool>) -> Self {
-        Self { nodata: Some(mask), ..self }
+    pub fn nodata(self, mask: impl Into<Input<'a, bool>>) -> Self {
+        Self { nodata: Some(mask.into()), ..self }
     }
 
     /// Sets the distances between neighbouring rows and between neighbouring columns. The default is 1.
@@ -71,8 +71,8 @@ impl<'a, T: Real> Eikonal<'a, T> {
         Self { table: true, ..self }
     }
 
-    fn validate(&self, speed: ArrayView2<'_, T>) -> Result<()> {
-        validate_not_empty(INPUT, speed)?;
+    fn validate(&self, context: &SolveContext<'_>, speed: Input<'_, T>) -> Result<()> {
+        validate_not_empty(INPUT, speed.dim())?;
         self.spacing.into_iter().try_for_each(validate_spacing)?;
         let (rows, columns) = self.speed.dim();
         if self.sources.is_empty() {
@@ -83,15 +83,19 @@ impl<'a, T: Real> Eikonal<'a, T> {
                 "the source {i},{j} is outside the grid, which has {rows} rows and {columns} columns, counted from 0"
             )));
         }
-        if let Some((i, j)) = self.sources.iter().find(|&&at| self.nodata.is_some_and(|mask| mask[at])) {
-            return Err(Error::invalid(format!("the source {i},{j} lies on a cell with no data")));
+        for &(i, j) in &self.sources {
+            if let Some(mask) = self.nodata
+                && context.is_set(mask, (i, j))?
+            {
+                return Err(Error::invalid(format!("the source {i},{j} lies on a cell with no data")));
+            }
         }
         let (shortest, longest) =
             (self.spacing[0].min(self.spacing[1]), self.spacing[0].max(self.spacing[1]));
         let (least, most): (f64, f64) = (T::min_positive_value().into(), T::max_value().into());
         let usable = longest / most.sqrt()..=shortest / least.sqrt() / 2.0;
-        let allowed = |speed: T| (speed == T::zero()) | usable.contains(&speed.into());
-        validate_values(INPUT, speed, allowed).map_err(|error| match error {
+        let allowed = Allowed { least: 0.0, most: usable.end().min(f64::MAX), gap: *usable.start() };
+        validate_values(context, INPUT, speed, allowed).map_err(|error| match error {
             Error::Value { value, .. } if value > 0.0 && value.is_finite() => Error::invalid(format!(
                 "{error}; at this spacing, {} needs speeds from {:.0e} to {:.0e}, or 0 for an obstacle",
                 std::any::type_name::<T>(),
@@ -109,10 +113,11 @@ impl<T: Real> Problem for Eikonal<'_, T> {
 }
 
 impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Settled<T>> {
-        solver.run(0, |context| {
-            let speed = replace_nodata(INPUT, self.speed, self.nodata, T::zero())?;
-            self.validate(speed.view())?;
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Settled<T>> {
+        let streams = [self.speed.stream(), self.nodata.and_then(|mask| mask.stream()), receiver.stream()];
+        solver.run_on(streams, 0, |context| {
+            let speed = replace_nodata(context, INPUT, self.speed, self.nodata, T::zero())?;
+            self.validate(context, speed.view())?;
             let (height, width) = self.speed.dim();
             // Lengths are measured in the longer spacing, so that only their ratio need fit in `T`.
             let unit = self.spacing[0].max(self.spacing[1]);
@@ -125,13 +130,25 @@ impl<T: Real> Solve<T, Settled<T>> for Eikonal<'_, T> {
                     .for_each(|source| times[source.1] = T::zero());
             });
             let slowness = walled(height, T::infinity(), |i, mut row| {
-                row.zip_mut_with(&speed.row(i), |slowness, &speed| {
+                row.zip_mut_with(&speed.view().host().row(i), |slowness, &speed| {
                     *slowness = nearest(unit / speed.abs().into())
                 });
             });
-            let field = Field { height, width, start: &start, coefficients: &slowness };
+            let start_on_gpu = |grid: &GpuViewMut<'_, T>| {
+                let inside = walled_on_gpu(context, grid, T::infinity())?;
+                context.on_gpu(|queue| queue.zero_at(&inside, &self.sources))
+            };
+            let slowness_on_gpu = |grid: &GpuViewMut<'_, T>| {
+                let inside = walled_on_gpu(context, grid, T::infinity())?;
+                context.transform(Transform::Divide(unit), context.to_gpu(speed.view())?.gpu(), &inside)
+            };
+            let (start, coefficients) = match context.is_resident() {
+                true => (GridSource::Gpu(&start_on_gpu), GridSource::Gpu(&slowness_on_gpu)),
+                false => (GridSource::Rows(&start), GridSource::Rows(&slowness)),
+            };
+            let field = Field { height, width, start, coefficients };
             let rule = EikonalRule::new(self.spacing[0] / unit, self.spacing[1] / unit)?;
-            let mut output = TableOutput::new(self.table.then_some((height, width)), receiver)?;
+            let mut output = TableOutput::new(context, (height, width), self.table, receiver)?;
             let settled: Settled<T> = output.fill(|sink| settle(context, rule, field, self.limit, sink))?;
             Ok(Settled { table: output.into_table(), ..settled })
         })

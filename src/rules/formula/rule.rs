@@ -1,11 +1,9 @@
 //! The recurrence of a formula: its tree, and the values of its names.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::program::Program;
 use super::tree::{Tree, Variable};
 use crate::error::{Error, Result};
-use crate::grid::{Around, Cell, Recurrence, StoredBorders, Tabulated, try_collect};
+use crate::grid::{Around, Cell, Input, Recurrence, StoredBorders, Tabulated, try_collect};
 use crate::rules::float::{Float, nearest};
 
 /// The most names that can be bound. A kernel has room for this many numbers among its parameters.
@@ -13,28 +11,40 @@ pub(crate) const MOST_NAMES: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Values<'a, T> {
-    pub rows: Vec<ArrayView1<'a, T>>,
-    pub columns: Vec<ArrayView1<'a, T>>,
-    pub grids: Vec<ArrayView2<'a, T>>,
+    /// Each of these is one column, and each of `columns` one row.
+    pub rows: Vec<Input<'a, T>>,
+    pub columns: Vec<Input<'a, T>>,
+    pub grids: Vec<Input<'a, T>>,
     pub numbers: Vec<T>,
 }
 
-impl<T: Float> Values<'_, T> {
+impl<'a, T: Float> Values<'a, T> {
     /// What a variable other than a neighbour is at cell `(i, j)`. Where a border has no such element, it is NaN.
     #[inline]
     pub fn at(&self, variable: Variable, i: isize, j: isize) -> T {
         // -1 becomes an index that nothing has.
         let (row, column) = (i as usize, j as usize);
-        let element = match variable {
-            Variable::I => return nearest(i as f64),
-            Variable::J => return nearest(j as f64),
-            Variable::Rows(k) => self.rows[k].get(row),
-            Variable::Columns(k) => self.columns[k].get(column),
-            Variable::Grid(k) => self.grids[k].get((row, column)),
-            Variable::Number(k) => self.numbers.get(k),
-            Variable::North | Variable::West | Variable::NorthWest => None,
-        };
-        element.copied().unwrap_or(T::nan())
+        let element =
+            |array: &Input<'_, T>, at: (usize, usize)| array.host().get(at).copied().unwrap_or(T::nan());
+        match variable {
+            Variable::I => nearest(i as f64),
+            Variable::J => nearest(j as f64),
+            Variable::Rows(k) => element(&self.rows[k], (row, 0)),
+            Variable::Columns(k) => element(&self.columns[k], (0, column)),
+            Variable::Grid(k) => element(&self.grids[k], (row, column)),
+            Variable::Number(k) => self.numbers[k],
+            Variable::North | Variable::West | Variable::NorthWest => T::nan(),
+        }
+    }
+
+    /// The array that `variable` names, if it names one.
+    pub fn array(&self, variable: Variable) -> Option<Input<'a, T>> {
+        match variable {
+            Variable::Rows(k) => Some(self.rows[k]),
+            Variable::Columns(k) => Some(self.columns[k]),
+            Variable::Grid(k) => Some(self.grids[k]),
+            _ => None,
+        }
     }
 
     fn evaluate(&self, tree: &Tree, i: isize, j: isize, around: Around<T>) -> T {
@@ -95,7 +105,7 @@ pub(crate) struct FormulaRule<'a, T> {
 
 impl<'a, T> FormulaRule<'a, T> {
     /// The grids that the program reads, in order.
-    pub fn grids(&self) -> impl Iterator<Item = &ArrayView2<'a, T>> {
+    pub fn grids(&self) -> impl Iterator<Item = &Input<'a, T>> {
         self.program.loads(|_| true).into_iter().filter_map(|variable| match variable {
             Variable::Grid(k) => Some(&self.values.grids[k]),
             _ => None,

@@ -1,14 +1,12 @@
 //! One rectangle of one rule.
 
-use ndarray::ArrayView2;
-
 use crate::backend::cpu::{Cpu, CpuRule};
 use crate::backend::gpu::{GpuBackend, GpuRule, Queue};
 use crate::backend::{cpu, gpu, reference};
 use crate::error::Result;
 use crate::grid::traceback::{BudgetShare, Resweep, SweptGrid};
 use crate::grid::{
-    Band, BorderSource, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated,
+    Band, BorderSource, Input, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated,
     validate_border,
 };
 use crate::runtime::context::SolveContext;
@@ -94,7 +92,7 @@ impl SolveContext<'_> {
         save: SaveMode,
         sink: Option<TableSink<'_, R::Edge>>,
     ) -> Result<SweptGrid<'r, R>> {
-        let mut untimed = sink.map(|sink| move |rows: ArrayView2<'_, R::Edge>| self.deliver(|| sink(rows)));
+        let mut untimed = sink.map(|sink| move |rows: Input<'_, R::Edge>| self.deliver(|| sink(rows)));
         self.sweep_into(
             rule,
             rect,

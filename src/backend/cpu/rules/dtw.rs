@@ -68,7 +68,8 @@ fn walker_of_depth<'a, S: Simd, T: Float + FloatLane, const DEPTH: usize>(
     simd: S,
     rule: &DtwRule<'a, T>,
 ) -> BoxedWalker<'a, T> {
-    let (&DtwRule { x, y, measure, .. }, walls) = (rule, rule.band.zip(Some(rule.wall())));
+    let (x, y, measure, walls) =
+        (rule.x.host(), rule.y.host(), rule.measure, rule.band.zip(Some(rule.wall())));
     let channels = || Channels::<S, T, DEPTH>::new(simd, x, y, measure == Measure::Euclidean);
     match (measure, x.ncols()) {
         (Measure::Squared, 1) => {

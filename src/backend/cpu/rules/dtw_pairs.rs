@@ -48,10 +48,10 @@ pub(crate) fn solve<T: FloatLane>(
         );
     }
     let groups = cells.axis_chunks_iter_mut(Axis(1), lanes).into_par_iter();
-    groups.zip(pairs.y.axis_chunks_iter(Axis(0), lanes)).try_for_each(|(mut cells, y)| {
+    groups.zip(pairs.y.host().axis_chunks_iter(Axis(0), lanes)).try_for_each(|(mut cells, y)| {
         let tasks = cells.axis_chunks_iter_mut(Axis(0), SERIES_IN_A_TASK).into_par_iter();
-        tasks.zip(pairs.x.axis_chunks_iter(Axis(0), SERIES_IN_A_TASK)).try_for_each(|(cells, x)| {
-            let task = DtwPairs { x, y, measure: pairs.measure, band: pairs.band };
+        tasks.zip(pairs.x.host().axis_chunks_iter(Axis(0), SERIES_IN_A_TASK)).try_for_each(|(cells, x)| {
+            let task = DtwPairs { x: x.into(), y: y.into(), measure: pairs.measure, band: pairs.band };
             with_simd!(cpu.token, simd => solve_task(simd, &task, cells, monitor))
         })
     })
@@ -65,10 +65,10 @@ fn solve_task<S: Simd, T: FloatLane>(
 ) -> Result<()> {
     let wall = T::Vector::<S>::splat(simd, T::WALL);
     let across = |step: ArrayView1<'_, T>| T::Vector::from_fn(simd, |lane| step[lane.min(step.len() - 1)]);
-    let y: Vec<_> = pairs.y.columns().into_iter().map(across).collect();
+    let y: Vec<_> = pairs.y.host().columns().into_iter().map(across).collect();
     let mut grid = LaneGrids::<S, T> { simd, above: vec![wall; y.len()], y, band: pairs.band, wall };
     let (cells_in_a_row, mut unreported) = (pairs.grid().cells_in(pairs.band) * pairs.y.nrows() as u64, 0);
-    for (x, mut cells) in pairs.x.outer_iter().zip(cells.outer_iter_mut()) {
+    for (x, mut cells) in pairs.x.host().outer_iter().zip(cells.outer_iter_mut()) {
         let x = x.to_slice().expect("each series is a slice");
         let last = simd.vectorize(
             #[inline(always)]

@@ -112,7 +112,7 @@ impl Layout {
     fn load_block<T: Float>(&self, rule: &FormulaRule<'_, T>, tile: &Rect, first: usize, memory: &mut [T]) {
         for (step, place) in rule.program.steps.iter().zip(&self.places) {
             let ProgramStep::Load(Variable::Grid(k)) = *step else { continue };
-            let grid = rule.values.grids[k].slice(s![tile.rows.clone(), tile.columns.clone()]);
+            let grid = rule.values.grids[k].host().slice_move(s![tile.rows.clone(), tile.columns.clone()]);
             for (r, row) in grid.outer_iter().enumerate() {
                 self.in_block(r, first, row.len()).for_each(|(j, at)| memory[place.offset + at] = row[j]);
             }

@@ -60,6 +60,6 @@ impl<T: Summand> CpuRule for SummedArea<'_, T> {
     }
 
     fn walker<'a>(&'a self, _: &Cpu, _: &StripPlan) -> BoxedWalker<'a, T> {
-        Box::new(RunningSums { image: self.image.view(), sums: Vec::new() })
+        Box::new(RunningSums { image: self.image.host(), sums: Vec::new() })
     }
 }

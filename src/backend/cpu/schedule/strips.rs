@@ -173,7 +173,7 @@ impl<E: Clone> SharedSweep<'_, E> {
 
         if let (Some(sink), Some(table)) = (&self.sink, table) {
             link.await_above(self.spans.len())?;
-            self.or_abort(sink.lock()(table.slice(s![..rows.len(), ..rect.width()])))?;
+            self.or_abort(sink.lock()(table.slice(s![..rows.len(), ..rect.width()]).into()))?;
             link.publish(self.spans.len());
         }
         Ok(())

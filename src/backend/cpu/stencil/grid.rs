@@ -43,8 +43,8 @@ impl<'a, R: CpuStencil> TiledGrid<'a, R> {
         Ok(Self {
             walker,
             layout,
-            cells: layout.load(field.start)?,
-            coefficients: layout.load(field.coefficients)?,
+            cells: layout.load(field.start.rows())?,
+            coefficients: layout.load(field.coefficients.rows())?,
             stamps: try_collect((0..layout.strips * layout.tiles).map(|_| AtomicU32::new(0)))?,
             monitor,
         })

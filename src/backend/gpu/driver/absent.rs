@@ -38,6 +38,7 @@ uninhabited! {
         fn card(&self) -> &Card;
         fn free_memory(&self) -> Result<usize>;
         fn free_idle_memory(&self);
+        fn trim_idle_memory(&self, usize);
         fn kernel(&self, &str, &str) -> Result<Kernel>;
         fn compiled(&self, Source) -> Result<Kernel>;
         fn has_compiled(&self, &Source) -> bool;
@@ -45,6 +46,7 @@ uninhabited! {
         fn buffer(&self, usize) -> Result<Buffer>;
         fn pinned(&self, usize) -> Result<Pinned>;
         fn stream(&self) -> Result<Stream>;
+        unsafe fn borrowed_stream(&self, u64) -> Stream;
         fn event(&self) -> Result<Event>;
         fn abandon(&self);
     }

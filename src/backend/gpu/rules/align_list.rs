@@ -6,7 +6,6 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::operations::{OPERATIONS_PER_WORD, unpack};
-use crate::backend::gpu::kernel::no_kernel_fits;
 use crate::backend::gpu::kernel_table::ALIGN_LIST;
 use crate::backend::gpu::params::{AlignListInputs, Trace, list_traceback_bytes};
 use crate::backend::gpu::queue::Queue;
@@ -14,7 +13,7 @@ use crate::backend::gpu::schedule::launch::{ChainLaunch, FINEST_SPACING, extent_
 use crate::backend::gpu::sweep::GpuRule;
 use crate::error::Result;
 use crate::grid::batch::cut;
-use crate::grid::{Monitor, Rect, SaveMode, Sweep, saved_cells, try_collect};
+use crate::grid::{Monitor, Rect, Recurrence, SaveMode, Sweep, saved_cells, try_collect};
 use crate::rules::align::{Affine, Batch, ChainedPair, Gotoh, Scores, Traced, with_pieces};
 
 /// A warp traces this many letters in about 50 ms. The host's threads share out a longer path.
@@ -125,12 +124,12 @@ fn solve_list<const PIECES: usize>(
         strip_rows: tiling.kernel.strip_rows() as i32,
         mode: batch.mode as i32,
     };
-    let mut load =
-        |family, bytes| queue.load_kernels(family, |_| Some(bytes))?.pop().ok_or_else(no_kernel_fits);
     let [before, after] = ALIGN_LIST[PIECES - 1];
-    let (before, after) =
-        (load(before, 0)?, load(after, if traces { list_traceback_bytes(PIECES) } else { 0 })?);
-    let launch = ChainLaunch::prepare(queue, &rule, &sweeps, tiling)?;
+    let (before, after) = (
+        queue.load_kernel(before, 0)?,
+        queue.load_kernel(after, if traces { list_traceback_bytes(PIECES) } else { 0 })?,
+    );
+    let launch = ChainLaunch::prepare(queue, &sweeps, tiling, rule.has_peak())?;
     // SAFETY: these kernels take these inputs, which have room for each pair's answer.
     unsafe {
         launch.for_each_rectangle(queue, before, inputs)?;

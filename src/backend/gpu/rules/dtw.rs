@@ -1,18 +1,18 @@
 //! Rules fed by two series: one long pair through the chain, or many short ones as a batch.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::Array2;
 
 use crate::backend::gpu::kernel::no_kernel_fits;
 use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_BATCH_ANY, DTW_BATCH_PLAIN, DTW_PLAIN};
 use crate::backend::gpu::params::{Address, DtwBatchInputs, DtwInputs};
-use crate::backend::gpu::queue::{Queue, StreamState};
+use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
 use crate::backend::gpu::schedule::small_grids::{SmallGrids, fastest_for};
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
-use crate::grid::{Band, Monitor, Rect};
+use crate::grid::{Band, Input, Monitor, Rect};
 use crate::rules::dtw::{DtwPairs, DtwRule, Measure};
 use crate::rules::float::Float;
 
@@ -35,8 +35,8 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
             Tiling::choose(queue, &[family], Extent { cell_cost: self.x.ncols(), ..extent }, |_| Some(0))?;
         let pitch = rect.height().next_multiple_of(4);
         let inputs = DtwInputs {
-            x: upload_rows(queue, self.x.slice(s![rect.rows.clone(), ..]).t(), pitch)?,
-            y: upload_rows(queue, self.y.slice(s![rect.columns.clone(), ..]), self.y.ncols())?,
+            x: upload_rows(queue, self.x.rows(rect.rows.clone()).t(), pitch)?,
+            y: upload_rows(queue, self.y.rows(rect.columns.clone()), self.y.ncols())?,
             pitch: pitch as i64,
             table: 0,
             table_pitch: 0,
@@ -57,13 +57,14 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
 }
 
 /// A copy of `rows` on the device, `pitch` samples apart.
-fn upload_rows<T: Float>(queue: &mut Queue, rows: ArrayView2<'_, T>, pitch: usize) -> Result<Address> {
-    if let Some(samples) = rows.as_slice().filter(|_| pitch == rows.ncols()) {
+fn upload_rows<T: Float>(queue: &mut Queue, rows: Input<'_, T>, pitch: usize) -> Result<Address> {
+    if let Input::Host(rows) = rows
+        && let Some(samples) = rows.as_slice().filter(|_| pitch == rows.ncols())
+    {
         return queue.upload(samples);
     }
     let buffer = queue.allocate::<T>(rows.nrows() * pitch)?;
-    let StreamState { stream, transfers, .. } = &mut queue.state;
-    transfers.upload_rows(stream, rows, &buffer, 0, pitch * size_of::<T>())?;
+    queue.load_rows(rows, &buffer, (0, pitch * size_of::<T>()))?;
     Ok(buffer.address())
 }
 

@@ -1,8 +1,6 @@
 //! A typed rule on the GPU. Its kernel is written from the program's steps alone, so no text of the user's reaches
 //! the compiler, and it is compiled once for each device.
 
-use ndarray::ArrayView2;
-
 use crate::backend::gpu::driver::Source;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
 use crate::backend::gpu::kernel_table::{KernelConfig, KernelFamily, WalkerKind, config};
@@ -14,7 +12,7 @@ use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::{Error, Result};
-use crate::grid::{Rect, try_zeros};
+use crate::grid::{Input, Rect, try_zeros};
 use crate::rules::float::Float;
 use crate::rules::formula::program::{Program, ProgramStep};
 use crate::rules::formula::rule::{FormulaRule, MOST_NAMES};
@@ -185,21 +183,25 @@ struct Formula {{
 }
 
 impl<T: Float> FormulaRule<'_, T> {
-    /// Uploads `names` at each of `cells`, `pitch` elements apart.
-    fn upload(
-        &self,
-        queue: &mut Queue,
-        names: &[Variable],
-        pitch: usize,
-        cells: impl ExactSizeIterator<Item = (usize, usize)>,
-    ) -> Result<Address> {
-        let mut elements = try_zeros::<T>((cells.len() * pitch).max(1))?;
-        for (place, (i, j)) in cells.enumerate() {
-            for (element, &name) in elements[place * pitch..].iter_mut().zip(names) {
-                *element = self.values.at(name, i as isize, j as isize);
-            }
+    /// Gives the card `names` at each cell of `line`, which is one row or one column, `pitch` elements apart.
+    fn upload(&self, queue: &mut Queue, names: &[Variable], pitch: usize, line: &Rect) -> Result<Address> {
+        let on_gpu = |name| self.values.array(name).filter(|array| array.stream().is_some());
+        let cells =
+            || line.rows.clone().flat_map(|i| line.columns.clone().map(move |j| (i as isize, j as isize)));
+        let mut elements = try_zeros::<T>((line.cells() as usize * pitch).max(1))?;
+        for (k, &name) in names.iter().enumerate().filter(|&(_, &name)| on_gpu(name).is_none()) {
+            let places = elements[k..].iter_mut().step_by(pitch);
+            places.zip(cells()).for_each(|(element, (i, j))| *element = self.values.at(name, i, j));
         }
-        queue.upload(&elements)
+        let buffer = queue.allocate::<T>(elements.len())?;
+        queue.write(&elements, &buffer, 0)?;
+        for (k, array) in
+            names.iter().enumerate().filter_map(|(k, &name)| Some((k, on_gpu(name)?.part(line))))
+        {
+            let column = if array.ncols() == 1 { array } else { array.t() };
+            queue.load_rows(column, &buffer, (k * size_of::<T>(), pitch * size_of::<T>()))?;
+        }
+        Ok(buffer.address())
     }
 }
 
@@ -218,10 +220,10 @@ unsafe impl<T: Float> GpuRule for FormulaRule<'_, T> {
         let kernel = design.load(queue)?;
         let mut numbers = [T::zero(); MOST_NAMES];
         numbers[..self.values.numbers.len()].copy_from_slice(&self.values.numbers);
-        let (rows, columns) = (rect.rows.clone().map(|i| (i, 0)), rect.columns.clone().map(|j| (0, j)));
+        let (rows, columns) = (Rect { columns: 0..1, ..rect.clone() }, Rect { rows: 0..1, ..rect.clone() });
         let inputs = FormulaInputs {
-            rows: self.upload(queue, &design.rows, design.rows.len(), rows)?,
-            columns: self.upload(queue, &design.columns, design.column_pitch(), columns)?,
+            rows: self.upload(queue, &design.rows, design.rows.len(), &rows)?,
+            columns: self.upload(queue, &design.columns, design.column_pitch(), &columns)?,
             slab: 0,
             pitch: 0,
             numbers,
@@ -229,8 +231,8 @@ unsafe impl<T: Float> GpuRule for FormulaRule<'_, T> {
         Ok((Tiling::among(queue, &[kernel], extent).ok_or_else(no_kernel_fits)?, inputs))
     }
 
-    fn matrices(&self) -> Vec<ArrayView2<'_, T>> {
-        self.grids().map(|grid| grid.view()).collect()
+    fn matrices(&self) -> Vec<Input<'_, T>> {
+        self.grids().copied().collect()
     }
 
     fn on_slab(inputs: Self::Inputs, slab: Slab, _: bool) -> Self::Inputs {

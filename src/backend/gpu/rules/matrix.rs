@@ -1,18 +1,17 @@
 //! Rules fed by a matrix. The table replaces it on the card.
 
 use bytemuck::Zeroable;
-use ndarray::ArrayView2;
 
 use crate::backend::gpu::kernel::no_kernel_fits;
 use crate::backend::gpu::kernel_table::{INTEGRAL_F64, INTEGRAL_I64, PATH};
-use crate::backend::gpu::params::MatrixInputs;
+use crate::backend::gpu::params::{MatrixInputs, Strided};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
-use crate::grid::Rect;
+use crate::grid::{Input, Rect};
 use crate::rules::float::Float;
 use crate::rules::min_plus::MinPlus;
 use crate::rules::summed_area::{Summand, SummedArea};
@@ -34,12 +33,14 @@ macro_rules! matrix_rule {
                 Ok((tiling.ok_or_else(no_kernel_fits)?, MatrixInputs::zeroed()))
             }
 
-            fn matrices(&self) -> Vec<ArrayView2<'_, T>> {
-                vec![self.$matrix.view()]
+            fn matrices(&self) -> Vec<Input<'_, T>> {
+                vec![self.$matrix.into()]
             }
 
             fn on_slab(_: MatrixInputs, Slab { address, pitch, .. }: Slab, with_table: bool) -> MatrixInputs {
-                MatrixInputs { matrix: address, table: if with_table { address } else { 0 }, pitch }
+                let matrices = Strided { first: address, matrix: 0, row: pitch, column: 1 };
+                let tables = if with_table { matrices } else { Strided::zeroed() };
+                MatrixInputs { matrices, tables, ..MatrixInputs::zeroed() }
             }
 
             fn cells_per_second(&self) -> f64 {

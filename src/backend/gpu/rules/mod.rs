@@ -7,4 +7,5 @@ pub(super) mod dtw;
 pub(super) mod formula;
 pub(super) mod matrix;
 mod operations;
+pub(super) mod path_list;
 pub(super) mod stencil;

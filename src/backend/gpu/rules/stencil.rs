@@ -8,13 +8,13 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use rayon::prelude::*;
 
 use crate::backend::gpu::driver::Buffer;
-use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
+use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::kernel_table::{DILATION, EIKONAL, KernelFamily, RESIDUAL, SOR};
 use crate::backend::gpu::params::{DeviceVisit, StencilParams};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::stencil::{Field, Heading, RowSource, Stencil, Sweeper, Visit, visits};
-use crate::grid::{Monitor, try_zeros};
+use crate::grid::stencil::{Field, GridSource, Heading, Stencil, Sweeper, Visit, visits};
+use crate::grid::{GpuView, GpuViewMut, Monitor, try_zeros};
 use crate::rules::float::Float;
 use crate::rules::stencils::{DilationRule, EikonalRule, SorRule};
 
@@ -98,7 +98,7 @@ impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
         monitor: &'a Monitor,
     ) -> Result<Self> {
         let Field { height, width, .. } = field;
-        let kernel = Self::kernel(queue, R::FAMILY)?;
+        let kernel = queue.load_kernel(R::FAMILY, 0)?;
         let (strips, tiles) = (height.div_ceil(kernel.strip_rows()), width.div_ceil(kernel.config.tile));
         let pitch = tiles * kernel.config.tile + 2 * MARGIN_BYTES / Self::CELL;
         let padded = (strips * kernel.strip_rows() + 2).saturating_mul(pitch);
@@ -145,17 +145,23 @@ impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
         Ok(grid)
     }
 
-    fn kernel(queue: &mut Queue, family: KernelFamily) -> Result<LoadedKernel> {
-        queue.load_kernels(family, |_| Some(0))?.pop().ok_or_else(no_kernel_fits)
-    }
-
     /// The bytes before the ring's cell in `row`, and between rows.
     fn place_of(&self, row: usize) -> (usize, usize) {
         let pitch = self.params.pitch as usize * Self::CELL;
         (row * pitch + MARGIN_BYTES - Self::CELL, pitch)
     }
 
-    fn upload(&mut self, rows: RowSource<'_, R::Cell>, to: &Buffer) -> Result<()> {
+    /// One of the grids, ring included.
+    fn view_of<'b>(&self, buffer: &'b Buffer) -> GpuViewMut<'b, R::Cell> {
+        let shape = (self.params.height as usize + 2, self.params.width as usize + 2);
+        self.queue.rows_of(buffer, self.place_of(0), shape)
+    }
+
+    fn upload(&mut self, source: GridSource<'_, R::Cell>, to: &Buffer) -> Result<()> {
+        let rows = match source {
+            GridSource::Rows(rows) => rows,
+            GridSource::Gpu(write) => return write(&self.view_of(to)),
+        };
         let (height, width) = (self.params.height as usize + 2, self.params.width as usize + 2);
         let slab_rows = (SLAB_BYTES / Self::CELL / width).clamp(1, height);
         let mut buffer = try_zeros(slab_rows * width)?;
@@ -204,7 +210,7 @@ impl<R: GpuStencil> Sweeper<R> for DeviceGrid<'_, R> {
     }
 
     fn residual(&mut self) -> Result<f64> {
-        let kernel = Self::kernel(self.queue, R::RESIDUAL_FAMILY.expect("a rule with a residual"))?;
+        let kernel = self.queue.load_kernel(R::RESIDUAL_FAMILY.expect("a rule with a residual"), 0)?;
         let rows = self.params.height as usize;
         self.launch(&kernel, rows, rows, 0)?;
         Ok(self.queue.read::<f64>(&self.residuals, 0, rows)?.into_iter().fold(0.0, f64::max))
@@ -213,5 +219,9 @@ impl<R: GpuStencil> Sweeper<R> for DeviceGrid<'_, R> {
     fn read(&mut self, first_row: usize, slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {
         let ((offset, pitch), state) = (self.place_of(first_row), &mut self.queue.state);
         state.transfers.download_rows(&state.stream, &self.cells, offset, pitch, slab)
+    }
+
+    fn on_gpu(&self) -> Option<GpuView<'_, R::Cell>> {
+        self.queue.borrowed().map(|_| self.view_of(&self.cells).into_view())
     }
 }

@@ -85,7 +85,7 @@ impl<E: Pod> BorderStore<E> for DeviceBorders {
             Some(mirror) => {
                 Ok(cast_slice(&mirror.bytes()[..self.buffer.len()])[first..][..span.len()].to_vec())
             }
-            None => self.gpu.with_queue(|queue| queue.read(&self.buffer, first, span.len())).0,
+            None => self.gpu.with_queue(None, |queue| queue.read(&self.buffer, first, span.len())).0,
         }
     }
 }

@@ -10,10 +10,10 @@ use super::tiling::{Extent, Tiling};
 use crate::backend::gpu::driver::Buffer;
 use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::options::Schedule;
-use crate::backend::gpu::params::{Borders, ChainParams, Control, Plan, Rectangle, StripPeak};
+use crate::backend::gpu::params::{Address, Borders, ChainParams, Control, Plan, Rectangle, StripPeak};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::{Band, Peak, Rect, Recurrence, SaveMode, SavedBorders, Sweep};
+use crate::grid::{Band, Peak, Rect, SaveMode, SavedBorders, Sweep};
 
 /// Pieces along the longer side of a traceback's rectangle. With more, a megabase pair's borders would pass 4 GiB.
 const FAN_OUT: usize = 128;
@@ -53,6 +53,8 @@ pub(crate) struct ChainLaunch<'a, E> {
     sweeps: &'a [Sweep<'a, E>],
     tiling: Tiling,
     rectangles: Vec<Rectangle>,
+    /// Where the card has them, if there are several.
+    list: Address,
     lines: Arc<Buffer>,
     counters: (Arc<Buffer>, Control),
     corners: Arc<Buffer>,
@@ -62,9 +64,9 @@ pub(crate) struct ChainLaunch<'a, E> {
 impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
     pub fn prepare(
         queue: &mut Queue,
-        rule: &impl Recurrence<Edge = E>,
         sweeps: &'a [Sweep<'a, E>],
         tiling: Tiling,
+        has_peaks: bool,
     ) -> Result<Self> {
         let (hull, spacing) = (hull_of(sweeps), extent_of(sweeps).spacing);
         let (mut strips, mut cells) = (0, 0);
@@ -99,10 +101,11 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         };
         let rectangles = Vec::from_iter(sweeps.iter().map(place));
         let lines = queue.allocate::<E>(cells)?;
-        let peaks = rule.peak(E::zeroed()).map(|_| queue.allocate::<StripPeak>(strips)).transpose()?;
+        let peaks = has_peaks.then(|| queue.allocate::<StripPeak>(strips)).transpose()?;
         peaks.iter().try_for_each(|peaks| queue.state.stream.zero(peaks, 0..peaks.len()))?;
         let (counters, corners) = (queue.counters(strips)?, queue.allocate::<E>(strips)?);
-        Ok(Self { sweeps, tiling, rectangles, lines, counters, corners, peaks })
+        let list = if rectangles.len() > 1 { queue.upload(&rectangles)? } else { 0 };
+        Ok(Self { sweeps, tiling, rectangles, list, lines, counters, corners, peaks })
     }
 
     /// Gives each rectangle its top and left borders, from its sweep's source.
@@ -122,8 +125,11 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         inputs: impl Pod,
     ) -> Result<()> {
         let tickets = self.rectangles.len();
-        let params = self.params(queue, self.rectangles[0], tickets, inputs)?;
-        let blocks = queue.blocks_for_unscheduled("a list of pairs", tickets, kernel.resident).min(tickets);
+        let params = self.params(self.rectangles[0], tickets, inputs);
+        let blocks = match tickets {
+            1 => 1,
+            _ => queue.blocks_for_unscheduled("a list of grids", tickets, kernel.resident).min(tickets),
+        };
         let (counters, monitor) = (self.counters.0.clone(), self.sweeps[0].monitor.clone());
         let request =
             LaunchRequest { kernel, blocks, cooperative: false, counters, tickets, cells: 0, monitor };
@@ -132,16 +138,10 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         queue.wait()
     }
 
-    fn params<I>(
-        &self,
-        queue: &mut Queue,
-        first: Rectangle,
-        tickets: usize,
-        inputs: I,
-    ) -> Result<ChainParams<I>> {
+    fn params<I>(&self, first: Rectangle, tickets: usize, inputs: I) -> ChainParams<I> {
         let plan = Plan {
             first,
-            rectangles: if self.rectangles.len() > 1 { queue.upload(&self.rectangles)? } else { 0 },
+            rectangles: self.list,
             rectangle_count: self.rectangles.len() as i64,
             tickets: tickets as i64,
             diagonal: 0,
@@ -151,7 +151,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         };
         let peaks = self.peaks.as_ref().map_or(0, |peaks| peaks.address());
         let borders = Borders { lines: self.lines.address(), corners: self.corners.address(), peaks };
-        Ok(ChainParams { plan, borders, inputs })
+        ChainParams { plan, borders, inputs }
     }
 
     /// Enqueues every rectangle, or a `slab` of a lone one's rows that starts on a whole strip.
@@ -177,7 +177,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         let most_tasks =
             all().map(|rectangle| rectangle.strips as usize * spans(rectangle)).max().unwrap_or(0);
         let tickets = if schedule == Schedule::Chain { most_tasks * self.rectangles.len() } else { 0 };
-        let params = self.params(queue, first, tickets, inputs)?;
+        let params = self.params(first, tickets, inputs);
         let request = LaunchRequest {
             kernel,
             blocks: blocks.min(if schedule == Schedule::Chain { strips } else { strips.min(spans(&first)) }),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, s};
 
 use super::launch::ChainLaunch;
 use super::tiling::Tiling;
@@ -15,7 +15,7 @@ use crate::backend::gpu::driver::Buffer;
 use crate::backend::gpu::params::Address;
 use crate::backend::gpu::queue::{Queue, StreamState};
 use crate::error::Result;
-use crate::grid::{Recurrence, SavedBorders, Sweep, TableSink, try_array};
+use crate::grid::{Input, Recurrence, SavedBorders, Sweep, TableSink, try_array};
 
 /// Rows on the card start on a cache line, and are padded to whole ones.
 const LINE_BYTES: usize = 128;
@@ -39,7 +39,7 @@ pub(crate) struct Slabs<'a, R: Recurrence> {
     rule: &'a R,
     sweep: &'a Sweep<'a, R::Edge>,
     /// The rectangle's own part of each. On the card their rows lie side by side, and the table replaces the first.
-    matrices: Vec<ArrayView2<'a, R::Edge>>,
+    matrices: Vec<Input<'a, R::Edge>>,
     launch: ChainLaunch<'a, R::Edge>,
     buffers: Vec<Arc<Buffer>>,
     /// In a slab.
@@ -61,7 +61,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         rule: &'a R,
         sweep: &'a Sweep<'a, R::Edge>,
         tiling: Tiling,
-        matrices: Vec<ArrayView2<'a, R::Edge>>,
+        matrices: Vec<Input<'a, R::Edge>>,
     ) -> Result<Self> {
         let ((pitch, affordable), height) = (slab_size(sweep, matrices.len()), sweep.rect.height());
         let strip = tiling.kernel.strip_rows();
@@ -70,7 +70,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         let buffers = (0..height.div_ceil(rows).min(2))
             .map(|_| queue.allocate::<u8>(rows * pitch))
             .collect::<Result<_>>()?;
-        let launch = ChainLaunch::prepare(queue, rule, std::slice::from_ref(sweep), tiling)?;
+        let launch = ChainLaunch::prepare(queue, std::slice::from_ref(sweep), tiling, rule.has_peak())?;
         launch.upload_borders(queue)?;
         Ok(Self { rule, sweep, matrices, launch, buffers, rows, pitch })
     }
@@ -85,7 +85,8 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
     ) -> Result<SavedBorders<R::Edge>> {
         let (height, width) = (self.sweep.rect.height(), self.sweep.rect.width());
         let part_bytes = self.sweep.budget.clamp(SINK_BYTES.start, SINK_BYTES.end);
-        let part_rows = (part_bytes / self.pitch).clamp(1, self.rows);
+        let part_rows =
+            if queue.borrowed().is_some() { 0 } else { (part_bytes / self.pitch).clamp(1, self.rows) };
         let mut sink = sink.map(|sink| try_array((part_rows, width)).map(|part| (sink, part))).transpose()?;
         let slab = |index: usize| {
             let rows = (index * self.rows).min(height)..((index + 1) * self.rows).min(height);
@@ -93,7 +94,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         };
 
         self.upload(queue, slab(0))?;
-        let gpu = queue.gpu.clone();
+        let (gpu, borrowed) = (queue.gpu.clone(), queue.borrowed());
         for index in 0..height.div_ceil(self.rows) {
             let (rows, buffer) = slab(index);
             let (address, pitch) = (buffer.address(), (self.pitch / size_of::<R::Edge>()) as i64);
@@ -113,7 +114,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
                     if is_last {
                         Ok(())
                     } else {
-                        gpu.with_queue(|queue| self.upload(queue, slab(index + 1))).0
+                        gpu.with_queue(borrowed, |queue| self.upload(queue, slab(index + 1))).0
                     }
                 },
             );
@@ -123,21 +124,22 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
     }
 
     fn upload(&self, queue: &mut Queue, (rows, buffer): (Range<usize>, &Buffer)) -> Result<()> {
-        let StreamState { stream, transfers, .. } = &mut queue.state;
         let most = (UPLOAD_BYTES / self.pitch).max(1);
         for (k, matrix) in self.matrices.iter().enumerate() {
-            for (index, part) in
-                matrix.slice(s![rows.clone(), ..]).axis_chunks_iter(Axis(0), most).enumerate()
-            {
-                let offset = index * most * self.pitch + k * self.pitch / self.matrices.len();
-                transfers.upload_rows(stream, part, buffer, offset, self.pitch)?;
+            for first in rows.clone().step_by(most) {
+                let offset = (first - rows.start) * self.pitch + k * self.pitch / self.matrices.len();
+                queue.load_rows(
+                    matrix.rows(first..rows.end.min(first + most)),
+                    buffer,
+                    (offset, self.pitch),
+                )?;
                 self.sweep.monitor.advance(0)?;
             }
         }
         Ok(())
     }
 
-    /// Hands a slab's table to the sink, through `part`.
+    /// Hands a slab's table to the sink: where it lies if the caller's arrays are on the card, and else through `part`.
     fn deliver(
         &self,
         queue: &mut Queue,
@@ -145,7 +147,19 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         part: &mut Array2<R::Edge>,
         sink: TableSink<'_, R::Edge>,
     ) -> Result<()> {
-        let (rect, StreamState { stream, transfers, .. }) = (self.sweep.rect, &mut queue.state);
+        let Sweep { rect, band, .. } = *self.sweep;
+        if queue.borrowed().is_some() {
+            let table = queue.rows_of(buffer, (0, self.pitch), (rows.len(), rect.width()));
+            if let Some(band) = band {
+                queue.wall(
+                    &table,
+                    Some(band.seen_from(&rect.part(rows, 0..rect.width()))),
+                    self.rule.wall(),
+                )?;
+            }
+            return sink(table.view().into());
+        }
+        let StreamState { stream, transfers, .. } = &mut queue.state;
         let most = part.nrows();
         for first in rows.clone().step_by(most) {
             let mut part = part.slice_mut(s![..most.min(rows.end - first), ..]);
@@ -157,14 +171,14 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
                 part.view_mut(),
             )?;
             // Tiles outside the band were never written.
-            if let Some(band) = self.sweep.band {
+            if let Some(band) = band {
                 for (row, mut cells) in (first..).zip(part.rows_mut()) {
                     let inside = band.columns(&rect.part(row..row + 1, 0..rect.width()));
                     cells.slice_mut(s![..inside.start]).fill(self.rule.wall());
                     cells.slice_mut(s![inside.end..]).fill(self.rule.wall());
                 }
             }
-            sink(part.view())?;
+            sink(part.view().into())?;
             self.sweep.monitor.advance(0)?;
         }
         Ok(())

@@ -2,13 +2,15 @@
 
 use std::f64::consts::PI;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use crate::error::{Error, Result};
+use crate::grid::{Allowed, Input};
 use crate::problems::input::{validate_not_empty, validate_same_shape, validate_values};
 use crate::problems::number::Real;
 use crate::problems::stencil::driver::validate_spacing;
 use crate::rules::float::nearest;
+use crate::runtime::SolveContext;
 
 pub(super) const START: &str = "the starting grid";
 pub(super) const RHS: &str = "the right-hand side";
@@ -37,8 +39,8 @@ pub(super) const RHS: &str = "the right-hand side";
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sor<'a, T> {
-    pub(super) start: ArrayView2<'a, T>,
-    pub(super) rhs: Option<ArrayView2<'a, T>>,
+    pub(super) start: Input<'a, T>,
+    pub(super) rhs: Option<Input<'a, T>>,
     pub(super) spacing: f64,
     pub(super) omega: Option<f64>,
     pub(super) limit: Option<u64>,
@@ -69,9 +71,9 @@ pub struct Relaxed<T> {
 impl<'a, T: Real> Sor<'a, T> {
     /// `start` holds the boundary in its outer ring, and the first guess inside. Keeps no table, which suits
     /// [`Solver::solve_in_bands`].
-    pub fn new(start: ArrayView2<'a, T>) -> Self {
+    pub fn new(start: impl Into<Input<'a, T>>) -> Self {
         Self {
-            start,
+            start: start.into(),
             rhs: None,
             spacing: 1.0,
             omega: None,
@@ -83,8 +85,8 @@ impl<'a, T: Real> Sor<'a, T> {
     }
 
     /// Sets `f`, in the shape of the start. Its ring is unused. The default is 0.
-    pub fn rhs(self, rhs: ArrayView2<'a, T>) -> Self {
-        Self { rhs: Some(rhs), ..self }
+    pub fn rhs(self, rhs: impl Into<Input<'a, T>>) -> Self {
+        Self { rhs: Some(rhs.into()), ..self }
     }
 
     /// Sets `h`, the distance between neighbours. The default is 1.
@@ -149,8 +151,8 @@ impl<'a, T: Real> Sor<'a, T> {
     }
 
     /// Returns omega.
-    pub(super) fn validate(&self) -> Result<T> {
-        validate_not_empty(START, self.start)?;
+    pub(super) fn validate(&self, context: &SolveContext<'_>) -> Result<T> {
+        validate_not_empty(START, self.start.dim())?;
         validate_spacing(self.spacing)?;
         let wanted = self.chosen_omega();
         let omega: T = nearest(wanted);
@@ -162,10 +164,10 @@ impl<'a, T: Real> Sor<'a, T> {
                 "the tolerance must be 0 or more, and finite; {tolerance} is not"
             )));
         }
-        validate_values(START, self.start, T::is_finite)?;
+        validate_values(context, START, self.start, Allowed::FINITE)?;
         if let Some(rhs) = self.rhs {
-            validate_same_shape([(START, self.start.dim()), (RHS, rhs.dim())])?;
-            validate_values(RHS, rhs, T::is_finite)?;
+            validate_same_shape([(START, self.start.raw_dim()), (RHS, rhs.raw_dim())])?;
+            validate_values(context, RHS, rhs, Allowed::FINITE)?;
         }
         Ok(omega)
     }

@@ -1,17 +1,18 @@
 //! Relaxes until the error is small against the solution, or until rounding keeps it from falling.
 
-use ndarray::{ArrayView2, aview_mut1, s};
-use rayon::prelude::*;
+use ndarray::{aview_mut1, s};
 
 use super::estimate::ErrorEstimate;
 use super::problem::{RHS, Relaxed, START, Sor};
+use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
-use crate::grid::stencil::{Field, Sweeper};
-use crate::grid::{TableSink, try_array};
+use crate::grid::stencil::{Field, GridSource, Sweeper};
+use crate::grid::{GpuViewMut, Input, Rect, Span, try_array};
+use crate::problems::input::span_of;
 use crate::problems::number::Real;
 use crate::problems::solver::{Problem, Solve, Solver};
 use crate::problems::stencil::driver::hand_over;
-use crate::problems::table::TableOutput;
+use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::float::nearest;
 use crate::rules::stencils::SorRule;
 use crate::runtime::SolveContext;
@@ -46,37 +47,48 @@ impl<T: Real> Problem for Sor<'_, T> {
 }
 
 impl<T: Real> Solve<T, Relaxed<T>> for Sor<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Relaxed<T>> {
-        solver.run(0, |context| {
-            let omega = self.validate()?;
-            let mut output = TableOutput::new(self.table.then_some(self.start.dim()), receiver)?;
-            let (height @ 1.., width @ 1..) =
-                (self.start.nrows().saturating_sub(2), self.start.ncols().saturating_sub(2))
-            else {
-                output.push(self.start)?;
-                let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
-                return Ok(Relaxed { table, sweeps, ..self.unswept() });
-            };
-            let area = self.spacing * self.spacing;
-            let field = Field {
-                height,
-                width,
-                start: &|i, row| aview_mut1(row).assign(&self.start.row(i)),
-                coefficients: &|i, row| match &self.rhs {
-                    Some(rhs) => {
-                        aview_mut1(row).zip_mut_with(&rhs.row(i), |load, &f| *load = nearest(area * f.into()))
-                    }
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Relaxed<T>> {
+        solver.run_on(
+            [self.start.stream(), self.rhs.and_then(|rhs| rhs.stream()), receiver.stream()],
+            0,
+            |context| {
+                let omega = self.validate(context)?;
+                let mut output = TableOutput::new(context, self.start.dim(), self.table, receiver)?;
+                let (height @ 1.., width @ 1..) =
+                    (self.start.nrows().saturating_sub(2), self.start.ncols().saturating_sub(2))
+                else {
+                    output.push(self.start)?;
+                    let (table, sweeps) = (output.into_table(), self.exact_sweeps().unwrap_or(0));
+                    return Ok(Relaxed { table, sweeps, ..self.unswept() });
+                };
+                let area = self.spacing * self.spacing;
+                let start = |i, row: &mut [T]| aview_mut1(row).assign(&self.start.host().row(i));
+                let loads = |i, row: &mut [T]| match self.rhs {
+                    Some(rhs) => aview_mut1(row)
+                        .zip_mut_with(&rhs.host().row(i), |load, &f| *load = nearest(area * f.into())),
                     None => row.fill(T::zero()),
-                },
-            };
-            let rule = SorRule { keep: T::one() - omega, gain: omega / nearest(4.0) };
-            let relaxed = context.with_stencil(rule, field, self.expected_sweeps(), &mut |grid| {
-                let relaxed = self.relax(context, grid, field.cells())?;
-                output.fill(|sink| sink.map(|sink| hand_over(context, grid, field, 0, sink)).transpose())?;
-                Ok(relaxed)
-            })?;
-            Ok(Relaxed { table: output.into_table(), ..relaxed })
-        })
+                };
+                let scaled = |from: Input<'_, T>, factor, to: &GpuViewMut<'_, T>| {
+                    context.transform(Transform::Scale(factor), context.to_gpu(from)?.gpu(), to)
+                };
+                let start_on_gpu = |grid: &GpuViewMut<'_, T>| scaled(self.start, 1.0, grid);
+                let loads_on_gpu =
+                    |grid: &GpuViewMut<'_, T>| self.rhs.map_or(Ok(()), |rhs| scaled(rhs, area, grid));
+                let (start, coefficients) = match context.is_resident() {
+                    true => (GridSource::Gpu(&start_on_gpu), GridSource::Gpu(&loads_on_gpu)),
+                    false => (GridSource::Rows(&start), GridSource::Rows(&loads)),
+                };
+                let field = Field { height, width, start, coefficients };
+                let rule = SorRule { keep: T::one() - omega, gain: omega / nearest(4.0) };
+                let relaxed = context.with_stencil(rule, field, self.expected_sweeps(), &mut |grid| {
+                    let relaxed = self.relax(context, grid, field.cells())?;
+                    output
+                        .fill(|sink| sink.map(|sink| hand_over(context, grid, field, 0, sink)).transpose())?;
+                    Ok(relaxed)
+                })?;
+                Ok(Relaxed { table: output.into_table(), ..relaxed })
+            },
+        )
     }
 }
 
@@ -99,7 +111,10 @@ impl<T: Real> Sor<'_, T> {
                 grid.sweep(1..sweeps + 1)?;
             }
             let residual = residual_of(grid)?;
-            (Relaxed { sweeps, converged: self.has_converged(grid, residual)?, ..self.unswept() }, residual)
+            (
+                Relaxed { sweeps, converged: self.has_converged(context, grid, residual)?, ..self.unswept() },
+                residual,
+            )
         } else {
             (self.converge(context, grid, cells)?, residual_of(grid)?)
         };
@@ -116,7 +131,7 @@ impl<T: Real> Sor<'_, T> {
         let mut sweeps = 0;
         let (mut last_halved, mut last_halved_at) = (f64::INFINITY, 0);
         loop {
-            let accuracy = self.accuracy(grid)?;
+            let accuracy = self.accuracy(context, grid)?;
             if accuracy.error <= last_halved / 2.0 {
                 (last_halved, last_halved_at) = (accuracy.error, sweeps);
             }
@@ -141,16 +156,21 @@ impl<T: Real> Sor<'_, T> {
     }
 
     /// Whether a grid that was given its exact number of sweeps has converged. `residual` is times `h²`.
-    fn has_converged(&self, grid: &mut Grid<'_, T>, residual: f64) -> Result<bool> {
+    fn has_converged(
+        &self,
+        context: &SolveContext<'_>,
+        grid: &mut Grid<'_, T>,
+        residual: f64,
+    ) -> Result<bool> {
         let reachable = if size_of::<T>() == 4 { STALLED_TOLERANCE } else { DEFAULT_TOLERANCE };
         let tolerance = self.tolerance.unwrap_or(reachable);
         // A short run can only have converged from a good guess, which gives the scale without reading the grid back.
         if (self.limit() as f64) < self.sweeps_per_decade()
-            && residual / 8.0 > tolerance * self.scale(Span::of(self.start))
+            && residual / 8.0 > tolerance * self.scale(context, span_of(context, self.start)?)?
         {
             return Ok(false);
         }
-        Ok(self.accuracy(grid)?.meets(tolerance))
+        Ok(self.accuracy(context, grid)?.meets(tolerance))
     }
 
     /// The sweeps that cut the error by ten, from the spectral radius of the iteration (Young, 1950).
@@ -167,26 +187,24 @@ impl<T: Real> Sor<'_, T> {
 
     /// The size of the solution is its range, so that an offset, as in kelvins, loosens nothing. A constant solution
     /// has no range, so its value stands in, or if that is 0 the first guess's range.
-    fn scale(&self, solution: Span) -> f64 {
-        let (start, corner) = (self.start, self.start[[0, 1]]);
-        let (rows, columns) = (1..start.nrows() - 1, 1..start.ncols() - 1);
-        let ring = [
-            start.slice(s![0, columns.clone()]),
-            start.slice(s![-1, columns.clone()]),
-            start.slice(s![rows.clone(), 0]),
-            start.slice(s![rows.clone(), -1]),
-        ];
-        let is_constant = ring.iter().flatten().all(|&u| u == corner)
-            && self.rhs.is_none_or(|rhs| rhs.slice(s![rows, columns]).iter().all(|&f| f == T::zero()));
-        match is_constant {
+    fn scale(&self, context: &SolveContext<'_>, solution: Span) -> Result<f64> {
+        let (start, (height, width)) = (self.start, self.start.dim());
+        let (rows, columns) = (1..height - 1, 1..width - 1);
+        let span = |array: Input<'_, T>, rows, columns| span_of(context, array.part(&Rect { rows, columns }));
+        let ring = span(start, 0..1, columns.clone())?
+            .join(span(start, height - 1..height, columns.clone())?)
+            .join(span(start, rows.clone(), 0..1)?)
+            .join(span(start, rows.clone(), width - 1..width)?);
+        let loads = || self.rhs.map_or(Ok(Span(0.0, 0.0)), |rhs| span(rhs, rows.clone(), columns.clone()));
+        Ok(match ring.range() == 0.0 && loads()? == Span(0.0, 0.0) {
             false => solution.range(),
-            true if corner == T::zero() => Span::of(start).range(),
-            true => corner.abs().into(),
-        }
+            true if ring.0 == 0.0 => span_of(context, start)?.range(),
+            true => ring.0.abs(),
+        })
     }
 
     /// Reads the grid back, and takes its residuals in `f64` so that they show what rounding has lost.
-    fn accuracy(&self, grid: &mut Grid<'_, T>) -> Result<Accuracy> {
+    fn accuracy(&self, context: &SolveContext<'_>, grid: &mut Grid<'_, T>) -> Result<Accuracy> {
         let (rows, columns) = self.start.dim();
         let area = self.spacing * self.spacing;
         let slab_rows = (SLAB_BYTES / size_of::<T>() / columns).clamp(1, rows - 2);
@@ -195,22 +213,27 @@ impl<T: Real> Sor<'_, T> {
         for first_row in (0..rows - 2).step_by(slab_rows) {
             let mut slab = buffer.slice_mut(s![..(slab_rows + 2).min(rows - first_row), ..]);
             grid.read(first_row, slab.view_mut())?;
+            let rhs = self
+                .rhs
+                .map(|rhs| context.to_host(rhs.rows(first_row..first_row + slab.nrows())))
+                .transpose()?;
+            let rhs = rhs.as_ref().map(|rhs| rhs.view());
             for i in 1..slab.nrows() - 1 {
                 let u = |i: usize, j: usize| -> f64 { slab[[i, j]].into() };
                 estimate.add_row((1..columns - 1).map(|j| {
-                    let load = self.rhs.as_ref().map_or(0.0, |rhs| area * rhs[[first_row + i, j]].into());
+                    let load = rhs.as_ref().map_or(0.0, |rhs| area * rhs[[i, j]].into());
                     let neighbours = [u(i - 1, j), u(i + 1, j), u(i, j - 1), u(i, j + 1)];
                     neighbours.iter().map(|neighbour| neighbour - u(i, j)).sum::<f64>() + load
                 }));
             }
             // No cell reads the corners of the ring.
             span = span
-                .join(Span::of(slab.slice(s![1..slab.nrows() - 1, ..])))
-                .join(Span::of(slab.slice(s![..;slab.nrows() - 1, 1..columns - 1])));
+                .join(span_of(context, slab.slice(s![1..slab.nrows() - 1, ..]).into())?)
+                .join(span_of(context, slab.slice(s![..;slab.nrows() - 1, 1..columns - 1]).into())?);
         }
         match estimate.finish() {
             f64::INFINITY => Err(overflow::<T>()),
-            error => Ok(Accuracy { error, scale: self.scale(span) }),
+            error => Ok(Accuracy { error, scale: self.scale(context, span)? }),
         }
     }
 }
@@ -220,26 +243,4 @@ fn overflow<T>() -> Error {
         "the solution overflows {}: scale {START} and {RHS} down",
         std::any::type_name::<T>()
     ))
-}
-
-/// The least and the greatest of some numbers.
-#[derive(Clone, Copy)]
-struct Span(f64, f64);
-
-impl Span {
-    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
-
-    fn of<T: Real>(cells: ArrayView2<'_, T>) -> Self {
-        let rows = cells.outer_iter().into_par_iter();
-        rows.map(|row| row.fold(Self::EMPTY, |span, &u| span.join(Self(u.into(), u.into()))))
-            .reduce(|| Self::EMPTY, Self::join)
-    }
-
-    fn join(self, other: Self) -> Self {
-        Self(self.0.min(other.0), self.1.max(other.1))
-    }
-
-    fn range(self) -> f64 {
-        self.1 - self.0
-    }
 }

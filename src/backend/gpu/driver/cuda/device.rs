@@ -60,6 +60,11 @@ impl Device {
         self.pool.empty_all();
     }
 
+    /// The same for this device's own pool, until at most `bytes` of the card's memory are idle there.
+    pub fn trim_idle_memory(&self, bytes: usize) {
+        self.pool.trim(bytes);
+    }
+
     /// An entry point of one of the table's units, which is loaded on first use.
     pub fn kernel(&self, unit: &str, entry: &str) -> Result<Kernel> {
         let &(name, fatbin) = FATBINS.iter().find(|(name, _)| *name == unit).expect("a unit of the table");
@@ -116,6 +121,12 @@ impl Device {
 
     pub fn stream(&self) -> Result<Stream> {
         Stream::new(&self.context)
+    }
+
+    /// # Safety
+    /// `handle` names a stream of the primary context, which outlives the result.
+    pub unsafe fn borrowed_stream(&self, handle: u64) -> Stream {
+        Stream::borrowed(&self.context, handle)
     }
 
     pub fn event(&self) -> Result<Event> {

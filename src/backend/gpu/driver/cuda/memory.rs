@@ -85,6 +85,20 @@ impl Pool {
         }
     }
 
+    /// Frees the stalest of the idle device memory that does not fit in `room`.
+    pub fn trim(&self, mut room: usize) {
+        let mut idle = self.idle.lock();
+        let mut freed = Vec::new();
+        for index in (0..idle.len()).rev() {
+            match room.checked_sub(idle[index].capacity) {
+                _ if idle[index].kind == Memory::Host => {}
+                Some(left) => room = left,
+                None => freed.push(idle.remove(index)),
+            }
+        }
+        drop((idle, freed));
+    }
+
     #[cfg(test)]
     pub fn is_empty(&self) -> bool {
         self.idle.lock().is_empty()

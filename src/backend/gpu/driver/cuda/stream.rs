@@ -43,8 +43,17 @@ impl Stream {
         // SAFETY: the pointer is to a local.
         unsafe { call!(in context, cuStreamCreate(&mut raw, flags)) }?;
         // SAFETY: only the handle's end calls it.
-        let destroy = |raw| unsafe { call!(cuStreamDestroy_v2(raw)) };
+        let destroy = |raw| unsafe {
+            // The driver would not wait, and what the work uses may go back to the pool next.
+            let _ = call!(cuStreamSynchronize(raw));
+            call!(cuStreamDestroy_v2(raw))
+        };
         Ok(Self(Handle { raw, context: context.clone(), destroy }))
+    }
+
+    /// Its end does not wait for it.
+    pub(super) fn borrowed(context: &Arc<Context>, handle: u64) -> Self {
+        Self(Handle { raw: handle as _, context: context.clone(), destroy: |_| Ok(()) })
     }
 
     pub fn zero(&self, buffer: &Buffer, part: Range<usize>) -> Result<()> {
@@ -160,13 +169,6 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the handle is alive.
         unsafe { call!(in self.0.context, cuStreamSynchronize(self.0.raw)) }
-    }
-}
-
-impl Drop for Stream {
-    fn drop(&mut self) {
-        // The driver would not wait, and what the work uses may go back to the pool next.
-        let _ = self.synchronize();
     }
 }
 

@@ -1,14 +1,15 @@
-//! The cheapest monotone path through a cost matrix.
+//! One cost matrix.
 
-use ndarray::ArrayView2;
+use ndarray::Axis;
 
-use super::input::{replace_nodata, validate_not_empty, validate_values};
-use super::number::Real;
-use super::route::{Request, Route, beyond_precision};
-use super::solver::{Problem, Solve, Solver};
+use super::costs::{INPUT, solve_from_host, solve_on_gpu};
 use crate::error::Result;
-use crate::grid::{Rect, TableSink};
-use crate::rules::min_plus::MinPlus;
+use crate::grid::Input;
+use crate::problems::input::{replace_nodata, validate_not_empty};
+use crate::problems::number::Real;
+use crate::problems::route::{Request, Route};
+use crate::problems::solver::{Problem, Solve, Solver};
+use crate::problems::table::{Receiver, TableOutput};
 
 /// The cheapest path from a matrix's first cell to its last, moving east, south or south-east:
 ///
@@ -31,20 +32,20 @@ use crate::rules::min_plus::MinPlus;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct CheapestPath<'a, T> {
-    cost: ArrayView2<'a, T>,
-    nodata: Option<ArrayView2<'a, bool>>,
+    cost: Input<'a, T>,
+    nodata: Option<Input<'a, bool>>,
     request: Request,
 }
 
 impl<'a, T: Real> CheapestPath<'a, T> {
     /// Asks for the value alone, which takes memory linear in the matrix's sides.
-    pub fn new(cost: ArrayView2<'a, T>) -> Self {
-        Self { cost, nodata: None, request: Request::default() }
+    pub fn new(cost: impl Into<Input<'a, T>>) -> Self {
+        Self { cost: cost.into(), nodata: None, request: Request::default() }
     }
 
     /// Forbids each cell where `mask` is true, whatever its cost.
-    pub fn nodata(mut self, mask: ArrayView2<'a, bool>) -> Self {
-        self.nodata = Some(mask);
+    pub fn nodata(mut self, mask: impl Into<Input<'a, bool>>) -> Self {
+        self.nodata = Some(mask.into());
         self
     }
 
@@ -81,27 +82,22 @@ impl<T: Real> Problem for CheapestPath<'_, T> {
 }
 
 impl<T: Real> Solve<T, Route<T>> for CheapestPath<'_, T> {
-    fn solve_with(&self, solver: &Solver, receiver: Option<TableSink<'_, T>>) -> Result<Route<T>> {
-        const INPUT: &str = "the cost matrix";
-        let (height, width) = self.cost.dim();
-        validate_not_empty(INPUT, self.cost)?;
-        let grid = Rect::whole(height, width);
-        let band = self.request.band(&grid)?;
-        solver.run(grid.cells_in(band), |context| {
-            let cost = replace_nodata(INPUT, self.cost, self.nodata, T::infinity())?;
-            // No sum of costs within this size overflows. The 2 leaves room for rounding.
-            let safe = T::max_value() / T::from(2 * (height + width)).expect("floats hold any count");
-            // A sum that reached -inf would make NaN at a forbidden cell.
-            validate_values(INPUT, cost.view(), |cost| cost >= -safe)?;
-            let route =
-                self.request.solve(context, &MinPlus { cost: cost.view(), band }, &grid, None, receiver)?;
-            if route.value.is_infinite() && cost.iter().any(|&cost| cost.is_finite() && cost > safe) {
-                let open = cost.mapv(|cost| if cost.is_finite() { T::zero() } else { cost });
-                if self.request.value(context, &MinPlus { cost: open.view(), band }, &grid)?.is_finite() {
-                    return Err(beyond_precision::<T>("the cost of the cheapest path overflows", "down"));
-                }
+    fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Route<T>> {
+        let Self { cost, nodata, request } = *self;
+        validate_not_empty(INPUT, cost.dim())?;
+        let grid = cost.grid();
+        let band = request.band(&grid)?;
+        let streams = [cost.stream(), nodata.and_then(|mask| mask.stream()), receiver.stream()];
+        solver.run_on(streams, grid.cells_in(band), |context| {
+            let cost = replace_nodata(context, INPUT, cost, nodata, T::infinity())?;
+            let mut output = TableOutput::new(context, cost.view().dim(), request.table, receiver)?;
+            if !context.is_resident() {
+                return solve_from_host(context, request, cost.view().host(), output);
             }
-            Ok(route)
+            let stack = cost.view().insert_axis(Axis(0));
+            let mut routes =
+                solve_on_gpu(context, request, stack, &[(grid, band)], &mut output, |_, error| error)?;
+            Ok(Route { table: output.into_table(), ..routes.remove(0) })
         })
     }
 }

@@ -1,0 +1,160 @@
+//! A call whose arrays lie on a GPU. All its work goes there, on the caller's stream.
+
+use bytemuck::Pod;
+use ndarray::{CowArray, Dimension, Ix2};
+
+use super::context::SolveContext;
+use super::options::{Backend, Options};
+use crate::backend::gpu::{Check, GpuArray, GpuBackend, Masked, Queue, Summary, Transform};
+use crate::error::{Error, Result};
+use crate::grid::{Allowed, Element, GpuStream, GpuView, GpuViewMut, Input, bits_of, try_array};
+
+/// An input, or a copy that stands in for it.
+pub(crate) enum Held<'a, T: 'static, D: Dimension = Ix2> {
+    Host(CowArray<'a, T, D>),
+    Lent(GpuView<'a, T, D>),
+    Own(GpuArray<T, D>),
+}
+
+impl<'a, T, D: Dimension> From<Input<'a, T, D>> for Held<'a, T, D> {
+    fn from(input: Input<'a, T, D>) -> Self {
+        match input {
+            Input::Host(view) => Self::Host(view.into()),
+            Input::Gpu(view) => Self::Lent(view),
+        }
+    }
+}
+
+impl<T: Clone, D: Dimension> Held<'_, T, D> {
+    pub fn view(&self) -> Input<'_, T, D> {
+        match self {
+            Self::Host(array) => array.view().into(),
+            Self::Lent(view) => view.clone().into(),
+            Self::Own(array) => array.view().into(),
+        }
+    }
+
+    /// For what [`SolveContext::to_gpu`] gave.
+    pub fn gpu(&self) -> GpuView<'_, T, D> {
+        match self.view() {
+            Input::Gpu(view) => view,
+            Input::Host(_) => unreachable!("the array was not brought to the GPU"),
+        }
+    }
+}
+
+/// The one stream of those of a call's arrays that are on a GPU.
+pub(crate) fn common_stream(
+    streams: impl IntoIterator<Item = Option<GpuStream>>,
+) -> Result<Option<GpuStream>> {
+    let mut streams = streams.into_iter().flatten();
+    let Some(first) = streams.next() else { return Ok(None) };
+    match streams.find(|&other| other != first) {
+        None => Ok(Some(first)),
+        Some(other) if other.device != first.device => Err(Error::invalid(format!(
+            "one array is on GPU {} and another on GPU {}: bring them together",
+            first.device, other.device
+        ))),
+        Some(_) => Err(Error::invalid("the arrays name different streams: give them one")),
+    }
+}
+
+impl SolveContext<'_> {
+    /// Starts the GPU if need be, and waits for the work that the caller has queued. A stream's handle may mean
+    /// another stream on another thread, so this comes before the call moves to the solver's own.
+    pub(super) fn join(&self, stream: GpuStream) -> Result<()> {
+        let Options { backend, device, launches, .. } = self.runtime.options;
+        if !matches!(backend, Backend::Auto | Backend::Gpu) {
+            return Err(Error::invalid(format!(
+                "an array is on a GPU, where the {backend} back end cannot read it: use auto or gpu, or copy it to \
+                 the host"
+            )));
+        }
+        if stream.device != device {
+            return Err(Error::invalid(format!(
+                "an array is on GPU {}, but the solver's device is {device}",
+                stream.device
+            )));
+        }
+        if self.runtime.running_gpu().is_none() {
+            let opened = self.uncounted(|| GpuBackend::open(device, launches))?;
+            self.runtime.gpu.get_or_init(|| Some(opened));
+        }
+        self.uncounted(|| self.gpu()?.await_caller(stream, self.monitor()))
+    }
+
+    fn gpu(&self) -> Result<&GpuBackend> {
+        self.runtime
+            .running_gpu()
+            .ok_or_else(|| Error::unusable_gpu("it failed this solver before; make a new one"))
+    }
+
+    pub fn is_resident(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// Lends `work` a queue on the caller's stream.
+    pub fn on_gpu<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> Result<T> {
+        self.with_queue(self.gpu()?, work)
+    }
+
+    pub fn to_gpu<'a, T: Element, D: Dimension>(&self, input: Input<'a, T, D>) -> Result<Held<'a, T, D>> {
+        match input {
+            Input::Gpu(view) => Ok(Held::Lent(view)),
+            Input::Host(_) => self.on_gpu(|queue| queue.array_from(input)).map(Held::Own),
+        }
+    }
+
+    pub fn to_host<'a, T: Element + Pod>(&self, input: Input<'a, T>) -> Result<CowArray<'a, T, Ix2>> {
+        let Input::Gpu(view) = input else { return Ok(input.host().into()) };
+        let mut copy = try_array(input.dim())?;
+        self.on_gpu(|queue| queue.download(view, copy.view_mut()))?;
+        Ok(copy.into())
+    }
+
+    /// One element of `input`.
+    pub fn fetch<T: Element + Pod>(&self, input: Input<'_, T>, (i, j): (usize, usize)) -> Result<T> {
+        Ok(self.to_host(input.part(&input.grid().part(i..i + 1, j..j + 1)))?[[0, 0]])
+    }
+
+    pub fn is_set(&self, mask: Input<'_, bool>, (i, j): (usize, usize)) -> Result<bool> {
+        match mask.part(&mask.grid().part(i..i + 1, j..j + 1)) {
+            Input::Host(cell) => Ok(cell[[0, 0]]),
+            Input::Gpu(cell) => Ok(self.summarise(cell, Allowed::NUMBERS)?.magnitude > 0.0),
+        }
+    }
+
+    /// A new array on the GPU.
+    pub fn transformed<'a, T: Element + 'a, U: Element, D: Dimension>(
+        &self,
+        transform: Transform,
+        from: impl Into<Masked<'a, T, D>>,
+    ) -> Result<GpuArray<U, D>> {
+        let from = from.into();
+        self.on_gpu(|queue| {
+            let array = queue.array(from.values.raw_dim())?;
+            queue.transform(transform, from, array.cells()).map(|()| array)
+        })
+    }
+
+    pub fn transform<'a, T: Element + 'a, U: Element>(
+        &self,
+        transform: Transform,
+        from: impl Into<Masked<'a, T>>,
+        to: &GpuViewMut<'_, U>,
+    ) -> Result<()> {
+        self.on_gpu(|queue| queue.transform(transform, from.into(), to))
+    }
+
+    pub fn summarise<'a, T: Element + 'a, D: Dimension>(
+        &self,
+        array: impl Into<Masked<'a, T, D>>,
+        check: impl Into<Check<'a, T, D>>,
+    ) -> Result<Summary> {
+        self.on_gpu(|queue| queue.summarise(array.into(), check.into()))
+    }
+
+    pub fn fill<T: Element + Pod>(&self, cells: &GpuViewMut<'_, T>, value: T) -> Result<()> {
+        self.transform(Transform::fill(bits_of(value)), cells.view(), cells)
+    }
+}
