@@ -4,7 +4,7 @@
 //   the compute warp  computes tile t, in place in shared memory
 //   the fetcher       waits for the strip above and stages the top border of tile t + 1
 //   the publisher     announces tile t - 1
-//   eight movers      store tile t - 2, start loading tile t + 2 in its place, and check tile t + 1
+//   four movers       store tile t - 2, start loading tile t + 2 in its place, and check tile t + 1
 //
 // The compute warp's lane l owns ROWS rows and takes one 16-byte chunk of each in a step, a step behind lane
 // l - 1. Eight steps make a tile, so each group of eight lanes runs a whole tile behind the group above, and
@@ -30,7 +30,8 @@ template <class T> struct MatrixInputs {
 template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
   using T = typename Rule::Edge;
   enum Role { COMPUTE, FETCHER, PUBLISHER, FIRST_MOVER };
-  static constexpr int THREADS = 32 * (FIRST_MOVER + 8), STRIP = 32 * ROWS, STEPS = TILE / STEP,
+  static constexpr int MOVERS = 4;
+  static constexpr int THREADS = 32 * (FIRST_MOVER + MOVERS), STRIP = 32 * ROWS, STEPS = TILE / STEP,
                        RING = 4 * STEPS;
   static_assert(sizeof(T) * STEP == 16 && STEPS == 8);
 
@@ -69,6 +70,9 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     Chunk carried;
   };
 
+  // How finely a round must tell what is inside the piece and the band. Each step up costs time.
+  enum class Masked { NOTHING, CHUNKS, CELLS };
+
   struct Walk {
     const MatrixInputs<T>& inputs;
     Staging& staging;
@@ -91,9 +95,16 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
           const int finished = t * TILE - last_lane * STEP;
           if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
         } else if (t >= 0 && t < compute_rounds) {
-          const bool all_inside = t * STEPS >= 31 && (t + 1) * TILE <= piece.width && !starts_freely &&
-                                  piece.band_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
-          all_inside ? solve<false>(front, t) : solve<true>(front, t);
+          switch (mask_for(t)) {
+            case Masked::NOTHING:
+              solve<Masked::NOTHING>(front, t);
+              break;
+            case Masked::CHUNKS:
+              solve<Masked::CHUNKS>(front, t);
+              break;
+            case Masked::CELLS:
+              solve<Masked::CELLS>(front, t);
+          }
           deliver(t);
         }
         __syncthreads();
@@ -120,9 +131,16 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
       }
     }
 
-    template <bool MASKED> DEVICE void solve(Front& front, int t) const {
+    DEVICE Masked mask_for(int t) const {
+      const bool meets_end = (t + 1) * TILE > piece.width;
+      const bool is_in_band = piece.band_covers(STRIP, t * TILE - 31 * STEP, (t + 1) * TILE);
+      if (!is_in_band || starts_freely || (meets_end && piece.width % STEP != 0)) return Masked::CELLS;
+      return t * STEPS < 31 || meets_end ? Masked::CHUNKS : Masked::NOTHING;
+    }
+
+    template <Masked MASKED> DEVICE void solve(Front& front, int t) const {
       const int first = t * STEPS - lane();
-      const auto columns_from = [&](int chunk) { return MASKED ? cells_in(chunk) : STEP; };
+      const auto columns_from = [&](int chunk) { return MASKED == Masked::NOTHING ? STEP : cells_in(chunk); };
       Chunk next[ROWS];
       const auto load = [&](int chunk) {
 #pragma unroll
@@ -150,17 +168,17 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 #pragma unroll
           for (int c = 0; c < STEP; c++) {
             T east = front.west[r];
-            if constexpr (MASKED && Rule::HAS_BAND) {
+            if constexpr (MASKED == Masked::CELLS && Rule::HAS_BAND) {
               if (r == 0 && starts_freely && lane() == 0) east = Rule::outside();
             }
             T cell = Rule::cell(cells[r].at[c], north_west, north.at[c], east);
-            if constexpr (MASKED && Rule::HAS_BAND) {
+            if constexpr (MASKED == Masked::CELLS && Rule::HAS_BAND) {
               const int column = (first + q) * STEP + c;
               if (!piece.in_band(lane() * ROWS + r, column)) cell = east = Rule::outside();
             }
             cells[r].at[c] = cell;
             north_west = north.at[c];
-            if (c < columns) front.west[r] = east;
+            if (MASKED != Masked::CELLS || c < columns) front.west[r] = east;
           }
           staged(r, lane(), first + q) = north = cells[r];
         }
@@ -186,17 +204,25 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
       if (column == piece.width - 1) *piece.next_corner = edge;
     }
 
-    // Eight threads serve each lane of the compute warp, one for each chunk of a tile.
+    // Eight threads serve a lane of the compute warp at a time, one for each chunk of a tile.
+    template <class Serve> DEVICE void for_each_owner(int tile, Serve serve) const {
+      const int mover = threadIdx.x - 32 * FIRST_MOVER;
+#pragma unroll 1
+      for (int owner = mover / STEPS; owner < 32; owner += 32 * MOVERS / STEPS) {
+        serve(owner, (tile - owner / STEPS) * STEPS + mover % STEPS);
+      }
+    }
+
     DEVICE void move(int t) const {
-      const int mover = threadIdx.x - 32 * FIRST_MOVER, owner = mover / STEPS;
-      const int chunk = (t - owner / STEPS) * STEPS + mover % STEPS;
       const auto store = [](const auto& staged, auto& cells) { cells = staged; };
       const auto load = [](auto& staged, const auto& cells) { copy_async<sizeof staged>(&staged, &cells); };
-      if (inputs.tables.first) pair_up(inputs.tables, owner, chunk - 2 * STEPS, store);
-      pair_up(inputs.matrices, owner, chunk + 2 * STEPS, load);
+      for_each_owner(t, [&](int owner, int chunk) {
+        if (inputs.tables.first) pair_up(inputs.tables, owner, chunk - 2 * STEPS, store);
+        pair_up(inputs.matrices, owner, chunk + 2 * STEPS, load);
+      });
       commit_copies();
       await_copies<1>();
-      if (inputs.refusals) check(owner, chunk + STEPS);
+      if (inputs.refusals) for_each_owner(t + 1, [&](int owner, int chunk) { check(owner, chunk); });
     }
 
     // How many cells of a chunk are in the piece, or STEP or more.

@@ -390,10 +390,16 @@ impl KernelFamily {
 
     pub fn warps(&self, config: KernelConfig) -> usize {
         match self.walker {
-            WalkerKind::Matrix => 11,
+            WalkerKind::Matrix => 7,
             WalkerKind::Elements => 4,
             _ => 1 + usize::from(config.has_io_warp),
         }
+    }
+
+    /// How many blocks must find registers on one multiprocessor. A matrix's block has only one warp that computes,
+    /// so a stack of them needs two to keep up with memory. Three would spill registers.
+    pub fn sharers(&self, config: KernelConfig) -> usize {
+        if self.walker == WalkerKind::Matrix && config.rows <= 4 { 2 } else { 1 }
     }
 
     /// The groups of rows in a strip, each a step behind the one above it.
@@ -468,8 +474,9 @@ impl KernelFamily {
                 WalkerKind::Elements => runs_on("ElementParams"),
                 _ => format!(
                     "static_assert(sizeof(Shared<{walker}>) == {});\n\
-                     KERNEL({entry}, {threads}, ChainParams<Rule>) {{ run_schedule<{walker}>(params); }}\n",
-                    self.shared_bytes(config)
+                     KERNEL({entry}, {}, ChainParams<Rule>) {{ run_schedule<{walker}>(params); }}\n",
+                    self.shared_bytes(config),
+                    threads * self.sharers(config)
                 ),
             };
         }

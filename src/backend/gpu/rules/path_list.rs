@@ -6,11 +6,11 @@ use ndarray::Ix3;
 
 use crate::backend::gpu::elements::as_stack;
 use crate::backend::gpu::kernel::no_kernel_fits;
-use crate::backend::gpu::kernel_table::{PATH, PATH_LIST};
+use crate::backend::gpu::kernel_table::{KernelFamily, PATH, PATH_LIST};
 use crate::backend::gpu::params::{MatrixInputs, PATH_TRACEBACK_CELLS, PathEnd, PathListInputs, Strided};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::launch::{ChainLaunch, extent_of};
-use crate::backend::gpu::schedule::tiling::Tiling;
+use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::error::Result;
 use crate::grid::{Band, ComputedBorders, GpuView, GpuViewMut, Monitor, Rect, SaveMode, Sweep, try_collect};
 use crate::rules::float::{Float, nearest};
@@ -65,8 +65,8 @@ pub(crate) fn cheapest_paths<T: Float>(
         budget: 0,
         monitor,
     }));
-    let tiling = Tiling::choose(queue, &[PATH[T::PRECISION]], extent_of(&sweeps), |_| Some(0))?;
-    let launch = ChainLaunch::prepare(queue, &sweeps, tiling.ok_or_else(no_kernel_fits)?, false)?;
+    let tiling = tiling_for(queue, PATH[T::PRECISION], extent_of(&sweeps))?;
+    let launch = ChainLaunch::prepare(queue, &sweeps, tiling, false)?;
     let [before, after] = PATH_LIST[T::PRECISION];
     let (before, after) =
         (queue.load_kernel(before, 0)?, queue.load_kernel(after, PATH_TRACEBACK_CELLS * size_of::<T>())?);
@@ -105,6 +105,18 @@ pub(crate) fn cheapest_paths<T: Float>(
         FoundPath { value: nearest(end.value), cells, is_refused: end.is_refused != 0 }
     };
     try_collect(ends.into_iter().zip(grids).enumerate().map(found))
+}
+
+/// A stack is fastest in the tallest strips whose blocks can share a multiprocessor, if its matrices fill them.
+fn tiling_for(queue: &mut Queue, family: KernelFamily, extent: Extent) -> Result<Tiling> {
+    let tiling = if extent.rectangles == 1 {
+        Tiling::choose(queue, &[family], extent, |_| Some(0))?
+    } else {
+        let kernels = queue.load_kernels(family, |config| (family.sharers(config) > 1).then_some(0))?;
+        let kernel = kernels.iter().find(|kernel| kernel.strip_rows() >= extent.height).or(kernels.last());
+        Tiling::among(queue, kernel.map_or(&[], std::slice::from_ref), extent)
+    };
+    tiling.ok_or_else(no_kernel_fits)
 }
 
 /// `steps` lead back from the `last` cell, as `kernels/path_list.cu` numbers them.

@@ -152,6 +152,10 @@ impl Model {
             Some(blocks) => vec![blocks.min(most)],
             // A compute warp that never waits starves any other on its scheduler, and the whole chain keeps that one's pace.
             None if kernel.config.has_io_warp => vec![layer.min(most)],
+            // One matrix's chain is slower for sharing multiprocessors, but the matrices of a stack wait for nothing.
+            None if kernel.family.walker == WalkerKind::Matrix => {
+                vec![if self.extent.rectangles > 1 { most } else { layer.min(most) }]
+            }
             // Two tall ones fill a scheduler. With a third, long DTW falls from 6.2 Tcell/s to 5.3.
             None if kernel.config.rows >= 32 => vec![layer.min(most), (2 * layer).min(most)],
             None => (layer..most).step_by(layer).chain([most]).collect(),
