@@ -11,8 +11,8 @@ use crate::grid::{Around, ComputedBorders, Rect, TableSink, try_reserve};
 
 /// A table whose cells come from a closure. They may be of any type: tuples, enums or big integers.
 ///
-/// It runs on the CPU's chain of threads, one cell at a time on each. [`Backend::Gpu`] refuses it, since only a
-/// [`Formula`](crate::Formula) can be compiled for a GPU. A panic in a closure stops the threads and reaches the caller.
+/// It runs on the CPU's chain of threads, one cell at a time on each. [`Backend::Gpu`](crate::Backend::Gpu) refuses
+/// it, since only a [`Formula`](crate::Formula) can be compiled for a GPU. A panic in a closure stops the threads and reaches the caller.
 /// The closures must not wait on rayon, whose threads may all be waiting for them.
 ///
 /// ```

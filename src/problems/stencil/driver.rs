@@ -15,7 +15,7 @@ const ROUND: u64 = 4;
 const USUAL_SWEEPS: u64 = 32;
 const SLAB_BYTES: usize = 8 << 20;
 
-/// The answer to an [`Eikonal`] or a [`Reconstruct`].
+/// The answer to an [`Eikonal`](crate::Eikonal) or a [`Reconstruct`](crate::Reconstruct).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settled<T> {

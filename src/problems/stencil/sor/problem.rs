@@ -68,7 +68,7 @@ pub struct Relaxed<T> {
 
 impl<'a, T: Real> Sor<'a, T> {
     /// `start` holds the boundary in its outer ring, and the first guess inside. Keeps no table, which suits
-    /// [`Solver::solve_in_bands`].
+    /// [`Solver::solve_in_bands`](crate::Solver::solve_in_bands).
     pub fn new(start: ArrayView2<'a, T>) -> Self {
         Self {
             start,
