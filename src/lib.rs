@@ -61,8 +61,8 @@ pub use grid::{Around, Progress};
 /// The version of ndarray whose arrays this crate takes and gives.
 pub use ndarray;
 pub use problems::align::{
-    Aligner, Alignment, GeneticCode, Hit, HitScore, KarlinAltschul, Place, Role, Score, Search, Strand,
-    Strands, Thresholds,
+    Aligner, Alignment, Criteria, GapCost, GeneticCode, Hit, HitScore, Interpretation, KarlinAltschul, Place,
+    Plan, Preset, Recipe, Role, Score, Search, Strand, Strands, Task, Thresholds, Wording,
 };
 pub use problems::custom::Custom;
 pub use problems::dtw::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
@@ -74,7 +74,9 @@ pub use problems::pixel::Pixel;
 pub use problems::route::Route;
 pub use problems::solver::{Problem, Solver};
 pub use problems::stencil::{Connectivity, Eikonal, Reconstruct, Relaxed, Settled, Sor};
-pub use rules::align::{Alphabet, Cigar, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement};
+pub use rules::align::{
+    Alphabet, Cigar, Composition, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement,
+};
 pub use runtime::{Backend, GpuStats, Options, Stats};
 
 #[cfg(doctest)]

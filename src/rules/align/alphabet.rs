@@ -57,17 +57,16 @@ impl Alphabet {
     /// assert_eq!(Alphabet::settled_by(b"GAVSTA"), None);
     /// ```
     pub fn settled_by(letters: &[u8]) -> Option<Self> {
-        let composition = Composition::of(letters);
-        composition.is_conclusive().then(|| composition.likelier())
+        Composition::of(letters).settled()
     }
 
     /// Whether a byte helps to tell DNA from protein: `*`, or any letter but `N` and `X`, which mask long runs.
-    pub fn is_informative(letter: u8) -> bool {
+    pub const fn is_informative(letter: u8) -> bool {
         matches!(letter.to_ascii_uppercase(), b'A'..=b'M' | b'O'..=b'W' | b'Y' | b'Z' | b'*')
     }
 
     /// The one spelling of all the bytes that count as the same letter.
-    pub(crate) fn fold(self, letter: u8) -> u8 {
+    pub(crate) const fn fold(self, letter: u8) -> u8 {
         match (self, letter.to_ascii_uppercase()) {
             (Self::Text, _) => letter,
             (Self::Dna, b'U') => b'T',
@@ -104,47 +103,88 @@ impl fmt::Display for Alphabet {
     }
 }
 
-/// The first informative letters of a sequence, counted by what they would be in DNA.
-#[derive(Default)]
-struct Composition {
-    bases: usize,
-    codes: usize,
-    others: usize,
+/// The first [informative](Alphabet::is_informative) letters of some sequences, counted by what they would be in DNA.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Composition {
+    /// Of `A`, `C`, `G` and `T`, of ambiguity codes, and of other letters.
+    counts: [usize; 6],
 }
 
 impl Composition {
     /// Fewer than 1 in 100 peptides this long lack all of `EFILPQ`, the amino acids that are no IUPAC code.
     const LONG_PEPTIDE: usize = 12;
 
-    fn of(letters: &[u8]) -> Self {
-        let mut counts = Self::default();
-        let informative = letters.iter().filter(|&&letter| Alphabet::is_informative(letter));
-        for &letter in informative.take(Alphabet::SAMPLE_LETTERS) {
-            match bases_of(Alphabet::Dna.fold(letter)).len() {
-                0 => counts.others += 1,
-                1 => counts.bases += 1,
-                _ => counts.codes += 1,
-            }
+    /// Each byte's place among the counts. One that is not informative has a place beyond them.
+    const PLACES: [u8; 256] = {
+        let (mut places, mut byte) = ([0; 256], 0);
+        while byte < places.len() {
+            places[byte] = match bases_of(Alphabet::Dna.fold(byte as u8)) {
+                _ if !Alphabet::is_informative(byte as u8) => u8::MAX,
+                b"A" => 0,
+                b"C" => 1,
+                b"G" => 2,
+                b"T" => 3,
+                [_, ..] => 4,
+                [] => 5,
+            };
+            byte += 1;
         }
-        counts
+        places
+    };
+
+    /// Counts these letters too, until it [is full](Self::is_full).
+    pub fn add(&mut self, letters: &[u8]) {
+        let places = letters.iter().map(|&letter| Self::PLACES[usize::from(letter)]);
+        for place in places.filter(|&place| place != u8::MAX).take(Alphabet::SAMPLE_LETTERS - self.letters())
+        {
+            self.counts[usize::from(place)] += 1;
+        }
+    }
+
+    /// Whether it has counted [all that it will](Alphabet::SAMPLE_LETTERS).
+    pub fn is_full(&self) -> bool {
+        self.letters() == Alphabet::SAMPLE_LETTERS
+    }
+
+    fn of(letters: &[u8]) -> Self {
+        let mut composition = Self::default();
+        composition.add(letters);
+        composition
+    }
+
+    pub(crate) fn letters(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
+    pub(crate) fn bases(&self) -> usize {
+        self.counts[..4].iter().sum()
+    }
+
+    pub(crate) fn has_every_base(&self) -> bool {
+        !self.counts[..4].contains(&0)
+    }
+
+    /// The likelier alphabet, unless the letters could well be either.
+    pub(crate) fn settled(&self) -> Option<Alphabet> {
+        self.is_conclusive().then(|| self.likelier())
     }
 
     fn likelier(&self) -> Alphabet {
-        let Self { bases, codes, others } = *self;
+        let (bases, [.., codes, others]) = (self.bases(), self.counts);
         // Among so many bases, other letters are faults in DNA, and worth an error.
         let is_dna = bases >= 9 * (codes + others) || (others == 0 && bases >= codes);
         if is_dna { Alphabet::Dna } else { Alphabet::Protein }
     }
 
     fn is_conclusive(&self) -> bool {
-        let Self { bases, codes, others } = *self;
+        let (bases, [.., codes, others]) = (self.bases(), self.counts);
         let by_length = if bases + codes < Self::LONG_PEPTIDE { Alphabet::Protein } else { Alphabet::Dna };
         others > 0 || (bases > 0 && bases >= 3 * codes) || by_length == self.likelier()
     }
 }
 
 /// The bases that a folded letter of DNA may be. `N` and `X` say nothing of their base, and have none.
-pub(crate) fn bases_of(letter: u8) -> &'static [u8] {
+pub(crate) const fn bases_of(letter: u8) -> &'static [u8] {
     match letter {
         b'A' => b"A",
         b'C' => b"C",

@@ -13,7 +13,7 @@ mod traced;
 
 pub(crate) use self::affine::*;
 pub(crate) use self::alphabet::*;
-pub use self::alphabet::{Alphabet, reverse_complement};
+pub use self::alphabet::{Alphabet, Composition, reverse_complement};
 pub(crate) use self::batch::*;
 pub use self::cigar::{Cigar, Operation, Run};
 pub(crate) use self::gaps::{GapCosts, with_pieces};

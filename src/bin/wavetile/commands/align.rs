@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::slice;
 
 use anyhow::{Result, bail, ensure};
-use wavetile::{Aligner, Alphabet, GeneticCode, Mode, Solver, Strands, Thresholds};
+use wavetile::{Aligner, Alphabet, Mode, Recipe, Solver, Strands, Task, Thresholds};
 
-use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults, name_records};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, name_records};
 use super::searches::{Detail, Lines, Searches};
 use crate::choice::one_of;
 use crate::formats::hits::{Answer, Hit};
-use crate::formats::sequences::{MODES, Record, Setup, Source, StrandCheck, Translate};
+use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
 use crate::plot;
 use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
@@ -37,9 +37,9 @@ pub struct Args {
     /// The same; every query is aligned with every target
     target: PathBuf,
 
-    /// Which ends may stay unaligned at no cost
-    #[arg(long, default_value = "global", default_value_ifs = mode_defaults(), value_parser = one_of(MODES))]
-    mode: Mode,
+    /// Which ends may stay unaligned at no cost [default: global]
+    #[arg(long, value_parser = one_of(MODES))]
+    mode: Option<Mode>,
 
     /// Align the i-th query with the i-th target only
     #[arg(long)]
@@ -58,14 +58,9 @@ pub fn run(args: &Args) -> Result<()> {
     let origins = args.pipeline.origins(args.query.as_deref(), &args.target);
     let inputs = args.pipeline.inputs(&origins);
     let plot = args.plot.as_deref().map(|plot| OutputFile::create(plot, &inputs)).transpose()?;
-    let setup = Setup {
-        mode: args.mode,
-        dna_strands: Strands::Forward,
-        translate: Translate::Never,
-        code: GeneticCode::STANDARD,
-    };
+    let recipe = Recipe { task: Task::Align, mode: args.mode, ..Recipe::default() };
     let (mut pipeline, mut queries, mut targets) =
-        Pipeline::start(&args.pipeline, setup, origins, args.paired)?;
+        Pipeline::start(&args.pipeline, recipe, origins, args.paired)?;
     // Each target stands alone.
     let thresholds = pipeline.criteria.map(|criteria| criteria.with(pipeline.writer.meaning.statistics));
     queries.fetch()?;
@@ -81,7 +76,9 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let is_dna = pipeline.aligner.scoring().alphabet() == Alphabet::Dna;
-    let strand_check = (is_dna && args.pipeline.scoring.strand.is_none()).then(StrandCheck::new);
+    let is_forward_by_default =
+        args.pipeline.scoring.strand.is_none() && pipeline.aligner.tried_strands() == Strands::Forward;
+    let strand_check = (is_dna && is_forward_by_default).then(StrandCheck::new);
     let mut run = AlignRun { args, pipeline, thresholds, plot, strand_check };
     if args.paired {
         run.align_paired(&mut queries, &mut targets)?;

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use clap::builder::{ArgPredicate, OsStr};
-use wavetile::{Aligner, Mode, Scoring, Side, Strands};
+use wavetile::{Aligner, Criteria, Plan, Recipe, Side, Strands};
 
-use super::thresholds::{Criteria, ThresholdArgs};
+use super::thresholds::ThresholdArgs;
 use crate::formats::hits::{Form, HitFormat, HitWriter, Meaning, ReadGroup};
-use crate::formats::sequences::{Opened, Origin, Reading, Record, ScoringArgs, Setup, Shard, Source, preset};
+use crate::formats::sequences::{Opened, Origin, Reading, Record, ScoringArgs, Shard, Source, open};
 use crate::process::exit::UsageError;
 use crate::process::files::{OutputFile, validate_inputs};
 use crate::session::{Session, SolveArgs};
@@ -90,11 +89,6 @@ impl PipelineArgs {
     }
 }
 
-/// The default `--mode` under the options that change it, as clap takes them.
-pub fn mode_defaults() -> Vec<(&'static str, ArgPredicate, OsStr)> {
-    [vec![("max_edits", ArgPredicate::IsPresent, "infix".into())], preset::defaults("mode")].concat()
-}
-
 /// Papers print primers in groups of letters.
 fn parse_letters(text: &str) -> Result<String, &'static str> {
     let letters = String::from_iter(text.split_whitespace());
@@ -144,32 +138,33 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// The pipeline, its queries and its targets. `paired` targets are sharded along with their queries.
+    /// The pipeline, its queries and its targets. The `recipe` holds the command's own options, and `paired` targets
+    /// are sharded along with their queries.
     pub fn start(
         args: &PipelineArgs,
-        setup: Setup,
+        recipe: Recipe,
         origins: [Origin; 2],
         paired: bool,
     ) -> Result<(Self, Source, Source)> {
         let form = args.form()?;
         validate_inputs(&args.inputs(&origins))?;
         let out = OutputFile::create(&args.output, &args.inputs(&origins))?;
-        let Opened { aligner, inputs: [queries, targets], translation } =
-            args.scoring.open(setup, origins)?;
-        let aligner = if args.every_cell { aligner.every_cell() } else { aligner };
-        let (format, translated) = (form.format, translation.map(|(side, _)| side));
-        let criteria = args.thresholds.criteria(args.scoring.max_edits, format, &aligner)?;
-        let statistics = (setup.mode == Mode::Local).then(|| aligner.scoring().statistics().ok()).flatten();
-        let statistics =
-            statistics.map(|statistics| translated.map_or(statistics, |side| statistics.translating(side)));
-        let meaning = Meaning { has_distances: args.scoring.has_unit_costs(), statistics, translation };
-        let writer = HitWriter::new(form, &aligner, meaning, out)?;
+        let recipe = args.thresholds.add_to(Recipe { every_cell: args.every_cell, ..recipe });
+        let Opened { inputs: [queries, targets], interpretation, plan } =
+            open(&args.scoring.add_to(recipe)?, origins)?;
+        let Plan { translation, statistics, has_distances, mut criteria, .. } = plan;
+        if let Some(Criteria { evalue, .. }) = &mut criteria {
+            *evalue = evalue.or(form.cut);
+        }
+        let (format, meaning) = (form.format, Meaning { has_distances, statistics, translation });
+        let writer = HitWriter::new(form, &plan.aligner, meaning, out)?;
 
         // Parsing begins first, so that it overlaps the start of a GPU.
         let (limits, shard) = (Limits::new(args.solve.memory), args.shard.unwrap_or(Shard::WHOLE));
         let reading = |side, shard| Reading {
-            scoring: if translated == Some(side) { Scoring::dna(0, 0) } else { aligner.scoring().clone() },
-            is_alphabet_detected: args.scoring.is_alphabet_detected(),
+            scoring: plan.reader_of(side),
+            interpretation,
+            side,
             shard,
             chunk_bytes: limits.chunk_bytes,
         };
@@ -177,7 +172,7 @@ impl Pipeline {
         let targets =
             Source::start(targets, reading(Side::Target, if paired { shard } else { Shard::WHOLE }))?;
         let session = Session::start(&args.solve)?;
-        Ok((Self { session, aligner, limits, criteria, format, writer }, queries, targets))
+        Ok((Self { session, aligner: plan.aligner, limits, criteria, format, writer }, queries, targets))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -4,15 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavetile::{Alphabet, GeneticCode, Mode, Search, Solver, Strands};
+use wavetile::{Alphabet, GeneticCode, Mode, Recipe, Search, Solver, Task};
 
-use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters, mode_defaults};
+use super::pipeline::{Pipeline, PipelineArgs, count_cells, letters};
 use super::searches::{Detail, Lines, Searches};
 use crate::choice::one_of;
 use crate::formats::hits::HitFormat;
-use crate::formats::sequences::{MODES, Record, Setup, Source, Translate};
+use crate::formats::sequences::{MODES, Record, Source};
 
-const DEFAULT_TOP: usize = 10;
 /// A read's best windows take as much memory as so many results.
 const RESULTS_FOR_PLACES: usize = 32;
 /// A target that `--top` leaves out is worth a note up to this e-value.
@@ -42,10 +41,9 @@ pub struct Args {
     #[arg(long, value_name = "K")]
     top: Option<NonZeroUsize>,
 
-    /// Which ends may stay unaligned at no cost; --edit makes the default infix
-    #[arg(long, default_value = "local", default_value_if("edit", "true", "infix"), value_parser = one_of(MODES))]
-    #[arg(default_value_ifs = mode_defaults())]
-    mode: Mode,
+    /// Which ends may stay unaligned at no cost; --edit makes the default infix [default: local]
+    #[arg(long, value_parser = one_of(MODES))]
+    mode: Option<Mode>,
 
     /// NCBI's number of the code by which DNA is translated, when the other input is protein [default: 1]
     #[arg(long, value_name = "N", value_parser = parse_genetic_code)]
@@ -56,14 +54,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let setup = Setup {
-        mode: args.mode,
-        dna_strands: Strands::Both,
-        translate: if args.genetic_code.is_some() { Translate::Always } else { Translate::IfCertain },
-        code: args.genetic_code.unwrap_or(GeneticCode::STANDARD),
-    };
+    let recipe =
+        Recipe { task: Task::Search, mode: args.mode, genetic_code: args.genetic_code, ..Recipe::default() };
     let origins = args.pipeline.origins(args.queries.as_deref(), &args.database);
-    let (pipeline, mut queries, database) = Pipeline::start(&args.pipeline, setup, origins, false)?;
+    let (pipeline, mut queries, database) = Pipeline::start(&args.pipeline, recipe, origins, false)?;
     let mut run = SearchRun::new(args, pipeline, database);
     let round = run.plan_rounds(&mut queries)?;
     if run.pipeline.criteria.is_some_and(|criteria| criteria.evalue.is_some()) {
@@ -117,7 +111,7 @@ impl SearchRun {
             _ => Lines::Hits,
         };
         let has_qualities = is_dna && (format.is_sam() || format == HitFormat::Paf);
-        let top = args.top.map_or(DEFAULT_TOP, NonZeroUsize::get);
+        let top = args.top.map_or(Recipe::DEFAULT_TOP, NonZeroUsize::get);
         Self {
             pipeline,
             database,

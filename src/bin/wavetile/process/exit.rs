@@ -18,7 +18,7 @@ pub const INTERRUPTED: u8 = 130;
 #[error("{0}")]
 pub struct UsageError(pub String);
 
-/// A solver's options all come from the command line, so one that it refuses is bad usage.
+/// Options all come from the command line, so one that the library refuses is bad usage.
 pub fn blame_options(error: wavetile::Error) -> anyhow::Error {
     match error {
         wavetile::Error::Invalid { .. } => UsageError(error.to_string()).into(),

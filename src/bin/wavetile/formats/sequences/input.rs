@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use wavetile::{Alphabet, Scoring};
+use wavetile::{Alphabet, Composition, Interpretation, Scoring, Side};
 
 use super::reader::{Comments, Reader, describe_start, place};
 use super::record::RecordBuf;
@@ -15,15 +15,13 @@ use crate::process::printable::printable;
 
 /// Empty and masked records add nothing to a sample, but take memory.
 const MAX_SAMPLE_BYTES: usize = 64 << 20;
-/// One record of a protein file is taken for DNA only from this length on.
-const SHORTEST_DNA_AMONG_PROTEINS: usize = 40;
 
 /// Which records of a file are wanted, and how they are checked and grouped.
 #[derive(Clone)]
 pub struct Reading {
     pub scoring: Scoring,
-    /// Whether the alphabet comes from the first letters, and not from an option.
-    pub is_alphabet_detected: bool,
+    pub interpretation: Interpretation,
+    pub side: Side,
     pub shard: Shard,
     pub chunk_bytes: usize,
 }
@@ -43,6 +41,11 @@ impl Origin {
             Self::Typed(_) => None,
         }
     }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        self.path().map_or_else(|| "--query".into(), display_name)
+    }
 }
 
 pub struct Input {
@@ -59,12 +62,13 @@ pub struct Input {
 impl Input {
     /// Without an `alphabet`, the file is DNA or protein.
     pub fn open(origin: Origin, alphabet: Option<Alphabet>) -> Result<Self> {
-        let (name, text, bare_name): (_, Stream, _) = match &origin {
-            Origin::File(path) => (display_name(path), open_text(path)?, bare_name(path)),
+        let name = origin.name();
+        let (text, bare_name): (Stream, _) = match &origin {
+            Origin::File(path) => (open_text(path)?, bare_name(path)),
             Origin::Typed(sequences) => {
                 let fasta =
                     String::from_iter(sequences.iter().map(|letters| format!(">{letters}\n{letters}\n")));
-                ("--query".into(), Box::new(Cursor::new(fasta)), String::new())
+                (Box::new(Cursor::new(fasta)), String::new())
             }
         };
         let comments =
@@ -79,14 +83,13 @@ impl Input {
     }
 
     /// The first letters that tell DNA from protein. It takes no record out of the stream.
-    pub fn sample(&mut self) -> Result<Vec<u8>> {
-        let (mut sample, mut record, mut bytes) = (Vec::new(), RecordBuf::default(), 0);
-        while sample.len() < Alphabet::SAMPLE_LETTERS
+    pub fn sample(&mut self) -> Result<Composition> {
+        let (mut sample, mut record, mut bytes) = (Composition::default(), RecordBuf::default(), 0);
+        while !sample.is_full()
             && bytes < MAX_SAMPLE_BYTES
             && self.reader.read(&mut record).with_context(|| self.name.clone())?
         {
-            let informative = record.letters.iter().filter(|&&letter| Alphabet::is_informative(letter));
-            sample.extend(informative.take(Alphabet::SAMPLE_LETTERS - sample.len()));
+            sample.add(&record.letters);
             bytes += record.bytes();
             self.sampled.push_back(std::mem::take(&mut record));
         }
@@ -109,7 +112,7 @@ impl Input {
 }
 
 /// Drops a record's gap characters, and refuses anything else that does not suit the scoring.
-fn prepare(record: &mut RecordBuf, Reading { scoring, is_alphabet_detected, .. }: &Reading) -> Result<()> {
+fn prepare(record: &mut RecordBuf, Reading { scoring, interpretation, side, .. }: &Reading) -> Result<()> {
     let RecordBuf { letters, qualities, .. } = record;
     // Neither DNA nor protein has a gap among its letters, so a record without any is scanned only once.
     if scoring.first_invalid(letters).is_some() {
@@ -126,18 +129,10 @@ fn prepare(record: &mut RecordBuf, Reading { scoring, is_alphabet_detected, .. }
         letters.retain(|letter| !is_gap(letter));
     }
     ensure!(
-        !(*is_alphabet_detected && scoring.alphabet() == Alphabet::Protein && is_unmistakably_dna(letters)),
+        !interpretation.is_dna_among_proteins(*side, letters),
         "it is DNA among proteins; remove it, or give --alphabet protein to read it as one"
     );
     Ok(())
-}
-
-/// Repeats of alanine, glycine and threonine are real proteins, so this asks for all four bases and nothing else.
-fn is_unmistakably_dna(letters: &[u8]) -> bool {
-    let upper = || letters.iter().map(u8::to_ascii_uppercase);
-    letters.len() >= SHORTEST_DNA_AMONG_PROTEINS
-        && upper().all(|letter| b"ACGTUN".contains(&letter))
-        && [&b"A"[..], b"C", b"G", b"TU"].iter().all(|base| upper().any(|letter| base.contains(&letter)))
 }
 
 /// What is wrong with a letter, and the likely remedy.

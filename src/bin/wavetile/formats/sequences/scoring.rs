@@ -1,16 +1,16 @@
-//! The options that define an alignment, and how they and the inputs settle what they leave open.
+//! The options that define an alignment, and the opening of the inputs that settle the rest.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use wavetile::{Aligner, Alphabet, Gap, GeneticCode, Matrix, Mode, Scoring, Side, Strands};
+use anyhow::{Context, Result, ensure};
+use wavetile::{Alphabet, GapCost, Interpretation, Matrix, Mode, Plan, Preset, Recipe, Strands};
 
-use super::detect::{Translate, detect_alphabet};
+use super::flags::Flags;
 use super::input::{Input, Origin};
 use super::preset;
 use crate::choice::{Choice, OrAuto, one_of};
-use crate::process::exit::UsageError;
+use crate::process::exit::blame_options;
 use crate::process::files::{display_name, is_standard_stream, open_text};
 
 /// Far more than a matrix of all 256 bytes needs.
@@ -44,159 +44,88 @@ const STRANDS: &[Choice<Strands>] = &[
 #[command(next_help_heading = "Scoring")]
 pub struct ScoringArgs {
     /// A named set of options for DNA; any that you give as well wins
-    #[arg(long, value_name = "NAME", value_parser = preset::choices(), conflicts_with_all = ["matrix", "edit"])]
-    preset: Option<String>,
+    #[arg(long, value_name = "NAME", value_parser = preset::parser())]
+    preset: Option<Preset>,
 
     /// The score of two equal letters [default: 2; for protein, BLOSUM62]
     #[arg(long = "match", value_name = "N", allow_negative_numbers = true)]
-    #[arg(default_value_ifs = preset::defaults("matched"))]
     matched: Option<i32>,
 
     /// The score of two unequal letters, with its sign [default: -3]
     #[arg(long = "mismatch", value_name = "N", allow_negative_numbers = true, value_parser = parse_mismatch)]
-    #[arg(default_value_ifs = preset::defaults("mismatched"))]
     mismatched: Option<i32>,
 
     /// BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL, or a file in NCBI's layout
-    #[arg(long, value_name = "NAME|FILE", conflicts_with_all = ["matched", "mismatched"])]
+    #[arg(long, value_name = "NAME|FILE")]
     pub matrix: Option<PathBuf>,
 
     /// A gap of k letters costs open + k * extend, as in BLAST and minimap2, so 11/1 is parasail's and
     /// Biopython's 12/1. With two of each, a gap costs the lesser [default: 5; for protein, 11]
     #[arg(long, value_name = "N[,N]", allow_negative_numbers = true, value_parser = parse_gap_costs)]
-    #[arg(default_value_ifs = preset::defaults("gap_open"))]
-    gap_open: Option<GapCosts>,
+    gap_open: Option<GapCost>,
 
     /// The cost of each letter of a gap [default: 2; for protein, 1]
     #[arg(long, value_name = "N[,N]", allow_negative_numbers = true, value_parser = parse_gap_costs)]
-    #[arg(default_value_ifs = preset::defaults("gap_extend"))]
-    gap_extend: Option<GapCosts>,
+    gap_extend: Option<GapCost>,
 
     /// Edit distance: each substitution and each letter of a gap costs 1; for --mode global or infix
-    #[arg(long, conflicts_with_all = ["matched", "mismatched", "matrix", "gap_open", "gap_extend"])]
+    #[arg(long)]
     edit: bool,
 
     /// Report every hit within K edits. It implies --edit and --mode infix; an N in the query matches any base, and
     /// one in the target none
     #[arg(long, value_name = "K", help_heading = "Thresholds", group = "threshold")]
-    #[arg(conflicts_with_all = ["preset", "matched", "mismatched", "matrix", "gap_open", "gap_extend"])]
-    pub max_edits: Option<u32>,
+    max_edits: Option<u32>,
 
     /// How letters are read
     #[arg(long, default_value = "auto", value_parser = one_of(ALPHABETS))]
     alphabet: OrAuto<Alphabet>,
 
     /// The strands of the query to try; DNA only [default: forward for align, both for search]
-    #[arg(long, value_parser = one_of(STRANDS), default_value_ifs = preset::defaults("strand"))]
+    #[arg(long, value_parser = one_of(STRANDS))]
     pub strand: Option<Strands>,
 }
 
-/// That of the first piece, and perhaps of a second.
-type GapCosts = (i32, Option<i32>);
-
-/// What a command asks of its scoring.
-#[derive(Clone, Copy)]
-pub struct Setup {
-    pub mode: Mode,
-    /// Unless `--strand` is given.
-    pub dna_strands: Strands,
-    pub translate: Translate,
-    pub code: GeneticCode,
-}
-
-/// An aligner, the queries and targets that it is for, and which of them it needs translated.
-pub struct Opened {
-    pub aligner: Aligner,
-    pub inputs: [Input; 2],
-    pub translation: Option<(Side, GeneticCode)>,
-}
-
 impl ScoringArgs {
-    /// Whether no option names the alphabet, so that the inputs must.
-    pub fn is_alphabet_detected(&self) -> bool {
-        self.alphabet.is_none() && self.matrix.is_none()
-    }
-
-    pub fn has_unit_costs(&self) -> bool {
-        self.edit || self.max_edits.is_some()
-    }
-
-    pub fn open(
-        &self,
-        Setup { mode, dna_strands, translate, code }: Setup,
-        [query, target]: [Origin; 2],
-    ) -> Result<Opened> {
-        ensure!(
-            !self.has_unit_costs() || matches!(mode, Mode::Global | Mode::Infix),
-            UsageError(format!(
-                "in {mode} mode the empty alignment has no edits, so {} needs --mode global or infix",
-                if self.edit { "--edit" } else { "--max-edits" }
-            ))
-        );
+    /// Puts these options into a `recipe`.
+    pub fn add_to(&self, recipe: Recipe) -> Result<Recipe> {
+        let Self {
+            preset, matched, mismatched, gap_open, gap_extend, edit, max_edits, alphabet, strand, ..
+        } = *self;
         let matrix = self.matrix.as_deref().map(load_matrix).transpose()?;
-        let named = matrix.as_ref().map(Matrix::alphabet).or(self.alphabet);
-        let mut inputs = [Input::open(query, named)?, Input::open(target, named)?];
-        let (alphabet, translated) = match named {
-            Some(named) if self.alphabet.is_some() || named != Alphabet::Protein => {
-                ensure!(
-                    translate != Translate::Always,
-                    UsageError("--genetic-code needs a --matrix for protein, and no --alphabet".into())
-                );
-                (named, None)
-            }
-            _ => detect_alphabet(&mut inputs, named.is_some(), translate)?,
-        };
-        let scoring = matrix
-            .map_or_else(|| self.scoring_without_matrix(alphabet), |matrix| Ok(Scoring::matrix(matrix)))?;
-        ensure!(
-            self.alphabet.is_none_or(|wanted| wanted == alphabet),
-            UsageError(format!("the letters of --matrix make it {alphabet}, which --alphabet contradicts"))
-        );
-        ensure!(
-            self.preset.is_none() || alphabet == Alphabet::Dna,
-            UsageError(format!(
-                "--preset is for DNA, and the sequences are scored as {alphabet}; leave it out"
-            ))
-        );
-        ensure!(
-            self.strand.is_none() || translated.is_none(),
-            UsageError("a translated search tries all six frames; leave out --strand".into())
-        );
-        let strands =
-            self.strand.unwrap_or(if alphabet == Alphabet::Dna { dna_strands } else { Strands::Forward });
-        ensure!(
-            strands == Strands::Forward || alphabet == Alphabet::Dna,
-            UsageError(format!(
-                "--strand needs DNA, and the sequences are read as {alphabet}; see --alphabet"
-            ))
-        );
-        let aligner = Aligner::new(mode, self.with_gap_costs(scoring)?).strands(strands);
-        Ok(Opened { aligner, inputs, translation: translated.map(|side| (side, code)) })
-    }
-
-    fn with_gap_costs(&self, scoring: Scoring) -> Result<Scoring> {
-        let default = scoring.gap_costs();
-        let (open, long_open) = self.gap_open.unwrap_or((default.open, None));
-        let (extend, long_extend) = self.gap_extend.unwrap_or((default.extend, None));
-        match (Gap { open, extend }, long_open, long_extend) {
-            (gap, None, None) => Ok(scoring.gap(gap)),
-            (gap, Some(open), Some(extend)) => Ok(scoring.two_piece_gap(gap, Gap { open, extend })),
-            _ => bail!(UsageError(
-                "--gap-open and --gap-extend need one cost each or two each, as in --gap-open 4,24 --gap-extend 2,1".into()
-            )),
-        }
-    }
-
-    fn scoring_without_matrix(&self, alphabet: Alphabet) -> Result<Scoring> {
-        Ok(match (alphabet, self.matched, self.mismatched) {
-            (Alphabet::Dna, ..) if self.max_edits.is_some() => Scoring::primer(),
-            _ if self.has_unit_costs() => Scoring::edit(alphabet),
-            (Alphabet::Protein, None, None) => Scoring::matrix(Matrix::builtin("BLOSUM62")?),
-            (_, matched, mismatched) => {
-                Scoring::uniform(alphabet, matched.unwrap_or(2), mismatched.unwrap_or(-3))
-            }
+        Ok(Recipe {
+            preset,
+            matched,
+            mismatched,
+            matrix,
+            gap_open,
+            gap_extend,
+            edit,
+            max_edits,
+            alphabet,
+            strand,
+            ..recipe
         })
     }
+}
+
+/// The queries and the targets, how they are read, and how they are aligned.
+pub struct Opened {
+    pub inputs: [Input; 2],
+    pub interpretation: Interpretation,
+    pub plan: Plan,
+}
+
+pub fn open(recipe: &Recipe, origins: [Origin; 2]) -> Result<Opened> {
+    let flags = Flags { inputs: origins.each_ref().map(Origin::name) };
+    recipe.validate(&flags).map_err(blame_options)?;
+    let ([query, target], named) = (origins, recipe.named_alphabet());
+    let mut inputs = [Input::open(query, named)?, Input::open(target, named)?];
+    let samples =
+        if recipe.needs_samples() { [inputs[0].sample()?, inputs[1].sample()?] } else { Default::default() };
+    let interpretation = recipe.interpret(&samples, &flags).map_err(blame_options)?;
+    let plan = recipe.plan(interpretation, &flags).map_err(blame_options)?;
+    Ok(Opened { inputs, interpretation, plan })
 }
 
 /// A built-in name wins over a file of that name, which `./NAME` reaches.
@@ -228,7 +157,7 @@ fn parse_mismatch(text: &str) -> Result<i32, String> {
     }
 }
 
-fn parse_gap_costs(text: &str) -> Result<GapCosts, String> {
+fn parse_gap_costs(text: &str) -> Result<GapCost, String> {
     let parse = |text: &str| match text.parse() {
         Ok(..0) => Err("gap costs are subtracted, so give them without a minus sign".into()),
         parsed => {
