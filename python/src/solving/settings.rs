@@ -1,0 +1,87 @@
+//! The options of a `wavetile.Solver`.
+
+use std::num::NonZeroUsize;
+
+use pyo3::PyResult;
+use pyo3::exceptions::PyRuntimeError;
+use wavetile::{Backend, Options, Schedule, VectorLevel};
+
+use super::fork;
+use crate::keywords::Keywords;
+
+/// Measuring the free memory takes a lock, which another thread of the parent may have held at the fork.
+const BUDGET_AFTER_FORK: usize = 1 << 30;
+
+const BACKENDS: &[(&str, Backend)] = &[
+    ("auto", Backend::Auto),
+    ("gpu", Backend::Gpu),
+    ("cpu", Backend::Cpu),
+    ("reference", Backend::Reference),
+];
+const SCHEDULES: &[(&str, Schedule)] =
+    &[("chain", Schedule::Chain), ("grid-sync", Schedule::GridSync), ("launches", Schedule::Launches)];
+const VECTOR_LEVELS: &[(&str, VectorLevel)] = &[
+    ("avx512", VectorLevel::Avx512),
+    ("avx2", VectorLevel::Avx2),
+    ("neon", VectorLevel::Neon),
+    ("portable", VectorLevel::Portable),
+];
+
+pub struct Settings {
+    /// The GPU for arrays on the host.
+    pub device: usize,
+    backend: Backend,
+    threads: Option<usize>,
+    memory: Option<usize>,
+    /// Those that a fork leaves as they are.
+    others: Options,
+}
+
+impl Settings {
+    pub fn read(keywords: &Keywords<'_>) -> PyResult<Self> {
+        let others = Options::default();
+        let others = keywords.choice("schedule", SCHEDULES)?.into_iter().fold(others, Options::schedule);
+        let others = keywords.positive_count("blocks")?.into_iter().fold(others, Options::blocks);
+        let level = keywords.choice("vector_level", VECTOR_LEVELS)?;
+        Ok(Self {
+            device: keywords.count("device")?.unwrap_or(0),
+            backend: keywords.choice("backend", BACKENDS)?.unwrap_or_default(),
+            threads: keywords.positive_count("threads")?,
+            memory: keywords.parsed("memory", parse_bytes)?,
+            others: level.into_iter().fold(others, Options::vector_level),
+        })
+    }
+
+    /// Refuses, in a forked child, a call that cannot do without a GPU.
+    pub fn validate_process(&self, has_gpu_arrays: bool) -> PyResult<()> {
+        if fork::generation() > 0 && (has_gpu_arrays || self.backend == Backend::Gpu) {
+            return Err(PyRuntimeError::new_err(
+                "a forked process cannot use the GPU; start it with multiprocessing's \"spawn\" method, or keep its \
+                 arrays on the host and use backend=\"auto\" or \"cpu\"",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The library's options in this process, for this GPU.
+    pub fn options(&self, device: usize) -> Options {
+        let Self { mut backend, mut threads, mut memory, .. } = *self;
+        if fork::generation() > 0 {
+            if backend == Backend::Auto {
+                backend = Backend::Cpu;
+            }
+            // Rayon's global pool would wait for threads that only the parent has.
+            threads.get_or_insert_with(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
+            memory.get_or_insert(BUDGET_AFTER_FORK);
+        }
+        let options = self.others.clone().backend(backend).device(device);
+        memory.into_iter().fold(threads.into_iter().fold(options, Options::threads), Options::memory)
+    }
+}
+
+fn parse_bytes(text: &str) -> Result<usize, &'static str> {
+    match parse_size::Config::new().with_binary().parse_size(text) {
+        Ok(bytes @ 1..) => Ok(bytes.try_into().unwrap_or(usize::MAX)),
+        _ => Err("expected a number of bytes from 1, or a size such as \"500M\" or \"1.5G\""),
+    }
+}
