@@ -10,7 +10,9 @@ mod solving;
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
-    use crate::grids::{GpuArray, all_pairs, eikonal, fill, integral, path, reconstruct, solve, sor, warp};
+    use crate::grids::{
+        GpuArray, all_pairs, eikonal, fill, integral, path, paths, reconstruct, solve, sor, warp,
+    };
     #[pymodule_export]
     use crate::sequences::{Recipe, align, builtin_matrices, search};
     #[pymodule_export]

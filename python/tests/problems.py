@@ -13,10 +13,12 @@ Convert: TypeAlias = Callable[[np.ndarray], Any]
 
 MATRIX, OTHER, X, Y = random(37, 45), random(37, 45, seed=1), random(37), random(45)
 HOLES = OTHER > 1.05
+BATCH, LENGTHS = random(3, 20, 25), [(20, 25), (7, 25), (11, 2)]
 
 PROBLEMS: dict[str, Callable[[Convert], Any]] = {
     "path": lambda to: wavetile.path(to(MATRIX), path=True, table=True),
     "path with no-data": lambda to: wavetile.path(to(MATRIX), nodata=to(HOLES), subsequence=True, table=True),
+    "batch": lambda to: wavetile.path(to(BATCH), lengths=LENGTHS, subsequence=True, path=True, table=True),
     "dtw": lambda to: wavetile.dtw(to(X), to(Y), window=9, path=True, table=True),
     "frechet": lambda to: wavetile.frechet(to(random(30, 2)), to(random(20, 2)), path=True, table=True),
     "all pairs": lambda to: wavetile.dtw(to(random(3, 20)), to(random(5, 24)), all_pairs=True, table=True),

@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import wavetile
-from problems import HOLES, MATRIX, PROBLEMS, Convert, X, Y, assert_same
+from problems import BATCH, HOLES, LENGTHS, MATRIX, PROBLEMS, Convert, X, Y, assert_same
 
 
 def unaligned(values: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ FORMS: dict[str, Convert] = {
     "a buffer": lambda values: values.data,
     "DLPack": OnlyDLPack,
     "nothing masked": np.ma.masked_array,
-    "pandas": lambda values: pandas.DataFrame(values) if values.ndim == 2 else pandas.Series(values),
+    "pandas": lambda values: (pandas.Series, pandas.DataFrame, np.asarray)[values.ndim - 1](values),
 }
 
 
@@ -72,6 +72,17 @@ def test_types(given: str, computed: str, summed: str) -> None:
     assert wavetile.path(values, table=True).table.dtype == computed
     assert wavetile.integral(values).table.dtype == summed
     assert_same(wavetile.fill(values).table, wavetile.fill(values.astype(float)).table.astype(given))
+
+
+def test_a_batch_gives_each_matrix_its_own_answer() -> None:
+    costs = BATCH.copy()
+    costs[1, 3] = np.inf
+    batch: Any = wavetile.path(costs, lengths=np.array(LENGTHS), subsequence=True, path=True, table=True)
+    for index, (rows, columns) in enumerate(LENGTHS):
+        alone = wavetile.path(costs[index, :rows, :columns], subsequence=True, path=True, table=True)
+        ends = (-1, -1) if index == 1 else (alone.start, alone.end)
+        assert (batch.value[index], batch.start[index], batch.end[index]) == (alone.value, *ends)
+        assert_same([batch.path[index], batch.table[index, :rows, :columns]], [alone.path, alone.table])
 
 
 def test_precision() -> None:
@@ -128,3 +139,11 @@ def test_results_are_of_the_same_library(library: str, maker: str, problem: str)
         return np.asarray(result)
 
     assert_same(PROBLEMS[problem](make), PROBLEMS[problem](np.asarray), to_numpy)
+
+
+def test_jax_wraps_no_sum() -> None:
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", False)
+    assert wavetile.integral(jax.numpy.full((2, 2), 2**28)).table[1, 1] == 2**30
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        wavetile.integral(jax.numpy.full((2, 2), 2**30))

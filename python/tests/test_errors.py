@@ -39,6 +39,8 @@ BAD_VALUES = {
     "path(ones * 1e300, precision='f32')": "cost holds a number that is too large for float32",
     "path(ones, nodata=ones.T > 0)": "nodata has the shape (4, 3), and cost (3, 4)",
     "path(ones, lengths=[(1, 1)])": "lengths are for a batch",
+    "path([ones, ones * nan])": "row 0, column 0",
+    "path([ones], lengths=[(4, 4)])": "4 x 4",
     "dtw(ones, ones.T)": "channels",
     "dtw([], [1])": "empty",
     "dtw(np.ma.masked_equal([1, 2, 3], 2), [1])": "x is masked at [1]",

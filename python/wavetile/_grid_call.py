@@ -7,8 +7,8 @@ import numpy as np
 from . import _native
 from ._call import Call, Fields, HasEngine
 from ._libraries import NUMPY, GpuLibrary
-from ._operands import Operand, Raster
-from ._types import BOOL, Array, Dtype, Progress
+from ._operands import Operand, Raster, pixel_type
+from ._types import BOOL, Array, Dtype, Lent, Progress
 
 
 class GridCall(Call):
@@ -28,22 +28,18 @@ class GridCall(Call):
                 raise ValueError(
                     f"{leader.name} is on GPU {leader.library.device}, and {operand.name} on GPU {device}"
                 )
-        self.library = library = NUMPY if leader is None else leader.library
-        self.stream = 0 if library is NUMPY or not isinstance(library, GpuLibrary) else library.stream()
+        self.library = NUMPY if leader is None else leader.library
+        self.stream = self.library.stream()
         self.gpu_table: Array = None
-        super().__init__(solver, progress, library.device)
+        super().__init__(solver, progress, self.library.device)
 
-    def lend(self, operand: Operand, dtype: Dtype) -> np.ndarray | _native.GpuArray:
-        array, library = operand.as_type(dtype), operand.library
-        if library is not NUMPY and isinstance(library, GpuLibrary):
-            return library.export(array, self.stream)
-        host_array: np.ndarray = array
-        return host_array
+    def lend(self, operand: Operand, dtype: Dtype) -> Lent:
+        return operand.library.export(operand.as_type(dtype), self.stream)
 
-    def allocate(self, shape: list[int], dtype: str) -> _native.GpuArray:
+    def allocate(self, shape: list[int], dtype: Dtype) -> _native.GpuArray:
         """Room for the table, which the native module asks for if the call is on a GPU."""
         assert isinstance(self.library, GpuLibrary)
-        self.gpu_table = self.library.empty(tuple(shape), np.dtype(dtype))
+        self.gpu_table = self.library.empty(tuple(shape), dtype)
         return self.library.export(self.gpu_table, self.stream)
 
     def solve(
@@ -55,13 +51,14 @@ class GridCall(Call):
     ) -> Fields:
         """The result's fields. Its table has the mask or the labels of `like`, and if it `keeps_type` that too."""
         fields = self.run(function, *arguments)
-        table = fields["table"] if self.gpu_table is None else self.gpu_table
-        if table is not None and like is not None:
-            table = like.dress(self.library.cast(table, like.dtype) if keeps_type else table)
-        fields["table"] = table
-        return (
-            fields if self.library is NUMPY else {name: self._adapt(value) for name, value in fields.items()}
-        )
+        if self.gpu_table is not None:
+            fields["table"] = self.gpu_table
+        if like is not None and (table := fields["table"]) is not None:
+            was_widened = keeps_type and pixel_type(like) != like.dtype
+            fields["table"] = like.dress(self.library.cast(table, like.dtype) if was_widened else table)
+        if self.library is NUMPY:
+            return fields
+        return {name: self._adapt(value) for name, value in fields.items()}
 
     def _adapt(self, value: object) -> object:
         if isinstance(value, list):

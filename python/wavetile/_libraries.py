@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._types import FLOAT32, FLOAT64, Array, Dtype
+from ._types import FLOAT32, FLOAT64, Array, Dtype, Lent
 
 # DLPack's kinds of device: memory that the host can read, and a CUDA GPU's own or managed memory.
 ON_HOST = {1, 3}
 ON_GPU = {2, 13}
+# The native module's name for a type that NumPy lacks.
+BFLOAT16 = "E2"
 # CUDA's handles. The default stream of a thread means nothing to another, but keeps order with the legacy one.
 LEGACY_STREAM = 1
 DEFAULT_STREAMS = {0, LEGACY_STREAM, 2}
@@ -46,18 +48,22 @@ class Library:
     def from_numpy(self, array: np.ndarray) -> Array:
         return array
 
+    def stream(self) -> int:
+        """The handle of the stream on which the caller's work is queued."""
+        return LEGACY_STREAM
+
+    def export(self, array: Array, stream: int) -> Lent:
+        """Lends an array, which is ready for whatever is queued on `stream` from now on."""
+        lent: np.ndarray = array
+        return lent
+
 
 class GpuLibrary(Library, abc.ABC):
     """One whose arrays stay on a GPU."""
 
     device: int
 
-    def stream(self) -> int:
-        """The handle of the stream on which the caller's work is queued."""
-        return LEGACY_STREAM
-
     def export(self, array: Array, stream: int) -> _native.GpuArray:
-        """Lends an array, which is ready for whatever is queued on `stream` from now on."""
         return _native.GpuArray(array.__dlpack__(stream=stream), stream)
 
     @abc.abstractmethod
@@ -155,7 +161,17 @@ class Standard(Library):
         return np.asarray(given) if hasattr(given, "__array__") else np.from_dlpack(given)
 
     def from_numpy(self, array: np.ndarray) -> Array:
-        return self.namespace.asarray(array, device=self.place) if self.namespace else array
+        if self.namespace is None:
+            return array
+        result = self.namespace.asarray(array, device=self.place)
+        # JAX narrows 64-bit types unless told otherwise, and a sum would wrap.
+        if (
+            array.dtype == np.int64
+            and result.dtype != self.namespace.int64
+            and (array.astype(np.int32) != array).any()
+        ):
+            raise ValueError("the result needs int64, which JAX has only under jax_enable_x64")
+        return result
 
 
 class StandardOnGpu(Standard, GpuLibrary):
@@ -165,7 +181,7 @@ class StandardOnGpu(Standard, GpuLibrary):
 
     def adopt(self, given: Array) -> tuple[Array, Dtype, tuple[int, ...]]:
         lent = self.export(given, self.stream())
-        if lent.dtype == "bfloat16":
+        if lent.dtype == BFLOAT16:
             return self.cast(given, FLOAT32), FLOAT32, tuple(lent.shape)
         return given, np.dtype(lent.dtype), tuple(lent.shape)
 

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -113,11 +113,13 @@ class Raster(Operand):
         return self.array == number if is_in_range and not math.isnan(number) else self.array != self.array
 
 
-def real_type(precision: Precision, operands: Iterable[Operand]) -> Dtype:
+def real_type(precision: Precision, operands: Collection[Operand]) -> Dtype:
     """By default float32 if there are arrays and all hold floats of 32 bits or fewer, and otherwise float64."""
     if precision is None:
-        dtypes = {operand.dtype for operand in operands}
-        return FLOAT32 if dtypes and dtypes <= NARROW_FLOATS else FLOAT64
+        for operand in operands:
+            if operand.dtype not in NARROW_FLOATS:
+                return FLOAT64
+        return FLOAT32 if operands else FLOAT64
     if precision not in PRECISIONS:
         raise ValueError(f"precision cannot be {precision!r}: the choices are f64, f32")
     return PRECISIONS[precision]

@@ -184,7 +184,8 @@ class RouteMethods(HasEngine):
         down, across = pair = Operand("x", x, 1, 2), Operand("y", y, 1, 2)
         call, dtype = GridCall(self, progress, down, across), real_type(precision, pair)
         fields = call.solve(_native.warp, call.lend(down, dtype), call.lend(across, dtype), keywords)
-        return Route(**fields, channels=down.shape[1] if len(down.shape) == 2 else 1)
+        fields["channels"] = down.shape[1] if len(down.shape) == 2 else 1
+        return Route(**fields)
 
     def _all_pairs(
         self, x: Array, y: Array, precision: Precision, progress: Progress, keywords: dict[str, object]

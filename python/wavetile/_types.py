@@ -5,9 +5,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from ._native import GpuArray
+
 # Of any library. They have no base class in common.
 Array: TypeAlias = Any
 Dtype: TypeAlias = "np.dtype[Any]"
+# As the native module takes an array.
+Lent: TypeAlias = np.ndarray | GpuArray
 Precision: TypeAlias = Literal["f64", "f32"] | None
 Progress: TypeAlias = bool | Callable[[int, int], object]
 

@@ -62,9 +62,9 @@ pub fn solve<'py>(
         for (name, elements) in &bindings.grid {
             formula = formula.grid(name, elements.input()?);
         }
-        let (rows, columns) = formula.dim().map_err(exception)?;
+        let shape @ [rows, columns] = formula.dim().map_err(exception)?.into();
         // A rule has fewer steps than characters.
-        let table = Table::new(Formula::with_table, &[rows, columns]).weighted(rule.len() as f64);
+        let table = Table::new(Formula::with_table, &shape).weighted(rule.len() as f64);
         let filled = table.solve(&call, formula, &keywords)?;
         let table = filled.table.map(|table| to_numpy(&call, table));
         Ok(FilledFields { rows, columns, value: Into::<f64>::into(filled.value), table })

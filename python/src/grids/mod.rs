@@ -10,6 +10,6 @@ mod table;
 
 pub use formula::solve;
 pub use gpu_array::GpuArray;
-pub use routes::{all_pairs, path, warp};
+pub use routes::{all_pairs, path, paths, warp};
 pub use stencils::{eikonal, fill, reconstruct, sor};
 pub use sums::integral;

@@ -3,31 +3,50 @@
 use numpy::{Element, PyArray, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use wavetile::ndarray::{ArrayView, Dimension};
+use wavetile::Input;
+use wavetile::ndarray::Dimension;
 
-/// A type of element, by NumPy's letter for its kind and its size in bytes.
-pub type Dtype = (u8, usize);
+use super::gpu_array::GpuArray;
 
-#[derive(FromPyObject)]
-pub struct Operand<'py>(Bound<'py, PyUntypedArray>);
+pub enum Operand<'py> {
+    Host(Bound<'py, PyUntypedArray>),
+    Gpu(Bound<'py, GpuArray>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Operand<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.cast::<GpuArray>() {
+            Ok(array) => Ok(Self::Gpu(array.to_owned())),
+            Err(_) => Ok(Self::Host(object.cast::<PyUntypedArray>()?.to_owned())),
+        }
+    }
+}
 
 impl Operand<'_> {
-    pub fn dtype(&self) -> Dtype {
-        let dtype = self.0.dtype();
-        (dtype.kind(), dtype.itemsize())
+    /// NumPy's letter for the kind of its elements, and their size in bytes.
+    pub fn dtype(&self) -> (u8, usize) {
+        match self {
+            Self::Host(array) => (array.dtype().kind(), array.dtype().itemsize()),
+            Self::Gpu(array) => array.get().element,
+        }
     }
 
     pub fn shape(&self) -> &[usize] {
-        self.0.shape()
+        match self {
+            Self::Host(array) => array.shape(),
+            Self::Gpu(array) => &array.get().shape,
+        }
     }
 
-    pub fn input<T: Element, D: Dimension + 'static>(&self) -> PyResult<ArrayView<'_, T, D>> {
-        let array = self.0.cast::<PyArray<T, D>>()?;
-        if !array.is_aligned() {
-            return Err(PyTypeError::new_err("the array is not aligned"));
+    pub fn input<T: Element, D: Dimension + 'static>(&self) -> PyResult<Input<'_, T, D>> {
+        match self {
+            Self::Host(array) if !array.is_aligned() => Err(PyTypeError::new_err("the array is not aligned")),
+            // SAFETY: `self` keeps the array alive. As in NumPy's own loops, the caller must not write to it meanwhile.
+            Self::Host(array) => Ok(unsafe { array.cast::<PyArray<T, D>>()?.as_array() }.into()),
+            Self::Gpu(array) => Ok(array.get().view(array.py())?.into()),
         }
-        // SAFETY: `self` keeps the array alive. As in NumPy's own loops, the caller must not write to it meanwhile.
-        Ok(unsafe { array.as_array() })
     }
 }
 

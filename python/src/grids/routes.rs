@@ -3,7 +3,7 @@
 use numpy::Element;
 use pyo3::prelude::*;
 use wavetile::ndarray::{Array1, Array2, Ix1, Ix2};
-use wavetile::{AllPairs, CheapestPath, Cost, Dtw, Frechet, Real, Route, Series};
+use wavetile::{AllPairs, CheapestPath, CheapestPaths, Cost, Dtw, Frechet, Real, Route, Routes, Series};
 
 use super::operand::{Operand, with_real};
 use super::table::{Table, to_numpy};
@@ -21,6 +21,18 @@ pub struct RouteFields<'py> {
     start: Option<usize>,
     end: Option<usize>,
     path: Option<Bound<'py, PyAny>>,
+    table: Option<Bound<'py, PyAny>>,
+}
+
+/// The same for a batch.
+#[derive(IntoPyObject)]
+pub struct BatchFields<'py> {
+    rows: usize,
+    columns: usize,
+    value: Bound<'py, PyAny>,
+    start: Option<Bound<'py, PyAny>>,
+    end: Option<Bound<'py, PyAny>>,
+    path: Option<Vec<Option<Bound<'py, PyAny>>>>,
     table: Option<Bound<'py, PyAny>>,
 }
 
@@ -96,6 +108,40 @@ pub fn path<'py>(
         let problem = nodata.into_iter().fold(CheapestPath::<T>::new(cost.input()?), CheapestPath::nodata);
         let table = Table::new(CheapestPath::with_table, cost.shape());
         Ok(limits.fields(&call, cost.shape(), table.solve(&call, within!(limits, problem), &keywords)?))
+    })
+}
+
+/// The same for each matrix of a batch.
+#[pyfunction]
+pub fn paths<'py>(
+    call: Call<'py>,
+    costs: Operand<'py>,
+    nodata: Option<Operand<'py>>,
+    keywords: Keywords<'py>,
+) -> PyResult<BatchFields<'py>> {
+    let (limits, nodata) = (Limits::read(&keywords)?, nodata.as_ref().map(Operand::input).transpose()?);
+    let lengths: Option<Vec<[usize; 2]>> =
+        keywords.get("lengths", "the rows and the columns of each matrix")?;
+    let lengths = lengths.map(|lengths| Vec::from_iter(lengths.into_iter().map(Into::into)));
+    with_real!(costs.dtype(), T => {
+        let problem = nodata.into_iter().fold(CheapestPaths::<T>::new(costs.input()?), CheapestPaths::nodata);
+        let problem = within!(limits, lengths.as_deref().into_iter().fold(problem, CheapestPaths::lengths));
+        let Routes { routes, table, .. } =
+            Table::new(CheapestPaths::with_table, costs.shape()).solve(&call, problem, &keywords)?;
+        let columns_at = |end: fn(&Route<T>) -> Option<usize>| {
+            let columns = routes.iter().map(|route| end(route).map_or(-1, |column| column as i64));
+            limits.subsequence.then(|| to_numpy(&call, Array1::from_iter(columns)))
+        };
+        let path_of = |route: &Route<T>| route.path.as_ref().map(|cells| path_array(&call, cells));
+        Ok(BatchFields {
+            rows: costs.shape()[1],
+            columns: costs.shape()[2],
+            value: to_numpy(&call, Array1::from_iter(routes.iter().map(|route| route.value))),
+            start: columns_at(|route| route.start),
+            end: columns_at(|route| route.end),
+            path: limits.path.then(|| routes.iter().map(path_of).collect()),
+            table: table.map(|table| to_numpy(&call, table)),
+        })
     })
 }
 

@@ -1,5 +1,6 @@
 //! One call from Python.
 
+use pyo3::intern;
 use pyo3::prelude::*;
 use wavetile::Solver;
 
@@ -10,14 +11,28 @@ use super::engine::Engine;
 const BRIEF_ON_HOST: f64 = (1 << 24) as f64;
 const BRIEF_ON_GPU: f64 = (1_u64 << 32) as f64;
 
-/// Read from the attributes of a `wavetile._call.Call`.
-#[derive(FromPyObject)]
+/// A `wavetile._call.Call`.
 pub struct Call<'py> {
+    pub object: Bound<'py, PyAny>,
+    /// The GPU that holds some of the arrays.
+    pub device: Option<usize>,
     engine: Bound<'py, Engine>,
     /// Takes the cells that are done, and all of them.
     report: Option<Py<PyAny>>,
-    /// The GPU that holds some of the arrays.
-    device: Option<usize>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Call<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let py = object.py();
+        Ok(Self {
+            object: object.to_owned(),
+            device: object.getattr(intern!(py, "device"))?.extract()?,
+            engine: object.getattr(intern!(py, "engine"))?.cast_into()?,
+            report: object.getattr(intern!(py, "report"))?.extract()?,
+        })
+    }
 }
 
 impl<'py> Call<'py> {
