@@ -47,6 +47,12 @@ class Driver:
         self.call("cuMemcpyAsync", c_uint64(to), c_uint64(source), c_size_t(size), self.stream)
         self.call("cuStreamSynchronize", self.stream)
 
+    def allocate(self, owner: object, allocator: str, free: str, size: int, *flags: int) -> int:
+        block = c_uint64()
+        self.call(allocator, byref(block), c_size_t(size), *flags)
+        weakref.finalize(owner, getattr(self.library, free), block)
+        return block.value
+
 
 driver = functools.cache(Driver)
 
@@ -62,17 +68,19 @@ class DeviceArray:
         reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
         self.offset = -sum(reach for reach in reaches if reach < 0)
         self.size = sum(map(abs, reaches)) + values.itemsize
-        block = c_uint64()
-        driver().call("cuMemAlloc_v2", byref(block), c_size_t(self.size))
-        weakref.finalize(self, driver().library.cuMemFree_v2, block)
-        self.block = block.value
-        if values.size:
-            driver().copy(self.block, values.ctypes.data - self.offset, self.size)
+        self.block = driver().allocate(self, "cuMemAlloc_v2", "cuMemFree_v2", self.size)
+        # The emulator copies only to and from pinned memory.
+        self.pinned = driver().allocate(self, "cuMemHostAlloc", "cuMemFreeHost", self.size, 0)
+        self.on_host()[...] = values
+        driver().copy(self.block, self.pinned, self.size)
+
+    def on_host(self) -> np.ndarray:
+        raw = (ctypes.c_char * self.size).from_address(self.pinned)
+        return np.ndarray(self.shape, self.dtype, raw, self.offset, self.strides)
 
     def numpy(self) -> np.ndarray:
-        raw = np.empty(self.size, np.uint8)
-        driver().copy(raw.ctypes.data, self.block, self.size)
-        return np.ndarray(self.shape, self.dtype, raw, self.offset, self.strides)
+        driver().copy(self.pinned, self.block, self.size)
+        return self.on_host().copy()
 
     def queue_fill(self, byte: int) -> None:
         driver().call("cuMemsetD8Async", c_uint64(self.block), byte, c_size_t(self.size), driver().stream)
