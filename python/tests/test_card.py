@@ -12,8 +12,8 @@ import numpy as np
 import wavetile
 from problems import MATRIX, PROBLEMS, X, Y, assert_same
 
-# The side of the matrices whose products keep a stream busy.
-BALLAST = 2048
+# Passes over so many elements keep a stream busy.
+BALLAST = 1 << 26
 
 
 def on_a_card(name: str) -> Any:
@@ -64,10 +64,10 @@ class Shared:
 
     def test_work_queued_before_and_after(self) -> None:
         with self.new_stream():
-            cost, ballast = self.upload(MATRIX), self.upload(np.zeros((BALLAST, BALLAST)))
+            cost, ballast = self.upload(MATRIX), self.upload(np.zeros(BALLAST))
             for step in range(1, 4):
                 for _ in range(20):
-                    ballast = ballast @ ballast
+                    ballast += 1
                 cost *= 2
                 table = wavetile.path(cost, table=True).table + 1
                 assert_same(table, wavetile.path(MATRIX * 2**step, table=True).table + 1, self.download)
