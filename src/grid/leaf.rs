@@ -1,62 +1,16 @@
-//! The last level of a traceback: a piece as a table, and the path through it.
-
-use std::ops::ControlFlow;
+//! The last level of a traceback: a piece as a table, computed cell by cell.
 
 use super::borders::StoredBorders;
 use super::rect::Rect;
 use super::recurrence::{Around, Cell, Recurrence};
+use super::tracer::{Point, Pruning, TraceTable};
 
 /// A piece is not worth a pruned table if more cells of its borders are live.
 const MOST_LIVE_ON_BORDERS: usize = 256;
 
-/// A place between cells: the numbers of rows and of columns before it.
-pub(crate) type Point = (usize, usize);
-
-/// The neighbour from which a cell was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Step {
-    NorthWest,
-    West,
-    North,
-}
-
-/// Records one path, and knows its problem's rule for ties.
-pub(crate) trait Tracer<R: Recurrence> {
-    /// Visits cell `(i, j)` and says where the path came from, or `None` if it stops short of this cell.
-    fn visit(&mut self, rule: &R, i: usize, j: usize, around: Around<R::Edge>) -> Option<Step>;
-
-    /// Follows the path from the end of `piece`, as [`Leaf::follow`] would, if it can show without a table that the
-    /// path keeps to its diagonal. That meets the piece's border at `entry`.
-    fn follow_diagonal(
-        &mut self,
-        _rule: &R,
-        _piece: &Rect,
-        _entry: R::Edge,
-    ) -> Option<ControlFlow<Point, Point>> {
-        None
-    }
-
-    /// What the path, which is at the end of `piece`, can tell of that piece's cells beforehand.
-    #[expect(clippy::type_complexity, reason = "a closure's type has no shorter name")]
-    fn pruning(&self, _rule: &R, _piece: &Rect) -> Option<Pruning<R::Edge, impl Fn(R::Edge, Point) -> bool>> {
-        None::<Pruning<_, fn(R::Edge, Point) -> bool>>
-    }
-}
-
-pub(crate) struct Pruning<E, F> {
-    /// Whether the path could pass a cell that has so many rows and columns of the piece after it.
-    pub is_live: F,
-    /// A stand-in from which no live cell can follow.
-    pub dead: E,
-}
-
-pub(crate) fn has_cell_before(rect: &Rect, (row, column): Point) -> bool {
-    row > rect.rows.start && column > rect.columns.start
-}
-
 /// A piece's cells, with its borders as row 0 and column 0. Each row may leave out dead cells at both ends.
 pub(super) struct Leaf<E> {
-    pub rect: Rect,
+    rect: Rect,
     cells: Vec<Cell<E>>,
     /// Each row's first column, and where it starts in `cells`. One more marks the end.
     rows: Vec<(usize, usize)>,
@@ -143,40 +97,31 @@ impl<E: Copy> Leaf<E> {
         Some(Self { rect: rect.clone(), cells, rows, dead })
     }
 
-    /// The cell just before `point`.
     #[inline]
-    fn before(&self, (row, column): Point) -> Cell<E> {
+    fn cell_before(&self, (row, column): Point) -> Cell<E> {
         let row = row - self.rect.rows.start;
         let ((first, start), (_, end)) = (self.rows[row], self.rows[row + 1]);
         let cell = self.cells[start..end].get((column - self.rect.columns.start).wrapping_sub(first));
         cell.copied().unwrap_or(Cell::plain(self.dead))
     }
+}
 
-    /// Continues with the point at which the path leaves the piece, or breaks where it stops.
-    pub fn follow<R>(&self, rule: &R, mut at: Point, tracer: &mut impl Tracer<R>) -> ControlFlow<Point, Point>
-    where
-        R: Recurrence<Edge = E>,
-    {
-        while has_cell_before(&self.rect, at) {
-            let (i, j) = (at.0 - 1, at.1 - 1);
-            let around = Around {
-                north_west: self.before((i, j)).south,
-                north: self.before((i, j + 1)).south,
-                west: self.before((i + 1, j)).east,
-            };
-            at = match tracer.visit(rule, i, j, around) {
-                Some(Step::NorthWest) => (i, j),
-                Some(Step::West) => (i + 1, j),
-                Some(Step::North) => (i, j + 1),
-                None => return ControlFlow::Break(at),
-            };
-        }
-        ControlFlow::Continue(at)
+impl<E: Copy + Send + Sync> TraceTable<E> for Leaf<E> {
+    fn rect(&self) -> &Rect {
+        &self.rect
     }
 
-    pub fn locate(&self, rule: &impl Recurrence<Edge = E>, peak: Option<i32>) -> Option<Point> {
-        (self.rect.columns.clone())
-            .flat_map(|j| self.rect.rows.clone().map(move |i| (i + 1, j + 1)))
-            .find(|&point| rule.peak(self.before(point).south) == peak)
+    #[inline]
+    fn before(&self, point: Point) -> E {
+        self.cell_before(point).south
+    }
+
+    #[inline]
+    fn around(&self, i: usize, j: usize) -> Around<E> {
+        Around {
+            north_west: self.before((i, j)),
+            north: self.cell_before((i, j + 1)).south,
+            west: self.cell_before((i + 1, j)).east,
+        }
     }
 }

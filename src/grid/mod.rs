@@ -15,14 +15,15 @@ mod saved_borders;
 pub(crate) mod stencil;
 mod sweep;
 pub(crate) mod traceback;
+mod tracer;
 
 pub(crate) use self::allocate::*;
 pub(crate) use self::band::*;
 pub(crate) use self::borders::*;
-pub(crate) use self::leaf::*;
 pub(crate) use self::monitor::*;
 pub(crate) use self::rect::*;
 pub(crate) use self::recurrence::*;
 pub(crate) use self::saved_borders::*;
 pub(crate) use self::sweep::*;
+pub(crate) use self::tracer::*;
 pub use self::{monitor::Progress, recurrence::Around};

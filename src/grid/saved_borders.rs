@@ -11,6 +11,7 @@ use super::borders::{BorderSource, StoredBorders};
 use super::rect::Rect;
 use super::recurrence::Recurrence;
 use super::sweep::{Sweep, panels, saved_cells};
+use super::tracer::TraceTable;
 use crate::error::Result;
 
 /// The last row of a row panel, or the last column of a column panel.
@@ -95,6 +96,7 @@ pub(crate) struct SavedBorders<E> {
     store: Box<dyn BorderStore<E>>,
     /// Those with the highest score, in the leftmost panel that has it.
     peaks: Vec<Peak>,
+    table: Option<Box<dyn TraceTable<E>>>,
 }
 
 impl<E: Pod> SavedBorders<E> {
@@ -110,7 +112,16 @@ impl<E: Pod> SavedBorders<E> {
         peaks.sort_unstable_by_key(|peak| peak.row);
         peaks.dedup_by_key(|peak| peak.row / spacing);
         let (rect, band) = (sweep.rect.clone(), sweep.band);
-        Self { rect, band, spacing, store: Box::new(store), peaks }
+        Self { rect, band, spacing, store: Box::new(store), peaks, table: None }
+    }
+
+    /// Adds the rectangle's table, if the sweep kept one in place of inner borders.
+    pub fn with_table(self, table: Option<Box<dyn TraceTable<E>>>) -> Self {
+        Self { table, ..self }
+    }
+
+    pub fn table(&self) -> Option<&dyn TraceTable<E>> {
+        self.table.as_deref()
     }
 
     pub fn rect(&self) -> &Rect {

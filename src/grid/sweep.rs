@@ -28,7 +28,7 @@ pub(crate) struct Sweep<'a, E> {
 pub(crate) enum SaveMode {
     /// The bottom and right borders alone.
     Outer,
-    /// Inner borders too, as many as suit the back end and the budget.
+    /// Inner borders too, as many as suit the back end and the budget, or else the table of a small rectangle.
     ForTraceback,
     /// Inner borders as close as the back end can have them.
     Finest,

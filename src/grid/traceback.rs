@@ -4,16 +4,19 @@
 //! as a table, or until the path's score rules out all but a few cells of each row. Every step is then decided from
 //! the true values of a cell's neighbours, so the path is that of the full table, whatever the back end or the
 //! budget. Hirschberg's split does not promise that.
+//!
+//! A sweep of a small rectangle may have kept its table, and then nothing in it is computed again.
 
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
 use super::borders::{BorderSource, StoredBorders};
-use super::leaf::{Leaf, Point, Tracer, has_cell_before};
+use super::leaf::Leaf;
 use super::rect::Rect;
 use super::recurrence::Recurrence;
 use super::saved_borders::SavedBorders;
+use super::tracer::{Point, TraceTable, Tracer, follow_table, has_cell_before, locate_in_table};
 use crate::error::Result;
 
 /// A piece with no longer side than this is computed as a full table.
@@ -78,10 +81,14 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
 
     /// The point just past the cell with the highest peak: the leftmost such cell, and then the topmost.
     pub fn locate_peak(&self) -> Result<Option<Point>> {
+        let Some(peak) = self.saved.peak() else { return Ok(None) };
+        if let Some(table) = self.saved.table() {
+            return Ok(locate_in_table(self.rule, table, peak));
+        }
         let mut found: Option<Point> = None;
         for piece in self.saved.pieces_with_the_peak() {
             let here = match self.open(&piece, 1)? {
-                Opened::Leaf(leaf) => leaf.locate(self.rule, self.saved.peak()),
+                Opened::Leaf(leaf) => locate_in_table(self.rule, &leaf, peak),
                 Opened::Swept(swept, _) => swept.locate_peak()?,
             };
             found = found.into_iter().chain(here).min_by_key(|&(row, column)| (column, row));
@@ -96,6 +103,9 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         tracer: &mut impl Tracer<R>,
         mut ahead: Vec<Opened<'a, R>>,
     ) -> Result<ControlFlow<Point, Point>> {
+        if let Some(table) = self.saved.table() {
+            return Ok(follow_table(self.rule, table, at, tracer));
+        }
         while has_cell_before(self.saved.rect(), at) {
             match self.follow_piece(at, tracer, Some(&mut ahead))? {
                 ControlFlow::Continue(next) => at = next,
@@ -131,7 +141,7 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
             }
         };
         match opened {
-            Opened::Leaf(leaf) => Ok(leaf.follow(self.rule, at, tracer)),
+            Opened::Leaf(leaf) => Ok(follow_table(self.rule, &leaf, at, tracer)),
             Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead),
         }
     }
@@ -220,7 +230,7 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
 impl<R: Recurrence> Opened<'_, R> {
     fn holds_cell_before(&self, at: Point) -> bool {
         let rect = match self {
-            Self::Leaf(leaf) => &leaf.rect,
+            Self::Leaf(leaf) => leaf.rect(),
             Self::Swept(swept, _) => swept.saved.rect(),
         };
         has_cell_before(rect, at) && at.0 <= rect.rows.end && at.1 <= rect.columns.end

@@ -9,7 +9,7 @@ use crate::grid::{
     Around, Band, BorderSource, ComputedBorders, Rect, Recurrence, SaveMode, TableSink, Tabulated,
     try_collect,
 };
-use crate::grid::{Step, Tracer};
+use crate::grid::{Step, TraceTable, Tracer};
 use crate::runtime::{Rule, SolveContext};
 
 /// The answer to a [`CheapestPath`](crate::CheapestPath), a [`Dtw`](crate::Dtw) or a [`Frechet`](crate::Frechet).
@@ -139,9 +139,9 @@ pub(super) fn argmin<'a, T: Real>(values: impl IntoIterator<Item = &'a T>) -> (u
 }
 
 impl<T: Real, R: Recurrence<Edge = T>> Tracer<R> for Vec<(usize, usize)> {
-    fn visit(&mut self, _: &R, i: usize, j: usize, around: Around<T>) -> Option<Step> {
+    fn visit(&mut self, _: &R, i: usize, j: usize, table: &dyn TraceTable<T>) -> Option<Step> {
         self.push((i, j));
-        let Around { north_west, north, west } = around;
+        let Around { north_west, north, west } = table.around(i, j);
         Some(if north_west <= west && north_west <= north {
             Step::NorthWest
         } else if west <= north {

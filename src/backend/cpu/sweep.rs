@@ -2,7 +2,7 @@
 
 use super::processor::Cpu;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
-use crate::backend::cpu::schedule::strips::{BoxedWalker, NewWalker, walk_strips};
+use crate::backend::cpu::schedule::strips::{BoxedWalker, Findings, NewWalker, walk_strips};
 use crate::backend::reference;
 use crate::error::Result;
 use crate::grid::{HostBorders, Rect, Recurrence, SavedBorders, Sweep, TableSink, try_zeros};
@@ -36,7 +36,7 @@ pub(super) fn sweep_by_plan<R: Recurrence>(
 ) -> Result<SavedBorders<R::Edge>> {
     let mut store =
         HostBorders::new(sweep.rect, plan.spacing, (sweep.band, plan.strip_height + 1), try_zeros)?;
-    let peaks =
+    let Findings { peaks, kept } =
         walk_strips(plan, sweep, &|&known, steps| rule.stand_in(known, steps), &mut store, sink, new_walker)?;
-    Ok(SavedBorders::new(sweep, plan.spacing, store, peaks))
+    Ok(SavedBorders::new(sweep, plan.spacing, store, peaks).with_table(kept))
 }

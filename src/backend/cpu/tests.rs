@@ -95,7 +95,7 @@ fn check_recurrence<const PIECES: usize>(rule: &Gotoh<'_, PIECES>, save: SaveMod
         for cpu in cpus() {
             let case = format!("{}, {}, {}, {:?}, {plan:?}", cpu.level, rule.mode, rule.scoring, sweep.rect);
             for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
-                let found = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu)).unwrap();
+                let found = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu, &plan)).unwrap();
                 assert_same(
                     &saved_lines(rule, &found, &borders, view),
                     &saved_lines(rule, &expected, &borders, view),
@@ -116,7 +116,8 @@ fn many_workers_save_the_references_borders() {
     for gaps in one_piece.into_iter().chain(two_piece) {
         let scoring = &with_gaps(Scoring::dna(2, -3), gaps);
         for (mode, strip_height) in MODES.into_iter().zip([64, 32, 16, 64]) {
-            let plan = StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS };
+            let plan =
+                StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS, keeps_cells: false };
             check_alignment(
                 &Affine { query: &query, target: &target, scoring, mode },
                 SaveMode::ForTraceback,
@@ -135,13 +136,14 @@ fn a_band_that_just_holds_the_best_path_gives_its_score() {
         (&Scoring::dna(2, -9).gap(Gap { open: 5, extend: 1 }), Some(Band { lowest: -70, highest: 40 }));
     for (mode, (strip_height, tile_width)) in MODES.into_iter().zip([(64, 64), (32, 16), (16, 64), (64, 8)]) {
         let rule = &Gotoh::<1>::new(Affine { query: &query, target: &target, scoring, mode });
-        let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS };
+        let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS, keeps_cells: false };
         with_sweep(rule.grid(), &rule.borders(), SaveMode::ForTraceback, |sweep| {
             for cpu in cpus() {
                 for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
-                    let found =
-                        sweep_by_plan(rule, plan, &Sweep { band, ..*sweep }, None, &|| walker(rule, &cpu))
-                            .unwrap();
+                    let found = sweep_by_plan(rule, plan, &Sweep { band, ..*sweep }, None, &|| {
+                        walker(rule, &cpu, &plan)
+                    })
+                    .unwrap();
                     let score = found.peak().unwrap_or(found.last().unwrap().best);
                     assert_eq!(score, 2 * 790 - (5 + 70) - (5 + 110), "{}, {mode}", cpu.level);
                 }
@@ -158,7 +160,8 @@ fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
     for (matched, gaps) in one_piece.map(|(matched, gap)| (matched, [gap; 2])).into_iter().chain(two_piece) {
         let scoring = &with_gaps(Scoring::dna(matched, -100_000), gaps);
         let strip_height = (1..64).map(|k| 32 * k).rfind(|&rows| holds_strip::<i16>(scoring, rows)).unwrap();
-        let plan = StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2 };
+        let plan =
+            StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2, keeps_cells: false };
         let query = &vec![0; 3 * strip_height - 5];
         for target in [&[0; 1100], &[1; 1100], &std::array::from_fn(|j| u8::from(j / 300 == 2))] {
             for mode in MODES {
@@ -231,6 +234,7 @@ fn the_last_wave_of_strips_is_full() {
         tile_width: 256,
         cells_per_second: 1e10,
         column_overhead: 256,
+        most_kept: 0,
     };
     let strips_and_workers = |side| {
         let plan =

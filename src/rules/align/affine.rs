@@ -32,6 +32,14 @@ pub(crate) struct Scores<const PIECES: usize> {
 // SAFETY: it is nothing but `i32`s, so it has no padding.
 unsafe impl<const PIECES: usize> Pod for Scores<PIECES> {}
 
+impl<const PIECES: usize> Scores<PIECES> {
+    /// A gap of `best - open` ties with opening a new one, so no border needs a minus infinity.
+    #[inline]
+    pub fn outside_gaps(best: i32, pieces: [Gap; PIECES]) -> Self {
+        Self { best, gaps: pieces.map(|piece| best - piece.open) }
+    }
+}
+
 /// One pair's grid. The sequences are the scoring's codes.
 #[derive(Clone, Copy)]
 pub(crate) struct Affine<'a> {
@@ -82,22 +90,15 @@ impl<'a, const PIECES: usize> Gotoh<'a, PIECES> {
     pub fn borders(&self) -> impl BorderSource<Scores<PIECES>> + '_ {
         let (query_anchored, target_anchored) = self.mode.anchors();
         ComputedBorders(move |i: isize, j: isize| {
-            self.outside_gaps(
-                self.skip_score(query_anchored, (i + 1) as usize)
-                    + self.skip_score(target_anchored, (j + 1) as usize),
-            )
+            let best = self.skip_score(query_anchored, (i + 1) as usize)
+                + self.skip_score(target_anchored, (j + 1) as usize);
+            Scores::outside_gaps(best, self.pieces)
         })
     }
 
     #[inline]
     pub fn paired(&self, i: usize, j: usize, north_west: Scores<PIECES>) -> i32 {
         north_west.best + self.scoring.pair(self.query[i], self.target[j])
-    }
-
-    /// A gap of `best - open` ties with opening a new one, so no border needs a minus infinity.
-    #[inline]
-    fn outside_gaps(&self, best: i32) -> Scores<PIECES> {
-        Scores { best, gaps: self.pieces.map(|piece| best - piece.open) }
     }
 
     /// Each piece's E or F in the cell after `from`.
@@ -128,7 +129,7 @@ impl<const PIECES: usize> Recurrence for Gotoh<'_, PIECES> {
     fn stand_in(&self, known: Self::Edge, steps: isize) -> Self::Edge {
         let pairs = self.scoring.best_pair().max(0) * steps.min(0) as i32;
         let best = known.best + pairs - self.scoring.gaps().cost(steps.unsigned_abs()) as i32;
-        self.outside_gaps(if self.is_local() { best.max(0) } else { best })
+        Scores::outside_gaps(if self.is_local() { best.max(0) } else { best }, self.pieces)
     }
 
     #[inline]

@@ -1,11 +1,13 @@
 //! An alignment as a traceback finds it.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use super::affine::{Gotoh, Scores};
 use super::cigar::{Cigar, Operation};
+use super::gaps::Gap;
 use super::mode::Mode;
-use crate::grid::{Around, Cell, Point, Pruning, Rect, Recurrence, Step, Tracer};
+use crate::grid::{Cell, Point, Pruning, Rect, Recurrence, Step, TraceTable, Tracer};
 
 /// An alignment in the making, from its end backwards.
 pub(crate) struct CigarTracer {
@@ -43,26 +45,31 @@ impl<const PIECES: usize> Tracer<Gotoh<'_, PIECES>> for CigarTracer {
         rule: &Gotoh<'_, PIECES>,
         i: usize,
         j: usize,
-        around: Around<Scores<PIECES>>,
+        table: &dyn TraceTable<Scores<PIECES>>,
     ) -> Option<Step> {
-        let Cell { east, south } = rule.cell(i, j, around);
-        let gap = |step, Scores { best, gaps }| Some((step, gaps.iter().position(|&gap| gap == best)?));
-        let (step, piece) = match self.state.inside_gap {
-            Some(inside) => inside,
-            None if rule.is_local() && east.best == 0 => return None,
-            None if east.best == rule.paired(i, j, around.north_west) => (Step::NorthWest, 0),
-            None => gap(Step::West, east).or(gap(Step::North, south)).expect("H is one of its terms"),
+        let TraceState { score, inside_gap } = self.state;
+        let (score, (step, piece)) = match inside_gap {
+            Some(inside) => (score, inside),
+            None if rule.is_local() && score == 0 => return None,
+            None => {
+                let north_west = table.before((i, j));
+                if score == rule.paired(i, j, north_west) {
+                    self.reversed.push(rule.scoring.operation(rule.query[i], rule.target[j]), 1);
+                    self.state = TraceState::at_end(north_west.best);
+                    return Some(Step::NorthWest);
+                }
+                best_gap(rule.cell(i, j, table.around(i, j)))
+            }
         };
-        let extends = |from: Scores<PIECES>| from.gaps[piece] > from.best - rule.pieces[piece].open;
         let (operation, from) = match step {
-            Step::NorthWest => (rule.scoring.operation(rule.query[i], rule.target[j]), around.north_west),
-            Step::West => (Operation::Deletion, around.west),
-            Step::North => (Operation::Insertion, around.north),
+            Step::West => (Operation::Deletion, table.before((i + 1, j))),
+            _ => (Operation::Insertion, table.before((i, j + 1))),
         };
         self.reversed.push(operation, 1);
-        self.state = match step != Step::NorthWest && extends(from) {
-            true => TraceState { score: from.gaps[piece], inside_gap: Some((step, piece)) },
-            false => TraceState::at_end(from.best),
+        let Gap { open, extend } = rule.pieces[piece];
+        self.state = match score.saturating_add(extend) {
+            score if score > from.best - open => TraceState { score, inside_gap: Some((step, piece)) },
+            _ => TraceState::at_end(from.best),
         };
         Some(step)
     }
@@ -125,6 +132,14 @@ impl<const PIECES: usize> Tracer<Gotoh<'_, PIECES>> for CigarTracer {
         (dead >= lowest)
             .then_some(Pruning { is_live, dead: Scores { best: dead as i32, gaps: [dead as i32; PIECES] } })
     }
+}
+
+/// The score, direction and piece of the best gap that ends in a cell. A tie goes to D, and then to the short piece.
+fn best_gap<const PIECES: usize>(Cell { east, south }: Cell<Scores<PIECES>>) -> (i32, (Step, usize)) {
+    let gaps = [(Step::West, east.gaps), (Step::North, south.gaps)].into_iter();
+    gaps.flat_map(|(step, gaps)| (0..PIECES).map(move |piece| (gaps[piece], (step, piece))))
+        .min_by_key(|&(score, _)| Reverse(score))
+        .expect("gap costs have a piece")
 }
 
 /// An alignment in the coordinates of its grid.

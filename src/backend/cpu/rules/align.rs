@@ -16,6 +16,8 @@ use crate::rules::align::{Gotoh, Scores};
 const SHORTEST_STRIP: usize = 256;
 /// A column of this many 16-bit rows and its four DNA profiles take 24 KiB, and stay in the first-level cache.
 const TALLEST_STRIP: usize = 2048;
+/// Kept cells stay in the second-level cache up to here.
+const MOST_KEPT_BYTES: usize = 512 << 10;
 
 impl<const PIECES: usize> CpuRule for Gotoh<'_, PIECES> {
     /// Only scores in the millions, which only short sequences can have, fit no lanes.
@@ -23,11 +25,11 @@ impl<const PIECES: usize> CpuRule for Gotoh<'_, PIECES> {
         limits_in::<i16, _>(self, cpu).or_else(|| limits_in::<i32, _>(self, cpu))
     }
 
-    fn walker<'a>(&'a self, cpu: &Cpu, _: &StripPlan) -> BoxedWalker<'a, Scores<PIECES>> {
+    fn walker<'a>(&'a self, cpu: &Cpu, plan: &StripPlan) -> BoxedWalker<'a, Scores<PIECES>> {
         if holds_strip::<i16>(self.scoring, SHORTEST_STRIP) {
-            walker_in::<i16, _>(self, cpu)
+            walker_in::<i16, _>(self, cpu, plan)
         } else {
-            walker_in::<i32, _>(self, cpu)
+            walker_in::<i32, _>(self, cpu, plan)
         }
     }
 }
@@ -53,12 +55,14 @@ fn limits_in<L: Lane + Into<i32>, const PIECES: usize>(
             * rates::ALIGN_PIECES_FACTOR[PIECES - 1]
             * lanes as f64,
         column_overhead: 10 * lanes,
+        most_kept: MOST_KEPT_BYTES / size_of::<L>(),
     })
 }
 
 pub(crate) fn walker_in<'a, L: Lane + Into<i32>, const PIECES: usize>(
     rule: &'a Gotoh<'_, PIECES>,
     cpu: &Cpu,
+    plan: &StripPlan,
 ) -> BoxedWalker<'a, Scores<PIECES>> {
-    with_simd!(cpu.token, simd => Box::new(Striped::<_, L, PIECES>::new(simd, rule)))
+    with_simd!(cpu.token, simd => Box::new(Striped::<_, L, PIECES>::new(simd, rule, plan.keeps_cells)))
 }

@@ -2,7 +2,7 @@
 
 use crate::backend::cpu::processor::speed_up;
 use crate::grid::traceback::LEAF_SIDE;
-use crate::grid::{Band, Rect, Sweep};
+use crate::grid::{Band, Rect, SaveMode, Sweep};
 
 /// A thread is woken only for at least this much work.
 const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
@@ -22,6 +22,8 @@ pub(crate) struct TileLimits {
     pub cells_per_second: f64,
     /// What a strip pays for each column whatever its height, as a number of cells.
     pub column_overhead: usize,
+    /// The most cells that the walker will keep for a traceback, in a rectangle of one strip.
+    pub most_kept: usize,
 }
 
 impl TileLimits {
@@ -34,6 +36,15 @@ impl TileLimits {
         let strips_in_series = strips.div_ceil(workers) as f64 + (workers - 1) as f64 / tiles as f64;
         let pace_of_each = self.cells_per_second * speed_up(workers) / workers as f64;
         strips_in_series * (height + self.column_overhead) as f64 * rect.width() as f64 / pace_of_each
+    }
+
+    /// Whether a traceback should read the cells of this sweep, and not compute them again.
+    fn keeps_cells<E>(&self, &Sweep { rect, band, save, budget, .. }: &Sweep<'_, E>) -> bool {
+        let room = self.most_kept.min(budget / size_of::<E>().max(1));
+        save == SaveMode::ForTraceback
+            && band.is_none()
+            && rect.height() <= self.tallest
+            && rect.height().next_multiple_of(self.granule) <= room / rect.width()
     }
 
     /// A strip height and a number of workers, such that the last wave of strips is as full as the others.
@@ -76,11 +87,17 @@ pub(crate) struct StripPlan {
     pub strip_height: usize,
     pub tile_width: usize,
     pub workers: usize,
+    /// There is one strip, whose walker keeps its cells.
+    pub keeps_cells: bool,
 }
 
 impl StripPlan {
     pub fn new<E>(limits: &TileLimits, sweep: &Sweep<'_, E>, with_table: bool) -> Self {
         let rect = sweep.rect;
+        if limits.keeps_cells(sweep) {
+            let (spacing, tile_width) = (rect.longer_side().next_power_of_two(), limits.tile_width);
+            return Self { spacing, strip_height: rect.height(), tile_width, workers: 1, keeps_cells: true };
+        }
         // More borders leave a traceback less to compute again, but they shorten the strips.
         let fan_out = (rect.longer_side().next_power_of_two() / limits.tallest).clamp(8, 32);
         // In a band, this balances the cells that are saved against those that are computed again.
@@ -98,6 +115,12 @@ impl StripPlan {
         if rect.height() > spacing {
             strip_height = spacing.min(1 << strip_height.ilog2());
         }
-        Self { spacing, strip_height, tile_width: limits.tile_width.min(spacing), workers }
+        Self {
+            spacing,
+            strip_height,
+            tile_width: limits.tile_width.min(spacing),
+            workers,
+            keeps_cells: false,
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::chain::{Aborted, Chain, Link};
 use super::plan::StripPlan;
 use super::sync::run_workers_with_sink;
 use crate::error::{Error, Result};
-use crate::grid::{HostBorders, HostLines, Peak, Rect, Sweep, TableSink, try_filled};
+use crate::grid::{HostBorders, HostLines, Peak, Rect, Sweep, TableSink, TraceTable, try_filled};
 
 /// Workers share the monitor, so they report to it only this often, and at the end of a strip.
 pub(crate) const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
@@ -27,6 +27,11 @@ pub(crate) trait TileWalker<E> {
 
     /// Copies out the last column of the last tile.
     fn right(&self, border: &mut [E]);
+
+    /// The strip's cells, if the plan had it keep them.
+    fn into_kept(self: Box<Self>) -> Option<Box<dyn TraceTable<E>>> {
+        None
+    }
 }
 
 pub(crate) struct Tile<'a, E> {
@@ -44,7 +49,14 @@ pub(crate) type NewWalker<'a, E> = &'a (dyn Fn() -> BoxedWalker<'a, E> + Sync);
 /// `Recurrence::stand_in`.
 pub(crate) type StandIn<'a, E> = &'a (dyn Fn(&E, isize) -> E + Sync);
 
-/// Fills `store`, and returns the strips' peaks.
+/// What a sweep finds beside its borders.
+pub(crate) struct Findings<E> {
+    /// The leftmost highest of each strip.
+    pub peaks: Vec<Peak>,
+    pub kept: Option<Box<dyn TraceTable<E>>>,
+}
+
+/// Fills `store`.
 pub(crate) fn walk_strips<E: Clone + Send + Sync>(
     plan: StripPlan,
     sweep: &Sweep<'_, E>,
@@ -52,7 +64,7 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
     store: &mut HostBorders<E>,
     sink: Option<TableSink<'_, E>>,
     new_walker: NewWalker<'_, E>,
-) -> Result<Vec<Peak>> {
+) -> Result<Findings<E>> {
     let HostBorders { rows, columns, bottom: front } = store;
     let reach = sweep.rect.part(0..plan.strip_height, 0..front.len()).columns_in(sweep.band);
     for (cells, first) in front[..reach.end].chunks_mut(BORDER_CHUNK).zip((0..).step_by(BORDER_CHUNK)) {
@@ -64,7 +76,7 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
         sweep,
         stand_in,
         spans: front.chunks_mut(plan.tile_width).map(Mutex::new).collect(),
-        saved: Mutex::new(Saved { rows, columns, peaks: Vec::new() }),
+        saved: Mutex::new(Saved { rows, columns, findings: Findings { peaks: Vec::new(), kept: None } }),
         sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, E>)),
         failure: OnceLock::new(),
     };
@@ -74,8 +86,11 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
     run_workers_with_sink(plan.workers, shared.sink.as_ref(), &|| {
         let (mut walker, mut table) = (new_walker(), None);
         chain.work(|link| shared.walk_strip(link, &mut *walker, &mut table));
+        if plan.keeps_cells {
+            shared.saved.lock().findings.kept = walker.into_kept();
+        }
     });
-    shared.failure.into_inner().map_or(Ok(shared.saved.into_inner().peaks), Err)
+    shared.failure.into_inner().map_or(Ok(shared.saved.into_inner().findings), Err)
 }
 
 /// What the workers of one sweep share. Its coordinates count from the rectangle's edges.
@@ -94,8 +109,7 @@ struct SharedSweep<'a, E> {
 struct Saved<'a, E> {
     rows: &'a mut HostLines<E>,
     columns: &'a mut HostLines<E>,
-    /// The leftmost highest of each strip.
-    peaks: Vec<Peak>,
+    findings: Findings<E>,
 }
 
 impl<E: Clone> SharedSweep<'_, E> {
@@ -164,7 +178,7 @@ impl<E: Clone> SharedSweep<'_, E> {
             }
         }
         if let Some(peak) = peak {
-            self.saved.lock().peaks.push(peak);
+            self.saved.lock().findings.peaks.push(peak);
         }
         if steps.end < self.spans.len() {
             link.await_above(self.spans.len() - 1)?;

@@ -9,3 +9,4 @@ mod profiles;
 pub(super) mod series;
 pub(super) mod skewed;
 pub(super) mod striped;
+mod striped_table;

@@ -4,7 +4,7 @@
 //! sees at the next, and `DEPTH` steps later vector 0 sees it again, one lane on. So a step costs one shift.
 
 use fearless_simd::{Simd, SimdBase};
-use ndarray::{ArrayView1, ArrayView2, s};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::inputs::CellInputs;
 use super::skewed::Block;
@@ -28,7 +28,7 @@ pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channel<'a, S, T, DEPTH> {
     pub fn new(simd: S, x: ArrayView2<'a, T>, y: ArrayView2<'a, T>, channel: usize) -> Self {
         const { assert!(T::Vector::<S>::LEN + DEPTH <= RING) };
-        let (x, y) = (x.slice_move(s![.., channel]), y.slice_move(s![.., channel]));
+        let (x, y) = (x.index_axis_move(Axis(1), channel), y.index_axis_move(Axis(1), channel));
         let zeros = T::Vector::splat(simd, T::zeroed());
         Self { x, y, ahead: y, rows: [zeros; DEPTH], columns: [zeros; 2 * RING] }
     }
@@ -36,9 +36,9 @@ impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channel<'a, S, T, DEPTH> {
 
 impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
-        self.ahead = self.y.slice_move(s![tile.columns.start..]);
-        for (i, &sample) in self.x.slice(s![tile.rows.clone()]).iter().enumerate() {
-            self.rows[i % DEPTH][i / DEPTH] = sample;
+        self.ahead = self.y.split_at(Axis(0), tile.columns.start).1;
+        for (i, row) in tile.rows.clone().enumerate() {
+            self.rows[i % DEPTH][i / DEPTH] = self.x[row];
         }
     }
 

@@ -31,8 +31,10 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 
 use super::profiles::Profiles;
+use super::striped_table::StripedTable;
 use crate::backend::cpu::level::Lane;
 use crate::backend::cpu::schedule::strips::{Tile, TileWalker};
+use crate::grid::TraceTable;
 use crate::rules::align::{Gap, Gotoh, LaneScope, Scores, Scoring};
 
 pub(crate) const TILE_WIDTH: usize = 256;
@@ -74,12 +76,14 @@ pub(crate) struct Striped<'a, S: Simd, L: Lane, const PIECES: usize> {
     profiles: Profiles<S, L>,
     /// The highest peak that this walker has seen.
     record: i32,
+    /// Every H of the strip, if a traceback wants them.
+    kept: Option<StripedTable<S, L, PIECES>>,
 }
 
 impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PIECES> {
     const LANES: usize = L::Vector::<S>::LEN;
 
-    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>) -> Self {
+    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>, keeps_cells: bool) -> Self {
         let frame = Frame { pieces: rule.pieces, ground: 0 };
         Self {
             simd,
@@ -91,6 +95,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             tilts: Vec::new(),
             profiles: Profiles::new(),
             record: i32::MIN,
+            kept: keeps_cells.then(|| StripedTable::new(rule.pieces)),
         }
     }
 
@@ -177,6 +182,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
         };
         let (mut north_west, _) = frame.enter::<L>(corner, 0);
         let (column, blocks) = (&mut self.column[..], &mut self.blocks[..]);
+        let mut kept = self.kept.as_mut().map(|kept| kept.last_columns(letters.len()));
         for (j, (&letter, edge)) in letters.iter().zip(&mut edges).enumerate() {
             let (north, insertions) = *edge;
             descent.north_west = descent
@@ -213,6 +219,16 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
                 }
             }
             edge.0 = descent.completed(column[last_row].best, last_insertions)[last_lane];
+
+            if let Some((cells, peaks)) = kept.as_mut().and_then(Iterator::next) {
+                *peaks = descent.peak;
+                for Block { rows, insertion } in &*blocks {
+                    let carry = descent.carry.max(*insertion);
+                    for (cell, row) in cells[rows.start..].iter_mut().zip(&column[rows.clone()]) {
+                        *cell = row.best.max(carry);
+                    }
+                }
+            }
         }
 
         for (j, (scores, &edge)) in span.iter_mut().zip(&edges).enumerate() {
@@ -253,10 +269,16 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
                 row.deletions.iter_mut().zip(deletions).for_each(|(lanes, deletion)| lanes[lane] = deletion);
             }
         }
+        if let Some(kept) = &mut self.kept {
+            kept.begin(rows.clone(), corner, left);
+        }
         self.profiles.begin(&self.rule.query[rows], self.rule.scoring);
     }
 
     fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores<PIECES>>) -> Option<i32> {
+        if let Some(kept) = &mut self.kept {
+            kept.add_tile(self.simd, rect.columns.clone(), span, self.frame.ground);
+        }
         let letters = &self.rule.target[rect.columns];
         self.profiles.prepare(self.simd, letters, self.rule.scoring);
         let peak = self.simd.vectorize(
@@ -280,6 +302,10 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
                 *scores = self.frame.leave((row.best[lane], deletions), lane * depth + r + 1);
             }
         }
+    }
+
+    fn into_kept(self: Box<Self>) -> Option<Box<dyn TraceTable<Scores<PIECES>>>> {
+        Some(Box::new(self.kept?))
     }
 }
 
