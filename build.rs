@@ -3,6 +3,7 @@
 //! `NVCC` names the compiler. `WAVETILE_CUDA_ARCHS`, such as `90` or `80,90`, names the cards to compile for.
 //!
 //! In any build it sets `cfg(unoptimised)` at opt-level 0, which a dependent crate's debug build has.
+//! `scripts/build-wheel` sets `cfg(relocatable)`.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ const FLAGS: [&str; 5] = ["-fatbin", "-O3", "-std=c++17", "--fmad=false", "-Xfat
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(unoptimised)");
+    println!("cargo::rustc-check-cfg=cfg(unoptimised, relocatable)");
     if env::var_os("OPT_LEVEL").is_some_and(|level| level == "0") {
         println!("cargo::rustc-cfg=unoptimised");
     }

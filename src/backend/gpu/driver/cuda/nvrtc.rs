@@ -4,17 +4,22 @@
 
 use std::env;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use libloading::Library;
 
+use super::api::call;
 use super::built::TOOLKIT_MAJOR;
 use crate::backend::gpu::driver::types::Source;
 use crate::error::{Error, Result};
 
 /// Names the library's file, in place of any search.
 const SETTING: &str = "WAVETILE_NVRTC";
+/// The toolkit that built this, unless the build is for other machines.
+const BUILDERS_TOOLKIT: Option<&str> =
+    if cfg!(relocatable) { None } else { option_env!("CUDA_LIBRARY_PATH") };
 /// Floats match the CPU's bit for bit only if nothing is fused. Lambdas need the default execution space.
 const FLAGS: [&str; 3] = ["-std=c++17", "--fmad=false", "-default-device"];
 
@@ -53,12 +58,13 @@ impl Compiler {
         Self::search().map_err(Error::compiler)
     }
 
-    /// Tries the loader's own path and then the toolkits, for the version of this build before an older one. The
-    /// driver might not load what a newer one compiles.
+    /// Tries the loader's own path and then the toolkits, for this build's version before any other whose code the
+    /// driver loads. The loader also knows a copy that the process has loaded already, and the Python wheel's
+    /// RUNPATH leads it to NVIDIA's wheels.
     fn search() -> Result<Self, String> {
         let named =
             ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-        let usual = option_env!("CUDA_LIBRARY_PATH").into_iter().chain(["/usr/local/cuda", "/opt/cuda"]);
+        let usual = BUILDERS_TOOLKIT.into_iter().chain(["/usr/local/cuda", "/opt/cuda"]);
         let toolkits = named.chain(usual.map(PathBuf::from)).filter(|toolkit| toolkit.is_absolute());
         let folders = toolkits.flat_map(|toolkit| ["lib64", "lib", "bin"].map(|folder| toolkit.join(folder)));
         let folders: Vec<_> = [PathBuf::new()].into_iter().chain(folders).collect();
@@ -67,11 +73,13 @@ impl Compiler {
             false => format!("libnvrtc.so.{major}"),
         };
         let open = |major| folders.iter().find_map(|folder| Self::open(&folder.join(name(major))).ok());
-        (12..=TOOLKIT_MAJOR).rev().find_map(open).ok_or_else(|| {
+        let others =
+            (12..=driver_major().unwrap_or(TOOLKIT_MAJOR)).rev().filter(|&major| major != TOOLKIT_MAJOR);
+        once(TOOLKIT_MAJOR).chain(others).find_map(open).ok_or_else(|| {
             let wheel = if TOOLKIT_MAJOR == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
             format!(
                 "NVRTC ({}) was not found; install a CUDA {TOOLKIT_MAJOR} toolkit, or \
-                 `pip install {wheel}` and set {SETTING} to that file",
+                 `pip install {wheel}` and, outside Python, set {SETTING} to that file",
                 name(TOOLKIT_MAJOR)
             )
         })
@@ -83,9 +91,10 @@ impl Compiler {
         unsafe {
             let library = Library::new(file)?;
             let (mut major, mut minor): (c_int, c_int) = (0, 0);
-            library.get::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> u32>("nvrtcVersion")?(
-                &mut major, &mut minor,
-            );
+            let version =
+                *library.get::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> u32>("nvrtcVersion")?;
+            version(&mut major, &mut minor);
+            let file = file_that_holds(version as *const c_void).unwrap_or_else(|| file.into());
             // NVRTC asks the loader for this by name, which works outside the loader's path only if it is loaded already.
             let built_ins = file.with_file_name(match cfg!(windows) {
                 true => format!("nvrtc-builtins64_{major}{minor}.dll"),
@@ -138,6 +147,29 @@ impl Compiler {
             machine_code
         }
     }
+}
+
+/// The newest major version of CUDA that the driver runs.
+fn driver_major() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(cuDriverGetVersion(&mut version)) }.map(|()| version / 1000)
+}
+
+/// Where the loader found the library that has this `function`.
+#[cfg(unix)]
+fn file_that_holds(function: *const c_void) -> Option<PathBuf> {
+    // SAFETY: the pointer to fill is to a local, and a name that comes back is a C string of the loader's.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let is_named = libc::dladdr(function, &mut found) != 0 && !found.dli_fname.is_null();
+        is_named.then(|| CStr::from_ptr(found.dli_fname).to_str().ok().map(PathBuf::from))?
+    }
+}
+
+#[cfg(not(unix))]
+fn file_that_holds(_: *const c_void) -> Option<PathBuf> {
+    None
 }
 
 fn check(status: u32) -> Result<(), u32> {
