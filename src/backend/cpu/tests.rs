@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use super::level::VectorLevel;
 use super::processor::Cpu;
 use super::sweep::sweep as sweep_on_cpu;
-use super::sweep::sweep_by_plan;
+use super::sweep::{CpuRule, sweep_by_plan};
 use crate::backend::cpu::rules::align::walker_in;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::walkers::striped::{TILE_WIDTH, holds_strip};
 use crate::backend::reference;
 use crate::error::{Error, Result};
-use crate::grid::{Band, Recurrence};
+use crate::grid::{Around, Band, Recurrence};
 use crate::grid::{
     BorderSource, ComputedBorders, Monitor, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink,
 };
@@ -79,6 +79,21 @@ fn with_gaps(scoring: Scoring, gaps: [(i32, i32); 2]) -> Scoring {
     scoring.two_piece_gap(first, second)
 }
 
+fn kinds_of_gap_costs() -> Vec<Scoring> {
+    let one_piece = [(5, 2), (0, 1), (9, 0), (0, 0)].map(|gap| [gap; 2]);
+    let two_piece = [[(4, 2), (24, 1)], [(0, 3), (4, 0)], [(1, 2), (3, 1)], [(2, 5), (40, 1)]];
+    one_piece.into_iter().chain(two_piece).map(|gaps| with_gaps(Scoring::dna(2, -3), gaps)).collect()
+}
+
+/// H and the gaps, without the freedom that [`Scores::gaps`] leaves a sweep.
+fn essentials<const PIECES: usize>(
+    rule: &Gotoh<'_, PIECES>,
+    Scores { best, gaps }: Scores<PIECES>,
+) -> (i32, [i32; PIECES]) {
+    let floor = if rule.is_local() { 0 } else { i32::MIN };
+    (best, std::array::from_fn(|piece| gaps[piece].max(best - rule.pieces[piece].open).max(floor)))
+}
+
 /// Holds both lane widths, at every level, to the reference's borders and peak.
 fn check_alignment(&pair: &Affine<'_>, save: SaveMode, plan: StripPlan) {
     with_pieces!(pair.scoring, PIECES => check_recurrence(&Gotoh::<PIECES>::new(pair), save, plan));
@@ -86,10 +101,7 @@ fn check_alignment(&pair: &Affine<'_>, save: SaveMode, plan: StripPlan) {
 
 fn check_recurrence<const PIECES: usize>(rule: &Gotoh<'_, PIECES>, save: SaveMode, plan: StripPlan) {
     let borders = rule.borders();
-    let floor = if rule.is_local() { 0 } else { i32::MIN };
-    let view = |Scores::<PIECES> { best, gaps }| -> (i32, [i32; PIECES]) {
-        (best, std::array::from_fn(|piece| gaps[piece].max(best - rule.pieces[piece].open).max(floor)))
-    };
+    let view = |scores| essentials(rule, scores);
     with_sweep(rule.grid(), &borders, save, |sweep| {
         let expected = reference::sweep(rule, sweep, None).unwrap();
         for cpu in cpus() {
@@ -111,13 +123,10 @@ fn check_recurrence<const PIECES: usize>(rule: &Gotoh<'_, PIECES>, save: SaveMod
 fn many_workers_save_the_references_borders() {
     let target: Vec<u8> = (0..517).map(|j| (noise(j) % 4) as u8).collect();
     let query = [&target[..150], &[4; 3], &target[20..90], &target[260..]].concat();
-    let one_piece = [(5, 2), (0, 1), (9, 0), (0, 0)].map(|gap| [gap; 2]);
-    let two_piece = [[(4, 2), (24, 1)], [(0, 3), (4, 0)], [(1, 2), (3, 1)], [(2, 5), (40, 1)]];
-    for gaps in one_piece.into_iter().chain(two_piece) {
-        let scoring = &with_gaps(Scoring::dna(2, -3), gaps);
+    for scoring in &kinds_of_gap_costs() {
         for (mode, strip_height) in MODES.into_iter().zip([64, 32, 16, 64]) {
             let plan =
-                StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS, keeps_cells: false };
+                StripPlan { spacing: 64, strip_height, tile_width: 64, workers: WORKERS, kept_width: None };
             check_alignment(
                 &Affine { query: &query, target: &target, scoring, mode },
                 SaveMode::ForTraceback,
@@ -125,6 +134,55 @@ fn many_workers_save_the_references_borders() {
             );
         }
     }
+}
+
+/// The grid is wider than a tile, and leaves some lanes short of rows.
+#[test]
+fn kept_cells_are_those_of_the_plain_loop() {
+    let target: Vec<u8> = (0..300).map(|j| (noise(j) % 4) as u8).collect();
+    let query = [&target[10..40], &[4; 27], &target[40..60], &target[240..270]].concat();
+    for scoring in &kinds_of_gap_costs() {
+        for mode in MODES {
+            let pair = Affine { query: &query, target: &target, scoring, mode };
+            with_pieces!(scoring, PIECES => check_kept_cells(&Gotoh::<PIECES>::new(pair)));
+        }
+    }
+}
+
+fn check_kept_cells<const PIECES: usize>(rule: &Gotoh<'_, PIECES>) {
+    let (grid, borders) = (rule.grid(), rule.borders());
+    let (mut expected, mut above) = (Vec::new(), borders.top(grid.columns.clone()).unwrap());
+    for (i, mut west) in borders.left(grid.rows.clone()).unwrap().into_iter().enumerate() {
+        let mut north_west = borders.corner_of(i).unwrap();
+        for (j, north) in above.iter_mut().enumerate() {
+            let around = Around { north_west, north: *north, west };
+            let cell = rule.cell(i, j, around);
+            expected.push(((i, j), around));
+            (north_west, *north, west) = (*north, cell.south, cell.east);
+        }
+    }
+    let view = |around: Around<Scores<PIECES>>| {
+        (around.north_west.best, essentials(rule, around.north), essentials(rule, around.west))
+    };
+    with_sweep(grid, &borders, SaveMode::ForTraceback, |sweep| {
+        for cpu in cpus() {
+            let plan = StripPlan::new(&rule.tile_limits(&cpu, sweep.rect).unwrap(), sweep, false);
+            for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
+                let saved = sweep_by_plan(rule, plan, sweep, None, &|| walker(rule, &cpu, &plan)).unwrap();
+                for &((i, j), around) in &expected {
+                    let found = saved.table().unwrap().around(i, j);
+                    assert_eq!(
+                        view(found),
+                        view(around),
+                        "{}, {}, {}, {i}, {j}",
+                        cpu.level,
+                        rule.mode,
+                        rule.scoring
+                    );
+                }
+            }
+        }
+    });
 }
 
 /// The best path runs along each edge of the band in turn, where its neighbours are stand-ins.
@@ -136,7 +194,7 @@ fn a_band_that_just_holds_the_best_path_gives_its_score() {
         (&Scoring::dna(2, -9).gap(Gap { open: 5, extend: 1 }), Some(Band { lowest: -70, highest: 40 }));
     for (mode, (strip_height, tile_width)) in MODES.into_iter().zip([(64, 64), (32, 16), (16, 64), (64, 8)]) {
         let rule = &Gotoh::<1>::new(Affine { query: &query, target: &target, scoring, mode });
-        let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS, keeps_cells: false };
+        let plan = StripPlan { spacing: 64, strip_height, tile_width, workers: WORKERS, kept_width: None };
         with_sweep(rule.grid(), &rule.borders(), SaveMode::ForTraceback, |sweep| {
             for cpu in cpus() {
                 for walker in [walker_in::<i16, _>, walker_in::<i32, _>] {
@@ -161,7 +219,7 @@ fn narrow_lanes_hold_the_tallest_strip_that_they_claim_to() {
         let scoring = &with_gaps(Scoring::dna(matched, -100_000), gaps);
         let strip_height = (1..64).map(|k| 32 * k).rfind(|&rows| holds_strip::<i16>(scoring, rows)).unwrap();
         let plan =
-            StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2, keeps_cells: false };
+            StripPlan { spacing: 2048, strip_height, tile_width: TILE_WIDTH, workers: 2, kept_width: None };
         let query = &vec![0; 3 * strip_height - 5];
         for target in [&[0; 1100], &[1; 1100], &std::array::from_fn(|j| u8::from(j / 300 == 2))] {
             for mode in MODES {
@@ -234,7 +292,7 @@ fn the_last_wave_of_strips_is_full() {
         tile_width: 256,
         cells_per_second: 1e10,
         column_overhead: 256,
-        most_kept: 0,
+        longest_kept: 0,
     };
     let strips_and_workers = |side| {
         let plan =

@@ -16,8 +16,8 @@ use crate::rules::align::{Gotoh, Scores};
 const SHORTEST_STRIP: usize = 256;
 /// A column of this many 16-bit rows and its four DNA profiles take 24 KiB, and stay in the first-level cache.
 const TALLEST_STRIP: usize = 2048;
-/// Kept cells stay in the second-level cache up to here.
-const MOST_KEPT_BYTES: usize = 512 << 10;
+/// A square of this many 16-bit cells a side takes 512 KiB, and stays in the second-level cache.
+const LONGEST_KEPT: usize = 512;
 
 impl<const PIECES: usize> CpuRule for Gotoh<'_, PIECES> {
     /// Only scores in the millions, which only short sequences can have, fit no lanes.
@@ -55,7 +55,7 @@ fn limits_in<L: Lane + Into<i32>, const PIECES: usize>(
             * rates::ALIGN_PIECES_FACTOR[PIECES - 1]
             * lanes as f64,
         column_overhead: 10 * lanes,
-        most_kept: MOST_KEPT_BYTES / size_of::<L>(),
+        longest_kept: LONGEST_KEPT.min(tallest),
     })
 }
 
@@ -64,5 +64,5 @@ pub(crate) fn walker_in<'a, L: Lane + Into<i32>, const PIECES: usize>(
     cpu: &Cpu,
     plan: &StripPlan,
 ) -> BoxedWalker<'a, Scores<PIECES>> {
-    with_simd!(cpu.token, simd => Box::new(Striped::<_, L, PIECES>::new(simd, rule, plan.keeps_cells)))
+    with_simd!(cpu.token, simd => Box::new(Striped::<_, L, PIECES>::new(simd, rule, plan.kept_width)))
 }

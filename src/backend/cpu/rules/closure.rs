@@ -20,7 +20,7 @@ const LIMITS: TileLimits = TileLimits {
     tile_width: 256,
     cells_per_second: rates::CPU_CLOSURE_CELLS,
     column_overhead: 0,
-    most_kept: 0,
+    longest_kept: 0,
 };
 
 /// Fills the rectangle on at most `threads` threads, and returns its last cell.

@@ -45,7 +45,7 @@ pub(super) fn tile_limits<T: Float>(rule: &DtwRule<'_, T>, cpu: &Cpu, rect: &Rec
         cells_per_second: rates::DTW[T::PRECISION].cpu_vectors * cpu.lanes::<T>() as f64
             / (rule.x.ncols() + roots) as f64,
         column_overhead: 0,
-        most_kept: 0,
+        longest_kept: 0,
     }
 }
 

@@ -224,7 +224,7 @@ pub(super) fn tile_limits<T>(rule: &FormulaRule<'_, T>, cpu: &Cpu, rect: &Rect) 
         tile_width: (rect.width() / 4 / rayon::current_num_threads()).next_power_of_two().clamp(1024, 16384),
         cells_per_second: rates::FORMULA.cpu_vectors * cpu.lanes::<T>() as f64 / cost as f64,
         column_overhead: 64,
-        most_kept: 0,
+        longest_kept: 0,
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn tile_limits<T>(_: &MinPlus<'_, T>, cpu: &Cpu, _: &Rect) -> TileLim
         // Memory sets the pace, at any level.
         cells_per_second: rates::CPU_MATRIX_BYTES / size_of::<T>() as f64,
         column_overhead: 0,
-        most_kept: 0,
+        longest_kept: 0,
     }
 }
 

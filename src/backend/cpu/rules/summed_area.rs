@@ -19,7 +19,7 @@ const LIMITS: TileLimits = TileLimits {
     tile_width: 2048,
     cells_per_second: rates::CPU_SUMMED_CELLS,
     column_overhead: 0,
-    most_kept: 0,
+    longest_kept: 0,
 };
 
 struct RunningSums<'a, T> {

@@ -9,7 +9,7 @@ const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
 /// Saving a cell of a border, in fresh memory, takes as long as computing this many.
 const CELLS_FOR_ONE_SAVED: usize = 200;
 
-/// The tiles that a walker likes, and its pace. All four sizes are powers of two.
+/// The tiles that a walker likes, and its pace. Its sizes are powers of two.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TileLimits {
     /// A strip costs as much as the next multiple of this many rows.
@@ -22,8 +22,8 @@ pub(crate) struct TileLimits {
     pub cells_per_second: f64,
     /// What a strip pays for each column whatever its height, as a number of cells.
     pub column_overhead: usize,
-    /// The most cells that the walker will keep for a traceback, in a rectangle of one strip.
-    pub most_kept: usize,
+    /// The longest side of a rectangle whose cells the walker can keep for a traceback.
+    pub longest_kept: usize,
 }
 
 impl TileLimits {
@@ -40,11 +40,10 @@ impl TileLimits {
 
     /// Whether a traceback should read the cells of this sweep, and not compute them again.
     fn keeps_cells<E>(&self, &Sweep { rect, band, save, budget, .. }: &Sweep<'_, E>) -> bool {
-        let room = self.most_kept.min(budget / size_of::<E>().max(1));
         save == SaveMode::ForTraceback
             && band.is_none()
-            && rect.height() <= self.tallest
-            && rect.height().next_multiple_of(self.granule) <= room / rect.width()
+            && rect.longer_side() <= self.longest_kept
+            && rect.height().next_multiple_of(self.granule) * rect.width() * size_of::<E>() <= budget
     }
 
     /// A strip height and a number of workers, such that the last wave of strips is as full as the others.
@@ -87,16 +86,21 @@ pub(crate) struct StripPlan {
     pub strip_height: usize,
     pub tile_width: usize,
     pub workers: usize,
-    /// There is one strip, whose walker keeps its cells.
-    pub keeps_cells: bool,
+    /// The rectangle's width, if it is one strip whose walker keeps its cells.
+    pub kept_width: Option<usize>,
 }
 
 impl StripPlan {
     pub fn new<E>(limits: &TileLimits, sweep: &Sweep<'_, E>, with_table: bool) -> Self {
         let rect = sweep.rect;
         if limits.keeps_cells(sweep) {
-            let (spacing, tile_width) = (rect.longer_side().next_power_of_two(), limits.tile_width);
-            return Self { spacing, strip_height: rect.height(), tile_width, workers: 1, keeps_cells: true };
+            return Self {
+                spacing: rect.longer_side().next_power_of_two(),
+                strip_height: rect.height(),
+                tile_width: limits.tile_width,
+                workers: 1,
+                kept_width: Some(rect.width()),
+            };
         }
         // More borders leave a traceback less to compute again, but they shorten the strips.
         let fan_out = (rect.longer_side().next_power_of_two() / limits.tallest).clamp(8, 32);
@@ -115,12 +119,6 @@ impl StripPlan {
         if rect.height() > spacing {
             strip_height = spacing.min(1 << strip_height.ilog2());
         }
-        Self {
-            spacing,
-            strip_height,
-            tile_width: limits.tile_width.min(spacing),
-            workers,
-            keeps_cells: false,
-        }
+        Self { spacing, strip_height, tile_width: limits.tile_width.min(spacing), workers, kept_width: None }
     }
 }

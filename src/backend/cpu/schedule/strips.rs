@@ -86,7 +86,7 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
     run_workers_with_sink(plan.workers, shared.sink.as_ref(), &|| {
         let (mut walker, mut table) = (new_walker(), None);
         chain.work(|link| shared.walk_strip(link, &mut *walker, &mut table));
-        if plan.keeps_cells {
+        if plan.kept_width.is_some() {
             shared.saved.lock().findings.kept = walker.into_kept();
         }
     });

@@ -83,7 +83,7 @@ pub(crate) struct Striped<'a, S: Simd, L: Lane, const PIECES: usize> {
 impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PIECES> {
     const LANES: usize = L::Vector::<S>::LEN;
 
-    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>, keeps_cells: bool) -> Self {
+    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>, kept_width: Option<usize>) -> Self {
         let frame = Frame { pieces: rule.pieces, ground: 0 };
         Self {
             simd,
@@ -95,7 +95,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             tilts: Vec::new(),
             profiles: Profiles::new(),
             record: i32::MIN,
-            kept: keeps_cells.then(|| StripedTable::new(rule.pieces)),
+            kept: kept_width.map(|width| StripedTable::new(rule.pieces, width)),
         }
     }
 
@@ -153,10 +153,10 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
     }
 
     /// Computes a column for each of `letters`, replacing `span` by the last row. With `FLOOR`, no cell falls
-    /// below the ground. With `PEAK`, the highest cell is returned.
-    // Unoptimised, inlined code shares no stack slots, and its four copies would overflow a thread's stack.
+    /// below the ground. With `PEAK`, the highest cell is returned. With `KEEP`, every H is kept.
+    // Unoptimised, inlined code shares no stack slots, and its copies would overflow a thread's stack.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn walk_columns<const FLOOR: bool, const PEAK: bool>(
+    fn walk_columns<const FLOOR: bool, const PEAK: bool, const KEEP: bool>(
         &mut self,
         letters: &[u8],
         corner: Scores<PIECES>,
@@ -182,7 +182,6 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
         };
         let (mut north_west, _) = frame.enter::<L>(corner, 0);
         let (column, blocks) = (&mut self.column[..], &mut self.blocks[..]);
-        let mut kept = self.kept.as_mut().map(|kept| kept.last_columns(letters.len()));
         for (j, (&letter, edge)) in letters.iter().zip(&mut edges).enumerate() {
             let (north, insertions) = *edge;
             descent.north_west = descent
@@ -220,8 +219,8 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             }
             edge.0 = descent.completed(column[last_row].best, last_insertions)[last_lane];
 
-            if let Some((cells, peaks)) = kept.as_mut().and_then(Iterator::next) {
-                *peaks = descent.peak;
+            if KEEP && let Some(kept) = &mut self.kept {
+                let cells = kept.add_column(frame.ground, j + 1, descent.peak);
                 for Block { rows, insertion } in &*blocks {
                     let carry = descent.carry.max(*insertion);
                     for (cell, row) in cells[rows.start..].iter_mut().zip(&column[rows.clone()]) {
@@ -270,24 +269,26 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
             }
         }
         if let Some(kept) = &mut self.kept {
-            kept.begin(rows.clone(), corner, left);
+            kept.begin(self.simd, rows.clone(), corner, left);
         }
         self.profiles.begin(&self.rule.query[rows], self.rule.scoring);
     }
 
     fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores<PIECES>>) -> Option<i32> {
         if let Some(kept) = &mut self.kept {
-            kept.add_tile(self.simd, rect.columns.clone(), span, self.frame.ground);
+            kept.add_top(rect.columns.clone(), span);
         }
-        let letters = &self.rule.target[rect.columns];
+        let (letters, keeps) = (&self.rule.target[rect.columns], self.kept.is_some());
         self.profiles.prepare(self.simd, letters, self.rule.scoring);
         let peak = self.simd.vectorize(
             #[inline(always)]
             || match if self.rule.is_local() { self.local_needs(corner, span) } else { (false, false) } {
-                (false, false) => self.walk_columns::<false, false>(letters, corner, span),
-                (false, true) => self.walk_columns::<false, true>(letters, corner, span),
-                (true, false) => self.walk_columns::<true, false>(letters, corner, span),
-                (true, true) => self.walk_columns::<true, true>(letters, corner, span),
+                (false, false) if keeps => self.walk_columns::<false, false, true>(letters, corner, span),
+                _ if keeps => self.walk_columns::<true, true, true>(letters, corner, span),
+                (false, false) => self.walk_columns::<false, false, false>(letters, corner, span),
+                (false, true) => self.walk_columns::<false, true, false>(letters, corner, span),
+                (true, false) => self.walk_columns::<true, false, false>(letters, corner, span),
+                (true, true) => self.walk_columns::<true, true, false>(letters, corner, span),
             },
         );
         self.record = self.record.max(peak?);

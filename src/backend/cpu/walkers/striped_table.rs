@@ -22,8 +22,11 @@ pub(super) struct StripedTable<S: Simd, L: Lane, const PIECES: usize> {
     /// Column by column.
     cells: Vec<L::Vector<S>>,
     columns: Vec<Column<L::Vector<S>>>,
+    /// The columns that the walker has reached.
+    filled: usize,
 }
 
+#[derive(Clone)]
 struct Column<V> {
     /// Its tile's.
     ground: i32,
@@ -34,34 +37,35 @@ struct Column<V> {
 }
 
 impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> StripedTable<S, L, PIECES> {
-    pub fn new(pieces: [Gap; PIECES]) -> Self {
-        let borders = StoredBorders { corner: Scores::zeroed(), top: Vec::new(), left: Vec::new() };
-        Self { pieces, rect: Rect::whole(0, 0), borders, depth: 0, cells: Vec::new(), columns: Vec::new() }
+    pub fn new(pieces: [Gap; PIECES], width: usize) -> Self {
+        let borders =
+            StoredBorders { corner: Scores::zeroed(), top: Vec::with_capacity(width), left: Vec::new() };
+        let (cells, columns) = (Vec::new(), Vec::new());
+        Self { pieces, rect: Rect::whole(0, width), borders, depth: 0, cells, columns, filled: 0 }
     }
 
-    pub fn begin(&mut self, rows: Range<usize>, corner: Scores<PIECES>, left: &[Scores<PIECES>]) {
+    /// Makes room for every cell, so that the walker's loop calls nothing.
+    pub fn begin(&mut self, simd: S, rows: Range<usize>, corner: Scores<PIECES>, left: &[Scores<PIECES>]) {
+        let (zeros, width) = (L::Vector::splat(simd, L::zeroed()), self.rect.width());
         self.depth = rows.len().div_ceil(L::Vector::<S>::LEN);
+        self.cells = vec![zeros; width * self.depth];
+        self.columns = vec![Column { ground: 0, distance: 0, peaks: zeros }; width];
         (self.rect.rows, self.borders.corner, self.borders.left) = (rows, corner, left.to_vec());
     }
 
-    /// Makes room for the next tile, which has these `columns` under this `top` border.
-    pub fn add_tile(&mut self, simd: S, columns: Range<usize>, top: &[Scores<PIECES>], ground: i32) {
-        let zeros = L::Vector::splat(simd, L::zeroed());
-        self.rect.columns = columns.start - self.columns.len()..columns.end;
+    /// Takes the `top` border of the next tile, which has these `columns`.
+    pub fn add_top(&mut self, columns: Range<usize>, top: &[Scores<PIECES>]) {
+        self.rect.columns = columns.start - self.filled..columns.end;
         self.borders.top.extend(top);
-        self.columns.extend((1..top.len() + 1).map(|distance| Column { ground, distance, peaks: zeros }));
-        self.cells.resize(self.columns.len() * self.depth, zeros);
     }
 
-    /// Where the cells and the peaks go, for each of the last `count` columns.
+    /// Returns the place for the next [`Column`]'s cells.
     #[inline(always)]
-    pub fn last_columns(
-        &mut self,
-        count: usize,
-    ) -> impl Iterator<Item = (&mut [L::Vector<S>], &mut L::Vector<S>)> {
-        let first = self.columns.len() - count;
-        let peaks = self.columns[first..].iter_mut().map(|column| &mut column.peaks);
-        self.cells[first * self.depth..].chunks_exact_mut(self.depth).zip(peaks)
+    pub fn add_column(&mut self, ground: i32, distance: usize, peaks: L::Vector<S>) -> &mut [L::Vector<S>] {
+        let column = self.filled;
+        self.filled += 1;
+        self.columns[column] = Column { ground, distance, peaks };
+        &mut self.cells[column * self.depth..]
     }
 
     /// H, with the borders as row 0 and column 0.
