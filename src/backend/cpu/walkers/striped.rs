@@ -31,8 +31,10 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 
 use super::profiles::Profiles;
+use super::striped_table::StripedTable;
 use crate::backend::cpu::level::Lane;
 use crate::backend::cpu::schedule::strips::{Tile, TileWalker};
+use crate::grid::TraceTable;
 use crate::rules::align::{Gap, Gotoh, LaneScope, Scores, Scoring};
 
 pub(crate) const TILE_WIDTH: usize = 256;
@@ -74,12 +76,14 @@ pub(crate) struct Striped<'a, S: Simd, L: Lane, const PIECES: usize> {
     profiles: Profiles<S, L>,
     /// The highest peak that this walker has seen.
     record: i32,
+    /// Every H of the strip, if a traceback wants them.
+    kept: Option<StripedTable<S, L, PIECES>>,
 }
 
 impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PIECES> {
     const LANES: usize = L::Vector::<S>::LEN;
 
-    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>) -> Self {
+    pub fn new(simd: S, rule: &'a Gotoh<'a, PIECES>, kept_width: Option<usize>) -> Self {
         let frame = Frame { pieces: rule.pieces, ground: 0 };
         Self {
             simd,
@@ -91,6 +95,7 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
             tilts: Vec::new(),
             profiles: Profiles::new(),
             record: i32::MIN,
+            kept: kept_width.map(|width| StripedTable::new(rule.pieces, width)),
         }
     }
 
@@ -148,10 +153,10 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
     }
 
     /// Computes a column for each of `letters`, replacing `span` by the last row. With `FLOOR`, no cell falls
-    /// below the ground. With `PEAK`, the highest cell is returned.
-    // Unoptimised, inlined code shares no stack slots, and its four copies would overflow a thread's stack.
+    /// below the ground. With `PEAK`, the highest cell is returned. With `KEEP`, every H is kept.
+    // Unoptimised, inlined code shares no stack slots, and its copies would overflow a thread's stack.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn walk_columns<const FLOOR: bool, const PEAK: bool>(
+    fn walk_columns<const FLOOR: bool, const PEAK: bool, const KEEP: bool>(
         &mut self,
         letters: &[u8],
         corner: Scores<PIECES>,
@@ -213,6 +218,16 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
                 }
             }
             edge.0 = descent.completed(column[last_row].best, last_insertions)[last_lane];
+
+            if KEEP && let Some(kept) = &mut self.kept {
+                let cells = kept.add_column(frame.ground, j + 1, descent.peak);
+                for Block { rows, insertion } in &*blocks {
+                    let carry = descent.carry.max(*insertion);
+                    for (cell, row) in cells[rows.start..].iter_mut().zip(&column[rows.clone()]) {
+                        *cell = row.best.max(carry);
+                    }
+                }
+            }
         }
 
         for (j, (scores, &edge)) in span.iter_mut().zip(&edges).enumerate() {
@@ -253,19 +268,27 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
                 row.deletions.iter_mut().zip(deletions).for_each(|(lanes, deletion)| lanes[lane] = deletion);
             }
         }
+        if let Some(kept) = &mut self.kept {
+            kept.begin(self.simd, rows.clone(), corner, left);
+        }
         self.profiles.begin(&self.rule.query[rows], self.rule.scoring);
     }
 
     fn walk(&mut self, Tile { rect, corner, span, .. }: Tile<'_, Scores<PIECES>>) -> Option<i32> {
-        let letters = &self.rule.target[rect.columns];
+        if let Some(kept) = &mut self.kept {
+            kept.add_top(rect.columns.clone(), span);
+        }
+        let (letters, keeps) = (&self.rule.target[rect.columns], self.kept.is_some());
         self.profiles.prepare(self.simd, letters, self.rule.scoring);
         let peak = self.simd.vectorize(
             #[inline(always)]
             || match if self.rule.is_local() { self.local_needs(corner, span) } else { (false, false) } {
-                (false, false) => self.walk_columns::<false, false>(letters, corner, span),
-                (false, true) => self.walk_columns::<false, true>(letters, corner, span),
-                (true, false) => self.walk_columns::<true, false>(letters, corner, span),
-                (true, true) => self.walk_columns::<true, true>(letters, corner, span),
+                (false, false) if keeps => self.walk_columns::<false, false, true>(letters, corner, span),
+                _ if keeps => self.walk_columns::<true, true, true>(letters, corner, span),
+                (false, false) => self.walk_columns::<false, false, false>(letters, corner, span),
+                (false, true) => self.walk_columns::<false, true, false>(letters, corner, span),
+                (true, false) => self.walk_columns::<true, false, false>(letters, corner, span),
+                (true, true) => self.walk_columns::<true, true, false>(letters, corner, span),
             },
         );
         self.record = self.record.max(peak?);
@@ -280,6 +303,10 @@ impl<S: Simd, L: Lane + Into<i32>, const PIECES: usize> TileWalker<Scores<PIECES
                 *scores = self.frame.leave((row.best[lane], deletions), lane * depth + r + 1);
             }
         }
+    }
+
+    fn into_kept(self: Box<Self>) -> Option<Box<dyn TraceTable<Scores<PIECES>>>> {
+        Some(Box::new(self.kept?))
     }
 }
 
