@@ -75,7 +75,7 @@ class DeviceArray:
         driver().copy(self.block, self.pinned, self.size)
 
     def on_host(self) -> np.ndarray:
-        raw = (ctypes.c_char * self.size).from_address(self.pinned)
+        raw = memoryview((ctypes.c_char * self.size).from_address(self.pinned))
         return np.ndarray(self.shape, self.dtype, raw, self.offset, self.strides)
 
     def numpy(self) -> np.ndarray:
