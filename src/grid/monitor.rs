@@ -1,6 +1,6 @@
 //! Progress reports, and the cancelling that answers them.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -83,6 +83,15 @@ impl Monitor {
     pub fn conclude(&self) -> Result<()> {
         self.expect(0);
         self.advance(0)
+    }
+
+    /// Cuts a pass that counts no cells into slabs of rows, and obeys a cancel between them.
+    pub fn slabs(&self, (height, width): (usize, usize)) -> impl Iterator<Item = Result<Range<usize>>> {
+        const SLAB_CELLS: usize = 1 << 24;
+        let rows = SLAB_CELLS.div_ceil(width.max(1));
+        (0..height).step_by(rows).map(move |first| {
+            if first > 0 { self.advance(0) } else { Ok(()) }.map(|()| first..height.min(first + rows))
+        })
     }
 
     /// Counts `cells` more, and fails from the moment that the user has cancelled. It never blocks.

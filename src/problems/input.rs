@@ -1,13 +1,13 @@
 //! The checks that arrays pass before any work. Each runs where its array lies.
 
 use bytemuck::Pod;
-use ndarray::{Array, ArrayView2, Dimension, Zip};
+use ndarray::{Array, ArrayView2, Axis, Dimension, Slice, Zip};
 use rayon::prelude::*;
 
 use super::number::Real;
 use crate::backend::gpu::{Masked, Transform};
 use crate::error::{Error, Result};
-use crate::grid::{Allowed, Element, Input, Span, bits_of, try_zeros};
+use crate::grid::{Allowed, Element, Input, Monitor, Span, bits_of, try_zeros};
 use crate::rules::float::nearest;
 use crate::runtime::{Held, SolveContext};
 
@@ -50,9 +50,15 @@ pub(super) fn replace_nodata<'a, T: Element + Pod, D: Dimension>(
     }
     let mut copy =
         Array::from_shape_vec(shape.clone(), try_zeros(shape.size())?).expect("the shape gave the length");
-    Zip::from(array.host())
-        .and(nodata.host())
-        .map_assign_into(&mut copy, |&value, &absent| if absent { stand_in } else { value });
+    for slab in context.monitor().slabs((shape[0], shape.slice()[1..].iter().product())) {
+        let slab = Slice::from(slab?);
+        Zip::from(array.host().slice_axis(Axis(0), slab))
+            .and(nodata.host().slice_axis(Axis(0), slab))
+            .map_assign_into(
+                copy.slice_axis_mut(Axis(0), slab),
+                |&value, &absent| if absent { stand_in } else { value },
+            );
+    }
     Ok(Held::Host(copy.into()))
 }
 
@@ -78,46 +84,53 @@ pub(super) fn first_refused<T: Real>(
             near if near.is_infinite() && bound.is_finite() => T::max_value().copysign(near),
             near => near,
         });
-    Ok(match array {
+    let is_in_range = |value: T| (least <= value) & (value <= most);
+    match array {
         Input::Gpu(view) => {
             let allowed = Allowed { least: least.into(), most: most.into(), gap: gap.into() };
-            context
-                .summarise(view, allowed)?
-                .first_refused
-                .map(|index| (index / array.ncols(), index % array.ncols()))
+            let first = context.summarise(view, allowed)?.first_refused;
+            Ok(first.map(|index| (index / array.ncols(), index % array.ncols())))
         }
-        Input::Host(view) if gap == T::zero() => {
-            first_on_host(view, |value| (least <= value) & (value <= most))
-        }
-        Input::Host(view) => first_on_host(view, |value| {
-            (least <= value) & (value <= most) & ((value.abs() >= gap) | (value == T::zero()))
+        Input::Host(view) if gap == T::zero() => first_on_host(context.monitor(), view, is_in_range),
+        Input::Host(view) => first_on_host(context.monitor(), view, |value| {
+            is_in_range(value) & ((value.abs() >= gap) | (value == T::zero()))
         }),
-    })
+    }
 }
 
 fn first_on_host<T: Real>(
+    monitor: &Monitor,
     array: ArrayView2<'_, T>,
     allows: impl Fn(T) -> bool + Sync,
-) -> Option<(usize, usize)> {
+) -> Result<Option<(usize, usize)>> {
     const CHUNK: usize = 1 << 18;
     // Folding, with no early exit, lets the compiler use vectors.
     let and_allowed = |clean: bool, value: &T| clean & allows(*value);
-    let is_clean = match array.as_slice_memory_order() {
-        _ if array.len() <= CHUNK => array.fold(true, and_allowed),
-        Some(values) => values.par_chunks(CHUNK).all(|chunk| chunk.iter().fold(true, and_allowed)),
-        None => array.outer_iter().into_par_iter().all(|row| row.fold(true, and_allowed)),
-    };
-    if is_clean { None } else { array.indexed_iter().find(|&(_, &value)| !allows(value)).map(|(at, _)| at) }
+    let in_memory_order =
+        if array.t().is_standard_layout() && array.ncols() > 1 { array.t() } else { array.view() };
+    for rows in monitor.slabs(in_memory_order.dim()) {
+        let slab = in_memory_order.slice_axis(Axis(0), rows?.into());
+        let is_clean = match slab.as_slice_memory_order() {
+            _ if slab.len() <= CHUNK => slab.fold(true, and_allowed),
+            Some(values) => values.par_chunks(CHUNK).all(|chunk| chunk.iter().fold(true, and_allowed)),
+            None => slab.outer_iter().into_par_iter().all(|row| row.fold(true, and_allowed)),
+        };
+        if !is_clean {
+            return Ok(array.indexed_iter().find(|&(_, &value)| !allows(value)).map(|(at, _)| at));
+        }
+    }
+    Ok(None)
 }
 
 /// Of an array of finite numbers.
 pub(super) fn span_of<T: Real>(context: &SolveContext<'_>, array: Input<'_, T>) -> Result<Span> {
-    let view = match array {
-        Input::Gpu(view) => return Ok(context.summarise(view, Allowed::NUMBERS)?.span),
-        Input::Host(view) => view,
-    };
-    let rows = view.outer_iter().into_par_iter();
-    Ok(rows
-        .map(|row| row.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into()))))
-        .reduce(|| Span::EMPTY, Span::join))
+    if let Input::Gpu(view) = array {
+        return Ok(context.summarise(view, Allowed::NUMBERS)?.span);
+    }
+    context.monitor().slabs(array.dim()).try_fold(Span::EMPTY, |span, rows| {
+        let slab = array.rows(rows?).host();
+        let spans = (slab.outer_iter().into_par_iter())
+            .map(|row| row.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into()))));
+        Ok(span.join(spans.reduce(|| Span::EMPTY, Span::join)))
+    })
 }

@@ -33,9 +33,13 @@ pub(super) fn validate_sum<P: Element + Pod + Into<i128>>(
     {
         return Ok(());
     }
-    let (negative, positive) = context.to_host(image)?.fold((0, 0), |(negative, positive), &pixel| {
-        (negative + pixel.into().min(0), positive + pixel.into().max(0))
-    });
+    let (mut negative, mut positive) = (0, 0);
+    for rows in context.monitor().slabs(image.dim()) {
+        context.to_host(image.rows(rows?))?.for_each(|&pixel| {
+            negative += pixel.into().min(0);
+            positive += pixel.into().max(0);
+        });
+    }
     match [negative, positive].into_iter().find(|&sum| i64::try_from(sum).is_err()) {
         Some(sum) => Err(Error::invalid(format!(
             "pixels of {IMAGE} add up to {sum}, which 64-bit sums cannot hold: convert it to floats"

@@ -7,7 +7,10 @@ use std::sync::{Arc, Mutex};
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use wavetile::{Aligner, Backend, CheapestPath, Error, Mode, Options, Progress, Scoring, Solver, Strands};
+use wavetile::{
+    Aligner, Backend, CheapestPath, Error, Integral, Mode, Options, Progress, Reconstruct, Scoring, Solver,
+    Sor, Strands,
+};
 
 use crate::path;
 use crate::support::align_case::{Case, MODES};
@@ -118,6 +121,24 @@ fn progress_never_goes_back(backend: Backend) {
         solver.solve(&CheapestPath::new(cost.view()).with_path()).unwrap();
         check_reports(900 * 500);
     }
+}
+
+/// Checking these arrays to the end would take hours.
+#[test]
+fn a_cancel_is_obeyed_while_the_input_is_checked() {
+    let options = Options::default().backend(Backend::Cpu).progress(|_| ControlFlow::Break(()));
+    let solver = Solver::with_options(options).unwrap();
+    let (floats, integers) = (Array2::<f32>::ones((1, 1 << 16)), Array2::<u64>::ones((1, 1 << 16)));
+    let shape = (1 << 28, 1 << 16);
+    let (floats, integers) = (floats.broadcast(shape).unwrap(), integers.broadcast(shape).unwrap());
+    let errors = [
+        solver.solve(&CheapestPath::new(floats)).err(),
+        solver.solve(&Integral::new(integers)).err(),
+        solver.solve(&Sor::new(floats)).err(),
+        solver.solve(&Reconstruct::fill(floats)).err(),
+        solver.solve(&Reconstruct::dilation(integers, integers)).err(),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Some(Error::Cancelled))), "{errors:?}");
 }
 
 fn cancelling_leaves_the_solver_usable(backend: Backend) {

@@ -20,8 +20,10 @@ impl<'a, R: Stencil> PlainGrid<'a, R> {
     pub fn load(rule: R, field: Field<'_, R::Cell>, monitor: &'a Monitor) -> Result<Self> {
         let load = |rows: RowSource<'_, R::Cell>| -> Result<_> {
             let mut array = try_array((field.height + 2, field.width + 2))?;
-            for (i, row) in array.rows_mut().into_iter().enumerate() {
-                rows(i, row.into_slice().expect("a new array is stored row by row"));
+            for slab in monitor.slabs(array.dim()) {
+                slab?.for_each(|i| {
+                    rows(i, array.row_mut(i).into_slice().expect("a new array is stored row by row"))
+                });
             }
             Ok(array)
         };

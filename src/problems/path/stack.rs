@@ -116,6 +116,7 @@ impl<'a, T: Real> CheapestPaths<'a, T> {
         let threads = if context.backend() == Backend::Gpu { 1 } else { rayon::current_num_threads() };
         let (context, keeps_tables) = (&context.shared_by(threads.min(grids.len())), output.is_wanted());
         let solve = |k: usize| {
+            context.monitor().advance(0)?;
             let cost = costs.item(k).part(&grids[k].0);
             let output = TableOutput::new(context, cost.dim(), keeps_tables, Receiver::Nobody)?;
             solve_from_host(context, self.request, cost.host(), output).map_err(|error| blame(k, error))

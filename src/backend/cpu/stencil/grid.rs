@@ -43,8 +43,8 @@ impl<'a, R: CpuStencil> TiledGrid<'a, R> {
         Ok(Self {
             walker,
             layout,
-            cells: layout.load(field.start.rows())?,
-            coefficients: layout.load(field.coefficients.rows())?,
+            cells: layout.load(field.start.rows(), monitor)?,
+            coefficients: layout.load(field.coefficients.rows(), monitor)?,
             stamps: try_collect((0..layout.strips * layout.tiles).map(|_| AtomicU32::new(0)))?,
             monitor,
         })
@@ -91,11 +91,14 @@ impl<R: CpuStencil> Sweeper<R> for TiledGrid<'_, R> {
     }
 
     fn residual(&mut self) -> Result<f64> {
-        let grid = self.share()?;
+        let (monitor, grid) = (self.monitor, self.share()?);
         let TileLayout { strips, tiles, tile, .. } = grid.layout;
-        let residuals =
-            (0..strips * tiles).into_par_iter().with_min_len(CELLS_PER_WORKER.div_ceil(tile.len()));
-        Ok(residuals.map(|index| grid.residual((index / tiles, index % tiles))).reduce(|| 0.0, f64::max))
+        monitor.slabs((strips * tiles, tile.len())).try_fold(0.0, |largest, indices| {
+            let indices = indices?.into_par_iter().with_min_len(CELLS_PER_WORKER.div_ceil(tile.len()));
+            Ok(indices
+                .map(|index| grid.residual((index / tiles, index % tiles)))
+                .reduce(|| largest, f64::max))
+        })
     }
 
     fn read(&mut self, first_row: usize, mut slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::tile::{Line, TileShape, copy};
 use crate::error::{Error, Result};
 use crate::grid::stencil::RowSource;
-use crate::grid::try_zeros;
+use crate::grid::{Monitor, try_zeros};
 
 const CACHE_LINE: usize = 64;
 
@@ -53,7 +53,7 @@ impl TileLayout {
         (strip < self.strips && place < self.tiles).then(|| strip * self.tiles + place)
     }
 
-    pub fn load<T: Pod + Send>(&self, rows: RowSource<'_, T>) -> Result<Tiles<T>> {
+    pub fn load<T: Pod + Send>(&self, rows: RowSource<'_, T>, monitor: &Monitor) -> Result<Tiles<T>> {
         let (tile, count) = (self.tile, self.strips * self.tiles * self.tile.len());
         let memory = try_zeros::<T>(count + CACHE_LINE)?;
         ask_for_huge_pages(&memory);
@@ -61,6 +61,7 @@ impl TileLayout {
         let mut tiles = Tiles { memory, used: start..start + count };
         tiles.cells_mut().par_chunks_mut(self.tiles * tile.len()).enumerate().try_for_each(
             |(strip, cells)| {
+                monitor.advance(0)?;
                 let mut row = try_zeros(self.tiles * tile.columns + 2)?;
                 for (i, source) in (strip * tile.rows..self.height + 2).take(tile.rows + 2).enumerate() {
                     rows(source, &mut row[..self.width + 2]);

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut1, Zip, s};
 
 use super::problem::Reconstruct;
 use crate::error::Result;
-use crate::grid::try_array;
+use crate::grid::{Monitor, try_array};
 use crate::problems::pixel::{Key, Pixel};
 use crate::problems::stencil::driver::walled;
 
@@ -26,29 +26,32 @@ impl<'a, T: Pixel> HostKeys<'a, T> {
     }
 
     /// The first NaN in the mask, the first in the seed, and the first cell where the seed is beyond the mask.
-    pub fn faults(&self) -> [Option<(usize, usize)>; 3] {
-        let Some(seed) = self.seed else { return [None; 3] };
+    pub fn faults(&self, monitor: &Monitor) -> Result<[Option<(usize, usize)>; 3]> {
+        let Some(seed) = self.seed else { return Ok([None; 3]) };
         let faults = |seed: &T, mask: &T| [is_nan(mask), is_nan(seed), self.key(*seed) > self.key(*mask)];
         // Folding, with no early exit, lets the compiler use vectors.
         let any =
             |any, seed: &T, mask: &T| faults(seed, mask).into_iter().fold(any, |any, fault| any | fault);
-        if !Zip::from(seed).and(self.mask).fold(false, any) {
-            return [None; 3];
+        let first = |kind: usize| seed.indexed_iter().find(|&(at, seed)| faults(seed, &self.mask[at])[kind]);
+        for rows in monitor.slabs(seed.dim()) {
+            let rows = s![rows?, ..];
+            if Zip::from(seed.slice(rows)).and(self.mask.slice(rows)).fold(false, any) {
+                return Ok([0, 1, 2].map(|kind| first(kind).map(|(at, _)| at)));
+            }
         }
-        [0, 1, 2].map(|kind| {
-            seed.indexed_iter().find(|&(at, seed)| faults(seed, &self.mask[at])[kind]).map(|(at, _)| at)
-        })
+        Ok([None; 3])
     }
 
-    pub fn start(&self) -> impl Fn(usize, &mut [T::Key]) + Sync {
-        let ((height, width), summit) = (self.mask.dim(), self.seed.is_none().then(|| self.summit()));
-        walled(height, Key::LOWEST, move |i, mut row| {
+    pub fn start(&self, monitor: &Monitor) -> Result<impl Fn(usize, &mut [T::Key]) + Sync> {
+        let ((height, width), summit) =
+            (self.mask.dim(), self.seed.is_none().then(|| self.summit(monitor)).transpose()?);
+        Ok(walled(height, Key::LOWEST, move |i, mut row| {
             self.write_keys(self.seed.unwrap_or(self.mask), i, &mut row);
             if let Some(summit) = summit.filter(|_| i > 0 && i < height - 1 && width > 2) {
                 row.slice_mut(s![1..width - 1]).fill(summit);
             }
             self.for_nodata(i, &mut row, |key, _| *key = Key::HIGHEST);
-        })
+        }))
     }
 
     pub fn mask(&self) -> impl Fn(usize, &mut [T::Key]) + Sync {
@@ -94,16 +97,19 @@ impl<'a, T: Pixel> HostKeys<'a, T> {
     }
 
     /// The key of the highest elevation.
-    fn summit(&self) -> T::Key {
+    fn summit(&self, monitor: &Monitor) -> Result<T::Key> {
         let higher = |key: T::Key, value: &T, absent: bool| {
             if absent | is_nan(value) { key } else { self.key(*value).min(key) }
         };
-        match self.nodata {
-            Some(nodata) => Zip::from(self.mask)
-                .and(nodata)
-                .fold(Key::HIGHEST, |key, value, &absent| higher(key, value, absent)),
-            None => self.mask.fold(Key::HIGHEST, |key, value| higher(key, value, false)),
-        }
+        monitor.slabs(self.mask.dim()).try_fold(Key::HIGHEST, |key, rows| {
+            let rows = s![rows?, ..];
+            Ok(match self.nodata {
+                Some(nodata) => Zip::from(self.mask.slice(rows))
+                    .and(nodata.slice(rows))
+                    .fold(key, |key, value, &absent| higher(key, value, absent)),
+                None => self.mask.slice(rows).fold(key, |key, value| higher(key, value, false)),
+            })
+        })
     }
 }
 

@@ -72,13 +72,18 @@ impl<T: Pixel> Reconstruct<'_, T> {
         sink: Option<TableSink<'_, T>>,
     ) -> Result<Settled<T>> {
         let keys = HostKeys::new(self);
-        self.validate_values(context, keys.faults())?;
+        self.validate_values(context, keys.faults(context.monitor())?)?;
         let mut rows_done = 0;
         let pass_on = |slab: Input<'_, T::Key>, sink: TableSink<'_, T>| {
             rows_done += slab.nrows();
             sink(keys.values(slab.host(), rows_done - slab.nrows())?.view().into())
         };
-        self.spread(context, [GridSource::Rows(&keys.start()), GridSource::Rows(&keys.mask())], pass_on, sink)
+        self.spread(
+            context,
+            [GridSource::Rows(&keys.start(context.monitor())?), GridSource::Rows(&keys.mask())],
+            pass_on,
+            sink,
+        )
     }
 
     fn spread_on_gpu(

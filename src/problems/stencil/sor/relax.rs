@@ -212,6 +212,7 @@ impl<T: Real> Sor<'_, T> {
         let (mut estimate, mut span) = (ErrorEstimate::new(rows - 2, columns - 2)?, Span::EMPTY);
         for first_row in (0..rows - 2).step_by(slab_rows) {
             let mut slab = buffer.slice_mut(s![..(slab_rows + 2).min(rows - first_row), ..]);
+            context.monitor().advance(0)?;
             grid.read(first_row, slab.view_mut())?;
             let rhs = self
                 .rhs
