@@ -235,18 +235,29 @@ impl Queue {
         Ok((buffer, control))
     }
 
-    /// Zeroes the counters, and launches once for each of `params`. Follow it with [`wait`](Self::wait).
+    /// Zeroes the counters, and launches once for each of `params`. Follow it with [`wait`](Self::wait), which
+    /// several may share. After an abort the later ones still start, on whatever the earlier ones left.
     ///
     /// # Safety
     /// They are what the kernel takes, and their addresses are of this queue's memory.
     pub(super) unsafe fn enqueue(
         &mut self,
-        request: LaunchRequest,
+        mut request: LaunchRequest,
         params: impl IntoIterator<Item: Pod>,
     ) -> Result<()> {
+        // A launch that is cut into time slices ends only in `wait`.
+        if self.card().has_watchdog {
+            self.wait()?;
+        }
         let StreamState { stream, watch, .. } = &mut self.state;
         stream.zero(&request.counters, 0..request.counters.len())?;
-        watch.start(stream)?;
+        match self.in_flight.take() {
+            Some(InFlight { request: earlier, reported, .. }) => {
+                self.usage.add_kernel(Duration::ZERO, earlier.blocks, earlier.kernel.resident);
+                request.cells += earlier.cells - reported;
+            }
+            None => watch.start(stream)?,
+        }
         let in_flight = self.in_flight.insert(InFlight { request, params: Vec::new(), reported: 0 });
         for params in params {
             // A long row of launches blocks, so progress is reported between them.

@@ -137,6 +137,7 @@ fn solve_list<const PIECES: usize>(
         queue.wait()?;
         launch.for_each_rectangle(queue, after, inputs)?;
     }
+    queue.wait()?;
 
     let scores = queue.read::<i32>(&scores, 0, pairs.len())?;
     if !traces {

@@ -93,9 +93,13 @@ pub(crate) fn cheapest_paths<T: Float>(
             None,
             MatrixInputs { matrices, tables, refusals, least, has_free_start: has_free_ends },
         )?;
-        queue.wait()?;
+        // A traceback could lose its way in the table of an aborted sweep.
+        if traces {
+            queue.wait()?;
+        }
         launch.for_each_rectangle(queue, after, inputs)?;
     }
+    queue.wait()?;
 
     let (ends, steps) = (queue.read::<PathEnd>(&ends, 0, count)?, queue.read::<u8>(&steps, 0, steps.len())?);
     let found = |(k, (end, (rect, _))): (usize, (PathEnd, &(Rect, _)))| {

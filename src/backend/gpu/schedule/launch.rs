@@ -114,7 +114,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         all.try_for_each(|(sweep, rectangle)| upload_borders(queue, sweep.borders, rectangle, &self.lines))
     }
 
-    /// Runs `kernel`, which gives a warp to each rectangle and its borders, and waits for it.
+    /// Enqueues `kernel`, which gives a warp to each rectangle and its borders.
     ///
     /// # Safety
     /// `inputs` are what its rule takes, in `queue`'s memory.
@@ -134,8 +134,7 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
         let request =
             LaunchRequest { kernel, blocks, cooperative: false, counters, tickets, cells: 0, monitor };
         // SAFETY: `prepare` sized the plan's buffers, and the caller vouches for the inputs.
-        unsafe { queue.enqueue(request, [params]) }?;
-        queue.wait()
+        unsafe { queue.enqueue(request, [params]) }
     }
 
     fn params<I>(&self, first: Rectangle, tickets: usize, inputs: I) -> ChainParams<I> {
