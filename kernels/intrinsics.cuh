@@ -82,10 +82,13 @@ DEVICE unsigned permute_bytes(unsigned a, unsigned b, unsigned selector) {
 
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory. It has landed once `await_copies<N>` has
 // returned with more than N calls of `commit_copies` since. Only the widest passes by the first-level cache.
-template <int BYTES> DEVICE void copy_async(void* shared, const void* global) {
+// With PREFETCH, it brings the 256 bytes around it into the second, which suits the memory's own bursts.
+template <int BYTES, bool PREFETCH = false> DEVICE void copy_async(void* shared, const void* global) {
 #if __CUDA_ARCH__ >= 800
   const unsigned address = unsigned(__cvta_generic_to_shared(shared));
-  if constexpr (BYTES == 16) {
+  if constexpr (BYTES == 16 && PREFETCH) {
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  } else if constexpr (BYTES == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(BYTES) : "memory");

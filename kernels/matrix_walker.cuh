@@ -47,10 +47,12 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     const Index row = rectangle.first_row + whole.strip * STRIP;
     const int height = int(min<Index>(STRIP, rectangle.end_row - row));
     const Task task = clip_to_band<Rule, TILE>(rectangle, whole, row, height);
+    const bool is_followed = 2 * params.plan.rectangle_count <= gridDim.x + 1;
     for (Index column = task.first_column; column < task.end_column;) {
       const Piece<Rule> piece(rectangle, params.borders, task, row, column);
       auto& [cursor, staging] = shared_memory<Shared<MatrixWalker>>();
-      Walk{params.inputs, staging, piece, cursor.rectangle_index, task.strip * STRIP, height}.run(link);
+      Walk{params.inputs, staging, piece, cursor.rectangle_index, task.strip * STRIP, height}.run(
+          link, is_followed);
       column = piece.end_column();
       __syncthreads();
       if (warp() == PUBLISHER && column < task.end_column) link.publish(column);
@@ -82,7 +84,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
     const bool starts_freely = inputs.has_free_start && first_row == 0;
     const int last_lane = (height - 1) / ROWS, tiles = divide_up(piece.width, TILE);
 
-    DEVICE void run(Link& link) const {
+    // A fence holds up its round, so a strip that is not closely followed publishes seldom.
+    DEVICE void run(Link& link, bool is_followed) const {
       Front front;
       if (warp() == COMPUTE) enter(front);
       const int compute_rounds = tiles + last_lane / STEPS + 1;
@@ -93,7 +96,8 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
           if (t + 1 >= 0 && t + 1 < tiles) fetch(link, t + 1);
         } else if (warp() == PUBLISHER) {
           const int finished = t * TILE - last_lane * STEP;
-          if (finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
+          const bool is_due = is_followed || t % 8 == 0;
+          if (is_due && finished > 0 && finished < piece.width) link.publish(piece.first_column + finished);
         } else if (t >= 0 && t < compute_rounds) {
           switch (mask_for(t)) {
             case Masked::NOTHING:
@@ -215,7 +219,9 @@ template <class Rule, int ROWS, int STEP, int TILE> struct MatrixWalker {
 
     DEVICE void move(int t) const {
       const auto store = [](const auto& staged, auto& cells) { cells = staged; };
-      const auto load = [](auto& staged, const auto& cells) { copy_async<sizeof staged>(&staged, &cells); };
+      const auto load = [](auto& staged, const auto& cells) {
+        copy_async<sizeof staged, true>(&staged, &cells);
+      };
       for_each_owner(t, [&](int owner, int chunk) {
         if (inputs.tables.first) pair_up(inputs.tables, owner, chunk - 2 * STEPS, store);
         pair_up(inputs.matrices, owner, chunk + 2 * STEPS, load);

@@ -82,7 +82,7 @@ inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
 
-template <int BYTES> void copy_async(void* shared, const void* global) {
+template <int BYTES, bool PREFETCH = false> void copy_async(void* shared, const void* global) {
   emulator::start_copy(shared, global, BYTES);
 }
 inline void commit_copies() { emulator::commit_copies(); }
