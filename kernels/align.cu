@@ -22,7 +22,7 @@ template <class Lanes, template <class, int> class PairScores, bool LOCAL, class
   using Carry = AffineCarry<Gap::PIECES>;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
-  static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false, HAS_STAND_INS = true;
+  static constexpr bool HAS_PEAK = LOCAL, HAS_BAND = false, HAS_STAND_INS = true, HAS_COSTS = false;
 
   // What the inner loop wants to know about `column`.
   template <int N> static DEVICE Column stage(const Inputs& in, Index column) {

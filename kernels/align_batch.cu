@@ -39,7 +39,6 @@ struct AlignBatch {
 
     DEVICE int height(int part) const { return height_[part]; }
     DEVICE int width(int part) const { return width_[part]; }
-    DEVICE bool masks_every_step() const { return false; }
     DEVICE Column column(int part, int column) const { return __ldg(target_[part] + column); }
 
     DEVICE Carry top(int column) const {

@@ -159,7 +159,7 @@ template <class Rule, int ROWS, int STEP> struct BatchWalker {
       if (member() == GROUP - 1 && (!MASKED || k >= GROUP - 1)) line[k - (GROUP - 1)] = carried;
     };
 
-    const int end_of_full = grids.masks_every_step() ? 0 : extent.full_steps - 1;
+    const int end_of_full = extent.full_steps - 1;
     for (int k = 0; k < extent.steps + GROUP - 1; k++) {
       if (k == GROUP - 1) {
         constexpr int UNROLL = ROWS > 32 ? 1 : 2;  // any more would spill

@@ -140,6 +140,9 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
       static_assert(STEPS % GROUP == 0);
 #pragma unroll 1
       for (int first = 0; first < steps; first += GROUP) {
+        if constexpr (Rule::HAS_COSTS) {
+          rows_.template find_costs<STEP>(piece.first_column + left + (first - lane()) * STEP);
+        }
         // Stores come last, since the compiler lifts no load above one.
         Step<Carry> finished[GROUP];
 #pragma unroll

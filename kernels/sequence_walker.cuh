@@ -9,8 +9,8 @@
 //   the I/O warp       delivers tile t - 1 to the strip below, then fetches tile t + 1 from the strip above
 //
 // A rule provides Edge (a border cell in memory), Carry (the same in registers, relative to its tile's base),
-// Column (a staged symbol), Inputs, PARTS (cells to a register), HAS_PEAK, HAS_BAND, HAS_STAND_INS, the
-// conversions between these, and the class Rows<N>: see align.cu.
+// Column (a staged symbol), Inputs, PARTS (cells to a register), HAS_PEAK, HAS_BAND, HAS_STAND_INS,
+// HAS_COSTS, the conversions between these, and the class Rows<N>: see align.cu and formula.cuh.
 #pragma once
 #include "sequence_tile.cuh"
 
@@ -56,9 +56,15 @@ template <class Rule, int ROWS, int STEP, int TILE, int WARPS> struct SequenceWa
   }
 
  private:
+  // A rule with costs finds those of one turn at a time.
+  template <int N> static __host__ __device__ constexpr int unroll(int tuned) {
+    if constexpr (Rule::HAS_COSTS) tuned = Rule::template Rows<N>::COSTED_COLUMNS / STEP;
+    return tuned;
+  }
+
   template <int N> struct Walk {
     static constexpr Tuning TUNING = tuning(N, STEP, HAS_IO_WARP, Rule::HAS_BAND);
-    using Compute = typename Tile::template Compute<N, TUNING.unroll, TUNING.masked_unroll>;
+    using Compute = typename Tile::template Compute<N, unroll<N>(TUNING.unroll), unroll<N>(TUNING.masked_unroll)>;
     using Fetcher = typename Tile::template Fetcher<N, TUNING.backoff_ns>;
 
     const Strip<Rule, N, STEP> strip;

@@ -1,7 +1,7 @@
 //! Exact dynamic-programming and stencil grids on NVIDIA GPUs and vector CPUs.
 //!
 //! A [`Solver`] owns a back end, and problems are small named values. Every back end gives the same answer,
-//! bit for bit, at any size that fits in memory. Only a [`Formula`] with `exp` or `log` may round differently.
+//! bit for bit, at any size that fits in memory. Only a [`Formula`] with `exp`, `log` or `logaddexp` may round differently.
 //!
 //! ```
 //! use wavetile::{Aligner, Backend, Gap, Mode, Scoring, Solver};
@@ -58,7 +58,7 @@ mod runtime;
 pub use backend::cpu::VectorLevel;
 pub use backend::gpu::{Ceilings, Gpu, Schedule, gpus};
 pub use error::{Error, Memory, Result, Side};
-pub use grid::{Around, GpuStream, GpuView, GpuViewMut, Input, Progress};
+pub use grid::{Around, GpuStream, GpuView, GpuViewMut, Input, Progress, Window};
 /// The version of ndarray whose arrays this crate takes and gives.
 pub use ndarray;
 pub use problems::align::{
@@ -66,18 +66,23 @@ pub use problems::align::{
     Plan, Preset, Recipe, Role, Score, Search, Strand, Strands, Task, Thresholds, Wording,
 };
 pub use problems::custom::Custom;
-pub use problems::dtw::{AllPairs, Cost, Dtw, Frechet, Nearest, Neighbours, Series};
+pub use problems::dtw::{Dtw, Frechet};
 pub use problems::formula::{Filled, Formula};
 pub use problems::integral::{Integral, Sums};
 pub use problems::number::Real;
+pub use problems::pairs::{AllPairs, Nearest, Neighbours, SeriesSet};
 pub use problems::path::{CheapestPath, CheapestPaths, Routes};
 pub use problems::pixel::Pixel;
-pub use problems::route::Route;
+pub use problems::route::{Match, Route};
+pub use problems::series::Series;
 pub use problems::solver::{Problem, Solver};
 pub use problems::stencil::{Connectivity, Eikonal, Reconstruct, Relaxed, Settled, Sor};
 pub use rules::align::{
     Alphabet, Cigar, Composition, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement,
 };
+pub use rules::cost::Cost;
+pub use rules::formula::statements::Extreme;
+pub use rules::steps::Steps;
 pub use runtime::{Backend, GpuStats, Options, Stats};
 
 #[cfg(doctest)]

@@ -28,6 +28,7 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
             family.walker,
             WalkerKind::Batch { .. }
                 | WalkerKind::Myers
+                | WalkerKind::Pairs
                 | WalkerKind::Residual
                 | WalkerKind::Rectangles
                 | WalkerKind::Elements
@@ -201,15 +202,14 @@ fn parameters_are_laid_out_alike() {
         params::AlignInputs as "AlignInputs" { query, target, scoring, headroom }
     };
     compile("align.cu", &align);
-    let dtw = layouts! {
-        params::DtwInputs as "DtwInputs<double>" { x, y, pitch, table, table_pitch, channels, measure }
-    };
-    compile("dtw.cu", &dtw);
     let formula = layouts! {
-        params::FormulaInputs<f32> as "FormulaInputs<float>" { rows, columns, slab, pitch, numbers }
-        params::FormulaInputs<f64> as "FormulaInputs<double>" { rows, columns, slab, pitch, numbers }
+        params::CostInputs as "CostInputs<float>" { x, y, x_pitch, y_pitch, channels, cost }
+        params::FormulaInputs<f32> as "FormulaInputs<float>" { rows, columns, slab, pitch, costs, numbers }
+        params::FormulaInputs<f64> as "FormulaInputs<double>" { rows, columns, slab, pitch, costs, numbers }
+        params::DeviceMember as "Member" { start, interleaved, length, radius, cutoff }
+        params::PairParams<f32> as "PairParams<float>" { queries, targets, query_count, target_count, highest, top, left, corner, results, answer, scratch, line_cells, control, inputs }
     };
-    compile("formula.cuh", &formula);
+    compile("dtw.cu", &formula);
     let align_batch = layouts! {
         params::BatchPlan as "BatchPlan" { tasks, queries, targets, query_list, target_list, scratch, scratch_bytes, line_steps, control }
         params::DeviceSequences as "Sequences" { codes, offsets }
@@ -225,10 +225,6 @@ fn parameters_are_laid_out_alike() {
         format!("static_assert(sizeof(ListTraceback<{pieces}>::Staging) == {bytes});\n")
     });
     compile("align_list.cu", &(align_list + &staging.concat()));
-    let dtw_batch = layouts! {
-        params::DtwBatchInputs as "DtwBatchInputs<float>" { x, y, results, height, width, lowest, highest, measure, has_band }
-    };
-    compile("dtw_batch.cu", &dtw_batch);
     let stencil = layouts! {
         params::StencilParams as "StencilParams<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
         params::DeviceVisit as "Visit" { sweep, strip, row_step, column_step, above, earlier }

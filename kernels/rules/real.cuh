@@ -1,6 +1,6 @@
 // Floating-point helpers. No cell is ever NaN or -0, so any way of taking a minimum gives the CPU's bits.
 #pragma once
-#include "../params.cuh"
+#include "params.cuh"
 
 template <class T> DEVICE T infinity() { return T(__int_as_float(0x7f800000)); }
 
@@ -10,6 +10,8 @@ template <class T> DEVICE T select_max(T a, T b) { return a < b ? b : a; }
 
 DEVICE float minimum(float a, float b) { return fminf(a, b); }
 DEVICE double minimum(double a, double b) { return select_min(a, b); }
+DEVICE float maximum(float a, float b) { return fmaxf(a, b); }
+DEVICE double maximum(double a, double b) { return select_max(a, b); }
 
 // Floats from +0 up are ordered as their bits are, and sm_90 has a three-way minimum for integers.
 DEVICE float minimum_of_positives(float a, float b, float c) {

@@ -25,10 +25,6 @@ pub(crate) const ALIGN_AVX512_FACTOR: f64 = 0.55;
 pub(crate) const ALIGN_PIECES_FACTOR: [f64; 2] = [1.0, 0.6];
 /// What a batch's rate is multiplied by where a word holds a column of up to 64 cells.
 pub(crate) const ALIGN_MYERS_FACTOR: f64 = 4.0;
-/// What a root costs the CPU, in channels.
-pub(crate) const DTW_ROOT_CHANNELS: usize = 4;
-/// How many times slower the GPU's general DTW kernels are than its plain ones.
-pub(crate) const DTW_GENERAL_FACTOR: f64 = 3.0;
 
 // Where memory or scalar code sets the pace of a CPU thread, each a second.
 pub(crate) const CPU_MATRIX_BYTES: f64 = 8e9;

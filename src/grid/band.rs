@@ -32,6 +32,16 @@ impl Band {
         (self.highest - self.lowest + 1) as usize
     }
 
+    /// The diagonals of either, and any between.
+    pub fn hull(self, other: Self) -> Self {
+        Self { lowest: self.lowest.min(other.lowest), highest: self.highest.max(other.highest) }
+    }
+
+    /// The diagonals of both.
+    pub fn overlap(self, other: Self) -> Self {
+        Self { lowest: self.lowest.max(other.lowest), highest: self.highest.min(other.highest) }
+    }
+
     /// The same diagonals, if rows and columns change places.
     pub fn transposed(self) -> Self {
         Self { lowest: -self.highest, highest: -self.lowest }

@@ -79,6 +79,14 @@ impl<'a, T, D: Dimension> GpuView<'a, T, D> {
         self.rearranged(0, with(&self.shape, 1), with(&self.strides, 0))
     }
 
+    /// With its axes in reverse order.
+    pub(crate) fn t(&self) -> Self {
+        let [mut shape, mut strides] = [self.shape.clone(), self.strides.clone()];
+        shape.slice_mut().reverse();
+        strides.slice_mut().reverse();
+        self.rearranged(0, shape, strides)
+    }
+
     /// What is at `index` on the first axis.
     pub(crate) fn item(&self, index: usize) -> GpuView<'a, T, D::Smaller>
     where
@@ -102,10 +110,6 @@ impl<T> GpuView<'_, T> {
         let [down, across] =
             [rows.start.wrapping_mul(self.strides[0]), columns.start.wrapping_mul(self.strides[1])];
         self.rearranged(down.wrapping_add(across), Ix2(rows.len(), columns.len()), self.strides)
-    }
-
-    pub(crate) fn t(&self) -> Self {
-        self.rearranged(0, Ix2(self.shape[1], self.shape[0]), Ix2(self.strides[1], self.strides[0]))
     }
 }
 

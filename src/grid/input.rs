@@ -68,6 +68,14 @@ impl<'a, T, D: Dimension> Input<'a, T, D> {
         }
     }
 
+    /// With its axes in reverse order.
+    pub(crate) fn t(self) -> Self {
+        match self {
+            Self::Host(view) => view.reversed_axes().into(),
+            Self::Gpu(view) => view.t().into(),
+        }
+    }
+
     /// What is at `index` on the first axis.
     pub(crate) fn item(self, index: usize) -> Input<'a, T, D::Smaller>
     where
@@ -105,12 +113,5 @@ impl<T> Input<'_, T> {
     pub(crate) fn rows(self, rows: Range<usize>) -> Self {
         let columns = 0..self.ncols();
         self.part(&Rect { rows, columns })
-    }
-
-    pub(crate) fn t(self) -> Self {
-        match self {
-            Self::Host(view) => view.reversed_axes().into(),
-            Self::Gpu(view) => view.t().into(),
-        }
     }
 }

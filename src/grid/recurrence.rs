@@ -8,6 +8,13 @@ use super::band::Band;
 pub(crate) trait Recurrence: Sync {
     /// What a cell passes to its neighbour to the south, or to the east.
     type Edge: Pod + Send + Sync;
+    /// What a table holds of a cell: all that it passes south, or the first part of that.
+    type Entry: Pod + Send + Sync;
+
+    #[inline]
+    fn entry(south: Self::Edge) -> Self::Entry {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&south)[..size_of::<Self::Entry>()])
+    }
 
     /// Cell `(i, j)`, from what its neighbours pass to it.
     fn cell(&self, i: usize, j: usize, around: Around<Self::Edge>) -> Cell<Self::Edge>;
@@ -45,6 +52,19 @@ pub(crate) trait Recurrence: Sync {
 /// A recurrence whose every cell can be written out. An alignment's cannot: fast paths hold its scores relative to a tile.
 pub(crate) trait Tabulated: Recurrence {}
 
+/// A recurrence that can serve many grids, each with its own band.
+pub(crate) trait Banded: Recurrence {
+    fn with_band(&self, band: Option<Band>) -> Self;
+
+    /// Roughly what a cell costs, in additions.
+    fn work(&self) -> usize;
+
+    /// The state of the last cell that is a grid's answer.
+    fn answer(&self) -> usize {
+        0
+    }
+}
+
 /// What cell `(i, j)` receives from its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Around<E> {
@@ -54,6 +74,29 @@ pub struct Around<E> {
     pub north: E,
     /// From `(i, j - 1)`.
     pub west: E,
+}
+
+/// The neighbour from which a cell was reached, in the order that ties prefer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Step {
+    NorthWest,
+    West,
+    North,
+}
+
+impl Step {
+    pub const ALL: [Self; 3] = [Self::NorthWest, Self::West, Self::North];
+}
+
+impl<E> Around<E> {
+    #[inline]
+    pub(crate) fn at(&self, step: Step) -> &E {
+        match step {
+            Step::NorthWest => &self.north_west,
+            Step::West => &self.west,
+            Step::North => &self.north,
+        }
+    }
 }
 
 /// What a cell passes on. Either edge may serve the south-east neighbour.

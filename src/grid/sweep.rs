@@ -22,6 +22,26 @@ pub(crate) struct Sweep<'a, E> {
     pub monitor: &'a Monitor,
 }
 
+/// One of many rectangles of a rule, whose outer borders alone are wanted.
+pub(crate) struct Listed<'a, E> {
+    pub rect: Rect,
+    pub band: Option<Band>,
+    pub borders: Box<dyn BorderSource<E> + 'a>,
+}
+
+impl<E> Listed<'_, E> {
+    pub fn sweep<'s>(&'s self, budget: usize, monitor: &'s Monitor) -> Sweep<'s, E> {
+        Sweep {
+            rect: &self.rect,
+            band: self.band,
+            borders: &*self.borders,
+            save: SaveMode::Outer,
+            budget,
+            monitor,
+        }
+    }
+}
+
 /// Which borders a sweep saves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SaveMode {

@@ -3,18 +3,10 @@
 use std::ops::ControlFlow;
 
 use super::rect::Rect;
-use super::recurrence::{Around, Recurrence};
+use super::recurrence::{Around, Recurrence, Step};
 
 /// A place between cells: the numbers of rows and of columns before it.
 pub(crate) type Point = (usize, usize);
-
-/// The neighbour from which a cell was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Step {
-    NorthWest,
-    West,
-    North,
-}
 
 /// A rectangle's cells and borders, held for a traceback to read.
 pub(crate) trait TraceTable<E>: Send + Sync {

@@ -99,7 +99,7 @@ where
             let value = context.fill_by_closure(&self.cell, &rect, &ComputedBorders(&self.border), sink)?;
             let table =
                 whole.map(|cells| Array2::from_shape_vec(self.shape, cells).expect("every row arrived"));
-            Ok(Filled { value, table })
+            Ok(Filled { value, table, best: None, path: None })
         })
     }
 }

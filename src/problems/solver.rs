@@ -25,7 +25,7 @@ pub(crate) trait Solve<Cell, Solution> {
 
 /// Owns a back end and its reusable buffers. Make one and keep it; threads may share it.
 ///
-/// Every back end gives the same answer, bit for bit, unless a [`Formula`](crate::Formula) uses `exp` or `log`.
+/// Every back end gives the same answer, bit for bit, unless a [`Formula`](crate::Formula) uses `exp`, `log` or `logaddexp`.
 /// Options change the time and memory that an answer takes, and never the answer.
 pub struct Solver {
     runtime: Runtime,

@@ -61,7 +61,7 @@ pub(super) fn sum_in_slabs<P: Element, T: Summand>(
     output: &mut TableOutput<'_, '_, T>,
 ) -> Result<T>
 where
-    for<'a> SummedArea<'a, T>: Rule<Edge = T>,
+    for<'a> SummedArea<'a, T>: Rule<Edge = T, Entry = T>,
 {
     let (height, width) = image.dim();
     let rows_in = |bytes: usize| bytes / size_of::<T>() / width;

@@ -1,63 +1,47 @@
 //! The recurrence of time warping and of the Fréchet distance.
 
+use super::cost::{Cost, Costs};
 use super::float::Float;
-use crate::grid::{Around, Band, Cell, Input, Rect, Recurrence, Tabulated};
+use crate::grid::{Around, Band, Banded, Cell, Recurrence, Tabulated};
 
-/// How a cell follows from `q`, the squared distance between its two samples, and the `min` of its neighbours.
+/// The operations in a plain cell.
+pub(crate) const PLAIN_WORK: usize = 4;
+
+/// How a cell follows from its cost and the `min` of its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Measure {
-    /// `q + min`
-    Squared,
-    /// `sqrt(q) + min`
-    Euclidean,
-    /// `max(q, min)`. The root keeps order, so the problem takes it afterwards.
-    Frechet,
+pub(crate) enum Accumulate {
+    Sum,
+    Max,
 }
 
-impl Measure {
-    /// Whether the caller sees the root of a cell.
-    pub(crate) fn takes_root(self) -> bool {
-        self == Self::Frechet
-    }
-}
-
-/// `x` runs down the rows and `y` along the columns. Each is samples by channels, and on the host in standard layout.
-///
-/// `q` is summed from the first channel to the last, and nothing is fused. No cell is NaN or -0.
+/// No cell is NaN or -0.
+#[derive(Clone, Copy)]
 pub(crate) struct DtwRule<'a, T> {
-    pub x: Input<'a, T>,
-    pub y: Input<'a, T>,
-    pub measure: Measure,
+    pub costs: Costs<'a, T>,
+    pub accumulate: Accumulate,
     pub band: Option<Band>,
 }
 
 impl<T> DtwRule<'_, T> {
-    /// One channel and squared costs, which have fast paths of their own.
+    /// The sum of one channel's squared costs, which has fast paths of its own.
     pub fn is_plain(&self) -> bool {
-        self.x.ncols() == 1 && self.measure == Measure::Squared
-    }
-
-    pub fn grid(&self) -> Rect {
-        Rect::whole(self.x.nrows(), self.y.nrows())
+        self.costs.x.ncols() == 1 && self.costs.cost == Cost::Squared && self.accumulate == Accumulate::Sum
     }
 }
 
 impl<T: Float> Recurrence for DtwRule<'_, T> {
     type Edge = T;
+    type Entry = T;
 
     #[inline]
     fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {
         if !self.allows(i, j) {
             return Cell::plain(self.wall());
         }
-        let (x, y) = (self.x.host(), self.y.host());
-        let differences = (0..x.ncols()).map(|k| x[[i, k]] - y[[j, k]]);
-        let q = differences.fold(T::zero(), |q, d| q + d * d);
-        let min = around.north_west.min(around.north).min(around.west);
-        Cell::plain(match self.measure {
-            Measure::Squared => q + min,
-            Measure::Euclidean => q.sqrt() + min,
-            Measure::Frechet => q.max(min),
+        let (cost, min) = (self.costs.at(i, j), around.north_west.min(around.north).min(around.west));
+        Cell::plain(match self.accumulate {
+            Accumulate::Sum => cost + min,
+            Accumulate::Max => cost.max(min),
         })
     }
 
@@ -72,23 +56,12 @@ impl<T: Float> Recurrence for DtwRule<'_, T> {
 
 impl<T: Float> Tabulated for DtwRule<'_, T> {}
 
-/// Every row of `x` against every row of `y`. Each row is a series of one channel, and on the host a slice.
-#[derive(Clone, Copy)]
-pub(crate) struct DtwPairs<'a, T> {
-    pub x: Input<'a, T>,
-    pub y: Input<'a, T>,
-    pub measure: Measure,
-    pub band: Option<Band>,
-}
-
-impl<T> DtwPairs<'_, T> {
-    /// The grid of each pair.
-    pub fn grid(&self) -> Rect {
-        Rect::whole(self.x.ncols(), self.y.ncols())
+impl<T: Float> Banded for DtwRule<'_, T> {
+    fn with_band(&self, band: Option<Band>) -> Self {
+        Self { band, ..*self }
     }
 
-    pub fn cells(&self) -> u64 {
-        let pairs = Rect::whole(self.x.nrows(), self.y.nrows()).cells();
-        pairs.saturating_mul(self.grid().cells_in(self.band))
+    fn work(&self) -> usize {
+        PLAIN_WORK + if self.is_plain() { 0 } else { self.costs.work() }
     }
 }

@@ -13,6 +13,7 @@ pub(crate) struct MinPlus<'a, T> {
 
 impl<T: Float> Recurrence for MinPlus<'_, T> {
     type Edge = T;
+    type Entry = T;
 
     #[inline]
     fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {

@@ -1,9 +1,11 @@
 //! Each recurrence's cell and data, in plain Rust. This is the definition that every fast path must equal.
 
 pub(crate) mod align;
+pub(crate) mod cost;
 pub(crate) mod dtw;
 pub(crate) mod float;
 pub(crate) mod formula;
 pub(crate) mod min_plus;
 pub(crate) mod stencils;
+pub(crate) mod steps;
 pub(crate) mod summed_area;

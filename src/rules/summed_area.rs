@@ -37,6 +37,7 @@ pub(crate) struct SummedArea<'a, T> {
 
 impl<T: Summand> Recurrence for SummedArea<'_, T> {
     type Edge = T;
+    type Entry = T;
 
     #[inline]
     fn cell(&self, i: usize, j: usize, around: Around<T>) -> Cell<T> {

@@ -8,8 +8,6 @@ use crate::backend::rates;
 use crate::backend::rates::Rate;
 use crate::grid::stencil::{Field, Stencil};
 use crate::grid::{Band, Rect};
-use crate::rules::dtw::{DtwPairs, Measure};
-use crate::rules::float::Float;
 
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
@@ -49,7 +47,7 @@ impl Estimate {
     ) -> Self {
         let cells = rect.cells_in(band) as f64;
         let limits = rule.tile_limits(cpu, rect);
-        let copies = (rule.matrices().len() + usize::from(with_table)) * size_of::<R::Edge>();
+        let copies = (rule.matrices().len() + usize::from(with_table)) * size_of::<R::Entry>();
         Self {
             cpu_seconds: limits.map_or(cells / rates::CPU_SCALAR_CELLS, |limits| limits.seconds(rect, band)),
             gpu_seconds: rates::GPU_LAUNCH_SECONDS
@@ -114,13 +112,24 @@ impl Estimate {
         )
     }
 
-    /// The GPU's batches compute the cells outside a band too.
-    pub fn of_dtw_pairs<T: Float>(pairs: &DtwPairs<'_, T>, cpu: &Cpu) -> Self {
-        let Rate { cpu_vectors, gpu_cells } = rates::DTW[T::PRECISION];
-        let factor = if pairs.measure == Measure::Squared { 1.0 } else { rates::DTW_GENERAL_FACTOR };
-        Self::new(
-            pairs.cells() as f64 / (cpu_vectors * cpu.lanes::<T>() as f64) / speed_up(current_num_threads()),
-            rates::GPU_LAUNCH_SECONDS + DtwPairs { band: None, ..*pairs }.cells() as f64 * factor / gpu_cells,
-        )
+    /// For many grids side by side, of so many `cells` in all, for which so many numbers cross the link.
+    pub fn of_grids<R: CpuRule + GpuRule>(
+        rule: &R,
+        (cells, largest): (u64, &Rect),
+        numbers: usize,
+        cpu: &Cpu,
+        gpu: Option<&GpuBackend>,
+    ) -> Self {
+        let rate =
+            rule.tile_limits(cpu, largest).map_or(rates::CPU_SCALAR_CELLS, |limits| limits.cells_per_second);
+        let of_one = Self::of_grid(rule, (largest, None), false, cpu, gpu);
+        Self {
+            cpu_seconds: cells as f64 / rate / speed_up(current_num_threads()),
+            gpu_seconds: rates::GPU_BATCH_SECONDS
+                + (largest.height() + largest.width()) as f64 * rates::GPU_STEP_SECONDS
+                + cells as f64 / rule.cells_per_second()
+                + (numbers * size_of::<R::Edge>()) as f64 / rates::GPU_PACKED_BYTES,
+            ..of_one
+        }
     }
 }

@@ -24,9 +24,10 @@ struct Program {
 const Kernel* compile(const Program& program) {
   std::string folder = std::filesystem::temp_directory_path() / "wavetile-XXXXXX";
   if (!mkdtemp(folder.data())) return nullptr;
+  std::filesystem::create_directory(folder + "/rules");
   for (const auto& [name, text] : program.files) std::ofstream(folder + "/" + name) << text;
   const Kernel* kernel = nullptr;
-  if (system(("cd '" + folder + "' && " COMPILE_UNIT " unit.cu -o unit.so").c_str()) == 0) {
+  if (system(("cd '" + folder + "' && " COMPILE_UNIT " -I. unit.cu -o unit.so").c_str()) == 0) {
     Kernel::unlisted = &kernel;
     if (!dlopen((folder + "/unit.so").c_str(), RTLD_NOW)) emulator::fail(dlerror());
     Kernel::unlisted = nullptr;

@@ -137,6 +137,7 @@ inline namespace gpu_math {
   inline T fabs(T a) { return __builtin_fabs##f(a); }                                             \
   inline T exp(T a) { return __builtin_exp##f(a); }                                               \
   inline T log(T a) { return __builtin_log##f(a); }                                               \
+  inline T log1p(T a) { return __builtin_log1p##f(a); }                                           \
   inline T sqrt(T a) { return __builtin_sqrt##f(a); }
 REAL(float, f)
 REAL(double, )

@@ -25,6 +25,8 @@ pub enum WalkerKind {
     Batch { parts: usize, carry_bytes: usize },
     /// The same, with a lane for each grid and a bit for each of its rows.
     Myers,
+    /// The two series of each of many grids, with a lane for each grid.
+    Pairs,
     /// The cells around it, in a grid that is swept in place.
     Stencil { cell_bytes: usize },
     /// The same, but the grid is only measured, row by row.
@@ -52,7 +54,7 @@ pub const fn config(rows: usize, step: usize, tile: usize) -> KernelConfig {
     KernelConfig { rows, step, tile, has_io_warp: false }
 }
 
-const fn with_io_warp(rows: usize, step: usize, tile: usize) -> KernelConfig {
+pub const fn with_io_warp(rows: usize, step: usize, tile: usize) -> KernelConfig {
     KernelConfig { has_io_warp: true, ..config(rows, step, tile) }
 }
 
@@ -173,7 +175,7 @@ pub const INTEGRAL_F64: KernelFamily =
 const DTW: KernelFamily = KernelFamily {
     name: "dtw_f32",
     source: "dtw.cu",
-    rule: "Dtw<float, PlainSamples>",
+    rule: "FormulaRule<Warping<float, true>>",
     walker: WalkerKind::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 4 },
     cycles: 4.8,
     configs: &[with_io_warp(8, 2, 32), config(8, 2, 64), config(16, 2, 64), config(32, 2, 64)],
@@ -184,7 +186,7 @@ pub const DTW_PLAIN: [KernelFamily; 2] = [
     DTW,
     KernelFamily {
         name: "dtw_f64",
-        rule: "Dtw<double, PlainSamples>",
+        rule: "FormulaRule<Warping<double, true>>",
         walker: WalkerKind::Sequence { parts: 1, carry_bytes: 8, staged_bytes: 8 },
         cycles: 14.0,
         configs: &[with_io_warp(8, 2, 32), config(8, 2, 64), config(16, 2, 64)],
@@ -194,18 +196,45 @@ pub const DTW_PLAIN: [KernelFamily; 2] = [
 pub const DTW_ANY: [KernelFamily; 2] = [
     KernelFamily {
         name: "dtw_any_f32",
-        rule: "Dtw<float, AnySamples>",
-        walker: WalkerKind::Sequence { parts: 1, carry_bytes: 4, staged_bytes: 8 },
-        cycles: 16.0,
-        configs: &[config(8, 1, 64)],
+        rule: "FormulaRule<Warping<float, false>>",
+        cycles: 5.0,
+        configs: &[with_io_warp(4, 2, 32), config(8, 2, 64)],
         ..DTW
     },
     KernelFamily {
         name: "dtw_any_f64",
-        rule: "Dtw<double, AnySamples>",
-        cycles: 30.0,
-        configs: &[config(8, 1, 64)],
+        rule: "FormulaRule<Warping<double, false>>",
+        cycles: 12.0,
+        configs: &[with_io_warp(4, 2, 32), config(8, 2, 64)],
         ..DTW_PLAIN[1]
+    },
+];
+
+const DTW_PAIRS: KernelFamily = KernelFamily {
+    name: "dtw_pairs_f32",
+    rule: "Warping<float, true>",
+    walker: WalkerKind::Pairs,
+    configs: &[config(16, 2, 0), config(32, 2, 0)],
+    ..DTW
+};
+
+/// The same for all pairs of two sets.
+pub const DTW_PAIRS_PLAIN: [KernelFamily; 2] = [
+    DTW_PAIRS,
+    KernelFamily { name: "dtw_pairs_f64", rule: "Warping<double, true>", cycles: 14.0, ..DTW_PAIRS },
+];
+pub const DTW_PAIRS_ANY: [KernelFamily; 2] = [
+    KernelFamily {
+        name: "dtw_pairs_any_f32",
+        rule: "Warping<float, false>",
+        configs: &[config(16, 4, 0)],
+        ..DTW_PAIRS
+    },
+    KernelFamily {
+        name: "dtw_pairs_any_f64",
+        rule: "Warping<double, false>",
+        configs: &[config(8, 4, 0)],
+        ..DTW_PAIRS
     },
 ];
 
@@ -283,39 +312,6 @@ const MODE_BORDERS: KernelFamily = KernelFamily {
     configs: &[config(1, 1, 0)],
 };
 
-const DTW_BATCH_F32: KernelFamily = KernelFamily {
-    name: "dtw_pairs_f32",
-    source: "dtw_batch.cu",
-    rule: "DtwBatch<float, false>",
-    walker: WalkerKind::Batch { parts: 1, carry_bytes: 4 },
-    cycles: 4.8,
-    configs: &[config(20, 2, 0), config(32, 2, 0)],
-};
-const DTW_BATCH_F64: KernelFamily = KernelFamily {
-    name: "dtw_pairs_f64",
-    rule: "DtwBatch<double, false>",
-    walker: WalkerKind::Batch { parts: 1, carry_bytes: 8 },
-    configs: &[config(16, 2, 0), config(20, 2, 0)],
-    ..DTW_BATCH_F32
-};
-
-/// Pairs of short series in f32 and in f64: with squared costs, and with any measure.
-pub const DTW_BATCH_PLAIN: [KernelFamily; 2] = [DTW_BATCH_F32, DTW_BATCH_F64];
-pub const DTW_BATCH_ANY: [KernelFamily; 2] = [
-    KernelFamily {
-        name: "dtw_pairs_any_f32",
-        rule: "DtwBatch<float, true>",
-        configs: &[config(8, 1, 0)],
-        ..DTW_BATCH_F32
-    },
-    KernelFamily {
-        name: "dtw_pairs_any_f64",
-        rule: "DtwBatch<double, true>",
-        configs: &[config(8, 1, 0)],
-        ..DTW_BATCH_F64
-    },
-];
-
 // 100 sweeps of 16384 x 16384 on an H200 take 111, 103 and 122 ms with tiles of 32, 64 and 128 columns.
 const SOR_F32: KernelFamily = KernelFamily {
     name: "sor_f32",
@@ -372,8 +368,8 @@ pub fn families() -> Vec<KernelFamily> {
         [INTEGRAL_I64, INTEGRAL_F64],
         DTW_PLAIN,
         DTW_ANY,
-        DTW_BATCH_PLAIN,
-        DTW_BATCH_ANY,
+        DTW_PAIRS_PLAIN,
+        DTW_PAIRS_ANY,
         SOR,
         RESIDUAL,
         EIKONAL,
@@ -407,8 +403,8 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Sequence { parts, .. } => 32 * parts,
             WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
-            WalkerKind::Myers | WalkerKind::Residual | WalkerKind::Rectangles | WalkerKind::Elements => 1,
             WalkerKind::Batch { .. } => 8,
+            _ => 1,
         }
     }
 
@@ -423,6 +419,7 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Batch { .. }
             | WalkerKind::Myers
+            | WalkerKind::Pairs
             | WalkerKind::Residual
             | WalkerKind::Rectangles
             | WalkerKind::Elements => 0,
@@ -450,6 +447,7 @@ impl KernelFamily {
                 WalkerKind::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
                 WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
+                WalkerKind::Pairs => format!("PairWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Myers => "MyersWalker<Rule>".into(),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
                 WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
@@ -470,6 +468,7 @@ impl KernelFamily {
                     runs_on("StencilParams<Rule::Cell>")
                 ),
                 WalkerKind::Myers => runs_on("BatchParams<Rule>"),
+                WalkerKind::Pairs => runs_on("PairParams<Rule::Real>"),
                 WalkerKind::Rectangles => runs_on("ChainParams<Rule>"),
                 WalkerKind::Elements => runs_on("ElementParams"),
                 _ => format!(

@@ -189,18 +189,6 @@ pub(crate) struct DeviceGap {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct DtwInputs {
-    pub x: Address,
-    pub y: Address,
-    pub pitch: i64,
-    pub table: Address,
-    pub table_pitch: i64,
-    pub channels: i32,
-    pub measure: i32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
 pub(crate) struct BatchPlan {
     pub tasks: i64,
     pub queries: i64,
@@ -269,20 +257,6 @@ pub(crate) struct Trace {
     pub operations: i32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct DtwBatchInputs {
-    pub x: Address,
-    pub y: Address,
-    pub results: Address,
-    pub height: i32,
-    pub width: i32,
-    pub lowest: i32,
-    pub highest: i32,
-    pub measure: i32,
-    pub has_band: i32,
-}
-
 /// A ticket of -1 is nobody's.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -311,7 +285,18 @@ pub(crate) struct StencilParams {
     pub control: Control,
 }
 
-/// Four words and an even count of numbers, so packing moves nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CostInputs {
+    pub x: Address,
+    pub y: Address,
+    pub x_pitch: i64,
+    pub y_pitch: i64,
+    pub channels: i32,
+    pub cost: i32,
+}
+
+/// Whole words and an even count of numbers, so packing moves nothing.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub(crate) struct FormulaInputs<T> {
@@ -319,7 +304,38 @@ pub(crate) struct FormulaInputs<T> {
     pub columns: Address,
     pub slab: Address,
     pub pitch: i64,
+    pub costs: CostInputs,
     pub numbers: [T; 32],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DeviceMember {
+    pub start: i64,
+    pub interleaved: i64,
+    pub length: i32,
+    pub radius: i32,
+    pub cutoff: f64,
+}
+
+/// Every part is whole words, so packing moves nothing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+pub(crate) struct PairParams<T> {
+    pub queries: Address,
+    pub targets: Address,
+    pub query_count: i64,
+    pub target_count: i64,
+    pub highest: i64,
+    pub top: Address,
+    pub left: Address,
+    pub corner: [f64; 8],
+    pub results: Address,
+    pub answer: i64,
+    pub scratch: Address,
+    pub line_cells: i64,
+    pub control: Control,
+    pub inputs: FormulaInputs<T>,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,13 +1,14 @@
 //! Where a rule meets the chain.
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use super::queue::{GpuBackend, Queue};
-use crate::backend::gpu::schedule::launch::{ChainLaunch, extent_of, hull_of};
+use crate::backend::gpu::schedule::launch::{ChainLaunch, LIST_BYTES, extent_of, hull_of};
 use crate::backend::gpu::schedule::slabs::{Slab, Slabs, slab_size};
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::error::Result;
-use crate::grid::{Input, Rect, Recurrence, SavedBorders, Sweep, TableSink};
+use crate::grid::{Input, Rect, Recurrence, SERIES_ALIGNMENT, SavedBorders, Sweep, TableSink};
 
 /// A recurrence with a kernel.
 ///
@@ -26,7 +27,7 @@ pub(crate) unsafe trait GpuRule: Recurrence {
     ) -> Result<(Tiling, Self::Inputs)>;
 
     /// The matrices that it reads, which go to the card in slabs.
-    fn matrices(&self) -> Vec<Input<'_, Self::Edge>> {
+    fn matrices(&self) -> Vec<Input<'_, Self::Entry>> {
         Vec::new()
     }
 
@@ -59,19 +60,45 @@ pub(crate) fn enqueue<'a, R: GpuRule>(
     Ok(launch)
 }
 
+/// Sweeps many rectangles, in few launches, and gives what `read` finds in each one's borders.
+pub(crate) fn sweep_each<R: GpuRule, O: Send>(
+    queue: &mut Queue,
+    rule: &R,
+    mut sweeps: &[Sweep<'_, R::Edge>],
+    read: impl Fn(&SavedBorders<R::Edge>) -> Result<O> + Send + Sync,
+) -> Result<Vec<O>> {
+    let mut found = Vec::new();
+    while let Some(first) = sweeps.first() {
+        // A kernel loads several samples at once, from a multiple of their size past the launch's first.
+        let is_aligned =
+            |Rect { rows, columns }: &Rect| (rows.start | columns.start).is_multiple_of(SERIES_ALIGNMENT);
+        let mut bytes = 0;
+        let fitting = sweeps.iter().take_while(|sweep| {
+            bytes += 2 * (sweep.rect.height() + sweep.rect.width() + 1) * size_of::<R::Edge>();
+            is_aligned(sweep.rect) && bytes <= first.budget.min(LIST_BYTES)
+        });
+        let launched;
+        (launched, sweeps) = sweeps.split_at(fitting.count().max(1));
+        let saved = enqueue(queue, rule, launched)?.finish(queue)?;
+        found.extend(saved.par_iter().map(&read).collect::<Result<Vec<_>>>()?);
+        queue.release_memory()?;
+    }
+    Ok(found)
+}
+
 /// Sweeps one rectangle of any rule, and waits for it.
 pub(crate) fn sweep<R: GpuRule>(
     queue: &mut Queue,
     rule: &R,
     sweep: &Sweep<'_, R::Edge>,
-    sink: Option<TableSink<'_, R::Edge>>,
+    sink: Option<TableSink<'_, R::Entry>>,
 ) -> Result<SavedBorders<R::Edge>> {
     let (sweeps, with_table) = (std::slice::from_ref(sweep), sink.is_some());
     let matrices = Vec::from_iter(rule.matrices().into_iter().map(|matrix| matrix.part(sweep.rect)));
     if matrices.is_empty() && !with_table {
         return Ok(enqueue(queue, rule, sweeps)?.finish(queue)?.remove(0));
     }
-    let extent = Extent { height: slab_size(sweep, matrices.len()).1, ..extent_of(sweeps) };
+    let extent = Extent { height: slab_size::<R>(sweep, matrices.len()).1, ..extent_of(sweeps) };
     let (tiling, inputs) = rule.prepare(queue, sweep.rect, extent, with_table)?;
     let slabs = Slabs::prepare(queue, rule, sweep, tiling, matrices)?;
     // SAFETY: the rule vouches for the inputs, and a launch touches only its slab's rows.

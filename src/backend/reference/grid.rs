@@ -16,7 +16,7 @@ const FAN_OUT: usize = 32;
 pub(crate) fn sweep<R: Recurrence>(
     rule: &R,
     sweep: &Sweep<'_, R::Edge>,
-    mut sink: Option<TableSink<'_, R::Edge>>,
+    mut sink: Option<TableSink<'_, R::Entry>>,
 ) -> Result<SavedBorders<R::Edge>> {
     // It skips no cell that the rule has, and saves whole lines.
     let (&Sweep { rect, borders, .. }, band) = (sweep, rule.band());
@@ -37,7 +37,7 @@ pub(crate) fn sweep<R: Recurrence>(
         let shape = (beside.len(), if sink.is_some() { rect.width() } else { 0 });
         let mut table = try_array(shape)?;
         if band.is_some() {
-            table.fill(rule.wall());
+            table.fill(R::entry(rule.wall()));
         }
         let mut strips: Vec<_> = (beside.chunks_mut(side).zip(table.axis_chunks_iter_mut(Axis(0), side)))
             .zip((first..).step_by(side))
@@ -91,26 +91,20 @@ pub(crate) fn sweep<R: Recurrence>(
 }
 
 /// A row of tiles, part of the way across. Its coordinates count from the rectangle's edges.
-struct Strip<'a, E> {
+struct Strip<'a, R: Recurrence> {
     row: usize,
     /// The cell north-west of the next tile.
-    corner: E,
+    corner: R::Edge,
     /// The cells west of the next tile.
-    beside: &'a mut [E],
+    beside: &'a mut [R::Edge],
     /// The strip's rows of the table, with no columns if none is wanted.
-    table: ArrayViewMut2<'a, E>,
+    table: ArrayViewMut2<'a, R::Entry>,
     peak: Option<i32>,
 }
 
-impl<E: Copy> Strip<'_, E> {
+impl<R: Recurrence> Strip<'_, R> {
     /// Replaces `above` by the tile's last row, and `self.beside` by its last column.
-    fn solve_tile(
-        &mut self,
-        rule: &impl Recurrence<Edge = E>,
-        sweep: &Sweep<'_, E>,
-        column: usize,
-        above: &mut [E],
-    ) {
+    fn solve_tile(&mut self, rule: &R, sweep: &Sweep<'_, R::Edge>, column: usize, above: &mut [R::Edge]) {
         let tile = sweep.rect.part(self.row..self.row + self.beside.len(), column..column + above.len());
         let (i0, j0) = (tile.rows.start, tile.columns.start);
         let mut corner = std::mem::replace(&mut self.corner, above[above.len() - 1]);
@@ -128,7 +122,8 @@ impl<E: Copy> Strip<'_, E> {
             }
             *beside = west;
             if !self.table.is_empty() {
-                self.table.slice_mut(s![i, column..column + above.len()]).assign(&aview1(above));
+                let mut entries = self.table.slice_mut(s![i, column..column + above.len()]);
+                entries.zip_mut_with(&aview1(above), |entry, &cell| *entry = R::entry(cell));
             }
         }
     }

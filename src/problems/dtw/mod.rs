@@ -1,9 +1,10 @@
 //! Distances between series: dynamic time warping, and the discrete Fréchet distance.
 
-mod all_pairs;
+mod matches;
+mod measure;
 mod pair;
-mod series;
+mod samples;
 
-pub use self::all_pairs::{AllPairs, Nearest, Neighbours};
-pub use self::pair::{Cost, Dtw, Frechet};
-pub use self::series::Series;
+pub(super) use self::measure::{Measure, with_warping};
+pub use self::pair::{Dtw, Frechet};
+pub(super) use self::samples::has_tiny_samples;

@@ -1,40 +1,23 @@
 //! The distance between two series.
 
-use super::series::{self, Series};
+use super::matches;
+use super::measure::{Measure, with_warping};
 use crate::error::{Error, Result};
-use crate::grid::Rect;
+use crate::grid::{Banded, Rect, Window};
 use crate::problems::input::validate_not_empty;
 use crate::problems::number::Real;
-use crate::problems::route::{Request, Route, beyond_precision};
+use crate::problems::route::{Match, Request, Route, Routed};
+use crate::problems::series::Series;
 use crate::problems::solver::{Problem, Solve, Solver};
 use crate::problems::table::{Receiver, TableOutput};
-use crate::rules::dtw::{DtwRule, Measure};
+use crate::rules::cost::Cost;
+use crate::rules::steps::Steps;
 use crate::runtime::SolveContext;
-
-/// What time warping pays to match two samples.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cost {
-    /// The squared differences, summed over the channels.
-    #[default]
-    Squared,
-    /// The root of that sum. With one channel it is the absolute difference.
-    Euclidean,
-}
-
-impl Cost {
-    pub(super) fn measure(self) -> Measure {
-        match self {
-            Self::Squared => Measure::Squared,
-            Self::Euclidean => Measure::Euclidean,
-        }
-    }
-}
 
 /// Dynamic time warping: the [`CheapestPath`](crate::CheapestPath) through the [`Cost`] of matching `x[i]` with
 /// `y[j]`, a matrix that is never built.
 ///
-/// The value is the plain sum along the path, with no final root and no normalisation. Samples must be finite.
+/// The value is the plain sum along the path, with no final root. Samples must be finite.
 /// A distance that overflows `T`, or underflows to 0, is an error.
 ///
 /// ```
@@ -57,22 +40,36 @@ pub struct Dtw<'a, T> {
     y: Series<'a, T>,
     measure: Measure,
     request: Request,
+    top: Option<usize>,
 }
 
 impl<'a, T: Real> Dtw<'a, T> {
     /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
     pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
-        Self { x: x.into(), y: y.into(), measure: Measure::Squared, request: Request::default() }
+        Self { x: x.into(), y: y.into(), measure: Measure::DTW, request: Request::default(), top: None }
     }
 
     /// The cost of a cell. The default is [`Cost::Squared`].
-    pub fn cost(self, cost: Cost) -> Self {
-        Self { measure: cost.measure(), ..self }
+    pub fn cost(mut self, cost: Cost) -> Self {
+        self.measure.cost = cost;
+        self
     }
 
-    /// Keeps the path in a Sakoe-Chiba band, as [`CheapestPath::window`](crate::CheapestPath::window) does.
-    pub fn window(mut self, radius: usize) -> Self {
-        self.request.radius = Some(radius);
+    /// The step pattern. If it allows no path, as [`Steps::obstacle`] explains, the value is infinite.
+    pub fn steps(mut self, steps: Steps) -> Self {
+        self.request.steps = steps;
+        self
+    }
+
+    /// First gives each channel of each whole series a mean of 0 and a standard deviation of 1. A constant one becomes 0.
+    pub fn z_normalize(mut self) -> Self {
+        self.measure.z_normalizes = true;
+        self
+    }
+
+    /// Keeps the path in a [`Window`], and skips the work outside it.
+    pub fn window(mut self, window: impl Into<Window>) -> Self {
+        self.request.window = Some(window.into());
         self
     }
 
@@ -81,6 +78,12 @@ impl<'a, T: Real> Dtw<'a, T> {
     pub fn subsequence(mut self) -> Self {
         self.request.subsequence = true;
         self
+    }
+
+    /// Under [`Self::subsequence`], asks for so many [`Route::matches`]. Each is the best stretch among the columns
+    /// that those before it have left, so none overlap, and there are fewer if the columns run out.
+    pub fn top(self, count: usize) -> Self {
+        Self { top: Some(count), ..self }
     }
 
     /// Asks for the whole table too.
@@ -100,7 +103,7 @@ impl<'a, T: Real> Dtw<'a, T> {
 ///
 /// `F[i, j] = max(|x[i] - y[j]|, min(F[i-1, j-1], F[i, j-1], F[i-1, j]))`
 ///
-/// Points are Euclidean, with a channel for each coordinate, and must be finite.
+/// Points have a channel for each coordinate, and must be finite. They are Euclidean, unless another [`Cost`] is given.
 ///
 /// ```
 /// use ndarray::array;
@@ -117,7 +120,17 @@ pub struct Frechet<'a, T>(Dtw<'a, T>);
 impl<'a, T: Real> Frechet<'a, T> {
     /// Asks for the value alone, which takes memory linear in the lengths. `x` runs down the rows.
     pub fn new(x: impl Into<Series<'a, T>>, y: impl Into<Series<'a, T>>) -> Self {
-        Self(Dtw { measure: Measure::Frechet, ..Dtw::new(x, y) })
+        Self(Dtw { measure: Measure::FRECHET, ..Dtw::new(x, y) })
+    }
+
+    /// The distance between two points. The default is [`Cost::Euclidean`].
+    pub fn cost(self, cost: Cost) -> Self {
+        Self(self.0.cost(cost))
+    }
+
+    /// Scales each curve first, as [`Dtw::z_normalize`] does.
+    pub fn z_normalize(self) -> Self {
+        Self(self.0.z_normalize())
     }
 
     /// Asks for the whole table too.
@@ -151,7 +164,7 @@ impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
     fn solve_with(&self, solver: &Solver, receiver: Receiver<'_, T>) -> Result<Route<T>> {
         const X: &str = "the first series";
         const Y: &str = "the second series";
-        let Self { x: Series(x), y: Series(y), measure, request } = *self;
+        let Self { x: Series(x), y: Series(y), measure, request, top } = *self;
         validate_not_empty(X, x.dim())?;
         validate_not_empty(Y, y.dim())?;
         if x.ncols() != y.ncols() {
@@ -164,39 +177,56 @@ impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
                 y.ncols()
             )));
         }
+        if top.is_some_and(|count| count == 0 || !request.subsequence) {
+            return Err(Error::invalid(
+                "several matches need a subsequence, and their number must be at least 1",
+            ));
+        }
         let grid = Rect::whole(x.nrows(), y.nrows());
         let band = request.band(&grid)?;
         solver.run_on([x.stream(), y.stream(), receiver.stream()], grid.cells_in(band), |context| {
-            let x = series::checked(context, X, x, request.is_traced())?;
-            let y = series::checked(context, Y, y, request.is_traced())?;
+            let x = measure.prepared(context, (X, x), request.is_traced())?;
+            let y = measure.prepared(context, (Y, y), request.is_traced())?;
             let output = TableOutput::new(context, (grid.height(), grid.width()), request.table, receiver)?;
-            let rule = DtwRule { x: x.view(), y: y.view(), measure, band };
-            let route = request.solve(context, &rule, &grid, measure.takes_root(), output)?;
-            check_distance(context, &rule, request, route.value, "the series")?;
+            let series = [x.view(), y.view()];
+            let route = with_warping!(measure, request, series, band, rule => self.route(context, rule, &grid, output)?);
+            measure.validate_distance(context, (request, series), route.value, || "the series".into())?;
             Ok(route)
         })
     }
 }
 
-/// Two series always have a path between them, so an infinite distance is an overflow. A distance of 0 is an
-/// underflow unless some path matches equal samples only, which the samples' ranks tell.
-pub(super) fn check_distance<T: Real>(
-    context: &SolveContext<'_>,
-    rule: &DtwRule<'_, T>,
-    request: Request,
-    distance: T,
-    between: &str,
-) -> Result<()> {
-    if distance.is_infinite() {
-        return Err(beyond_precision::<T>(&format!("the distance between {between} overflows"), "down"));
+impl<T: Real> Dtw<'_, T> {
+    fn route(
+        &self,
+        context: &SolveContext<'_>,
+        rule: &(impl Routed<Entry = T> + Banded),
+        grid: &Rect,
+        output: TableOutput<'_, '_, T>,
+    ) -> Result<Route<T>> {
+        let (request, count) = (self.request, self.top.unwrap_or(1));
+        let find = |context: &SolveContext<'_>| matches::find(context, (request, rule, grid), count);
+        let (route, matches) =
+            if request.subsequence && !output.is_wanted() && (count > 1 || matches::is_wide(grid)) {
+                let matches = find(context)?;
+                (request.route_of(matches.first().cloned(), None), matches)
+            } else {
+                let route = request.solve(context, rule, grid, self.measure.takes_root(), output)?;
+                let matches = match (self.top, route.start.zip(route.end)) {
+                    (Some(1), Some((start, end))) => {
+                        vec![Match {
+                            value: route.value,
+                            normalized: route.normalized,
+                            start,
+                            end,
+                            path: route.path.clone(),
+                        }]
+                    }
+                    (Some(_), Some(_)) => find(&context.without_counting())?,
+                    _ => Vec::new(),
+                };
+                (route, matches)
+            };
+        Ok(Route { matches: if self.top.is_some() { matches } else { Vec::new() }, ..route })
     }
-    let has_tiny_samples = |samples| series::has_tiny_samples(context, samples);
-    if distance == T::zero() && (has_tiny_samples(rule.x)? || has_tiny_samples(rule.y)?) {
-        let [x, y] = series::ranks([context.to_host(rule.x)?.view(), context.to_host(rule.y)?.view()]);
-        let ranked = DtwRule { x: x.view().into(), y: y.view().into(), ..*rule };
-        if request.value(context, &ranked, &rule.grid())? > T::zero() {
-            return Err(beyond_precision::<T>(&format!("the distance between {between} underflows"), "up"));
-        }
-    }
-    Ok(())
 }

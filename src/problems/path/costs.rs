@@ -9,8 +9,12 @@ use crate::problems::input::validate_values;
 use crate::problems::number::Real;
 use crate::problems::route::{Request, Route, beyond_precision};
 use crate::problems::table::TableOutput;
+use crate::rules::formula::rule::{FormulaRule, with_slots};
+use crate::rules::formula::tree::Variable;
+use crate::rules::formula::values::Values;
 use crate::rules::min_plus::MinPlus;
-use crate::runtime::SolveContext;
+use crate::rules::steps::Steps;
+use crate::runtime::{Held, SolveContext};
 
 pub(super) const INPUT: &str = "the cost matrix";
 
@@ -24,18 +28,42 @@ fn allowed<T: Real>(grid: &Rect) -> Allowed {
     Allowed { least: -safe_size::<T>(grid).into(), ..Allowed::NUMBERS }
 }
 
-pub(super) fn solve_from_host<T: Real>(
+/// Evaluates `$body` with `$rule` as the recurrence over a matrix of costs. That is on the host, unless the steps are a
+/// typed rule.
+macro_rules! with_rule {
+    ($request:expr, $cost:expr, $rule:ident => $body:expr) => {{
+        let band = $request.band(&$cost.grid())?;
+        match &$request.code(Variable::Grid(0)) {
+            None => {
+                let $rule = &MinPlus { cost: $cost.host(), band };
+                $body
+            }
+            Some(code) => with_slots!(code.states(), [1, 2], SLOTS => {
+                let $rule = &FormulaRule::<_, SLOTS> { code, values: &Values { grids: vec![$cost], ..Values::default() }, band };
+                $body
+            }),
+        }
+    }};
+}
+
+/// Whether [`solve_on_gpu`] serves the call.
+pub(super) fn suits_one_launch(context: &SolveContext<'_>, request: Request) -> bool {
+    context.is_resident() && request.steps == Steps::Symmetric1
+}
+
+/// A traceback runs on the host, and reads the costs there.
+pub(super) fn solve_alone<T: Real>(
     context: &SolveContext<'_>,
     request: Request,
-    cost: ArrayView2<'_, T>,
+    cost: Input<'_, T>,
     output: TableOutput<'_, '_, T>,
 ) -> Result<Route<T>> {
-    let grid = Rect::whole(cost.nrows(), cost.ncols());
-    validate_values(context, INPUT, cost.into(), allowed::<T>(&grid))?;
-    let route =
-        request.solve(context, &MinPlus { cost, band: request.band(&grid)? }, &grid, false, output)?;
+    let grid = cost.grid();
+    validate_values(context, INPUT, cost, allowed::<T>(&grid))?;
+    let held = if request.is_traced() { Held::Host(context.to_host(cost)?) } else { cost.into() };
+    let route = with_rule!(request, held.view(), rule => request.solve(context, rule, &grid, false, output)?);
     if route.value.is_infinite() {
-        validate_no_path(context, request, cost)?;
+        validate_no_path(context, request, context.to_host(held.view())?.view())?;
     }
     Ok(route)
 }
@@ -50,8 +78,7 @@ fn validate_no_path<T: Real>(
     let safe = safe_size(&grid);
     if cost.iter().any(|&cost| cost.is_finite() && cost > safe) {
         let open = cost.mapv(|cost| if cost.is_finite() { T::zero() } else { cost });
-        if request
-            .value(context, &MinPlus { cost: open.view(), band: request.band(&grid)? }, &grid)?
+        if with_rule!(request, Input::from(open.view()), rule => request.value(context, rule, &grid)?)
             .is_finite()
         {
             return Err(beyond_precision::<T>("the cost of the cheapest path overflows", "down"));
@@ -99,7 +126,7 @@ pub(super) fn solve_on_gpu<T: Real>(
         if !request.is_traced() {
             cells = vec![(0, 0), (cost.nrows() - 1, cost.ncols() - 1)];
         }
-        Ok(request.route(value, value.is_finite().then_some(cells), None))
+        Ok(request.route(value, cells, None))
     };
     (found.into_iter().zip(grids).enumerate())
         .map(|(k, (found, (grid, _)))| {

@@ -2,14 +2,15 @@
 
 use ndarray::Axis;
 
-use super::costs::{INPUT, solve_from_host, solve_on_gpu};
+use super::costs::{INPUT, solve_alone, solve_on_gpu, suits_one_launch};
 use crate::error::Result;
-use crate::grid::Input;
+use crate::grid::{Input, Window};
 use crate::problems::input::{replace_nodata, validate_not_empty};
 use crate::problems::number::Real;
 use crate::problems::route::{Request, Route};
 use crate::problems::solver::{Problem, Solve, Solver};
 use crate::problems::table::{Receiver, TableOutput};
+use crate::rules::steps::Steps;
 
 /// The cheapest path from a matrix's first cell to its last, moving east, south or south-east:
 ///
@@ -49,10 +50,15 @@ impl<'a, T: Real> CheapestPath<'a, T> {
         self
     }
 
-    /// Keeps the path in a Sakoe-Chiba band, and skips the work outside it. With `n` rows and `m` columns, the band
-    /// is `min(0, m - n) - radius <= j - i <= max(0, m - n) + radius`, so it always holds the last cell.
-    pub fn window(mut self, radius: usize) -> Self {
-        self.request.radius = Some(radius);
+    /// Keeps the path in a [`Window`], and skips the work outside it.
+    pub fn window(mut self, window: impl Into<Window>) -> Self {
+        self.request.window = Some(window.into());
+        self
+    }
+
+    /// The step pattern. The default is the one above.
+    pub fn steps(mut self, steps: Steps) -> Self {
+        self.request.steps = steps;
         self
     }
 
@@ -91,8 +97,8 @@ impl<T: Real> Solve<T, Route<T>> for CheapestPath<'_, T> {
         solver.run_on(streams, grid.cells_in(band), |context| {
             let cost = replace_nodata(context, INPUT, cost, nodata, T::infinity())?;
             let mut output = TableOutput::new(context, cost.view().dim(), request.table, receiver)?;
-            if !context.is_resident() {
-                return solve_from_host(context, request, cost.view().host(), output);
+            if !suits_one_launch(context, request) {
+                return solve_alone(context, request, cost.view(), output);
             }
             let stack = cost.view().insert_axis(Axis(0));
             let mut routes =

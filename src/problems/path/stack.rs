@@ -3,14 +3,15 @@
 use ndarray::{Array3, Ix3, s};
 use rayon::prelude::*;
 
-use super::costs::{INPUT, solve_from_host, solve_on_gpu};
+use super::costs::{INPUT, solve_alone, solve_on_gpu, suits_one_launch};
 use crate::error::{Error, Result};
-use crate::grid::{Band, Input, Rect, try_filled};
+use crate::grid::{Band, Input, Rect, Window, try_filled};
 use crate::problems::input::{replace_nodata, validate_not_empty};
 use crate::problems::number::Real;
 use crate::problems::route::{Request, Route};
 use crate::problems::solver::{Problem, Solve, Solver};
 use crate::problems::table::{Receiver, TableOutput};
+use crate::rules::steps::Steps;
 use crate::runtime::{Backend, SolveContext};
 
 /// The [`CheapestPath`](crate::CheapestPath) through each matrix of a stack. If that lies on a GPU, they share one
@@ -63,8 +64,14 @@ impl<'a, T: Real> CheapestPaths<'a, T> {
     }
 
     /// As [`CheapestPath::window`](crate::CheapestPath::window), for each matrix's own lengths.
-    pub fn window(mut self, radius: usize) -> Self {
-        self.request.radius = Some(radius);
+    pub fn window(mut self, window: impl Into<Window>) -> Self {
+        self.request.window = Some(window.into());
+        self
+    }
+
+    /// The step pattern. With any but the default, the matrices are solved one by one.
+    pub fn steps(mut self, steps: Steps) -> Self {
+        self.request.steps = steps;
         self
     }
 
@@ -105,7 +112,7 @@ impl<'a, T: Real> CheapestPaths<'a, T> {
         (0..count).map(grid_of).collect()
     }
 
-    fn solve_from_host(
+    fn solve_each(
         &self,
         context: &SolveContext<'_>,
         costs: Input<'_, T, Ix3>,
@@ -119,7 +126,7 @@ impl<'a, T: Real> CheapestPaths<'a, T> {
             context.monitor().advance(0)?;
             let cost = costs.item(k).part(&grids[k].0);
             let output = TableOutput::new(context, cost.dim(), keeps_tables, Receiver::Nobody)?;
-            solve_from_host(context, self.request, cost.host(), output).map_err(|error| blame(k, error))
+            solve_alone(context, self.request, cost, output).map_err(|error| blame(k, error))
         };
         let at_once = if keeps_tables || threads == 1 { threads } else { grids.len() };
         let mut routes = Vec::new();
@@ -166,10 +173,10 @@ impl<T: Real> Solve<T, Routes<T>> for CheapestPaths<'_, T> {
                 TableOutput::new(context, (count * height, width), self.request.table, receiver)?;
             let routes = match count {
                 0 => Vec::new(),
-                _ if context.is_resident() => {
+                _ if suits_one_launch(context, self.request) => {
                     solve_on_gpu(context, self.request, costs.view(), &grids, &mut output, blame)?
                 }
-                _ => self.solve_from_host(context, costs.view(), &grids, &mut output)?,
+                _ => self.solve_each(context, costs.view(), &grids, &mut output)?,
             };
             let table =
                 output.into_table().map(|table| table.into_shape_with_order(shape).expect("the same cells"));

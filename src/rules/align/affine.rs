@@ -113,6 +113,7 @@ impl<'a, const PIECES: usize> Gotoh<'a, PIECES> {
 
 impl<const PIECES: usize> Recurrence for Gotoh<'_, PIECES> {
     type Edge = Scores<PIECES>;
+    type Entry = Self::Edge;
 
     #[inline(always)]
     fn cell(&self, i: usize, j: usize, around: Around<Self::Edge>) -> Cell<Self::Edge> {

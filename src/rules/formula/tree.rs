@@ -6,6 +6,7 @@
 //! Zero has no sign: division counts any zero as +0, and so does a cell on its way to the caller. No other
 //! operation can tell the two apart, so `min` and `max` may pick either.
 
+use crate::grid::Step;
 use crate::rules::float::{Float, nearest};
 
 /// An expression whose value is a number.
@@ -25,9 +26,12 @@ pub(crate) enum Tree {
 /// A bound name carries its place among those of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Variable {
-    North,
-    West,
-    NorthWest,
+    /// One of its states.
+    Neighbour(Step, usize),
+    /// An earlier one, in the same cell.
+    Statement(usize),
+    /// Of matching the samples of two series.
+    Cost,
     I,
     J,
     Rows(usize),
@@ -53,6 +57,7 @@ pub(crate) enum Binary {
     Divide,
     Min,
     Max,
+    LogAddExp,
 }
 
 /// `>` and `>=` are parsed as these, with their operands swapped.
@@ -62,6 +67,20 @@ pub(crate) enum Comparison {
     AtMost,
     Equal,
     Unequal,
+}
+
+impl Variable {
+    pub fn follows_rows(&self) -> bool {
+        matches!(self, Self::I | Self::Rows(_))
+    }
+
+    pub fn follows_columns(&self) -> bool {
+        matches!(self, Self::J | Self::Columns(_))
+    }
+
+    pub fn is_grid(&self) -> bool {
+        matches!(self, Self::Grid(_))
+    }
 }
 
 impl Unary {
@@ -78,6 +97,11 @@ impl Unary {
 }
 
 impl Binary {
+    /// Whether one operand has its way.
+    pub fn chooses(self) -> bool {
+        matches!(self, Self::Min | Self::Max | Self::LogAddExp)
+    }
+
     #[inline(always)]
     pub fn apply<T: Float>(self, a: T, b: T) -> T {
         match self {
@@ -89,6 +113,10 @@ impl Binary {
             Self::Min if a < b => a,
             Self::Max if a > b => a,
             Self::Min | Self::Max => b,
+            // Two equal infinities have no difference.
+            Self::LogAddExp => {
+                Self::Max.apply(a, b) + if a == b { T::zero() } else { -(a - b).abs() }.exp().ln_1p()
+            }
         }
     }
 }

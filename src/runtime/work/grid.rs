@@ -28,16 +28,16 @@ struct GridWork<'a, 's, R: Rule> {
     borders: &'a dyn BorderSource<R::Edge>,
     save: SaveMode,
     share: BudgetShare,
-    sink: Option<TableSink<'s, R::Edge>>,
+    sink: Option<TableSink<'s, R::Entry>>,
 }
 
 impl<R: Rule> GridWork<'_, '_, R> {
     fn sweep<'a>(
         &'a mut self,
         Allowance { budget, monitor }: Allowance<'a>,
-    ) -> (Sweep<'a, R::Edge>, Option<TableSink<'a, R::Edge>>) {
+    ) -> (Sweep<'a, R::Edge>, Option<TableSink<'a, R::Entry>>) {
         let Self { rect, band, borders, save, share, .. } = *self;
-        let sink = self.sink.as_mut().map(|sink| sink as TableSink<'_, R::Edge>);
+        let sink = self.sink.as_mut().map(|sink| sink as TableSink<'_, R::Entry>);
         (Sweep { rect, band, borders, save, budget: share.of(budget), monitor }, sink)
     }
 }
@@ -90,16 +90,16 @@ impl SolveContext<'_> {
         rect: &Rect,
         borders: impl BorderSource<R::Edge> + 'r,
         save: SaveMode,
-        sink: Option<TableSink<'_, R::Edge>>,
+        sink: Option<TableSink<'_, R::Entry>>,
     ) -> Result<SweptGrid<'r, R>> {
-        let mut untimed = sink.map(|sink| move |rows: Input<'_, R::Edge>| self.deliver(|| sink(rows)));
+        let mut untimed = sink.map(|sink| move |rows: Input<'_, R::Entry>| self.deliver(|| sink(rows)));
         self.sweep_into(
             rule,
             rect,
             rule.band(),
             Box::new(borders),
             save,
-            untimed.as_mut().map(|sink| sink as TableSink<'_, R::Edge>),
+            untimed.as_mut().map(|sink| sink as TableSink<'_, R::Entry>),
         )
     }
 
@@ -110,7 +110,7 @@ impl SolveContext<'_> {
         band: Option<Band>,
         borders: Box<dyn BorderSource<R::Edge> + 'r>,
         save: SaveMode,
-        sink: Option<TableSink<'_, R::Edge>>,
+        sink: Option<TableSink<'_, R::Entry>>,
     ) -> Result<SweptGrid<'r, R>> {
         validate_border::<R::Edge>(rect.longer_side())?;
         let share = BudgetShare::WHOLE;

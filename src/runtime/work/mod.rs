@@ -3,6 +3,7 @@
 mod align_batch;
 mod align_list;
 mod closure;
-mod dtw_pairs;
 pub(super) mod grid;
+mod list;
+pub(super) mod pairs;
 pub(super) mod stencil;

@@ -35,7 +35,8 @@ pub(crate) fn sweep_closure<C: Clone + Send + Sync>(
     let allocate = |count| try_collect(repeat_n(sweep.borders.corner(), count));
     let mut store = HostBorders::new(sweep.rect, plan.spacing, (None, 0), allocate)?;
     let new_walker: NewWalker<'_, C> = &|| Box::new(CellByCell { cell, west: Vec::new() });
-    walk_strips(plan, sweep, &|known, _| known.clone(), &mut store, sink, new_walker)?;
+    let table = sink.map(|sink| (sink, sweep.borders.corner()));
+    walk_strips(plan, sweep, &|known, _| known.clone(), &mut store, table, new_walker)?;
     Ok(store.bottom.swap_remove(sweep.rect.width() - 1))
 }
 

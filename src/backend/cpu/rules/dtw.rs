@@ -8,14 +8,17 @@ use crate::backend::cpu::processor::Cpu;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::schedule::strips::BoxedWalker;
 use crate::backend::cpu::walkers::diagonal::{Diagonal, VectorRule};
-use crate::backend::cpu::walkers::series::{Channel, Channels};
+use crate::backend::cpu::walkers::series::{AnyCost, Channel};
 use crate::backend::rates;
-use crate::grid::{Around, Rect, Recurrence};
-use crate::rules::dtw::{DtwRule, Measure};
+use crate::grid::{Around, Band, Banded, Rect, Recurrence};
+use crate::rules::cost::Costs;
+use crate::rules::dtw::{Accumulate, DtwRule, PLAIN_WORK};
 use crate::rules::float::Float;
 
 const DEEP: usize = 8;
 const SHALLOW: usize = 4;
+/// The costs of such a tile stay in the second-level cache.
+const COSTED_TILE_WIDTH: usize = 1024;
 
 pub(crate) struct RaiseToMin;
 
@@ -33,17 +36,22 @@ const fn depth(vector_bytes: usize) -> usize {
 }
 
 pub(super) fn tile_limits<T: Float>(rule: &DtwRule<'_, T>, cpu: &Cpu, rect: &Rect) -> TileLimits {
-    let height = cpu.lanes::<T>() * depth(cpu.level.vector_bytes());
-    let roots = if rule.measure == Measure::Euclidean { rates::DTW_ROOT_CHANNELS } else { 0 };
     // Both ends of a tile are ragged and slow, so tiles are as wide as leaves a few for each thread.
     let breadth = rect.cells_in(rule.band) as usize / rect.height();
+    let (depth, tile_width) = match rule.is_plain() {
+        true => (
+            depth(cpu.level.vector_bytes()),
+            (breadth / 4 / rayon::current_num_threads()).next_power_of_two().clamp(1024, 8192),
+        ),
+        false => (SHALLOW, COSTED_TILE_WIDTH),
+    };
+    let (height, vectors) = (cpu.lanes::<T>() * depth, rates::DTW[T::PRECISION].cpu_vectors);
     TileLimits {
         granule: height,
         shortest: height,
         tallest: height,
-        tile_width: (breadth / 4 / rayon::current_num_threads()).next_power_of_two().clamp(1024, 8192),
-        cells_per_second: rates::DTW[T::PRECISION].cpu_vectors * cpu.lanes::<T>() as f64
-            / (rule.x.ncols() + roots) as f64,
+        tile_width,
+        cells_per_second: vectors * (cpu.lanes::<T>() * PLAIN_WORK) as f64 / rule.work() as f64,
         column_overhead: 0,
         longest_kept: 0,
     }
@@ -58,28 +66,30 @@ pub(super) fn walker<'a, T: Float + FloatLane>(
 }
 
 fn walker_at_level<'a, S: Simd, T: Float + FloatLane>(simd: S, rule: &DtwRule<'a, T>) -> BoxedWalker<'a, T> {
-    if const { depth(size_of::<T::Vector<S>>()) == DEEP } {
-        walker_of_depth::<S, T, DEEP>(simd, rule)
-    } else {
-        walker_of_depth::<S, T, SHALLOW>(simd, rule)
+    let walls = rule.band.zip(Some(rule.wall()));
+    if rule.is_plain() {
+        return if const { depth(size_of::<T::Vector<S>>()) == DEEP } {
+            plain_walker::<S, T, DEEP>(simd, rule.costs, walls)
+        } else {
+            plain_walker::<S, T, SHALLOW>(simd, rule.costs, walls)
+        };
+    }
+    let costs = AnyCost::<S, T, SHALLOW>::new(simd, rule.costs);
+    match rule.accumulate {
+        Accumulate::Sum => Box::new(Diagonal::<S, T, _, _, SHALLOW>::new(simd, costs, AddToMin, walls)),
+        Accumulate::Max => Box::new(Diagonal::<S, T, _, _, SHALLOW>::new(simd, costs, RaiseToMin, walls)),
     }
 }
 
-fn walker_of_depth<'a, S: Simd, T: Float + FloatLane, const DEPTH: usize>(
+fn plain_walker<'a, S: Simd, T: FloatLane, const DEPTH: usize>(
     simd: S,
-    rule: &DtwRule<'a, T>,
+    costs: Costs<'a, T>,
+    walls: Option<(Band, T)>,
 ) -> BoxedWalker<'a, T> {
-    let (x, y, measure, walls) =
-        (rule.x.host(), rule.y.host(), rule.measure, rule.band.zip(Some(rule.wall())));
-    let channels = || Channels::<S, T, DEPTH>::new(simd, x, y, measure == Measure::Euclidean);
-    match (measure, x.ncols()) {
-        (Measure::Squared, 1) => {
-            let channel = Channel::<S, T, DEPTH>::new(simd, x, y, 0);
-            Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channel, AddToMin, walls))
-        }
-        (Measure::Frechet, _) => {
-            Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channels(), RaiseToMin, walls))
-        }
-        _ => Box::new(Diagonal::<S, T, _, _, DEPTH>::new(simd, channels(), AddToMin, walls)),
-    }
+    Box::new(Diagonal::<S, T, _, _, DEPTH>::new(
+        simd,
+        Channel::<S, T, DEPTH>::new(simd, costs),
+        AddToMin,
+        walls,
+    ))
 }

@@ -8,49 +8,71 @@ use crate::backend::cpu::processor::Cpu;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::schedule::strips::BoxedWalker;
 use crate::backend::cpu::stencil::rules::StencilFloat;
-use crate::backend::cpu::sweep::CpuRule;
+use crate::backend::cpu::sweep::{CpuPairs, CpuRule};
 use crate::error::Result;
-use crate::grid::{Monitor, Rect};
-use crate::rules::dtw::{DtwPairs, DtwRule};
+use crate::grid::{Monitor, Pairs, Rect, Recurrence};
+use crate::rules::dtw::DtwRule;
 use crate::rules::float::Float;
 use crate::rules::formula::rule::FormulaRule;
 use crate::rules::min_plus::MinPlus;
 
-macro_rules! float_rules {
-    ($($rule:ident in $module:ident),*) => {
-        pub(crate) trait CpuFloat: Float + StencilFloat {
-            $(fn $module<'a>(rule: &'a $rule<'_, Self>, cpu: &Cpu, plan: &StripPlan) -> BoxedWalker<'a, Self>;)*
+type WalkerOf<'a, R> = BoxedWalker<'a, <R as Recurrence>::Edge, <R as Recurrence>::Entry>;
 
-            /// Fills `cells` with the last cell of each pair's grid, a pair to a lane.
-            fn dtw_pairs(cpu: &Cpu, pairs: &DtwPairs<'_, Self>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<()>;
+macro_rules! float_rules {
+    ($($method:ident: $rule:ident $(<$slots:literal>)? in $module:ident),*) => {
+        pub(crate) trait CpuFloat: Float + StencilFloat {
+            $(fn $method<'a, 'r>(rule: &'a $rule<'r, Self $(, $slots)?>, cpu: &Cpu, plan: &StripPlan) -> WalkerOf<'a, $rule<'r, Self $(, $slots)?>>;)*
+
+            fn dtw_pairs(rule: &DtwRule<'_, Self>, cpu: &Cpu, pairs: Pairs<'_>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<bool>;
         }
 
-        float_rules!(f32: $($rule in $module),*);
-        float_rules!(f64: $($rule in $module),*);
+        float_rules!(for f32, $($method: $rule $(<$slots>)? in $module),*);
+        float_rules!(for f64, $($method: $rule $(<$slots>)? in $module),*);
 
-        $(impl<T: CpuFloat> CpuRule for $rule<'_, T> {
+        $(impl<T: CpuFloat> CpuRule for $rule<'_, T $(, $slots)?> {
             fn tile_limits(&self, cpu: &Cpu, rect: &Rect) -> Option<TileLimits> {
                 Some($module::tile_limits(self, cpu, rect))
             }
 
-            fn walker<'a>(&'a self, cpu: &Cpu, plan: &StripPlan) -> BoxedWalker<'a, T> {
-                T::$module(self, cpu, plan)
+            fn walker<'a>(&'a self, cpu: &Cpu, plan: &StripPlan) -> WalkerOf<'a, Self> {
+                T::$method(self, cpu, plan)
             }
         })*
     };
-    ($float:ty: $($rule:ident in $module:ident),*) => {
+    (for $float:ty, $($method:ident: $rule:ident $(<$slots:literal>)? in $module:ident),*) => {
         impl CpuFloat for $float {
             $(#[inline(never)]
-            fn $module<'a>(rule: &'a $rule<'_, Self>, cpu: &Cpu, plan: &StripPlan) -> BoxedWalker<'a, Self> {
+            fn $method<'a, 'r>(rule: &'a $rule<'r, Self $(, $slots)?>, cpu: &Cpu, plan: &StripPlan) -> WalkerOf<'a, $rule<'r, Self $(, $slots)?>> {
                 $module::walker(rule, cpu, plan)
             })*
 
             #[inline(never)]
-            fn dtw_pairs(cpu: &Cpu, pairs: &DtwPairs<'_, Self>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<()> {
-                dtw_pairs::solve(pairs, cpu, cells, monitor)
+            fn dtw_pairs(rule: &DtwRule<'_, Self>, cpu: &Cpu, pairs: Pairs<'_>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<bool> {
+                dtw_pairs::solve(rule, cpu, pairs, cells, monitor)
             }
         }
     };
 }
 
-float_rules!(MinPlus in min_plus, DtwRule in dtw, FormulaRule in formula);
+float_rules!(
+    min_plus: MinPlus in min_plus,
+    dtw: DtwRule in dtw,
+    one_slot: FormulaRule<1> in formula,
+    two_slots: FormulaRule<2> in formula,
+    eight_slots: FormulaRule<8> in formula
+);
+
+impl<T: CpuFloat> CpuPairs for DtwRule<'_, T> {
+    fn solve_in_lanes(
+        &self,
+        cpu: &Cpu,
+        pairs: Pairs<'_>,
+        cells: ArrayViewMut2<'_, T>,
+        monitor: &Monitor,
+    ) -> Result<bool> {
+        T::dtw_pairs(self, cpu, pairs, cells, monitor)
+    }
+}
+
+/// The machine's accumulator is as long as a short series' diagonal, so lanes would gain little.
+impl<T: CpuFloat, const SLOTS: usize> CpuPairs for FormulaRule<'_, T, SLOTS> {}

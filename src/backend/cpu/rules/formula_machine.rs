@@ -5,8 +5,10 @@
 
 use fearless_simd::{Select, Simd, SimdFloat};
 
+use crate::backend::cpu::level::FloatLane;
+use crate::backend::cpu::transcendental::log_add_exp;
 use crate::rules::float::Float;
-use crate::rules::formula::program::ProgramStep;
+use crate::rules::formula::program::{Program, ProgramStep};
 use crate::rules::formula::tree::{Binary, Comparison, Unary};
 
 const DEEPEST: usize = 16;
@@ -17,13 +19,13 @@ pub(super) const fn batch<T>(lanes: usize) -> usize {
 }
 
 /// Where an accumulator's worth of values is: `offset` elements on from one of the origins that the walker moves.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Place {
     pub origin: Origin,
     pub offset: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
     /// The start of memory.
     Fixed,
@@ -64,6 +66,8 @@ enum Operation {
     DivideInto,
     Min,
     Max,
+    /// It goes through the second place.
+    LogAddExp,
     /// These compare `a` with `b`, and choose between the other two places.
     IfLess,
     IfAtMost,
@@ -72,8 +76,15 @@ enum Operation {
 
 pub(super) struct Instruction(Operation, [Place; 3]);
 
-/// Leaves the last of `steps` in its place. Each has one of `places`, which the steps without operands already fill.
-pub(super) fn assemble(steps: &[ProgramStep], places: &[Place]) -> Vec<Instruction> {
+/// Leaves each state in its place among `states`. Each step has one of `places`, which those without operands already
+/// fill.
+pub(super) fn assemble(program: &Program, places: &[Place], states: &[Place]) -> Vec<Instruction> {
+    let steps = &program.steps;
+    let mut last_read = vec![0; steps.len()];
+    for (k, step) in steps.iter().enumerate() {
+        step.operands().iter().for_each(|&operand| last_read[operand] = k);
+    }
+    program.states.iter().for_each(|&step| last_read[step] = steps.len());
     let (mut code, mut held) = (Vec::new(), None);
     let on = |operation, step: usize| Instruction(operation, [places[step]; 3]);
     for (k, step) in steps.iter().enumerate() {
@@ -96,8 +107,9 @@ pub(super) fn assemble(steps: &[ProgramStep], places: &[Place]) -> Vec<Instructi
                     Binary::Divide => Operation::Divide,
                     Binary::Min => Operation::Min,
                     Binary::Max => Operation::Max,
+                    Binary::LogAddExp => Operation::LogAddExp,
                 };
-                if swapped { (b, operation, [a; 3]) } else { (a, operation, [b; 3]) }
+                if swapped { (b, operation, [a, k, k]) } else { (a, operation, [b, k, k]) }
             }
             ProgramStep::Choose(comparison, [a, b, then, otherwise]) => match comparison {
                 Comparison::Less => (a, Operation::IfLess, [b, then, otherwise]),
@@ -106,8 +118,7 @@ pub(super) fn assemble(steps: &[ProgramStep], places: &[Place]) -> Vec<Instructi
                 Comparison::Unequal => (a, Operation::IfEqual, [b, otherwise, then]),
             },
         };
-        let is_read_later = |value| steps[k + 1..].iter().any(|later| later.operands().contains(value));
-        if let Some(value) = held.as_ref().filter(|&value| others.contains(value) || is_read_later(value)) {
+        if let Some(value) = held.as_ref().filter(|&value| others.contains(value) || last_read[*value] > k) {
             code.push(on(Operation::Store, *value));
         }
         if held != Some(first) {
@@ -116,13 +127,17 @@ pub(super) fn assemble(steps: &[ProgramStep], places: &[Place]) -> Vec<Instructi
         code.push(Instruction(operation, others.map(|other| places[other])));
         held = Some(k);
     }
-    code.push(on(Operation::Store, steps.len() - 1));
+    code.extend(held.map(|value| on(Operation::Store, value)));
+    for (&step, &state) in program.states.iter().zip(states).filter(|&(&step, &state)| places[step] != state)
+    {
+        code.extend([on(Operation::Load, step), Instruction(Operation::Store, [state; 3])]);
+    }
     code
 }
 
 /// Computes one [`batch`] of cells.
 #[inline(always)]
-pub(super) fn run<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
+pub(super) fn run<S: Simd, T: Float + FloatLane, V: SimdFloat<S, Element = T>>(
     simd: S,
     code: &[Instruction],
     memory: &mut [T],
@@ -149,8 +164,8 @@ pub(super) fn run<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
             }};
         }
         macro_rules! store {
-            () => {{
-                let to = &mut memory[range(0)];
+            ($n:literal) => {{
+                let to = &mut memory[range($n)];
                 for (r, vector) in accumulator.iter().enumerate() {
                     vector.store_slice(&mut to[r * V::LEN..(r + 1) * V::LEN]);
                 }
@@ -158,14 +173,14 @@ pub(super) fn run<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
         }
         match *operation {
             Operation::Load => update!(|_, b @ 0| b),
-            Operation::Store => store!(),
+            Operation::Store => store!(0),
             Operation::Negate => update!(|a| -a),
             Operation::Abs => update!(|a| a.abs()),
             Operation::Sqrt => update!(|a| a.sqrt()),
             Operation::Square => update!(|a| a * a),
             Operation::Exp | Operation::Log => {
                 let function = if matches!(operation, Operation::Exp) { Unary::Exp } else { Unary::Log };
-                store!();
+                store!(0);
                 apply_to_each(function, &mut memory[range(0)]);
                 update!(|_, b @ 0| b);
             }
@@ -177,6 +192,16 @@ pub(super) fn run<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
             Operation::DivideInto => update!(|a, b @ 0| b / (a + zero)),
             Operation::Min => update!(|a, b @ 0| or_nan(a, b, a.min(b))),
             Operation::Max => update!(|a, b @ 0| or_nan(a, b, a.max(b))),
+            Operation::LogAddExp => {
+                store!(1);
+                let [other, own] =
+                    memory.get_disjoint_mut([range(0), range(1)]).expect("a step is not its own operand");
+                simd.vectorize(
+                    #[inline(always)]
+                    || log_add_exp(own, other),
+                );
+                update!(|_, sum @ 1| sum);
+            }
             Operation::IfLess => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_lt(b).select(yes, no)),
             Operation::IfAtMost => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_le(b).select(yes, no)),
             Operation::IfEqual => update!(|a, b @ 0, yes @ 1, no @ 2| a.simd_eq(b).select(yes, no)),

@@ -18,12 +18,13 @@ pub(crate) const CELLS_BETWEEN_REPORTS: u64 = 1 << 22;
 const BORDER_CHUNK: usize = 1 << 12;
 
 /// Computes strips, each tile by tile from the left. A worker keeps one, with its buffers, for a whole sweep.
-pub(crate) trait TileWalker<E> {
+/// `E` is an edge, and `V` an entry of the table.
+pub(crate) trait TileWalker<E, V = E> {
     /// Starts a strip on `rows` of the grid, whose left border is `left`, with `corner` above that.
     fn begin(&mut self, rows: Range<usize>, corner: E, left: &[E]);
 
     /// Computes the strip's next tile, and returns its peak if the rule has one and it could be the highest.
-    fn walk(&mut self, tile: Tile<'_, E>) -> Option<i32>;
+    fn walk(&mut self, tile: Tile<'_, E, V>) -> Option<i32>;
 
     /// Copies out the last column of the last tile.
     fn right(&self, border: &mut [E]);
@@ -34,18 +35,18 @@ pub(crate) trait TileWalker<E> {
     }
 }
 
-pub(crate) struct Tile<'a, E> {
+pub(crate) struct Tile<'a, E, V = E> {
     /// In the whole grid's coordinates.
     pub rect: Rect,
     pub corner: E,
     /// The row above the tile, to be replaced by the tile's last row.
     pub span: &'a mut [E],
     /// Where the tile's cells go, if they are wanted.
-    pub table: Option<ArrayViewMut2<'a, E>>,
+    pub table: Option<ArrayViewMut2<'a, V>>,
 }
 
-pub(crate) type BoxedWalker<'a, E> = Box<dyn TileWalker<E> + 'a>;
-pub(crate) type NewWalker<'a, E> = &'a (dyn Fn() -> BoxedWalker<'a, E> + Sync);
+pub(crate) type BoxedWalker<'a, E, V = E> = Box<dyn TileWalker<E, V> + 'a>;
+pub(crate) type NewWalker<'a, E, V = E> = &'a (dyn Fn() -> BoxedWalker<'a, E, V> + Sync);
 /// `Recurrence::stand_in`.
 pub(crate) type StandIn<'a, E> = &'a (dyn Fn(&E, isize) -> E + Sync);
 
@@ -56,14 +57,14 @@ pub(crate) struct Findings<E> {
     pub kept: Option<Box<dyn TraceTable<E>>>,
 }
 
-/// Fills `store`.
-pub(crate) fn walk_strips<E: Clone + Send + Sync>(
+/// Fills `store`. If a `table` is wanted, that is its sink, and what it holds outside the band.
+pub(crate) fn walk_strips<E: Clone + Send + Sync, V: Clone + Send + Sync>(
     plan: StripPlan,
     sweep: &Sweep<'_, E>,
     stand_in: StandIn<'_, E>,
     store: &mut HostBorders<E>,
-    sink: Option<TableSink<'_, E>>,
-    new_walker: NewWalker<'_, E>,
+    table: Option<(TableSink<'_, V>, V)>,
+    new_walker: NewWalker<'_, E, V>,
 ) -> Result<Findings<E>> {
     let HostBorders { rows, columns, bottom: front } = store;
     let reach = sweep.rect.part(0..plan.strip_height, 0..front.len()).columns_in(sweep.band);
@@ -71,13 +72,15 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
         cells.clone_from_slice(&sweep.borders.top(first..first + cells.len())?);
     }
 
+    let (sink, wall) = table.unzip();
     let shared = SharedSweep {
         plan,
         sweep,
         stand_in,
         spans: front.chunks_mut(plan.tile_width).map(Mutex::new).collect(),
         saved: Mutex::new(Saved { rows, columns, findings: Findings { peaks: Vec::new(), kept: None } }),
-        sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, E>)),
+        sink: sink.map(|sink| Mutex::new(sink as TableSink<'_, V>)),
+        wall,
         failure: OnceLock::new(),
     };
     // Handing rows to the sink is one more step, so the chain keeps them in order.
@@ -94,7 +97,7 @@ pub(crate) fn walk_strips<E: Clone + Send + Sync>(
 }
 
 /// What the workers of one sweep share. Its coordinates count from the rectangle's edges.
-struct SharedSweep<'a, E> {
+struct SharedSweep<'a, E, V> {
     plan: StripPlan,
     sweep: &'a Sweep<'a, E>,
     stand_in: StandIn<'a, E>,
@@ -102,7 +105,8 @@ struct SharedSweep<'a, E> {
     /// one strip at a time, so nobody ever waits for these locks.
     spans: Vec<Mutex<&'a mut [E]>>,
     saved: Mutex<Saved<'a, E>>,
-    sink: Option<Mutex<TableSink<'a, E>>>,
+    sink: Option<Mutex<TableSink<'a, V>>>,
+    wall: Option<V>,
     failure: OnceLock<Error>,
 }
 
@@ -112,19 +116,19 @@ struct Saved<'a, E> {
     findings: Findings<E>,
 }
 
-impl<E: Clone> SharedSweep<'_, E> {
+impl<E: Clone, V: Clone> SharedSweep<'_, E, V> {
     fn walk_strip(
         &self,
         link: &Link<'_>,
-        walker: &mut dyn TileWalker<E>,
-        table: &mut Option<Array2<E>>,
+        walker: &mut dyn TileWalker<E, V>,
+        table: &mut Option<Array2<V>>,
     ) -> Result<(), Aborted> {
         let StripPlan { spacing, strip_height, tile_width, .. } = self.plan;
         let Sweep { rect, band, monitor, .. } = *self.sweep;
         let rows = link.strip * strip_height..rect.height().min((link.strip + 1) * strip_height);
-        match table {
-            None if self.sink.is_some() => *table = Some(self.or_abort(self.new_table(rows.len()))?),
-            Some(table) if band.is_some() => table.fill(self.wall()),
+        match (&mut *table, &self.wall) {
+            (None, Some(wall)) => *table = Some(self.or_abort(self.new_table(rows.len(), wall))?),
+            (Some(table), Some(wall)) if band.is_some() => table.fill(wall.clone()),
             _ => {}
         }
         let reach = rect.part(rows.clone(), 0..rect.width()).columns_in(band);
@@ -197,7 +201,7 @@ impl<E: Clone> SharedSweep<'_, E> {
     fn begin_strip(
         &self,
         link: &Link<'_>,
-        walker: &mut dyn TileWalker<E>,
+        walker: &mut dyn TileWalker<E, V>,
         rows: &Range<usize>,
         reach: &Range<usize>,
     ) -> Result<E, Aborted> {
@@ -216,16 +220,11 @@ impl<E: Clone> SharedSweep<'_, E> {
         Ok(corner)
     }
 
-    /// What a table holds outside the band. A rule that has one gives the same stand-in everywhere.
-    fn wall(&self) -> E {
-        (self.stand_in)(&self.sweep.borders.corner(), 1)
-    }
-
     /// Rows that lie a multiple of a large power of two apart would compete for one cache set, so those get padding.
-    fn new_table(&self, rows: usize) -> Result<Array2<E>> {
-        let (width, size) = (self.sweep.rect.width(), size_of::<E>().max(1));
+    fn new_table(&self, rows: usize, wall: &V) -> Result<Array2<V>> {
+        let (width, size) = (self.sweep.rect.width(), size_of::<V>().max(1));
         let pitch = width + if (width * size).is_multiple_of(1024) { 320 / size } else { 0 };
-        try_filled((rows, pitch), self.wall())
+        try_filled((rows, pitch), wall.clone())
     }
 
     /// Keeps the sweep's first error for the caller.

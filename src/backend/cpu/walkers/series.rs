@@ -1,20 +1,23 @@
-//! Gives the [diagonal walker](super::diagonal) the distances between the samples of two series.
-//!
-//! A strip's samples of `x` stay in their lanes. Those of `y` pass through: what vector 0 sees at one step, vector 1
-//! sees at the next, and `DEPTH` steps later vector 0 sees it again, one lane on. So a step costs one shift.
+//! Gives the [diagonal walker](super::diagonal) the costs of matching the samples of two series.
 
 use fearless_simd::{Simd, SimdBase};
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayView1, Axis};
 
 use super::inputs::CellInputs;
 use super::skewed::Block;
+use crate::backend::cpu::costs::CostBlock;
 use crate::backend::cpu::level::{FloatLane, Lane};
 use crate::grid::Rect;
+use crate::rules::cost::Costs;
+use crate::rules::float::Float;
 
 /// Holds a block of 16 steps, and the `DEPTH` before it.
 const RING: usize = 32;
 
-/// One channel. As an input, it gives the squared difference.
+/// The squared differences of one channel.
+///
+/// A strip's samples of `x` stay in their lanes. Those of `y` pass through: what vector 0 sees at one step, vector 1
+/// sees at the next, and `DEPTH` steps later vector 0 sees it again, one lane on. So a step costs one shift.
 pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
     x: ArrayView1<'a, T>,
     y: ArrayView1<'a, T>,
@@ -26,9 +29,9 @@ pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
 }
 
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channel<'a, S, T, DEPTH> {
-    pub fn new(simd: S, x: ArrayView2<'a, T>, y: ArrayView2<'a, T>, channel: usize) -> Self {
+    pub fn new(simd: S, costs: Costs<'a, T>) -> Self {
         const { assert!(T::Vector::<S>::LEN + DEPTH <= RING) };
-        let (x, y) = (x.index_axis_move(Axis(1), channel), y.index_axis_move(Axis(1), channel));
+        let [x, y] = [costs.x, costs.y].map(|samples| samples.host().index_axis_move(Axis(1), 0));
         let zeros = T::Vector::splat(simd, T::zeroed());
         Self { x, y, ahead: y, rows: [zeros; DEPTH], columns: [zeros; 2 * RING] }
     }
@@ -58,46 +61,36 @@ impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T
     }
 }
 
-/// Any number of channels. As an input, it gives the squared distance or its root.
-pub(crate) struct Channels<'a, S: Simd, T: Lane, const DEPTH: usize> {
-    channels: Vec<Channel<'a, S, T, DEPTH>>,
-    root: bool,
-    zeros: T::Vector<S>,
+/// Any cost, over any number of channels. A tile's costs are worked out first, and then read as a matrix is.
+pub(crate) struct AnyCost<'a, S: Simd, T: FloatLane, const DEPTH: usize> {
+    simd: S,
+    costs: CostBlock<'a, S, T>,
     block: Block<S, T, DEPTH>,
 }
 
-impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channels<'a, S, T, DEPTH> {
-    pub fn new(simd: S, x: ArrayView2<'a, T>, y: ArrayView2<'a, T>, root: bool) -> Self {
-        let channels = (0..x.ncols()).map(|channel| Channel::new(simd, x, y, channel)).collect();
-        let zeros = T::Vector::splat(simd, T::zeroed());
-        Self { channels, root, zeros, block: Block::new(zeros) }
+impl<'a, S: Simd, T: Float + FloatLane, const DEPTH: usize> AnyCost<'a, S, T, DEPTH> {
+    /// Of a strip, and so of the columns by which its steps overhang a tile.
+    const HEIGHT: usize = T::Vector::<S>::LEN * DEPTH;
+
+    pub fn new(simd: S, costs: Costs<'a, T>) -> Self {
+        let block = Block::new(T::Vector::splat(simd, T::zeroed()));
+        Self { simd, costs: CostBlock::new(simd, costs, Self::HEIGHT), block }
     }
 }
 
-impl<S: Simd, T: FloatLane, const DEPTH: usize> CellInputs<S, T> for Channels<'_, S, T, DEPTH> {
+impl<S: Simd, T: Float + FloatLane, const DEPTH: usize> CellInputs<S, T> for AnyCost<'_, S, T, DEPTH> {
     fn begin(&mut self, tile: &Rect) {
-        self.channels.iter_mut().for_each(|channel| channel.begin(tile));
+        self.costs.fill(tile, Self::HEIGHT);
     }
 
     #[inline(always)]
     fn fetch(&mut self, first_step: usize) {
-        for channel in &mut self.channels {
-            channel.fetch(first_step);
-        }
-        for step in first_step..first_step + T::Vector::<S>::LEN {
-            let mut sums = [self.zeros; DEPTH];
-            for channel in &self.channels {
-                for (r, sum) in sums.iter_mut().enumerate() {
-                    *sum += channel.input(step, r);
-                }
-            }
-            if self.root {
-                for sum in &mut sums {
-                    *sum = T::root::<S>(*sum);
-                }
-            }
-            self.block.set(step, sums);
-        }
+        let (simd, cells, pitch) =
+            (self.simd, &self.costs.cells[Self::HEIGHT + first_step..], self.costs.pitch);
+        self.block.load(
+            #[inline(always)]
+            |i| T::Vector::from_slice(simd, &cells[i * (pitch - 1)..][..T::Vector::<S>::LEN]),
+        );
     }
 
     #[inline(always)]

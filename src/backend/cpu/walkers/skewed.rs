@@ -36,6 +36,20 @@ impl<S: Simd, T: Lane, const DEPTH: usize> Block<S, T, DEPTH> {
         self.0[step % Self::LANES][r]
     }
 
+    /// Takes the block's cells from the `run` that each row of the strip has in it.
+    #[inline(always)]
+    pub fn load(&mut self, run: impl Fn(usize) -> T::Vector<S>) {
+        for r in 0..DEPTH {
+            let mut square = [self.0[0][0]; MOST_LANES];
+            for (lane, vector) in square[..Self::LANES].iter_mut().enumerate() {
+                *vector = run(lane * DEPTH + r);
+            }
+            for (step, &vector) in self.0.iter_mut().zip(&transpose(square)[..Self::LANES]) {
+                step[r] = vector;
+            }
+        }
+    }
+
     /// Writes those of the block's cells that lie in a tile, given as its `rows`.
     #[inline(always)]
     pub fn store(&self, first_step: usize, rows: &mut [&mut [T]]) {
@@ -107,16 +121,16 @@ impl<'a, S: Simd, T: Lane, const DEPTH: usize> MatrixCells<'a, S, T, DEPTH> {
         let block = Block::new(T::Vector::splat(simd, T::zeroed()));
         Self { simd, matrix, strip: matrix, rows: [[&[]; DEPTH]; MOST_LANES], first_column: 0, block }
     }
+}
 
-    /// Reads a run that overhangs its row, or whose cells are not neighbours in memory.
-    #[inline(never)]
-    fn gather(&self, i: usize, start: usize) -> [T; MOST_LANES] {
-        let mut run = [T::zeroed(); MOST_LANES];
-        for (k, cell) in run[..Self::LANES].iter_mut().enumerate() {
-            *cell = self.strip.get((i, start.wrapping_add(k))).copied().unwrap_or(*cell);
-        }
-        run
+/// Reads a run that overhangs its row, or whose cells are not neighbours in memory.
+#[inline(never)]
+fn gather<T: Lane>(strip: &ArrayView2<'_, T>, i: usize, start: usize, lanes: usize) -> [T; MOST_LANES] {
+    let mut run = [T::zeroed(); MOST_LANES];
+    for (k, cell) in run[..lanes].iter_mut().enumerate() {
+        *cell = strip.get((i, start.wrapping_add(k))).copied().unwrap_or(*cell);
     }
+    run
 }
 
 impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for MatrixCells<'_, S, T, DEPTH> {
@@ -130,23 +144,20 @@ impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for MatrixCells<'_, 
 
     #[inline(always)]
     fn fetch(&mut self, first_step: usize) {
-        for r in 0..DEPTH {
-            let mut square = [self.block.0[0][0]; MOST_LANES];
-            for (lane, run) in square[..Self::LANES].iter_mut().enumerate() {
-                let i = lane * DEPTH + r;
-                let start = (self.first_column + first_step).wrapping_sub(i);
-                *run = match self.rows[lane][r].get(start..start.wrapping_add(Self::LANES)) {
+        let Self { simd, ref strip, ref rows, first_column, ref mut block, .. } = *self;
+        block.load(
+            #[inline(always)]
+            |i| {
+                let start = (first_column + first_step).wrapping_sub(i);
+                match rows.as_flattened()[i].get(start..start.wrapping_add(Self::LANES)) {
                     Some(cells) => {
                         prefetch(cells.as_ptr().cast::<i8>().wrapping_add(PREFETCH_BYTES));
-                        T::Vector::from_slice(self.simd, cells)
+                        T::Vector::from_slice(simd, cells)
                     }
-                    None => T::Vector::from_slice(self.simd, &self.gather(i, start)[..Self::LANES]),
-                };
-            }
-            for (step, &vector) in self.block.0.iter_mut().zip(&transpose(square)[..Self::LANES]) {
-                step[r] = vector;
-            }
-        }
+                    None => T::Vector::from_slice(simd, &gather(strip, i, start, Self::LANES)[..Self::LANES]),
+                }
+            },
+        );
     }
 
     #[inline(always)]

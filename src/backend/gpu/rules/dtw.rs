@@ -1,27 +1,45 @@
-//! Rules fed by two series: one long pair through the chain, or many short ones as a batch.
+//! Time warping and the Fréchet distance, whose kernels are compiled ahead of time.
 
-use ndarray::Array2;
-
-use crate::backend::gpu::kernel::no_kernel_fits;
-use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_BATCH_ANY, DTW_BATCH_PLAIN, DTW_PLAIN};
-use crate::backend::gpu::params::{Address, DtwBatchInputs, DtwInputs};
+use super::feed::Feed;
+use super::pairs::GpuPairs;
+use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
+use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_PAIRS_ANY, DTW_PAIRS_PLAIN, DTW_PLAIN, KernelFamily};
+use crate::backend::gpu::params::FormulaInputs;
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
-use crate::backend::gpu::schedule::small_grids::{SmallGrids, fastest_for};
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
-use crate::grid::{Band, Input, Monitor, Rect};
-use crate::rules::dtw::{DtwPairs, DtwRule, Measure};
+use crate::grid::{Banded, Pairs, Rect};
+use crate::rules::dtw::{Accumulate, DtwRule, PLAIN_WORK};
 use crate::rules::float::Float;
+use crate::rules::formula::tree::Variable;
+use crate::rules::formula::values::Values;
 
-/// Longer series go through the chain, pair by pair.
-pub(crate) const LONGEST_SERIES_IN_A_BATCH: usize = 8192;
+/// What a lane spends on each column of a strip beside its cells, in cycles.
+const COLUMN_CYCLES: f64 = 8.0;
+
+impl<T: Float> DtwRule<'_, T> {
+    /// A plain kernel takes the samples as names, and any other takes their costs.
+    fn feed_for(&self, is_plain: bool) -> Feed<'_, T> {
+        if is_plain {
+            let values =
+                Values { rows: vec![self.costs.x], columns: vec![self.costs.y.t()], ..Values::default() };
+            return Feed { values, rows: vec![Variable::Rows(0)], columns: vec![Variable::Columns(0)] };
+        }
+        let numbers = vec![if self.accumulate == Accumulate::Max { T::one() } else { T::zero() }];
+        Feed {
+            values: Values { costs: Some(self.costs), numbers, ..Values::default() },
+            rows: vec![],
+            columns: vec![],
+        }
+    }
+}
 
 // SAFETY: every DTW kernel takes these inputs.
 unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
-    type Inputs = DtwInputs;
+    type Inputs = FormulaInputs<T>;
 
     fn prepare(
         &self,
@@ -29,81 +47,41 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
         rect: &Rect,
         extent: Extent,
         with_table: bool,
-    ) -> Result<(Tiling, DtwInputs)> {
-        let family = if self.is_plain() && !with_table { DTW_PLAIN } else { DTW_ANY }[T::PRECISION];
-        let tiling =
-            Tiling::choose(queue, &[family], Extent { cell_cost: self.x.ncols(), ..extent }, |_| Some(0))?;
-        let pitch = rect.height().next_multiple_of(4);
-        let inputs = DtwInputs {
-            x: upload_rows(queue, self.x.rows(rect.rows.clone()).t(), pitch)?,
-            y: upload_rows(queue, self.y.rows(rect.columns.clone()), self.y.ncols())?,
-            pitch: pitch as i64,
-            table: 0,
-            table_pitch: 0,
-            channels: self.x.ncols() as i32,
-            measure: self.measure as i32,
-        };
-        Ok((tiling.ok_or_else(no_kernel_fits)?, inputs))
+    ) -> Result<(Tiling, Self::Inputs)> {
+        let is_plain = self.is_plain() && !with_table;
+        let mut family: KernelFamily = if is_plain { DTW_PLAIN } else { DTW_ANY }[T::PRECISION];
+        if !is_plain {
+            family.cycles += (self.costs.work() * size_of::<T>() / 4) as f64;
+        }
+        let tiling = Tiling::choose(queue, &[family], extent, |_| Some(0))?.ok_or_else(no_kernel_fits)?;
+        Ok((tiling, self.feed_for(is_plain).for_the_chain(queue, rect)?))
     }
 
-    fn on_slab(inputs: DtwInputs, slab: Slab, _: bool) -> DtwInputs {
-        DtwInputs { table: slab.origin, table_pitch: slab.pitch, ..inputs }
+    fn on_slab(inputs: Self::Inputs, slab: Slab, _: bool) -> Self::Inputs {
+        FormulaInputs { slab: slab.origin, pitch: slab.pitch, ..inputs }
     }
 
     fn cells_per_second(&self) -> f64 {
-        let factor = if self.is_plain() { 1.0 } else { rates::DTW_GENERAL_FACTOR * self.x.ncols() as f64 };
-        rates::DTW[T::PRECISION].gpu_cells / factor
+        rates::DTW[T::PRECISION].gpu_cells * PLAIN_WORK as f64 / self.work() as f64
     }
 }
 
-/// A copy of `rows` on the device, `pitch` samples apart.
-fn upload_rows<T: Float>(queue: &mut Queue, rows: Input<'_, T>, pitch: usize) -> Result<Address> {
-    if let Input::Host(rows) = rows
-        && let Some(samples) = rows.as_slice().filter(|_| pitch == rows.ncols())
-    {
-        return queue.upload(samples);
+// SAFETY: the kernel and the feed are both plain, or neither is.
+unsafe impl<T: Float> GpuPairs for DtwRule<'_, T> {
+    fn feed(&self) -> Feed<'_, T> {
+        self.feed_for(self.is_plain())
     }
-    let buffer = queue.allocate::<T>(rows.nrows() * pitch)?;
-    queue.load_rows(rows, &buffer, (0, pitch * size_of::<T>()))?;
-    Ok(buffer.address())
-}
 
-/// The last cell of each pair's grid.
-pub(crate) fn dtw_pairs<T: Float>(
-    queue: &mut Queue,
-    pairs: &DtwPairs<'_, T>,
-    budget: usize,
-    monitor: &Monitor,
-) -> Result<Array2<T>> {
-    let DtwPairs { x, y, measure, band } = *pairs;
-    let (height, width) = (x.ncols(), y.ncols());
-    let family = if measure == Measure::Squared { DTW_BATCH_PLAIN } else { DTW_BATCH_ANY }[T::PRECISION];
-    let kernels = queue.load_kernels(family, |_| Some(0))?;
-    let in_order = |count: usize| Vec::from_iter(0..count as u32);
-    let grids = SmallGrids {
-        kernel: &kernels[fastest_for(&kernels, height).ok_or_else(no_kernel_fits)?],
-        queries: &in_order(x.nrows()),
-        targets: &in_order(y.nrows()),
-        crossed: true,
-        widest: width,
-        rule_bytes: 0,
-        cells: pairs.cells(),
-    };
-    let results = queue.allocate::<T>(grids.pairs())?;
-    let Band { lowest, highest } = band.unwrap_or(Band { lowest: -(height as i64), highest: width as i64 });
-    let inputs = DtwBatchInputs {
-        x: upload_rows(queue, x, height)?,
-        y: upload_rows(queue, y, width)?,
-        results: results.address(),
-        height: height as i32,
-        width: width as i32,
-        lowest: lowest as i32,
-        highest: highest as i32,
-        measure: measure as i32,
-        has_band: band.is_some().into(),
-    };
-    // SAFETY: these kernels take these inputs, which were sized for the lists.
-    unsafe { grids.run(queue, inputs, budget, monitor) }?;
-    let cells = queue.read(&results, 0, grids.pairs())?;
-    Ok(Array2::from_shape_vec((x.nrows(), y.nrows()), cells).expect("one result for each pair"))
+    fn pair_kernel(&self, queue: &mut Queue, pairs: Pairs<'_>) -> Result<LoadedKernel> {
+        let family = if self.is_plain() { DTW_PAIRS_PLAIN } else { DTW_PAIRS_ANY }[T::PRECISION];
+        let (largest, band) = (pairs.largest(), pairs.widest_band());
+        // A strip is padded to its full height, and overhangs a band by as much.
+        let cycles = |kernel: &LoadedKernel| {
+            let rows = kernel.config.rows;
+            let columns = band.map_or(largest.width(), |band| largest.width().min(band.diagonals() + rows));
+            (largest.height().div_ceil(rows) * columns) as f64 * (rows as f64 * family.cycles + COLUMN_CYCLES)
+        };
+        let kernels = queue.load_kernels(family, |_| Some(0))?;
+        kernels.into_iter().min_by(|a, b| cycles(a).total_cmp(&cycles(b))).ok_or_else(no_kernel_fits)
+    }
 }

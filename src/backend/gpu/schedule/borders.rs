@@ -11,8 +11,6 @@ use crate::backend::gpu::queue::{GpuBackend, Queue};
 use crate::error::Result;
 use crate::grid::{Band, BorderSource, BorderStore, Line, border_stride};
 
-/// A traceback reads saved borders in hundreds of small parts. Up to this size, one copy of them all is quicker.
-const MIRRORED_BYTES: usize = 8 << 20;
 /// The cells that are asked of a source at once.
 const UPLOAD_CELLS: usize = 1 << 20;
 
@@ -27,12 +25,11 @@ pub(super) fn lay_out(rectangle: &mut Rectangle, start: usize, band: Option<Band
     (rectangle.down + cells(width, height)) as usize
 }
 
-/// Leaves out what lies far outside the band.
-pub(super) fn upload_borders<E: Pod>(
-    queue: &mut Queue,
+/// Has `write` put each part of the borders at its index. Leaves out what lies far outside the band.
+pub(super) fn place_borders<E: Pod>(
     source: &dyn BorderSource<E>,
     rectangle: &Rectangle,
-    to: &Buffer,
+    write: &mut dyn FnMut(&[E], usize) -> Result<()>,
 ) -> Result<()> {
     let Rectangle { top, left, height, width, lowest, highest, across_stride, down_stride, .. } = *rectangle;
     let shift = left - top;
@@ -42,12 +39,11 @@ pub(super) fn upload_borders<E: Pod>(
             .map(move |first| first..(length as usize).min(first + UPLOAD_CELLS))
     };
     for columns in parts(width.min(highest - shift + across_stride)) {
-        queue.write(&source.top(columns.clone())?, to, rectangle.across as usize + columns.start)?;
+        write(&source.top(columns.clone())?, rectangle.across as usize + columns.start)?;
     }
-    queue.write(&[source.corner()], to, rectangle.down as usize - 1)?;
-    parts(height.min(shift - lowest + down_stride)).try_for_each(|rows| {
-        queue.write(&source.left(rows.clone())?, to, rectangle.down as usize + rows.start)
-    })
+    write(&[source.corner()], rectangle.down as usize - 1)?;
+    parts(height.min(shift - lowest + down_stride))
+        .try_for_each(|rows| write(&source.left(rows.clone())?, rectangle.down as usize + rows.start))
 }
 
 /// One rectangle's share of a launch's borders.
@@ -59,18 +55,15 @@ pub(super) struct DeviceBorders {
     pub rectangle: Rectangle,
 }
 
-/// A copy of `buffer` on the host, if it is small.
-pub(super) fn mirror_of(queue: &Queue, buffer: &Buffer) -> Result<Option<Arc<Pinned>>> {
+/// A copy of `buffer` on the host.
+pub(super) fn mirror_of(queue: &Queue, buffer: &Buffer) -> Result<Arc<Pinned>> {
     let (bytes, stream) = (buffer.len(), &queue.state.stream);
-    if bytes > MIRRORED_BYTES {
-        return Ok(None);
-    }
     // Few distinct sizes, so that the pool can serve them.
     let mut mirror =
         queue.gpu.device().pinned(bytes.next_power_of_two().min(bytes.next_multiple_of(1 << 20)))?;
     // SAFETY: the stream is drained before the memory is read or dropped.
     let copied = unsafe { stream.copy_to_host(buffer, (0..bytes).into(), &mut mirror, 0) };
-    stream.synchronize().and(copied).map(|()| Some(Arc::new(mirror)))
+    stream.synchronize().and(copied).map(|()| Arc::new(mirror))
 }
 
 impl<E: Pod> BorderStore<E> for DeviceBorders {

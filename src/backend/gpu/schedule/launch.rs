@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::borders::{DeviceBorders, lay_out, mirror_of, upload_borders};
+use super::borders::{DeviceBorders, lay_out, mirror_of, place_borders};
 use super::tiling::{Extent, Tiling};
 use crate::backend::gpu::driver::Buffer;
 use crate::backend::gpu::kernel::LoadedKernel;
@@ -13,13 +13,17 @@ use crate::backend::gpu::options::Schedule;
 use crate::backend::gpu::params::{Address, Borders, ChainParams, Control, Plan, Rectangle, StripPeak};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::{Band, Peak, Rect, SaveMode, SavedBorders, Sweep};
+use crate::grid::{Band, Peak, Rect, SaveMode, SavedBorders, Sweep, try_zeros};
 
 /// Pieces along the longer side of a traceback's rectangle. With more, a megabase pair's borders would pass 4 GiB.
 const FAN_OUT: usize = 128;
 /// Among the families that a traceback is offered, some strip's height divides this.
 pub(crate) const FINEST_SPACING: usize = 256;
 const MOST_BYTES_IN_A_BAND: usize = 5 << 30;
+/// A traceback reads saved borders in hundreds of small parts. Up to this size, one copy of them all is quicker.
+const MIRRORED_BYTES: usize = 8 << 20;
+/// What the outer borders of one launch's rectangles should come to.
+pub(crate) const LIST_BYTES: usize = 64 << 20;
 
 /// A band that no grid reaches.
 const EVERY_DIAGONAL: Band = Band { lowest: i64::MIN / 4, highest: i64::MAX / 4 };
@@ -44,7 +48,6 @@ pub(crate) fn extent_of<E>(sweeps: &[Sweep<'_, E>]) -> Extent {
         width,
         spacing: sweeps.iter().map(spacing).max().unwrap_or(FINEST_SPACING),
         narrow_band: largest.band.map(|band| band.diagonals()).filter(|&diagonals| diagonals < width / 2),
-        cell_cost: 1,
     }
 }
 
@@ -111,7 +114,23 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
     /// Gives each rectangle its top and left borders, from its sweep's source.
     pub fn upload_borders(&self, queue: &mut Queue) -> Result<()> {
         let mut all = self.sweeps.iter().zip(&self.rectangles);
-        all.try_for_each(|(sweep, rectangle)| upload_borders(queue, sweep.borders, rectangle, &self.lines))
+        if !self.is_short_list() {
+            let mut write = |cells: &[E], index| queue.write(cells, &self.lines, index);
+            return all
+                .try_for_each(|(sweep, rectangle)| place_borders(sweep.borders, rectangle, &mut write));
+        }
+        let mut lines = try_zeros(self.lines.len() / size_of::<E>())?;
+        let mut gather = |cells: &[E], index: usize| {
+            lines[index..][..cells.len()].copy_from_slice(cells);
+            Ok(())
+        };
+        all.try_for_each(|(sweep, rectangle)| place_borders(sweep.borders, rectangle, &mut gather))?;
+        queue.write(&lines, &self.lines, 0)
+    }
+
+    /// Whether all the lines cross the link in one copy, and not in several for each rectangle.
+    fn is_short_list(&self) -> bool {
+        self.sweeps.len() > 1 && self.lines.len() <= 2 * LIST_BYTES
     }
 
     /// Enqueues `kernel`, which gives a warp to each rectangle and its borders.
@@ -197,7 +216,8 @@ impl<'a, E: Pod + Send + Sync> ChainLaunch<'a, E> {
     pub fn finish(self, queue: &mut Queue) -> Result<Vec<SavedBorders<E>>> {
         queue.wait()?;
         let is_traced = self.sweeps[0].save == SaveMode::ForTraceback;
-        let mirror = if is_traced { mirror_of(queue, &self.lines)? } else { None };
+        let is_mirrored = self.is_short_list() || is_traced && self.lines.len() <= MIRRORED_BYTES;
+        let mirror = is_mirrored.then(|| mirror_of(queue, &self.lines)).transpose()?;
         let peaks = self
             .peaks
             .map(|peaks| queue.read::<StripPeak>(&peaks, 0, peaks.len() / size_of::<StripPeak>()))

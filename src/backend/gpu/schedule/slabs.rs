@@ -39,7 +39,7 @@ pub(crate) struct Slabs<'a, R: Recurrence> {
     rule: &'a R,
     sweep: &'a Sweep<'a, R::Edge>,
     /// The rectangle's own part of each. On the card their rows lie side by side, and the table replaces the first.
-    matrices: Vec<Input<'a, R::Edge>>,
+    matrices: Vec<Input<'a, R::Entry>>,
     launch: ChainLaunch<'a, R::Edge>,
     buffers: Vec<Arc<Buffer>>,
     /// In a slab.
@@ -49,8 +49,8 @@ pub(crate) struct Slabs<'a, R: Recurrence> {
 }
 
 /// The bytes of a row on the card, and the rows of a slab that the budget allows.
-pub(crate) fn slab_size<E>(sweep: &Sweep<'_, E>, matrices: usize) -> (usize, usize) {
-    let pitch = (sweep.rect.width() * size_of::<E>()).next_multiple_of(LINE_BYTES) * matrices.max(1);
+pub(crate) fn slab_size<R: Recurrence>(sweep: &Sweep<'_, R::Edge>, matrices: usize) -> (usize, usize) {
+    let pitch = (sweep.rect.width() * size_of::<R::Entry>()).next_multiple_of(LINE_BYTES) * matrices.max(1);
     let (affordable, height) = (sweep.budget / pitch, sweep.rect.height());
     (pitch, if affordable >= height { height } else { (affordable / 2).max(1) })
 }
@@ -61,9 +61,9 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         rule: &'a R,
         sweep: &'a Sweep<'a, R::Edge>,
         tiling: Tiling,
-        matrices: Vec<Input<'a, R::Edge>>,
+        matrices: Vec<Input<'a, R::Entry>>,
     ) -> Result<Self> {
-        let ((pitch, affordable), height) = (slab_size(sweep, matrices.len()), sweep.rect.height());
+        let ((pitch, affordable), height) = (slab_size::<R>(sweep, matrices.len()), sweep.rect.height());
         let strip = tiling.kernel.strip_rows();
         let rows =
             if affordable == height { height } else { ((affordable / strip).max(1) * strip).min(height) };
@@ -81,7 +81,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         self,
         queue: &mut Queue,
         inputs: impl Fn(Slab) -> I,
-        sink: Option<TableSink<'_, R::Edge>>,
+        sink: Option<TableSink<'_, R::Entry>>,
     ) -> Result<SavedBorders<R::Edge>> {
         let (height, width) = (self.sweep.rect.height(), self.sweep.rect.width());
         let part_bytes = self.sweep.budget.clamp(SINK_BYTES.start, SINK_BYTES.end);
@@ -97,7 +97,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         let (gpu, borrowed) = (queue.gpu.clone(), queue.borrowed());
         for index in 0..height.div_ceil(self.rows) {
             let (rows, buffer) = slab(index);
-            let (address, pitch) = (buffer.address(), (self.pitch / size_of::<R::Edge>()) as i64);
+            let (address, pitch) = (buffer.address(), (self.pitch / size_of::<R::Entry>()) as i64);
             let origin = address.wrapping_sub((rows.start * self.pitch) as u64);
             // SAFETY: the caller vouches for the inputs, and the buffer holds the slab.
             unsafe {
@@ -144,8 +144,8 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
         &self,
         queue: &mut Queue,
         (rows, buffer): (Range<usize>, &Buffer),
-        part: &mut Array2<R::Edge>,
-        sink: TableSink<'_, R::Edge>,
+        part: &mut Array2<R::Entry>,
+        sink: TableSink<'_, R::Entry>,
     ) -> Result<()> {
         let Sweep { rect, band, .. } = *self.sweep;
         if queue.borrowed().is_some() {
@@ -154,7 +154,7 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
                 queue.wall(
                     &table,
                     Some(band.seen_from(&rect.part(rows, 0..rect.width()))),
-                    self.rule.wall(),
+                    R::entry(self.rule.wall()),
                 )?;
             }
             return sink(table.view().into());
@@ -174,8 +174,8 @@ impl<'a, R: Recurrence> Slabs<'a, R> {
             if let Some(band) = band {
                 for (row, mut cells) in (first..).zip(part.rows_mut()) {
                     let inside = band.columns(&rect.part(row..row + 1, 0..rect.width()));
-                    cells.slice_mut(s![..inside.start]).fill(self.rule.wall());
-                    cells.slice_mut(s![inside.end..]).fill(self.rule.wall());
+                    cells.slice_mut(s![..inside.start]).fill(R::entry(self.rule.wall()));
+                    cells.slice_mut(s![inside.end..]).fill(R::entry(self.rule.wall()));
                 }
             }
             sink(part.view().into())?;

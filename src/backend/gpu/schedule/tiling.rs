@@ -92,8 +92,6 @@ pub(crate) struct Extent {
     pub spacing: usize,
     /// The diagonals in the band, if it leaves out most of a row.
     pub narrow_band: Option<usize>,
-    /// How many times its family's cycles a cell takes.
-    pub cell_cost: usize,
 }
 
 impl Tiling {
@@ -163,9 +161,9 @@ impl Model {
         let widest =
             if kernel.family.walker == WalkerKind::Matrix { WIDEST_MATRIX_SPAN } else { WIDEST_SPAN };
         // A time slice ends only when its tasks do, and each of them may wait for all the others.
-        let brief = self.has_watchdog.then(|| {
-            (BRIEF_TASK_CYCLES / kernel.pace(most, self.multiprocessors)) as usize / self.extent.cell_cost + 1
-        });
+        let brief = self
+            .has_watchdog
+            .then(|| (BRIEF_TASK_CYCLES / kernel.pace(most, self.multiprocessors)) as usize + 1);
         let widest = brief.map_or(widest, |columns| columns.min(widest));
         let mut candidates = Vec::new();
         for blocks in block_counts {
