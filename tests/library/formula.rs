@@ -33,7 +33,7 @@ const SHAPES: [(usize, usize); 9] =
     [(1, 1), (1, 70), (70, 1), (15, 33), (17, 64), (257, 31), (512, 65), (531, 130), (40, 1025)];
 
 /// Every configuration but grid-sync, which a rule's kernel lacks.
-fn solvers_for_rules(backend: Backend, adjust: fn(Options) -> Options) -> Vec<Subject> {
+pub fn solvers_for_rules(backend: Backend, adjust: fn(Options) -> Options) -> Vec<Subject> {
     let mut all = solvers_with(backend, "", adjust);
     all.retain(|solver| !solver.to_string().contains("GridSync"));
     all

@@ -17,6 +17,7 @@ mod support {
     pub mod samples;
     pub mod scheme;
     pub mod solvers;
+    pub mod warp_oracle;
 }
 
 mod align;
@@ -32,6 +33,7 @@ mod formula;
 mod huge;
 mod integral;
 mod large;
+mod matches;
 mod nodata;
 mod options;
 mod path;
@@ -41,11 +43,14 @@ mod resident;
 mod samples;
 mod scoring;
 mod series;
+mod sets;
 mod skipping;
 mod soak;
 mod solver;
 mod stacks;
+mod states;
 mod stencils;
+mod steps;
 mod tiles;
 mod translated;
 mod windows;

@@ -19,9 +19,10 @@ pub(in crate::problems) struct Measure {
     pub z_normalizes: bool,
 }
 
-/// Evaluates `$body` with `$rule` as the recurrence of a measure over two series, which it has prepared.
+/// Evaluates `$body` with `$rule` as the recurrence of a measure over two series, which it has prepared. If they are sets,
+/// `$starts` are as in `Values`.
 macro_rules! with_warping {
-    ($measure:expr, $request:expr, $series:expr, $band:expr, $rule:ident => $body:expr) => {{
+    ($measure:expr, $request:expr, $series:expr, $band:expr, $([$starts:expr],)? $rule:ident => $body:expr) => {{
         use $crate::rules::formula::{rule::FormulaRule, rule::with_slots, tree::Variable, values::Values};
         let (costs, band) = ($measure.costs($series), $band);
         match &$request.code(Variable::Cost) {
@@ -30,7 +31,7 @@ macro_rules! with_warping {
                 $body
             }
             Some(code) => with_slots!(code.states(), [1, 2], SLOTS => {
-                let values = &Values { costs: Some(costs), ..Values::default() };
+                let values = &Values { costs: Some(costs), $(starts: $starts,)? ..Values::default() };
                 let $rule = &FormulaRule::<_, SLOTS> { code, values, band };
                 $body
             }),

@@ -4,6 +4,9 @@
 //! *rounds* that double in size. Each round has the cutoffs that all those before it gave, and a back end needs no
 //! shared state. Within one set, a round meets only the series from its own first on, and each answer serves both
 //! series of its pair.
+//!
+//! A vector goes on until its last lane is abandoned. So after the first round, series with the same nearest are put
+//! side by side: they are alike, and will be near to the same others.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -56,6 +59,16 @@ pub(super) struct Rounds<'a, T> {
 struct Sorted {
     places: Vec<usize>,
     members: Vec<Member>,
+}
+
+impl Sorted {
+    /// Orders those of one length by the `key` of their places, from the `first` on.
+    fn regroup(&mut self, first: usize, key: impl Fn(usize) -> Option<usize>) {
+        let mut rest = Vec::from_iter(self.places.drain(first..).zip(self.members.drain(first..)));
+        rest.sort_by_key(|(place, member)| (Reverse(member.len()), key(*place)));
+        self.places.extend(rest.iter().map(|(place, _)| place));
+        self.members.extend(rest.into_iter().map(|(_, member)| member));
+    }
 }
 
 impl<T: Real> Rounds<'_, T> {
@@ -130,6 +143,11 @@ impl<T: Real> Rounds<'_, T> {
         let mut columns = 0..0;
         while columns.end < width {
             let wanted = if abandons { columns.end.max(FIRST_ROUND) } else { widest };
+            if abandons && columns.start == 0 && columns.end > 0 {
+                let nearest = |place: usize| leaders.lists[place].first().map(|nearest| nearest.row);
+                x.regroup(if is_mirrored { columns.end } else { 0 }, nearest);
+                y.regroup(if is_mirrored { columns.end } else { width }, nearest);
+            }
             columns = columns.end..width.min(columns.end + wanted.min(widest));
             if abandons {
                 self.set_cutoffs(x, 0..height, |place| leaders.cutoff(place));

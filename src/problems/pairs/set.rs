@@ -118,6 +118,7 @@ pub(super) struct Set<T> {
     /// Samples by channels, which lie channel by channel.
     pub samples: Array2<T>,
     pub series: Vec<Range<usize>>,
+    pub starts: Vec<usize>,
 }
 
 impl<T: Real> Set<T> {
@@ -146,16 +147,12 @@ impl<T: Real> Set<T> {
                 }
                 measure.prepare(from, samples.slice_mut(s![place.clone(), ..]), name)?;
             }
-            Ok(Self { samples, series })
+            Ok(Self { samples, starts: series.iter().map(|place| place.start).collect(), series })
         })
     }
 
     pub fn one(&self, k: usize) -> Input<'_, T> {
         self.samples.slice(s![self.series[k].clone(), ..]).into()
-    }
-
-    pub fn starts(&self) -> Vec<usize> {
-        self.series.iter().map(|samples| samples.start).collect()
     }
 }
 

@@ -93,6 +93,10 @@ impl<'a, T: Real> Job<'a, '_, T> {
         self.sets.map(|set| set.samples.view().into())
     }
 
+    fn starts(&self) -> [&'a [usize]; 2] {
+        self.sets.map(|set| &set.starts[..])
+    }
+
     fn between(&self, i: usize, j: usize) -> String {
         match self.problem.y {
             Some(_) => format!("row {i} of the first set and row {j} of the second"),
@@ -115,7 +119,7 @@ impl<'a, T: Real> Job<'a, '_, T> {
         };
         let answer =
             Answer::Distance { is_symmetric: steps.is_symmetric(), is_squared: measure.takes_root() };
-        with_warping!(measure, request, [x, y], None, rule => {
+        with_warping!(measure, request, [x, y], None, [self.starts()], rule => {
             let borders = PairBorders { corner: rule.open(), sides: None, wall: rule.wall() };
             self.run((rule, &borders), answer, &validate, output)
         })
@@ -132,10 +136,10 @@ impl<'a, T: Real> Job<'a, '_, T> {
         };
         formula.validate_no_nan(self.context)?;
         let (bound, series, starts) =
-            (bind(self.samples()), self.sets.map(|set| &set.series[..]), self.sets.map(Set::starts));
+            (bind(self.samples()), self.sets.map(|set| &set.series[..]), self.starts());
         let compiled = Compiled::new(&bound, self.problem.window.is_some(), false)?;
         let lines = compiled.lines(self.context, &bound.arrays(), series)?;
-        let values = &Values { starts: [&starts[0], &starts[1]], ..compiled.values(&lines) };
+        let values = &Values { starts, ..compiled.values(&lines) };
         // Only the pair alone can tell where its NaN began.
         let validate = |i, j, value: T| match value.is_nan() {
             true => {

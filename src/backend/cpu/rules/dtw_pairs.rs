@@ -45,17 +45,19 @@ pub(super) fn solve<T: Float + FloatLane>(
     {
         return Ok(false);
     }
-    if pairs.y.len() < lanes.min(pairs.x.len()) && pairs.wanted.is_none() {
-        // A transposed grid has the same cells, to the bit, and this way round the lanes are full.
-        let rule = DtwRule { costs: Costs { x: y, y: x, cost }, ..*rule };
-        return solve(
-            &rule,
-            cpu,
+    // A transposed grid has the same cells, to the bit. The series of `x` take the lanes if they fill them better, or
+    // if they have cutoffs, since like ones then lie side by side.
+    let has_cutoffs = pairs.x[0].cutoff.is_finite() && pairs.x.len() >= 4 * lanes;
+    let (rule, pairs) = if pairs.wanted.is_none() && (has_cutoffs || pairs.y.len() < lanes.min(pairs.x.len()))
+    {
+        cells.swap_axes(0, 1);
+        (
+            &DtwRule { costs: Costs { x: y, y: x, cost }, ..*rule },
             Pairs { x: pairs.y, y: pairs.x, wanted: None },
-            cells.reversed_axes(),
-            monitor,
-        );
-    }
+        )
+    } else {
+        (rule, pairs)
+    };
     let groups = cells.axis_chunks_iter_mut(Axis(1), lanes).into_par_iter().enumerate();
     groups.try_for_each(|(group, mut cells)| {
         let tasks = cells.axis_chunks_iter_mut(Axis(0), SERIES_IN_A_TASK).into_par_iter().enumerate();
