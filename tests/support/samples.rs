@@ -29,6 +29,14 @@ pub fn samples() -> Vec<(&'static str, String)> {
         ("terrain-lowered.csv", csv((40, 60), |row, column| elevation(row, column) - 30)),
         ("shapes-train.tsv", shapes(&mut random, 12)),
         ("shapes-test.tsv", shapes(&mut random, 3)),
+        ("gestures-train.ts", gestures(&mut random, 12)),
+        ("gestures-test.ts", gestures(&mut random, 3)),
+        ("beat.csv", heartbeats(&mut random, &[40], 0)),
+        ("heartbeats.csv", heartbeats(&mut random, &[42, 36, 50, 33, 45], 25)),
+        ("take-1.csv", melody(&mut random, [8, 8, 8, 8, 8], 1.0)),
+        ("take-2.csv", melody(&mut random, [12, 6, 14, 7, 11], 0.4)),
+        ("walk-1.csv", walk(&mut random, 20)),
+        ("walk-2.csv", walk(&mut random, 26)),
     ]
 }
 
@@ -119,6 +127,62 @@ fn shapes(random: &mut Random, count: usize) -> String {
         format!("{label}{}\n", (0..48).map(sample).collect::<String>())
     };
     (0..count).map(row).collect()
+}
+
+/// A `.ts` file of pen strokes across and up, each drawn at its own pace.
+fn gestures(random: &mut Random, count: usize) -> String {
+    let case = |number: usize| {
+        let (label, steps) = (["arch", "dip", "slash"][number % 3], random.between(10, 18));
+        let up = |along: f64| [4.0 * along * (1.0 - along), 4.0 * along * (along - 1.0), along][number % 3];
+        let mut channel = |level: &dyn Fn(f64) -> f64| {
+            let sample =
+                |step| format!("{:.2}", level(f64::from(step) / f64::from(steps)) + 0.2 * random.unit());
+            (0..=steps).map(sample).collect::<Vec<_>>().join(",")
+        };
+        format!("{}:{}:{label}\n", channel(&|along| along), channel(&up))
+    };
+    let tags =
+        "@problemName Gestures\n@timeStamps false\n@univariate false\n@dimensions 2\n@equalLength false\n";
+    format!("{tags}@classLabel true arch dip slash\n@data\n{}", (0..count).map(case).collect::<String>())
+}
+
+/// Noisy beats of these `lengths`, each with the waves of an electrocardiogram, and a `rest` on either side of each.
+fn heartbeats(random: &mut Random, lengths: &[i32], rest: i32) -> String {
+    let mut levels = vec![0.0; rest as usize];
+    for &length in lengths {
+        let level = |step| {
+            let wave = |(centre, width, height): (f64, f64, f64)| {
+                let offset = (f64::from(step) / f64::from(length) - centre) / width;
+                height / (1.0 + offset * offset * offset * offset)
+            };
+            [(0.12, 0.06, 0.2), (0.4, 0.04, 1.2), (0.5, 0.04, -0.4), (0.85, 0.08, 0.35)]
+                .map(wave)
+                .iter()
+                .sum()
+        };
+        levels.extend((0..length).map(level).chain((0..rest).map(|_| 0.0f64)));
+    }
+    levels.iter().map(|level| format!("{:.2}\n", level + 0.04 * random.unit())).collect()
+}
+
+/// The energy of four pitches in each frame, while five notes are held for these `frames`.
+fn melody(random: &mut Random, frames: [usize; 5], loudness: f64) -> String {
+    let notes = [0, 1, 3, 2, 0].into_iter().zip(frames).flat_map(|(note, frames)| vec![note; frames]);
+    let frame = |note| {
+        let energy = |pitch| format!("{:.2}", loudness * (f64::from(pitch == note) + 0.2 * random.unit()));
+        [0, 1, 2, 3].map(energy).join(",") + "\n"
+    };
+    format!("C,D,E,G\n{}", notes.map(frame).collect::<String>())
+}
+
+/// A curve of about two kilometres, as a receiver records it with some metres of error.
+fn walk(random: &mut Random, points: i32) -> String {
+    let point = |step| {
+        let along = f64::from(step) / f64::from(points - 1);
+        let (lat, lon) = (59.91 + 0.01 * along * along, 10.73 + 0.03 * along);
+        format!("{:.5},{:.5}\n", lat + 1e-4 * random.unit(), lon + 2e-4 * random.unit())
+    };
+    format!("lat,lon\n{}", (0..points).map(point).collect::<String>())
 }
 
 fn csv<T: ToString>((rows, columns): (i32, i32), cell: impl Fn(i32, i32) -> T) -> String {
