@@ -2,14 +2,18 @@
 
 mod align;
 mod alignment_formats;
+mod all_pairs;
 mod bench;
+mod costs;
 mod help;
 mod integral;
+mod letters;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
 mod manual;
 mod mapping;
+mod matches;
 mod matrix_files;
 mod outputs;
 mod path;
@@ -20,10 +24,12 @@ mod search;
 mod sequence_files;
 mod series;
 mod session;
+mod sets;
 #[cfg(unix)]
 mod signals;
 mod solve;
 mod stencils;
+mod steps;
 mod tables;
 mod thresholds;
 mod tiff_files;

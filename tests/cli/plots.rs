@@ -7,6 +7,7 @@ use crate::path::with_costs;
 use crate::sandbox::Sandbox;
 
 const PATH: [u8; 3] = [235, 35, 55];
+const LATER_PATH: [u8; 3] = [255, 160, 0];
 const INFINITE: [u8; 3] = [205; 3];
 const ALIGNED: [u8; 3] = [0, 114, 178];
 const DELETION: [u8; 3] = [213, 94, 0];
@@ -50,6 +51,25 @@ fn a_single_long_row_is_drawn_wide_enough_to_see() {
     sandbox.output("path cost.csv --plot plot.png");
     assert!(pixels(&sandbox, INFINITE).len() >= 900 * 360);
     assert!(pixels(&sandbox, PATH).is_empty());
+}
+
+#[test]
+fn a_subsequence_is_zoomed_in_on_and_a_bar_places_the_matches() {
+    let sandbox = Sandbox::new();
+    let query = ndarray::Array1::linspace(1.0, 2.0, 100);
+    let mut long = ndarray::Array1::<f64>::zeros(100_000);
+    long.slice_mut(ndarray::s![75_000..75_100]).assign(&query);
+    long.slice_mut(ndarray::s![25_000..25_100]).assign(&(&query + 0.001));
+    ndarray_npy::write_npy(sandbox.path("x.npy"), &query).unwrap();
+    ndarray_npy::write_npy(sandbox.path("y.npy"), &long).unwrap();
+    sandbox.output("dtw x.npy y.npy --subsequence --top 2 --plot plot.png");
+
+    // The match is the middle half of 900 pixels. Its tick stands three quarters along the bar, the other's one.
+    let (best, other) = (pixels(&sandbox, PATH), pixels(&sandbox, LATER_PATH));
+    let (line, tick) = best.split_at(best.partition_point(|pixel| pixel.1 < other[0].1));
+    let (first, last) = (line[0], line[line.len() - 1]);
+    assert!((last.0 - first.0).abs_diff(450) < 8, "{first:?} to {last:?}");
+    assert!(other[0].0.abs_diff(first.0) < 5 && (tick[0].0 - other[0].0) == 450, "{:?}", [other[0], tick[0]]);
 }
 
 #[test]

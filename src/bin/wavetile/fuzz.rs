@@ -15,7 +15,7 @@ use tiff::encoder::{Compression, TiffEncoder, colortype};
 use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
 
 use crate::commands::{Cli, Random};
-use crate::formats::matrices::{self, Missing, Purpose, ReadArgs, Records, SeriesArgs};
+use crate::formats::matrices::{self, Letters, Missing, Purpose, ReadArgs, Records, SeriesArgs};
 use crate::formats::sequences::{Comments, Reader, Record};
 
 /// No input here has more than a few kilobytes.
@@ -27,7 +27,7 @@ const HANG: Duration = Duration::from_secs(60);
 const TOKENS: &[u8] =
     b"\n|\r| |\t|,|;|\"|#|%|>|@|+|-|.|/|(|)|[|{|'|^|<=|e|0|1|\0|\xff|\xc3\xa9|\xe2\x88\x92|\xc2\xa0|\
     \xef\xbb\xbf|\xff\xfe|inf|nan|1e308|1e-320|65536|2147483647|4294967296|9223372036854775807|\
-    18446744073709551615|\xff\xff\xff\x7f|\xff\xff\xff\xff|sep=|min(|if(";
+    18446744073709551615|\xff\xff\xff\x7f|\xff\xff\xff\xff|sep=|min(|if(|:|?|@data\n";
 
 thread_local! {
     /// The size of this thread's largest allocation.
@@ -108,28 +108,39 @@ fn fuzz(seeds: &[impl AsRef<[u8]>], rounds: u64, mut accepts: impl FnMut(&[u8]) 
     }
 }
 
-fn matrix(input: &[u8], records: Option<Records>) -> Option<matrices::Array> {
+fn parse(input: &[u8], args: &ReadArgs, records: Option<Records>) -> Option<matrices::Array> {
     let series = SeriesArgs::default();
     let purpose = records.map_or(Purpose::Series(&series), Purpose::Records);
-    matrices::parse(
-        Box::new(Cursor::new(input.to_vec())),
-        None,
-        &ReadArgs::default(),
-        purpose,
-        &mut Vec::new(),
-    )
-    .ok()
+    matrices::parse(Box::new(Cursor::new(input.to_vec())), None, args, purpose, &mut Vec::new()).ok()
+}
+
+fn matrix(input: &[u8]) -> Option<matrices::Array> {
+    parse(input, &ReadArgs::default(), None)
+}
+
+/// Whether `input` is a set, which must then be whole.
+fn is_set(input: &[u8], letters: Letters, label_column: Option<usize>) -> bool {
+    let missing = Some(Missing::Interpolate);
+    let array =
+        parse(input, &ReadArgs::default().with_letters(letters), Some(Records { label_column, missing }));
+    let series = SeriesArgs { missing, ..SeriesArgs::default() };
+    let Some(set) = array.and_then(|array| array.set::<f64>(label_column, &series).ok()) else {
+        return false;
+    };
+    assert!(set.count() > 0 && set.iter().all(|series| !series.is_empty()));
+    assert!(set.labels.as_ref().map_or(label_column.is_none(), |labels| labels.len() == set.count()));
+    true
 }
 
 fn is_matrix(input: &[u8]) -> bool {
-    matrix(input, None).is_some_and(|array| {
+    matrix(input).is_some_and(|array| {
         array.series::<f32>(&SeriesArgs::default()).is_ok_and(|series| !series.samples.is_empty())
     })
 }
 
 /// For formats that reserve what their header declares, untouched, and report a refusal.
 fn is_declared_matrix(input: &[u8]) -> bool {
-    let array = matrix(input, None);
+    let array = matrix(input);
     LARGEST.replace(0) < HUGE / 8
         && array.is_some_and(|array| array.series::<f32>(&SeriesArgs::default()).is_ok())
 }
@@ -173,13 +184,25 @@ fn text_tables() {
 #[test]
 fn labelled_rows() {
     fuzz(&["cat,1,2\ndog,3,NaN\n", ",y,a,b\n0,\"x\"\"y\",1,2\n1,z,3,4\n", "-1\t.5\t2\n"], 5000, |input| {
-        let read = |column| {
-            let records = Records { label_column: Some(column), missing: Some(Missing::Interpolate) };
-            let (series, labels) = matrix(input, Some(records))?.records::<f64>(records).ok()?;
-            assert_eq!(labels.unwrap().len(), series.nrows());
-            Some(())
-        };
-        read(0).or(read(1)).is_some()
+        [0, 1].into_iter().any(|column| is_set(input, Letters::Never, Some(column)))
+    });
+}
+
+#[test]
+fn ts_files() {
+    let seeds = [
+        "#x\n@problemName p\n@dimensions 2\n@equalLength true\n@classLabel true a b\n@data\n1,2:3,?:a\n5,6:7,8:b\n",
+        "@TIMESTAMPS True\r\n@targetlabel true\r\n@data\r\n(2007-01-01 00:00:00,1.5),(1,-2):0.5\r\n(0,3):7",
+        "@univariate true\n@targetlabel false\n@data\n1,NaN,3:\n%y\n\n4:\n",
+    ];
+    fuzz(&seeds, 10_000, |input| is_set(input, Letters::Never, None));
+}
+
+#[test]
+fn letters() {
+    fuzz(&["größe\r\n\nsize\n", ";x\n>a 1\nac\nGT\n>b\nN\n", "@r\nAC\n+\n12\n"], 5000, |input| {
+        let is_verbatim = is_set(input, Letters::Always, None);
+        is_set(input, Letters::WithoutNumbers, None) && is_verbatim
     });
 }
 
@@ -234,8 +257,12 @@ fn substitution_matrices() {
 
 #[test]
 fn rules() {
-    let seeds =
-        ["min(n + 1, w + 1, nw + (a != j))", "if(i >= 2, -abs(w)^3, sqrt(.5e1) * n / a)", "+w ** 2 < inf"];
+    let seeds = [
+        "min(n + 1, w + 1, nw + (a != j))",
+        "if(i >= 2, -abs(w)^3, sqrt(.5e1) * n / a)",
+        "+w ** 2 < inf",
+        "E = max(E.w, w - a) - 1; F = min(F.nw, 'A'); max(E, n, F > 70)",
+    ];
     let solvers = [Backend::Reference, Backend::Cpu].map(|backend| Solver::new(backend).unwrap());
     fuzz(&seeds, 5000, move |input| {
         let formula = Formula::new(&String::from_utf8_lossy(input)).number("a", 2f32).shape((3, 4));
@@ -251,6 +278,7 @@ fn option_values() {
     let seeds = [
         "search|q|d|--top=10|--shard=3/8|--memory=1.5 GiB|--gap-open=11|--mismatch=-3|--threads=2",
         "solve|n|--shape=3,4|--let=a=1.5|--rows=b=b.csv|--output=t.npy|--plot=t.png",
+        "dtw|x|--all-pairs|--top=3|--window=12.5%|--steps=symmetricP1|--cost=cosine",
         "eikonal|s|--source=0,250|--spacing=0.5,2|--sweeps=4",
         "sor|u|--omega=1.5|--tolerance=1e-6",
     ];

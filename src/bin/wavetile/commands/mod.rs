@@ -7,6 +7,7 @@ mod cli;
 mod completions;
 mod devices;
 mod integral;
+mod labels;
 mod man;
 mod path;
 mod pipeline;

@@ -5,19 +5,20 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavetile::CheapestPath;
 
-use super::route::{Limits, RouteArgs};
+use super::route::{self, Limits, RouteArgs};
 use super::tables::Precision;
 use crate::formats::matrices::{Array, AtNoData, Float};
 
 const DETAILS: &str = "\
-The path runs from the first cell to the last, moving east, south or south-east:
+The path runs from the first cell to the last, by default moving east, south or south-east:
   D[i, j] = COST[i, j] + min(D[i-1, j-1], D[i, j-1], D[i-1, j])
 Costs may be negative, and inf or no-data forbids a cell. With no path the value is inf.
 Tracing back, ties prefer the diagonal, then west, then north.
 
 Examples:
   wavetile path data/cost.csv
-  wavetile path data/cost.csv -o table.npy --path path.csv --plot table.png";
+  wavetile path data/cost.csv -o table.npy --path path.csv --plot table.png
+  wavetile path data/cost.csv --steps symmetric2 --window 25%";
 
 #[derive(clap::Args)]
 #[command(after_help = DETAILS)]
@@ -44,10 +45,15 @@ fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
     let input = run.read_raster(cost, AtNoData::Infinity)?;
     let cost = input.get(Array::matrix::<T>)?;
 
-    let problem = limits.window.into_iter().fold(CheapestPath::new(cost.view()), CheapestPath::window);
+    let problem = CheapestPath::new(cost.view()).steps(limits.steps);
+    let problem = limits.window.into_iter().fold(problem, CheapestPath::window);
     let problem = input.nodata().into_iter().fold(problem, CheapestPath::nodata);
     let problem = if limits.subsequence { problem.subsequence() } else { problem };
     let problem = if route.wants_path() { problem.with_path() } else { problem };
+    let found = run.solve(&problem, cost.dim(), route::compare)?;
+    if found.end.is_none() {
+        route.note_no_path(&run, limits.obstacle(cost.dim()));
+    }
     let title = format!("cheapest cost through {}", input.name);
-    route.finish(run, &problem, cost.dim(), None, limits, &title)
+    route::finish(run, found, cost.dim(), None, limits, &title)
 }

@@ -1,54 +1,65 @@
-//! `wavetile dtw` and `wavetile frechet`: distances between two series, or between all pairs of two sets.
+//! `wavetile dtw` and `wavetile frechet`: distances between two series, or between all pairs of one or two sets.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use wavetile::{AllPairs, Cost, Dtw, Frechet};
+use anyhow::{Context, Result, ensure};
+use ndarray::ArrayView2;
+use wavetile::{AllPairs, Cost, Dtw, Frechet, Route};
 
-use super::all_pairs::{self, PairArgs, Set};
-use super::route::{Limits, RouteArgs};
-use super::tables::Precision;
+use super::all_pairs::{PairArgs, Pairs, SetFile};
+use super::route::{self, Limits, RouteArgs};
+use super::tables::{Precision, TableRun};
 use crate::choice::{Choice, one_of};
-use crate::formats::matrices::{Float, Purpose, ReadArgs, SeriesArgs};
+use crate::formats::matrices::{Float, Input, Purpose, ReadArgs, Series, SeriesArgs};
 use crate::plot::Trace;
 
 const DTW_DETAILS: &str = "\
-X runs down the rows and Y along the columns; the matrix of costs is never built:
+X runs down the rows and Y along the columns; the matrix of costs is never built. With the default steps:
   D[i, j] = cost(X[i], Y[j]) + min(D[i-1, j-1], D[i, j-1], D[i-1, j])
 The value is the plain sum, as in aeon: dtaidistance and tslearn print its square root.
+--cost euclidean --steps symmetric2 gives dtw-python's defaults.
 --window R is tslearn's sakoe_chiba_radius=R and dtaidistance's window=R+1.
 --subsequence matches all of X to a stretch of Y.
 
 Examples:
   wavetile dtw data/pulses-steady.csv data/pulses-uneven.csv \\
       --path path.csv --plot warp.png
-  wavetile dtw data/pulses-steady.csv data/pulses-uneven.csv --window 50 \\
-      --format json
+  wavetile dtw data/take-1.csv data/take-2.csv --cost cosine \\
+      --steps symmetric2 --window 10% --format json
+  wavetile dtw data/beat.csv data/heartbeats.csv --subsequence --top 5
   wavetile dtw data/shapes-test.tsv data/shapes-train.tsv --all-pairs \\
-      --label-column 0";
+      --label-column 0
+  wavetile dtw data/gestures-train.ts --all-pairs --top 3 -o distances.npy";
 
 pub const FRECHET_DETAILS: &str = "\
-X runs down the rows and Y along the columns. Points are Euclidean, with a column for each coordinate:
-  F[i, j] = max(|X[i] - Y[j]|, min(F[i-1, j-1], F[i, j-1], F[i-1, j]))
+X runs down the rows and Y along the columns. Points have a column for each coordinate:
+  F[i, j] = max(cost(X[i], Y[j]), min(F[i-1, j-1], F[i, j-1], F[i-1, j]))
 
 Examples:
   wavetile frechet data/pulses-steady.csv data/pulses-uneven.csv \\
       --path path.csv
+  wavetile frechet data/walk-1.csv data/walk-2.csv --cost haversine
   wavetile frechet data/shapes-test.tsv data/shapes-train.tsv --all-pairs \\
       --label-column 0 -o distances.csv";
 
 const COSTS: &[Choice<Cost>] = &[
     ("squared", Cost::Squared, "The squared differences, summed over the channels"),
     ("euclidean", Cost::Euclidean, "The root of that sum; with one channel, the absolute difference"),
+    ("manhattan", Cost::Manhattan, "The absolute differences, summed over the channels"),
+    ("cosine", Cost::Cosine, "1 less the cosine of the angle between the samples; 1 if either is all zeros"),
+    ("haversine", Cost::Haversine, "Metres over the Earth, from latitude and longitude in degrees"),
 ];
 
-#[derive(clap::Args)]
-#[command(after_help = DTW_DETAILS, mut_arg("subsequence", |arg| arg.conflicts_with("all_pairs")))]
-pub struct DtwArgs {
-    /// The cost of matching two samples
-    #[arg(long, default_value = "squared", value_parser = one_of(COSTS))]
-    cost: Cost,
+/// A plot of two series is not worth a table of more cells than this, unless that is written anyway.
+const MAX_PLOT_CELLS: usize = 1 << 28;
 
+#[derive(clap::Args)]
+#[command(after_help = DTW_DETAILS, mut_arg("subsequence", |arg| arg.group("ranked")))]
+#[command(mut_arg("top", |arg| arg.help(
+    "List the K nearest neighbours of each series, or the K best subsequences that do not overlap"
+)))]
+pub struct DtwArgs {
     #[command(flatten)]
     limits: Limits,
 
@@ -62,8 +73,17 @@ pub struct Args {
     /// standard input
     x: PathBuf,
 
-    /// The series to compare it with
-    y: PathBuf,
+    /// The series to compare it with. Under --all-pairs without Y, each series of X is compared with the others
+    #[arg(required_unless_present = "all_pairs")]
+    y: Option<PathBuf>,
+
+    /// The cost of matching two samples [default: squared for dtw, euclidean for frechet]
+    #[arg(long, value_parser = one_of(COSTS))]
+    cost: Option<Cost>,
+
+    /// Scale each channel of each whole series to mean 0 and standard deviation 1
+    #[arg(long)]
+    z_normalize: bool,
 
     #[command(flatten)]
     series: SeriesArgs,
@@ -75,14 +95,14 @@ pub struct Args {
     route: RouteArgs,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Distance {
-    Dtw(Cost),
+    Dtw,
     Frechet,
 }
 
 pub fn dtw(args: &DtwArgs) -> Result<()> {
-    args.common.run(Distance::Dtw(args.cost), &args.limits)
+    args.common.run(Distance::Dtw, &args.limits)
 }
 
 pub fn frechet(args: &Args) -> Result<()> {
@@ -91,59 +111,120 @@ pub fn frechet(args: &Args) -> Result<()> {
 
 impl Args {
     fn run(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let run = match (self.pairs.all_pairs, self.route.precision) {
+        let solve = match (self.pairs.all_pairs, self.route.precision) {
             (false, Precision::F64) => Self::one_pair::<f64>,
             (false, Precision::F32) => Self::one_pair::<f32>,
             (true, Precision::F64) => Self::all_pairs::<f64>,
             (true, Precision::F32) => Self::all_pairs::<f32>,
         };
-        run(self, distance, limits)
+        solve(self, self.route.start(&Vec::from_iter(self.inputs().map(|(path, _)| path)))?, distance, limits)
     }
 
-    /// X and Y, each with the options for reading it.
-    fn inputs(&self) -> [(&Path, ReadArgs); 2] {
-        let [x, y] = self.route.table.read.for_each_of_two();
-        [(&self.x, x), (&self.y, y)]
+    /// X and any Y, each with the options for reading it.
+    fn inputs(&self) -> impl Iterator<Item = (&Path, ReadArgs)> {
+        std::iter::once(self.x.as_path())
+            .chain(self.y.as_deref())
+            .zip(self.route.table.read.for_each_of_two())
     }
 
-    fn one_pair<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let mut run = self.route.start(&[&self.x, &self.y])?;
-        let [first, second] = self.inputs();
-        let read = |(path, args)| run.read(path, &args, Purpose::Series(&self.series));
-        let (first, second) = (read(first)?, read(second)?);
-        let [x, y] = [&first, &second].map(|input| input.get(|array| array.series::<T>(&self.series)));
-        let (x, mut y) = (x?, y?);
+    fn cost(&self, distance: Distance) -> Cost {
+        self.cost.unwrap_or(if distance == Distance::Dtw { Cost::Squared } else { Cost::Euclidean })
+    }
+
+    fn one_pair<T: Float>(&self, mut run: TableRun, distance: Distance, limits: &Limits) -> Result<()> {
+        let reading = SeriesArgs { is_track: self.cost == Some(Cost::Haversine), ..self.series.clone() };
+        let read = |(path, args)| run.read(path, &args, Purpose::Series(&reading));
+        let inputs = self.inputs().map(read).collect::<Result<Vec<_>>>()?;
+        let (first, second) = (&inputs[0], &inputs[1]);
+        let (x, mut y) = (self.series_in::<T>(first, &reading)?, self.series_in(second, &reading)?);
         x.match_channels(&mut y).with_context(|| format!("{} and {}", first.name, second.name))?;
-        let (x, y) = (x.samples, y.samples);
-        let (shape, channels, with_path) = ((x.nrows(), y.nrows()), Some(x.ncols()), self.route.wants_path());
-        let traces = || [Trace::new(&first.name, x.view()), Trace::new(&second.name, y.view())];
-        run.overlay.traces = run.args.plot.is_some().then(traces);
+        let (x, y) = (x.samples.view(), y.samples.view());
+
+        let shape = (x.nrows(), y.nrows());
+        let is_small = run.args.output.is_some() || shape.0.saturating_mul(shape.1) <= MAX_PLOT_CELLS;
+        run.plots_table = is_small && !limits.subsequence;
+        let route = self.solve(&mut run, x, y, distance, limits)?;
+        if route.end.is_none() {
+            self.route.note_no_path(&run, limits.obstacle(shape));
+        }
+        if run.args.plot.is_some() {
+            let trace =
+                |input: &Input, samples, shown| Trace::new(&input.name, samples, shown, self.z_normalize);
+            run.overlay.traces =
+                Some([trace(first, x, 0..shape.0), trace(second, y, around(&route, shape.1))]);
+        }
+        let title =
+            if distance == Distance::Dtw { "cheapest cost of warping" } else { "Fréchet distance so far" };
+        match self.pairs.top {
+            Some(wanted) => route::finish_matches(run, route.matches, wanted.get(), title),
+            None => route::finish(run, route, shape, Some(x.ncols()), limits, title),
+        }
+    }
+
+    fn series_in<'a, T: Float>(&self, input: &'a Input, reading: &SeriesArgs) -> Result<Series<'a, T>> {
+        input.get(|array| {
+            let series = array.series(reading)?;
+            ensure!(
+                self.cost.is_some() || !series.has_coordinates(),
+                "is headed as latitude and longitude, and degrees are not coordinates in a plane; give --cost \
+                 haversine for metres, or name another --cost to compare the numbers as they are"
+            );
+            Ok(series)
+        })
+    }
+
+    fn solve<T: Float>(
+        &self,
+        run: &mut TableRun,
+        x: ArrayView2<T>,
+        y: ArrayView2<T>,
+        distance: Distance,
+        limits: &Limits,
+    ) -> Result<Route<T>> {
+        let (shape, cost, with_path) = ((x.nrows(), y.nrows()), self.cost(distance), self.route.wants_path());
         match distance {
-            Distance::Dtw(cost) => {
-                let problem = Dtw::new(x.view(), y.view()).cost(cost);
+            Distance::Dtw => {
+                let problem = Dtw::new(x.view(), y.view()).cost(cost).steps(limits.steps);
                 let problem = limits.window.into_iter().fold(problem, Dtw::window);
                 let problem = if limits.subsequence { problem.subsequence() } else { problem };
-                let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(run, &problem, shape, channels, limits, "cheapest cost of warping")
+                let problem = self.pairs.top.into_iter().map(usize::from).fold(problem, Dtw::top);
+                let problem = if self.z_normalize { problem.z_normalize() } else { problem };
+                run.solve(&if with_path { problem.with_path() } else { problem }, shape, route::compare)
             }
             Distance::Frechet => {
-                let problem = Frechet::new(x.view(), y.view());
-                let problem = if with_path { problem.with_path() } else { problem };
-                self.route.finish(run, &problem, shape, channels, limits, "Fréchet distance so far")
+                let problem = Frechet::new(x.view(), y.view()).cost(cost);
+                let problem = if self.z_normalize { problem.z_normalize() } else { problem };
+                run.solve(&if with_path { problem.with_path() } else { problem }, shape, route::compare)
             }
         }
     }
 
-    fn all_pairs<T: Float>(&self, distance: Distance, limits: &Limits) -> Result<()> {
-        let run = self.route.start(&[&self.x, &self.y])?;
-        let [x, y] = self.inputs();
-        let read = |(path, args)| Set::<T>::read(path, &self.pairs, &args, self.series.missing, &run);
-        let (x, y) = (read(x)?, read(y)?);
-        let problem = match distance {
-            Distance::Dtw(cost) => AllPairs::dtw(x.series.view(), y.series.view(), cost),
-            Distance::Frechet => AllPairs::frechet(x.series.view(), y.series.view()),
+    fn all_pairs<T: Float>(&self, run: TableRun, distance: Distance, limits: &Limits) -> Result<()> {
+        let read = |(path, args)| SetFile::<T>::read(path, &self.pairs, &args, &self.series, &run);
+        let files = self.inputs().map(read).collect::<Result<Vec<_>>>()?;
+        let (x, y, cost) = (&files[0], &files[files.len() - 1], self.cost(distance));
+        ensure!(
+            x.set.channels() == y.set.channels(),
+            "the sets differ in their numbers of channels: {}, and {}; pick some with --channels, or give \
+             --time-axis 1 if an array has its channels before its time steps",
+            x.describe(),
+            y.describe()
+        );
+        let problem = match (distance, self.y.is_some()) {
+            (Distance::Dtw, true) => AllPairs::dtw(x.series(), y.series(), cost).steps(limits.steps),
+            (Distance::Dtw, false) => AllPairs::dtw_within(x.series(), cost).steps(limits.steps),
+            (Distance::Frechet, true) => AllPairs::frechet(x.series(), y.series()).cost(cost),
+            (Distance::Frechet, false) => AllPairs::frechet_within(x.series()).cost(cost),
         };
-        let problem = limits.window.into_iter().fold(problem.padded(), AllPairs::window);
-        all_pairs::finish(run, &problem, [&x, &y])
+        let problem = limits.window.into_iter().fold(problem, AllPairs::window);
+        let problem = if self.z_normalize { problem.z_normalize() } else { problem };
+        Pairs { x, y, args: &self.pairs }.finish(run, problem, limits.steps)
     }
+}
+
+/// The columns of a route, with half as many again on either side.
+fn around<T>(route: &Route<T>, columns: usize) -> Range<usize> {
+    let Some((start, end)) = route.start.zip(route.end) else { return 0..columns };
+    let margin = (end + 1 - start).div_ceil(2);
+    start.saturating_sub(margin)..columns.min(end + 1 + margin)
 }

@@ -11,12 +11,14 @@ use super::bitmap::{LINE_HEIGHT, text_width};
 use super::canvas::{INK, PADDING, TICK, paint, polyline, stroke, text};
 use super::contours;
 use super::frame::{Frame, MAX_SIDE, Room, Scale};
+use super::matches;
 use super::numbers::{round_values, share};
 use super::series::{self, Trace};
 use crate::formats::matrices::Element;
 
 const INFINITE: RGBColor = RGBColor(205, 205, 205);
 const PATH: RGBColor = RGBColor(235, 35, 55);
+const LATER_PATH: RGBColor = RGBColor(255, 160, 0);
 const BAR_WIDTH: i32 = 22;
 const MAX_CONTOURS: usize = 24;
 
@@ -38,8 +40,8 @@ impl Bin {
 /// What is drawn with the table.
 #[derive(Default)]
 pub struct Overlay {
-    /// The cells of a line.
-    pub path: Vec<(usize, usize)>,
+    /// The cells of each line, of which the first is the best.
+    pub paths: Vec<Vec<(usize, usize)>>,
     /// The rows' and the columns' series, along the edges.
     pub traces: Option<[Trace; 2]>,
     /// Lines at round values.
@@ -48,6 +50,8 @@ pub struct Overlay {
 
 pub struct HeatMap {
     shape: (usize, usize),
+    /// The number of the first column.
+    first_column: usize,
     bins: Array2<Bin>,
     /// Small enough that no bin's sum can overflow.
     weight: f64,
@@ -62,6 +66,7 @@ impl HeatMap {
     pub fn new((rows, columns): (usize, usize), blanks: Option<ArcArray2<bool>>) -> Self {
         Self {
             shape: (rows, columns),
+            first_column: 0,
             bins: Array2::default((rows.min(MAX_SIDE), columns.min(MAX_SIDE))),
             weight: 0.5 / (rows.div_ceil(MAX_SIDE) as f64 * columns.div_ceil(MAX_SIDE) as f64),
             next_row: 0,
@@ -75,7 +80,7 @@ impl HeatMap {
         let distances = rows.distances(columns);
         let mut map = Self::new(distances.dim(), None);
         map.add(distances.view());
-        Self { shape: (rows.length, columns.length), ..map }
+        Self { shape: (rows.length, columns.shown.len()), first_column: columns.shown.start, ..map }
     }
 
     /// Takes the table's next rows.
@@ -106,24 +111,29 @@ impl HeatMap {
     }
 
     pub fn write(&self, title: &str, overlay: &Overlay, out: &mut dyn Write) -> Result<()> {
-        let Overlay { path, traces, contours } = overlay;
+        let Overlay { paths, traces, contours } = overlay;
         let ticks =
             if self.range.start <= self.range.end { round_values(&self.range, 8) } else { Vec::new() };
         let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), i32::max);
         // A cell's index marks its centre.
-        let scale = |label: &str, cells| Scale { label: label.to_owned(), shown: -0.5..cells as f64 - 0.5 };
+        let scale = |label: &str, cells: &Range<usize>| Scale {
+            label: label.to_owned(),
+            shown: cells.start as f64 - 0.5..cells.end as f64 - 0.5,
+        };
+        let (rows, columns) = (0..self.shape.0, self.first_column..self.first_column + self.shape.1);
+        let zoomed_from = traces.as_ref().map(|[_, all]| all.length).filter(|&all| all > columns.len());
         let (margin, [down, across]) = match traces {
             Some(traces) => (series::MARGIN, traces.each_ref().map(|trace| trace.name.as_str())),
             None => (0, ["row", "column"]),
         };
-        let room =
-            Room { above: margin, right: margin + 2 * PADDING + BAR_WIDTH + 2 * TICK + widest, below: 0 };
+        let below = zoomed_from.map_or(0, |_| matches::BAR_ROOM);
+        let room = Room { above: margin, right: margin + 2 * PADDING + BAR_WIDTH + 2 * TICK + widest, below };
         let colours = self.bins.map(|bin| match self.mean(bin) {
             Some(mean) => colour(share(mean, &self.range)),
             None if bin.is_blank() => WHITE,
             None => INFINITE,
         });
-        Frame::write(title, [scale(down, self.shape.0), scale(across, self.shape.1)], room, out, |frame| {
+        Frame::write(title, [scale(down, &rows), scale(across, &columns)], room, out, |frame| {
             let Frame { canvas, xs, ys, .. } = frame;
             traces.as_ref().map(|traces| series::draw_edges(frame, traces)).transpose()?;
             paint(canvas, xs, ys, |x, y| {
@@ -132,9 +142,15 @@ impl HeatMap {
             if *contours {
                 self.draw_contours(frame)?;
             }
-            let line = polyline(path.iter().map(|&(row, column)| frame.point(row as f64, column as f64)));
-            stroke(canvas, line.iter().copied(), 5.0, WHITE)?;
-            stroke(canvas, line, 2.5, PATH)?;
+            let paths =
+                paths.iter().enumerate().map(|(at, path)| (path, if at == 0 { PATH } else { LATER_PATH }));
+            for (path, colour) in paths.clone().rev() {
+                let in_view = path.iter().filter(|(_, column)| columns.contains(column));
+                let line = polyline(in_view.map(|&(row, column)| frame.point(row as f64, column as f64)));
+                stroke(canvas, line.iter().copied(), 5.0, WHITE)?;
+                stroke(canvas, line, 2.5, colour)?;
+            }
+            zoomed_from.map(|all| matches::draw_bar(frame, all, paths)).transpose()?;
             self.draw_key(frame, xs.end + margin + 2 * PADDING, &ticks)
         })
     }

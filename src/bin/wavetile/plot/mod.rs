@@ -7,6 +7,7 @@ mod chart;
 mod contours;
 mod frame;
 mod heat_map;
+mod matches;
 mod numbers;
 mod series;
 

@@ -67,11 +67,16 @@ pub fn check_close<T: Element>(what: &str, found: T, expected: T, tolerance: Opt
     Ok(())
 }
 
-pub fn check_paths(found: &[(usize, usize)], expected: &[(usize, usize)]) -> Result<()> {
+pub fn check_paths(
+    what: &str,
+    found: Option<&[(usize, usize)]>,
+    expected: Option<&[(usize, usize)]>,
+) -> Result<()> {
+    let (found, expected) = (found.unwrap_or_default(), expected.unwrap_or_default());
     if let Some(step) = found.iter().zip(expected).position(|(found, expected)| found != expected) {
-        bail!(difference(&format!("step {step} of the path"), found[step], expected[step]));
+        bail!(difference(&format!("step {step} of {what}"), found[step], expected[step]));
     }
-    check_equal("the path's length", found.len(), expected.len())
+    check_equal(&format!("{what}'s length"), found.len(), expected.len())
 }
 
 #[cfg(test)]
@@ -112,9 +117,12 @@ mod tests {
     fn a_check_names_the_first_step_that_differs() {
         let (east, south) = ([(0, 0), (0, 1), (1, 1)], [(0, 0), (1, 0), (1, 1)]);
         assert_eq!(
-            failure(check_paths(&east, &south)),
+            failure(check_paths("the path", Some(&east), Some(&south))),
             "step 1 of the path is (0, 1), and the reference has (1, 0)"
         );
-        assert_eq!(failure(check_paths(&[], &south)), "the path's length is 0, and the reference has 3");
+        assert_eq!(
+            failure(check_paths("the path", None, Some(&south))),
+            "the path's length is 0, and the reference has 3"
+        );
     }
 }

@@ -15,9 +15,6 @@ use crate::plot::{HeatMap, Overlay};
 use crate::process::files::{OutputFile, display_name, validate_inputs};
 use crate::session::Session;
 
-/// A plot of two series is not worth a table of more cells than this, unless that is written anyway.
-const MAX_PLOT_CELLS: usize = 1 << 28;
-
 /// None of its files appears before [`Self::commit`].
 pub struct TableRun<'a> {
     pub args: &'a TableArgs,
@@ -28,6 +25,8 @@ pub struct TableRun<'a> {
     path: Option<MatrixFile>,
     plot: Option<OutputFile>,
     heat_map: Option<HeatMap>,
+    /// Otherwise the plot shows the distances between the samples of the overlay's two series.
+    pub plots_table: bool,
     pub overlay: Overlay,
     raster: Raster,
     /// `--check` passes cells that differ by so much, absolute or relative.
@@ -59,6 +58,7 @@ impl<'a> TableRun<'a> {
             plot: args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs)).transpose()?,
             session: Session::start(&args.solve)?,
             heat_map: None,
+            plots_table: true,
             overlay: Overlay::default(),
             raster: Raster::default(),
             tolerance: None,
@@ -91,6 +91,18 @@ impl<'a> TableRun<'a> {
         self.raster.georeference = inputs.into_iter().find_map(|input| input.array.georeference.clone());
     }
 
+    /// Adds the inputs' names to the library's refusal of what they hold.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref() {
+            Some(Error::Value { .. } | Error::Invalid { .. } | Error::Rule { .. })
+                if !self.inputs.is_empty() =>
+            {
+                error.context(self.inputs.join(" and "))
+            }
+            _ => error,
+        }
+    }
+
     /// Solves `problem`, whose table has `shape`, and passes the table on as it comes. Under `--check` it
     /// compares the table, if one is wanted, and then has `compare` judge the solution against the reference's.
     pub fn solve<P: Problem<Cell: Element>>(
@@ -99,31 +111,25 @@ impl<'a> TableRun<'a> {
         shape: (usize, usize),
         compare: impl FnOnce(&P::Solution, &P::Solution) -> Result<()>,
     ) -> Result<P::Solution> {
-        let too_large = self.overlay.traces.is_some() && shape.0.saturating_mul(shape.1) > MAX_PLOT_CELLS;
-        let want_table = self.table.is_some() || self.plot.is_some() && !too_large;
+        let plots_table = self.plot.is_some() && self.plots_table;
+        let want_table = self.table.is_some() || plots_table;
         let run = |solver: &Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
             if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
         };
-        // The library's refusal of what the inputs hold lacks their names.
-        let blame = |error: anyhow::Error| match error.downcast_ref() {
-            Some(Error::Value { .. } | Error::Invalid { .. }) if !self.inputs.is_empty() => {
-                error.context(self.inputs.join(" and "))
-            }
-            _ => error,
-        };
         let mut check = TableCheck::new(shape.1, self.tolerance);
         let expected = self.session.reference().map(|solver| run(solver, &mut |slab| check.expect(slab)));
-        let expected = expected.transpose().map_err(|error| blame(error.into()))?;
+        let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
         self.table.as_mut().map(|file| file.start::<P::Cell>(shape, &self.raster)).transpose()?;
         let blanks = self.raster.nodata.cells.clone();
-        self.heat_map = (self.plot.is_some() && want_table).then(|| HeatMap::new(shape, blanks));
+        self.heat_map = plots_table.then(|| HeatMap::new(shape, blanks));
         let mut receive = |slab: ArrayView2<P::Cell>| {
             check.compare(slab);
             self.heat_map.iter_mut().for_each(|map| map.add(slab));
             self.table.as_mut().map_or(Ok(()), |file| file.write_slab(slab))
         };
-        let solution = self.session.solve(|solver| run(solver, &mut receive)).map_err(blame)?;
+        let solution =
+            self.session.solve(|solver| run(solver, &mut receive)).map_err(|error| self.blame(error))?;
 
         if let Some(expected) = expected {
             check.verdict()?;
@@ -132,10 +138,10 @@ impl<'a> TableRun<'a> {
         Ok(solution)
     }
 
-    /// Finishes every file, and only then puts them in place. An empty path creates no path file, but
-    /// empties an earlier one, which would pass for this run's. The session is left to finish.
+    /// Finishes every file, and only then puts them in place. Without a path no path file is created, but
+    /// an earlier one is emptied, which would pass for this run's. The session is left to finish.
     pub fn commit(mut self, title: &str) -> Result<Session> {
-        let Overlay { path, traces, .. } = &self.overlay;
+        let Overlay { paths, traces, .. } = &self.overlay;
         match (&mut self.plot, &self.heat_map, traces) {
             (Some(out), Some(map), _) => map.write(title, &self.overlay, out)?,
             (Some(out), None, Some(traces)) => {
@@ -143,9 +149,10 @@ impl<'a> TableRun<'a> {
             }
             _ => {}
         }
-        let mut path_file = self.path.filter(|file| !path.is_empty() || file.is_awaited);
+        let mut path_file = self.path.filter(|file| !paths.is_empty() || file.is_awaited);
         if let Some(file) = &mut path_file {
-            let cells: Vec<_> = path.iter().map(|&(row, column)| [row as i64, column as i64]).collect();
+            let cells: Vec<_> =
+                paths.iter().flatten().map(|&(row, column)| [row as i64, column as i64]).collect();
             file.start::<i64>((cells.len(), 2), &Raster::default())?;
             file.write_slab(ndarray::aview2(&cells))?;
         }

@@ -27,7 +27,16 @@ impl Purpose<'_> {
     }
 }
 
-#[derive(clap::Args, Default)]
+/// When a text file is read as letters.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Letters {
+    #[default]
+    Never,
+    WithoutNumbers,
+    Always,
+}
+
+#[derive(clap::Args, Clone, Default)]
 pub struct ReadArgs {
     /// Take cells that hold V, which may be nan, as no-data, beside those that a TIFF marks; `none` ignores its marks
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
@@ -49,6 +58,9 @@ pub struct ReadArgs {
     /// The decimal mark in text tables
     #[arg(long, value_enum, value_name = "MARK")]
     pub(super) decimal: Option<DecimalMark>,
+
+    #[arg(skip)]
+    pub(super) letters: Letters,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -69,6 +81,10 @@ impl ReadArgs {
                 |answers: &[bool]| if answers.len() == 2 { vec![answers[file]] } else { answers.to_vec() };
             Self { header: own(&self.header), index: own(&self.index), ..*self }
         })
+    }
+
+    pub fn with_letters(&self, letters: Letters) -> Self {
+        Self { letters, ..self.clone() }
     }
 
     pub(super) fn heeds_marks(&self) -> bool {

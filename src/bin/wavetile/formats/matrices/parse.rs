@@ -3,14 +3,18 @@
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 
-use super::args::{Purpose, ReadArgs};
+use super::args::{Letters, Purpose, ReadArgs};
 use super::array::{Array, Bytes};
+use super::letters::{self, LETTERS_ADVICE};
 use super::nodata::Marker;
 use super::text::{self, Lines};
-use super::{bands, market, npy, png, tiff};
+use super::{bands, market, npy, png, tiff, ts};
 use crate::process::files::{Stream, decode_text, map, peek};
+
+/// So much of a text tells its format. Comments may come first.
+const TEXT_START_BYTES: usize = 64 << 10;
 
 /// Reads `input`, or its `file` in place where that is the same bytes. If `purpose` allows NaN, that is no-data.
 pub fn parse(
@@ -30,7 +34,11 @@ pub fn parse(
         [b'P', b'K', 3, 4, ..] => {
             bail!("is a zip archive, such as .npz or .xlsx; save the matrix as .npy or CSV")
         }
-        _ if start.starts_with(npy::MAGIC) => bands::of_array(npy::read(input, mapped())?, args.page)?,
+        _ if start.starts_with(npy::MAGIC) => match (purpose, args.page) {
+            // A set's third axis holds channels.
+            (Purpose::Records(_), None) => npy::read(input, mapped())?,
+            _ => bands::of_array(npy::read(input, mapped())?, args.page)?,
+        },
         _ => bands::pick(args.page, 1, "pages").and_then(|_| parse_text(input, args, purpose, notes))?,
     };
     // A TIFF has taken the marker already, since that applies before its scale does.
@@ -50,11 +58,24 @@ fn parse_text(
     if let Purpose::Matrix { allows_nan } = &mut purpose {
         *allows_nan |= args.marker().is_some_and(Marker::is_nan);
     }
-    let (start, text) = peek(decode_text(input), market::BANNER.len())?;
-    if start.eq_ignore_ascii_case(market::BANNER) {
-        market::read(Lines::new(text), notes)
-    } else {
-        text::read(Lines::new(text), args, purpose, notes)
+    let (start, text) = peek(decode_text(input), TEXT_START_BYTES)?;
+    let is_market =
+        start.get(..market::BANNER.len()).is_some_and(|own| own.eq_ignore_ascii_case(market::BANNER));
+    let start = String::from_utf8_lossy(&start);
+    match letters::Layout::of(&start, args.letters, notes) {
+        _ if args.letters != Letters::Always && ts::is_at(&start) => {
+            ensure!(
+                matches!(purpose, Purpose::Records(_)),
+                "is a .ts file, which holds a set of series and is read only under --all-pairs"
+            );
+            ts::read(Lines::new(text))
+        }
+        Some(layout) => layout.read(text, purpose, notes),
+        None if is_market => market::read(Lines::new(text), notes),
+        None => text::read(Lines::new(text), args, purpose, notes).map_err(|error| {
+            let may_be_letters = args.letters == Letters::WithoutNumbers && letters::are_likely(&start);
+            if may_be_letters { anyhow!("{error:#}; {LETTERS_ADVICE}") } else { error }
+        }),
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail, ensure};
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, NewAxis, s};
+use anyhow::{Result, bail, ensure};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 
 use super::array::Array;
 use super::element::{Element, ElementType, Float, with_element};
-use super::missing::{MISSING_ADVICE, Missing};
+use super::missing::Missing;
 
 #[derive(Clone, Copy, Default)]
 pub struct Records {
@@ -16,13 +16,15 @@ pub struct Records {
     pub missing: Option<Missing>,
 }
 
+type Labelled<'a, T> = (CowArray<'a, T, Ix2>, Option<Vec<String>>);
+
 impl Array {
-    /// The series, each padded with NaN, and their labels.
-    pub fn records<T: Float>(&self, records: Records) -> Result<(Array2<T>, Option<Vec<String>>)> {
+    /// The samples, in rows that are padded with NaN, and their labels.
+    pub(super) fn records<T: Float>(&self, label_column: Option<usize>) -> Result<Labelled<'_, T>> {
         let all = self.matrix::<T>()?;
-        let (mut series, labels) = match (records.label_column, &self.text) {
-            (None, _) => (all.into_owned(), None),
-            (Some(_), Some(text)) => (all.into_owned(), Some(text.labels.clone())),
+        Ok(match (label_column, &self.text) {
+            (None, _) => (all, None),
+            (Some(_), Some(text)) => (all, Some(text.labels.clone())),
             (Some(label), None) => {
                 let last = all.ncols() - 1;
                 ensure!(
@@ -35,21 +37,9 @@ impl Array {
                 });
                 let others =
                     |(row, column): (usize, usize)| all[(row, column + usize::from(column >= label))];
-                (Array2::from_shape_fn((all.nrows(), last), others), Some(labels))
+                (Array2::from_shape_fn((all.nrows(), last), others).into(), Some(labels))
             }
-        };
-        for (row, mut samples) in series.rows_mut().into_iter().enumerate() {
-            let last = samples.iter().rposition(|sample| !sample.is_nan());
-            let last = last.with_context(|| format!("row {row} (counted from 0) has no samples"))?;
-            let Some(gap) = samples.iter().take(last).position(|sample| sample.is_nan()) else { continue };
-            let Some(missing) = records.missing else {
-                bail!("sample {gap} of row {row} (counted from 0) is NaN; {MISSING_ADVICE}");
-            };
-            let repaired = missing.repair(samples.slice(s![..=last, NewAxis]))?;
-            samples.fill(T::nan());
-            samples.slice_mut(s![..repaired.nrows()]).assign(&repaired.column(0));
-        }
-        Ok((series, labels))
+        })
     }
 
     /// Refuses records, read without a label column, of which a column looks like class labels.

@@ -12,19 +12,23 @@ use super::missing::{MISSING_ADVICE, Missing};
 use super::nodata::place;
 use crate::process::printable::quoted;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct SeriesArgs {
     /// Read only these channels of a series, by their headings or by their numbers from 0
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     pub channels: Vec<String>,
 
-    /// The axis along which time runs: 0 for a row for each time step, 1 for a row for each channel
+    /// The axis along which time runs: 0 for a row for each time step, 1 for a row for each channel, as aeon has it
     #[arg(long, value_name = "0|1", value_parser = clap::value_parser!(u8).range(0..=1))]
     pub time_axis: Option<u8>,
 
     /// What to do where a series lacks a sample
     #[arg(long, value_enum, value_name = "HOW")]
     pub missing: Option<Missing>,
+
+    /// The channels are to be latitude and longitude.
+    #[arg(skip)]
+    pub is_track: bool,
 }
 
 pub struct Series<'a, T> {
@@ -38,7 +42,15 @@ pub struct Series<'a, T> {
 }
 
 impl Array {
+    /// `args`, unless the array holds letters, which leave nothing open.
+    pub(super) fn heeded<'a>(&self, args: &'a SeriesArgs) -> &'a SeriesArgs {
+        static NONE: SeriesArgs =
+            SeriesArgs { channels: Vec::new(), time_axis: None, missing: None, is_track: false };
+        if self.text.as_ref().is_some_and(|text| text.are_letters) { &NONE } else { args }
+    }
+
     pub fn series<T: Float>(&self, args: &SeriesArgs) -> Result<Series<'_, T>> {
+        let args = self.heeded(args);
         let headings = self.text.as_ref().map(|text| text.headings.clone()).unwrap_or_default();
         let has_key = self.text.as_ref().is_some_and(|text| text.has_key);
         let steps_are_rows = args.time_axis == Some(0) || has_key || are_descriptive(&headings);
@@ -66,6 +78,9 @@ impl Array {
             };
             series.samples = missing.repair(series.samples.view())?.into();
         }
+        if args.is_track {
+            series.put_latitude_first()?;
+        }
         Ok(series)
     }
 }
@@ -91,6 +106,36 @@ impl<T: Float> Series<'_, T> {
         let channels = names.iter().map(find).collect::<Result<Vec<_>>>()?;
         self.select(&channels);
         Ok(channels)
+    }
+
+    /// Takes a single time step of several channels as one channel.
+    pub fn turn_single_step(&mut self) {
+        if self.samples.nrows() == 1 {
+            self.samples.swap_axes(0, 1);
+            self.headings = Headings::default();
+        }
+    }
+
+    pub fn has_coordinates(&self) -> bool {
+        self.headings.coordinates().is_some()
+    }
+
+    /// Headings decide which channel is which. `x,y` could be either way round.
+    fn put_latitude_first(&mut self) -> Result<()> {
+        match self.headings.coordinates() {
+            Some(columns) if self.samples.ncols() == 2 => {
+                self.select(&columns);
+                self.is_picked = Some(true);
+            }
+            _ => ensure!(
+                self.samples.ncols() == 2
+                    && (self.is_picked == Some(true) || !are_descriptive(&self.headings)),
+                "has {}, but haversine needs a latitude and a longitude; head them lat and lon, or give just those \
+                 two to --channels, in that order",
+                self.describe()
+            ),
+        }
+        Ok(())
     }
 
     fn select(&mut self, channels: &[usize]) {

@@ -12,8 +12,7 @@ mod source;
 mod strand_check;
 
 pub use input::{Origin, Reading};
-#[cfg(test)]
-pub use reader::{Comments, Reader};
+pub use reader::{Comments, Reader, describe_start, place};
 pub use record::Record;
 pub use scoring::{MODES, Opened, ScoringArgs, open};
 pub use shard::Shard;

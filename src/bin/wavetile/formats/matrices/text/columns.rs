@@ -47,6 +47,9 @@ pub fn roles(header: &Header, args: &ReadArgs, purpose: Purpose) -> Result<Vec<R
             })?;
             roles[column] = Role::Label;
         }
+        Purpose::Series(series) if series.is_track && series.channels.is_empty() => {
+            picked.extend(header.headings.coordinates().map(Vec::from));
+        }
         Purpose::Series(series) => {
             picked.extend(series.channels.iter().map(|name| header.headings.find(name)))
         }

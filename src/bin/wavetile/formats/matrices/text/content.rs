@@ -53,7 +53,7 @@ pub fn is_number(field: &str) -> bool {
     fast_float2::parse::<f64, _>(field).is_ok()
 }
 
-fn is_missing(field: &str) -> bool {
+pub fn is_missing(field: &str) -> bool {
     let marks = ["nan", "-nan", "na", "n/a", "<na>", "nat", "null", "none", "?"];
     marks.iter().any(|mark| mark.eq_ignore_ascii_case(field)) || starts_with_spreadsheet_error(field)
 }

@@ -19,6 +19,6 @@ mod skipped;
 #[cfg(test)]
 mod tests;
 
-pub use self::content::parse_real;
+pub use self::content::{is_missing, is_number, parse_real};
 pub use self::lines::Lines;
 pub(super) use self::read::read;

@@ -52,10 +52,8 @@ pub fn read(
     let (array, labels) = rows.finish()?;
     let data = Vec::from_iter(columns::with_role(&roles, Role::Data));
     let has_key = roles[header.columns.clone()].iter().any(|role| matches!(role, Role::Holding(_)));
-    Ok(Array {
-        text: Some(Annotations { headings: header.headings.select(&data), has_key, labels }),
-        ..array
-    })
+    let headings = header.headings.select(&data);
+    Ok(Array { text: Some(Annotations { headings, has_key, labels, ..Annotations::default() }), ..array })
 }
 
 fn first_lines(source: &mut Lines<impl BufRead>, skipped: &mut Skipped) -> Result<Vec<Line>> {
