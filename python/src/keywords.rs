@@ -5,7 +5,8 @@ use std::fmt::Display;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
+use wavetile::Window;
 
 pub struct Keywords<'py>(Bound<'py, PyDict>);
 
@@ -66,10 +67,32 @@ impl<'py> Keywords<'py> {
 
     /// The meaning of one of the words of `choices`.
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> PyResult<Option<T>> {
+        self.one_of(name, choices.iter().map(|(word, meaning)| (word, *meaning)))
+    }
+
+    /// The same, where the library has the words.
+    pub fn variant<T: Copy + Display>(&self, name: &str, variants: &[T]) -> PyResult<Option<T>> {
+        self.one_of(name, variants.iter().map(|variant| (variant, *variant)))
+    }
+
+    pub fn window(&self) -> PyResult<Option<Window>> {
+        if self.given("window")?.is_some_and(|value| value.is_instance_of::<PyString>()) {
+            return self.parsed("window", str::parse);
+        }
+        Ok(self.get("window", "a whole number from 0 or a string such as \"10%\"")?.map(Window::Radius))
+    }
+
+    fn one_of<T>(
+        &self,
+        name: &str,
+        choices: impl Iterator<Item = (impl Display, T)> + Clone,
+    ) -> PyResult<Option<T>> {
         self.parsed(name, |typed| {
-            let words = || Vec::from_iter(choices.iter().map(|&(word, _)| word)).join(", ");
-            let found = choices.iter().find(|&&(word, _)| word == typed);
-            found.map(|&(_, meaning)| meaning).ok_or_else(|| format!("the choices are {}", words()))
+            let mut choices = choices.map(|(word, meaning)| (word.to_string(), meaning));
+            let all = choices.clone();
+            let words = || Vec::from_iter(all.map(|(word, _)| word)).join(", ");
+            let found = choices.find(|(word, _)| word == typed);
+            found.map(|(_, meaning)| meaning).ok_or_else(|| format!("the choices are {}", words()))
         })
     }
 

@@ -11,7 +11,8 @@ mod solving;
 mod _native {
     #[pymodule_export]
     use crate::grids::{
-        GpuArray, all_pairs, eikonal, fill, integral, path, paths, reconstruct, solve, sor, warp,
+        GpuArray, eikonal, fill, integral, path, paths, reconstruct, solve, solve_pairs, sor, warp,
+        warp_pairs,
     };
     #[pymodule_export]
     use crate::sequences::{Recipe, align, builtin_matrices, search};

@@ -22,6 +22,16 @@ PROBLEMS: dict[str, Callable[[Convert], Any]] = {
     "dtw": lambda to: wavetile.dtw(to(X), to(Y), window=9, path=True, table=True),
     "frechet": lambda to: wavetile.frechet(to(random(30, 2)), to(random(20, 2)), path=True, table=True),
     "all pairs": lambda to: wavetile.dtw(to(random(3, 20)), to(random(5, 24)), all_pairs=True, table=True),
+    "batch with steps": lambda to: wavetile.path(to(BATCH), steps="symmetric2", window="20%", path=True),
+    "matches": lambda to: wavetile.dtw(
+        to(random(3, 9)), to(random(3, 60)), time_axis=1, cost="cosine", subsequence=True, top=3, path=True
+    ),
+    "sets of channels": lambda to: wavetile.dtw(
+        to(random(3, 2, 20)), to(random(5, 2, 24)), all_pairs=True, time_axis=1, z_normalize=True, top=2
+    ),
+    "one ragged set": lambda to: wavetile.frechet(
+        [to(random(steps, 2)) for steps in (7, 12, 8)], cost="manhattan", all_pairs=True, table=True
+    ),
     "integral": lambda to: wavetile.integral(to(MATRIX)),
     "sor": lambda to: wavetile.sor(to(MATRIX), rhs=to(OTHER), sweeps=3),
     "eikonal": lambda to: wavetile.eikonal(to(MATRIX), (3, 4)),
@@ -29,6 +39,18 @@ PROBLEMS: dict[str, Callable[[Convert], Any]] = {
     "fill": lambda to: wavetile.fill(to(MATRIX), nodata=to(HOLES)),
     "solve": lambda to: wavetile.solve(
         "c + x * y + min(n, w)", grid={"c": to(MATRIX)}, rows={"x": to(X)}, columns={"y": to(Y)}, table=True
+    ),
+    "states and channels": lambda to: wavetile.solve(
+        "E = max(E.w, w) - 0.5; max(0, E, n - 1, nw + 1 - sum(abs(x - y[j-1])))",
+        rows={"x": to(random(20, 3))},
+        columns={"y": to(random(25, 3))},
+        window=6,
+        best="max",
+        path=True,
+        table=True,
+    ),
+    "a rule on all pairs": lambda to: wavetile.solve(
+        "abs(x - y) + min(n, w, nw)", rows={"x": to(random(4, 9))}, columns={"y": None}, all_pairs=True, top=2
     ),
 }
 

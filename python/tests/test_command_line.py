@@ -74,7 +74,12 @@ DEM = (random(40, 50) * 100).astype(np.int16)
         ("path", [DEM], {"subsequence": True, "nodata": 50}),
         ("dtw", [X[:, 0], Y[:, 0]], {"window": 5}),
         ("dtw", [X, Y], {"cost": "euclidean", "subsequence": True}),
+        ("path", [COST], {"steps": "symmetricP1", "window": "10%"}),
+        ("dtw", [X, Y], {"cost": "cosine", "steps": "symmetric2", "z_normalize": True}),
+        ("dtw", [Y.T, X.T], {"cost": "manhattan", "steps": "monotonic", "time_axis": 1}),
+        ("dtw", [X, Y], {"steps": "asymmetric", "subsequence": True}),
         ("frechet", [X, Y], {}),
+        ("frechet", [X, Y], {"cost": "haversine"}),
         ("integral", [COST], {}),
         ("integral", [DEM], {"nodata": 50}),
         ("sor", [COST], {}),
@@ -113,6 +118,47 @@ def test_all_pairs(command: str, options: Options, tmp_path: Path) -> None:
         {name: getattr(found, name)[row] for name in line} for row, line in enumerate(expected)
     ] == expected
     assert len(expected) == 4
+
+
+@pytest.mark.parametrize(
+    ("command", "arrays", "options"),
+    [
+        (
+            "dtw",
+            [random(4, 30, 3), random(9, 25, 3)],
+            {"cost": "cosine", "steps": "symmetric2", "window": "20%"},
+        ),
+        ("dtw", [random(5, 3, 30)], {"time_axis": 1, "z_normalize": True}),
+        ("frechet", [random(5, 30, 2)], {"cost": "haversine"}),
+    ],
+)
+def test_ranked_neighbours(command: str, arrays: list[np.ndarray], options: Options, tmp_path: Path) -> None:
+    found = getattr(wavetile, command)(*arrays, all_pairs=True, top=3, **options)
+    files = [saved(tmp_path, array) for array in arrays]
+    assert command_line(command, *files, all_pairs=True, top=3, **options) == [
+        {"row": row, "rank": rank + 1, "nearest": nearest, "value": found.value[row, rank]}
+        for (row, rank), nearest in np.ndenumerate(found.nearest)
+    ]
+
+
+def test_matches(tmp_path: Path) -> None:
+    options: Options = {"steps": "symmetric2", "subsequence": True, "top": 3}
+    found = wavetile.dtw(X[:8], Y, **options).matches or []
+    expected = command_line("dtw", saved(tmp_path, X[:8]), saved(tmp_path, Y), **options)
+    assert [{**fields(match), "rank": rank} for rank, match in enumerate(found, 1)] == [
+        {**line, "path": None} for line in expected
+    ]
+    assert len(expected) == 3
+
+
+def test_typed_rule_with_states(tmp_path: Path) -> None:
+    rule = "E = max(E.w, w) - 0.1; max(0, E, n - 0.3, nw + 0.6 - sum(abs(x - y)))"
+    options: Options = {"window": "10%", "outside": -1, "best": "max"}
+    found = fields(wavetile.solve(rule, rows={"x": X}, columns={"y": Y}, path=True, **options))
+    files = {"rows": f"x={saved(tmp_path, X)}", "columns": f"y={saved(tmp_path, Y)}"}
+    [expected] = command_line("solve", rule, **files, path=tmp_path / "path.npy", **options)
+    np.testing.assert_array_equal(found.pop("path"), np.load(tmp_path / "path.npy"), strict=True)
+    assert found == {**expected, "table": None}
 
 
 def test_typed_rule(tmp_path: Path) -> None:

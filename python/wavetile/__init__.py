@@ -18,7 +18,19 @@ of all of them.
 """
 
 from ._native import VERSION as __version__
-from ._results import ConvergenceWarning, Filled, Hit, Neighbours, Relaxed, Route, Settled, Stats, Sums
+from ._results import (
+    ConvergenceWarning,
+    Filled,
+    Hit,
+    Match,
+    Neighbours,
+    NoPathWarning,
+    Relaxed,
+    Route,
+    Settled,
+    Stats,
+    Sums,
+)
 from ._solver import DEFAULT as _DEFAULT
 from ._solver import Solver
 
@@ -39,7 +51,9 @@ __all__ = [
     "ConvergenceWarning",
     "Filled",
     "Hit",
+    "Match",
     "Neighbours",
+    "NoPathWarning",
     "Relaxed",
     "Route",
     "Settled",

@@ -63,6 +63,8 @@ class GridCall(Call):
     def _adapt(self, value: object) -> object:
         if isinstance(value, list):
             return [self._adapt(item) for item in value]
+        if isinstance(value, dict):
+            return {name: self._adapt(item) for name, item in value.items()}
         return self.library.from_numpy(value) if type(value) is np.ndarray else value
 
 

@@ -35,6 +35,17 @@ class Hit(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
+class Match:
+    """One stretch of `y` that matches all of `x`, with the fields of a `Route`. `pandas.DataFrame` takes a list."""
+
+    value: float
+    normalized: float | None
+    start: int
+    end: int
+    path: Array
+
+
+@dataclass(slots=True, eq=False)
 class Route:
     """The cheapest path through a grid. For a batch, all but `rows` and `columns` have an entry for each matrix."""
 
@@ -42,6 +53,8 @@ class Route:
     columns: int
     value: float | Array
     """The path's cost, or infinity if there is none."""
+    normalized: float | Array | None
+    """The value for each row, or under symmetric2 and symmetricP1 each row and column. None under symmetric1."""
     start: int | Array | None
     """Under `subsequence`, the column of the path's first cell. Without a path it is None, or in a batch -1."""
     end: int | Array | None
@@ -52,20 +65,22 @@ class Route:
     """The cheapest cost of reaching each cell. None unless it was asked for."""
     channels: int | None = None
     """Of two series."""
+    matches: list[Match] | None = None
+    """Under `top`, the best stretches that do not overlap, best first."""
 
 
 @dataclass(slots=True, eq=False)
 class Neighbours:
-    """For each series of `x`, the closest of `y`."""
+    """For each series of `x`, the closest of `y`, or without `y` the closest other one of `x`."""
 
     rows: int
     columns: int
     row: Array
     """The indices of `x`'s series, in order."""
     nearest: Array
-    """The index in `y` of each one's closest, the first on a tie."""
+    """The index in `y` of each one's closest, the first on a tie. Under `top`, a row of them, closest first."""
     value: Array
-    """The distance to that."""
+    """The distance to each of those."""
     table: Array
     """All distances. None unless it was asked for."""
 
@@ -116,7 +131,12 @@ class Filled:
     rows: int
     columns: int
     value: float
-    """The last cell."""
+    """The last cell, or under `best` the best one."""
+    row: int | None
+    """Of the best cell, the first on a tie."""
+    column: int | None
+    path: Array
+    """The cells that led to the value, as in a `Route`."""
     table: Array
     """None unless it was asked for."""
 
@@ -141,3 +161,7 @@ class Stats:
 
 class ConvergenceWarning(RuntimeWarning):
     """`sor` stopped short of its tolerance."""
+
+
+class NoPathWarning(RuntimeWarning):
+    """The `steps` cannot cross a grid of this shape, so its value is infinite."""

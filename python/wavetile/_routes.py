@@ -1,19 +1,15 @@
 """`path`, `dtw` and `frechet`."""
 
-from collections.abc import Sized
-from typing import Literal, TypeAlias, overload
-
-import numpy as np
+import warnings
+from typing import Literal, overload
 
 from . import _native
-from ._call import HasEngine
+from ._call import Fields, HasEngine
 from ._grid_call import GridCall, solve_raster
-from ._libraries import is_data_frame
-from ._operands import Operand, Raster, as_lists, real_type
-from ._results import Neighbours, Route
-from ._types import Array, Precision, Progress
-
-Cost: TypeAlias = Literal["squared", "euclidean"]
+from ._operands import Raster, as_lists, real_type
+from ._results import Match, Neighbours, NoPathWarning, Route
+from ._series import SeriesSet, listed, match_channels_for, series, solve_all_pairs
+from ._types import Array, Cost, Precision, Progress, Steps, TimeAxis, Window
 
 
 class RouteMethods(HasEngine):
@@ -21,7 +17,8 @@ class RouteMethods(HasEngine):
         self,
         cost: Array,
         *,
-        window: int | None = None,
+        steps: Steps = "symmetric1",
+        window: Window = None,
         subsequence: bool = False,
         path: bool = False,
         table: bool = False,
@@ -35,19 +32,29 @@ class RouteMethods(HasEngine):
         >>> route = wavetile.path([[1, 5, 9], [7, 2, 1]], path=True)
         >>> route.value, route.path.tolist()
         (4.0, [[0, 0], [1, 1], [1, 2]])
+        >>> wavetile.path([[1, 5], [7, 2], [0, 3]], steps="monotonic").normalized
+        2.0
 
         Args:
             cost: A matrix, or a batch of them with three axes. Costs may be negative, and infinity forbids a cell.
-            window: Keep within so many cells of the diagonal, widened as needed to reach the last cell.
+            steps: The moves, as dtw-python defines them. "symmetric1" counts each cell once, and "symmetric2" twice
+                after a diagonal move. "symmetricP1" also keeps the slope between 1/2 and 2. "asymmetric" goes down a
+                row and 0, 1 or 2 columns on, and "monotonic" 0 or 1.
+            window: Keep within so many cells of the diagonal, widened as needed to reach the last cell. A string
+                such as "10%" is a share of the longer side.
             subsequence: Let the path start and end in any column, and report those as `start` and `end`.
             path: Give the path too.
             table: Give the cheapest cost of reaching each cell too.
             nodata: The number that forbids a cell, or an array that is True there. A masked cell is forbidden too.
             lengths: For a batch, the rows and the columns that each matrix uses, from its first cell.
             precision: "f64" or "f32". By default float32 is computed as float32, and all else as float64.
+
+        Warns:
+            NoPathWarning: The steps cannot cross a matrix of this shape.
         """
         raster = Raster("cost", cost, nodata, 2, 3)
         keywords: dict[str, object] = {
+            "steps": steps,
             "window": window,
             "subsequence": subsequence,
             "path": path,
@@ -61,9 +68,8 @@ class RouteMethods(HasEngine):
                 )
             keywords["lengths"] = as_lists(lengths)
         function = _native.paths if is_batch else _native.path
-        return Route(
-            **solve_raster(self, progress, function, raster, real_type(precision, [raster]), keywords)
-        )
+        fields = solve_raster(self, progress, function, raster, real_type(precision, [raster]), keywords)
+        return Route(**_finished(fields))
 
     @overload
     def dtw(
@@ -72,11 +78,15 @@ class RouteMethods(HasEngine):
         y: Array,
         *,
         cost: Cost = ...,
-        window: int | None = ...,
+        steps: Steps = ...,
+        window: Window = ...,
         subsequence: bool = ...,
+        z_normalize: bool = ...,
         path: bool = ...,
         table: bool = ...,
         all_pairs: Literal[False] = ...,
+        top: int | None = ...,
+        time_axis: TimeAxis = ...,
         precision: Precision = ...,
         progress: Progress = ...,
     ) -> Route: ...
@@ -84,26 +94,34 @@ class RouteMethods(HasEngine):
     def dtw(
         self,
         x: Array,
-        y: Array,
+        y: Array = ...,
         *,
         cost: Cost = ...,
-        window: int | None = ...,
+        steps: Steps = ...,
+        window: Window = ...,
+        z_normalize: bool = ...,
         table: bool = ...,
         all_pairs: Literal[True],
+        top: int | None = ...,
+        time_axis: TimeAxis = ...,
         precision: Precision = ...,
         progress: Progress = ...,
     ) -> Neighbours: ...
     def dtw(
         self,
         x: Array,
-        y: Array,
+        y: Array = None,
         *,
-        cost: Cost = "squared",
-        window: int | None = None,
+        cost: Cost = None,
+        steps: Steps = "symmetric1",
+        window: Window = None,
         subsequence: bool = False,
+        z_normalize: bool = False,
         path: bool = False,
         table: bool = False,
         all_pairs: bool = False,
+        top: int | None = None,
+        time_axis: TimeAxis = None,
         precision: Precision = None,
         progress: Progress = False,
     ) -> Route | Neighbours:
@@ -112,27 +130,46 @@ class RouteMethods(HasEngine):
         >>> route = wavetile.dtw([1, 3, 4, 9], [1, 4, 8], path=True)
         >>> route.value, route.path.tolist()
         (2.0, [[0, 0], [1, 1], [2, 1], [3, 2]])
+        >>> beats = wavetile.dtw([0, 5, 0], [1, 0, 4, 0, 1, 0, 5, 5, 0], subsequence=True, top=2)
+        >>> [(match.start, match.end, match.value) for match in beats.matches]
+        [(5, 8, 0.0), (1, 3, 1.0)]
         >>> wavetile.dtw([[0, 1, 2], [5, 5]], [[5, 5, 6], [0, 2]], all_pairs=True).nearest.tolist()
         [1, 0]
+        >>> wavetile.dtw([[0, 1, 2], [5, 5], [0, 2]], all_pairs=True, top=2).nearest.tolist()
+        [[2, 1], [2, 0], [0, 1]]
 
         Args:
             x: A series with one axis, or with a row for each time step and a column for each channel.
-            y: The same. It runs along the columns of the grid.
-            cost: Of matching two samples: "squared" differences summed over the channels, or "euclidean", the root
-                of that.
-            window: As in `path`, like `path`, `table` and `precision`.
+            y: The same. It runs along the columns of the grid. Only `all_pairs` can do without it.
+            cost: Of matching two samples. By default "squared" differences are summed over the channels, and
+                "euclidean" is the root of that. "manhattan" sums absolute differences. "cosine" is 1 less the cosine
+                of their angle, and 1 for a zero vector. "haversine" is the metres between two points of latitude and
+                longitude in degrees. A data frame with such headings has no default.
+            steps: As in `path`, like `window`, `path`, `table` and `precision`.
             subsequence: Match all of `x` to the stretch of `y` from `start` to `end`.
-            all_pairs: Take each row of `x` and of `y` as a series, and find each one's nearest. Rows may be lists of
-                different lengths, or end in NaN. The table is then the matrix of distances.
+            z_normalize: First give each channel of each whole series a mean of 0 and a deviation of 1.
+            all_pairs: Take `x` and `y` as sets, and find each series' nearest in `y`, or without `y` among the others
+                of `x`. A set is a list of series of any lengths, or an array with a series at each index of its
+                first axis. NaN at the end of a series is padding. The table is then the matrix of distances.
+            top: Give so many `matches` under `subsequence`, or so many neighbours under `all_pairs`.
+            time_axis: 1 if a series has a row for each channel, as in aeon and librosa. Sets with more channels
+                than time steps must give it, as 0 or 1.
+
+        Warns:
+            NoPathWarning: The steps cannot join series of these lengths.
         """
         keywords: dict[str, object] = {
-            "cost": cost or "squared",
+            "steps": steps,
             "window": window,
             "subsequence": subsequence,
+            "z_normalize": z_normalize,
             "path": path,
             "table": table,
+            "top": top,
         }
-        return (self._all_pairs if all_pairs else self._one_pair)(x, y, precision, progress, keywords)
+        solve = self._all_pairs if all_pairs else self._one_pair
+        fields = _finished(solve(x, y, cost, time_axis, precision, progress, keywords))
+        return Neighbours(**fields) if all_pairs else Route(**fields)
 
     @overload
     def frechet(
@@ -140,9 +177,12 @@ class RouteMethods(HasEngine):
         x: Array,
         y: Array,
         *,
+        cost: Cost = ...,
+        z_normalize: bool = ...,
         path: bool = ...,
         table: bool = ...,
         all_pairs: Literal[False] = ...,
+        time_axis: TimeAxis = ...,
         precision: Precision = ...,
         progress: Progress = ...,
     ) -> Route: ...
@@ -150,64 +190,96 @@ class RouteMethods(HasEngine):
     def frechet(
         self,
         x: Array,
-        y: Array,
+        y: Array = ...,
         *,
+        cost: Cost = ...,
+        z_normalize: bool = ...,
         table: bool = ...,
         all_pairs: Literal[True],
+        top: int | None = ...,
+        time_axis: TimeAxis = ...,
         precision: Precision = ...,
         progress: Progress = ...,
     ) -> Neighbours: ...
     def frechet(
         self,
         x: Array,
-        y: Array,
+        y: Array = None,
         *,
+        cost: Cost = None,
+        z_normalize: bool = False,
         path: bool = False,
         table: bool = False,
         all_pairs: bool = False,
+        top: int | None = None,
+        time_axis: TimeAxis = None,
         precision: Precision = None,
         progress: Progress = False,
     ) -> Route | Neighbours:
-        """Finds the discrete Fréchet distance of two curves, which have a row for each point. See `dtw`.
+        """Finds the discrete Fréchet distance of two curves, which have a row for each point.
+
+        The keywords are those of `dtw`, but the default cost is "euclidean".
 
         >>> wavetile.frechet([[0, 0], [1, 0], [2, 0]], [[0, 1], [2, 1]]).value == 2**0.5
         True
+        >>> round(wavetile.frechet([[0, 10], [0, 11]], [[1, 10], [0, 11]], cost="haversine").value)
+        111195
         """
-        keywords: dict[str, object] = {"path": path, "table": table}
-        return (self._all_pairs if all_pairs else self._one_pair)(x, y, precision, progress, keywords)
+        keywords: dict[str, object] = {
+            "frechet": True,
+            "z_normalize": z_normalize,
+            "path": path,
+            "table": table,
+            "top": top,
+        }
+        solve = self._all_pairs if all_pairs else self._one_pair
+        fields = _finished(solve(x, y, cost, time_axis, precision, progress, keywords))
+        return Neighbours(**fields) if all_pairs else Route(**fields)
 
     def _one_pair(
-        self, x: Array, y: Array, precision: Precision, progress: Progress, keywords: dict[str, object]
-    ) -> Route:
-        if is_data_frame(x) and is_data_frame(y) and x.columns.is_unique and set(x.columns) == set(y.columns):
-            y = y[x.columns]
-        down, across = pair = Operand("x", x, 1, 2), Operand("y", y, 1, 2)
+        self,
+        x: Array,
+        y: Array,
+        cost: Cost,
+        time_axis: TimeAxis,
+        precision: Precision,
+        progress: Progress,
+        keywords: dict[str, object],
+    ) -> Fields:
+        if y is None:
+            raise TypeError("y is missing, and only `all_pairs` can do without it")
+        if keywords["top"] is not None and not keywords.get("subsequence"):
+            either = "`subsequence` or " if "subsequence" in keywords else ""
+            raise ValueError(f"`top` needs {either}`all_pairs`")
+        down, across = pair = series("x", x), series("y", y)
+        match_channels_for(cost, pair, time_axis)
         call, dtype = GridCall(self, progress, down, across), real_type(precision, pair)
-        fields = call.solve(_native.warp, call.lend(down, dtype), call.lend(across, dtype), keywords)
-        fields["channels"] = down.shape[1] if len(down.shape) == 2 else 1
-        return Route(**fields)
+        keywords.update(cost=cost, time_axis=time_axis)
+        return call.solve(_native.warp, call.lend(down, dtype), call.lend(across, dtype), keywords)
 
     def _all_pairs(
-        self, x: Array, y: Array, precision: Precision, progress: Progress, keywords: dict[str, object]
-    ) -> Neighbours:
+        self,
+        x: Array,
+        y: Array,
+        cost: Cost,
+        time_axis: TimeAxis,
+        precision: Precision,
+        progress: Progress,
+        keywords: dict[str, object],
+    ) -> Fields:
         for name in ("path", "subsequence"):
             if keywords.get(name):
                 raise ValueError(f"`all_pairs` cannot be used with `{name}`")
-        sets = Operand("x", _padded("x", x), 2), Operand("y", _padded("y", y), 2)
-        call, dtype = GridCall(self, progress, *sets), real_type(precision, sets)
-        return Neighbours(**call.solve(_native.all_pairs, *(call.lend(one, dtype) for one in sets), keywords))
+        sets = [SeriesSet("x", x, series), *([] if y is None else [SeriesSet("y", y, series)])]
+        match_channels_for(cost, listed(sets), time_axis)
+        keywords.update(cost=cost, time_axis=time_axis)
+        return solve_all_pairs(self, _native.warp_pairs, sets, precision, progress, keywords)
 
 
-def _padded(name: str, rows: Array) -> Array:
-    """A list of series as a matrix, with NaN after the shorter ones."""
-    if not (isinstance(rows, (list, tuple)) and rows and all(isinstance(row, Sized) for row in rows)):
-        return rows
-    series = [Operand(f"{name}[{index}]", row, 1) for index, row in enumerate(rows)]
-    matrix = np.full((len(series), max(one.shape[0] for one in series)), np.nan, real_type(None, series))
-    for row, one in zip(matrix, series, strict=True):
-        if one.library.device is not None:
-            raise TypeError(
-                f"{one.name} is on a GPU; give the series as the rows of one array, padded with NaN"
-            )
-        row[: one.shape[0]] = one.array
-    return matrix
+def _finished(fields: Fields) -> Fields:
+    """The fields as the result's class takes them. A warning points at the caller of the public method."""
+    if obstacle := fields.pop("obstacle"):
+        warnings.warn(obstacle, NoPathWarning, stacklevel=3)
+    if fields.get("matches"):
+        fields["matches"] = [Match(**match) for match in fields["matches"]]
+    return fields

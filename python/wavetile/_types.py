@@ -13,6 +13,11 @@ Dtype: TypeAlias = "np.dtype[Any]"
 # As the native module takes an array.
 Lent: TypeAlias = np.ndarray | GpuArray
 Precision: TypeAlias = Literal["f64", "f32"] | None
+Cost: TypeAlias = Literal["squared", "euclidean", "cosine", "manhattan", "haversine"] | None
+Steps: TypeAlias = Literal["symmetric1", "symmetric2", "asymmetric", "symmetricP1", "monotonic"]
+# A radius, or a percentage of the longer side such as "10%".
+Window: TypeAlias = int | str | None
+TimeAxis: TypeAlias = Literal[0, 1] | None
 Progress: TypeAlias = bool | Callable[[int, int], object]
 
 BOOL = np.dtype(np.bool_)

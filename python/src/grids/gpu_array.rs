@@ -65,13 +65,24 @@ impl GpuArray {
 }
 
 impl GpuArray {
-    pub fn view<T: Element, D: Dimension>(&self, py: Python<'_>) -> PyResult<GpuView<'_, T, D>> {
+    /// `swapped` are two axes that change places.
+    pub fn view<T: Element, D: Dimension>(
+        &self,
+        py: Python<'_>,
+        swapped: Option<[usize; 2]>,
+    ) -> PyResult<GpuView<'_, T, D>> {
         self.validate_element::<T>(py)?;
         let shape = D::from_dimension(&IxDyn(&self.shape));
-        let shape = shape.ok_or_else(|| PyValueError::new_err("the array has the wrong number of axes"))?;
+        let mut shape =
+            shape.ok_or_else(|| PyValueError::new_err("the array has the wrong number of axes"))?;
+        let mut strides = self.strides.clone();
+        if let Some([one, other]) = swapped {
+            shape.slice_mut().swap(one, other);
+            strides.swap(one, other);
+        }
         // SAFETY: the producer vouches for these elements while the tensor is held, and has made them ready on the
         // stream. As on the host, the caller must not write to them meanwhile.
-        Ok(unsafe { GpuView::from_raw_parts(self.address, shape, &self.strides, self.stream) })
+        Ok(unsafe { GpuView::from_raw_parts(self.address, shape, &strides, self.stream) })
     }
 
     /// The array as room for a table of this `shape`, with all axes but the last taken as its rows.

@@ -41,11 +41,25 @@ impl Operand<'_> {
     }
 
     pub fn input<T: Element, D: Dimension + 'static>(&self) -> PyResult<Input<'_, T, D>> {
+        self.input_swapping(None)
+    }
+
+    /// The same, with two axes in each other's places.
+    pub fn input_swapping<T: Element, D: Dimension + 'static>(
+        &self,
+        swapped: Option<[usize; 2]>,
+    ) -> PyResult<Input<'_, T, D>> {
         match self {
             Self::Host(array) if !array.is_aligned() => Err(PyTypeError::new_err("the array is not aligned")),
-            // SAFETY: `self` keeps the array alive. As in NumPy's own loops, the caller must not write to it meanwhile.
-            Self::Host(array) => Ok(unsafe { array.cast::<PyArray<T, D>>()?.as_array() }.into()),
-            Self::Gpu(array) => Ok(array.get().view(array.py())?.into()),
+            Self::Host(array) => {
+                // SAFETY: `self` keeps the array alive. As in NumPy's own loops, the caller must not write to it meanwhile.
+                let mut view = unsafe { array.cast::<PyArray<T, D>>()?.as_array() };
+                if let Some([one, other]) = swapped {
+                    view.swap_axes(one, other);
+                }
+                Ok(view.into())
+            }
+            Self::Gpu(array) => Ok(array.get().view(array.py(), swapped)?.into()),
         }
     }
 }

@@ -1,27 +1,34 @@
-//! `path`, `dtw` and `frechet`.
+//! `path`, and `dtw` and `frechet` of one pair.
 
 use numpy::Element;
 use pyo3::prelude::*;
-use wavetile::ndarray::{Array1, Array2, Ix1, Ix2};
-use wavetile::{AllPairs, CheapestPath, CheapestPaths, Cost, Dtw, Frechet, Real, Route, Routes, Series};
+use wavetile::ndarray::Array1;
+use wavetile::{CheapestPath, CheapestPaths, Cost, Dtw, Frechet, Match, Real, Route, Routes, Steps, Window};
 
 use super::operand::{Operand, with_real};
-use super::table::{Table, to_numpy};
+use super::series::Layout;
+use super::table::{Table, path_array, to_numpy};
 use crate::keywords::Keywords;
 use crate::solving::Call;
 
-const COSTS: &[(&str, Cost)] = &[("squared", Cost::Squared), ("euclidean", Cost::Euclidean)];
+const COSTS: &[Cost] = &[Cost::Squared, Cost::Euclidean, Cost::Cosine, Cost::Manhattan, Cost::Haversine];
+const STEPS: &[Steps] =
+    &[Steps::Symmetric1, Steps::Symmetric2, Steps::Asymmetric, Steps::SymmetricP1, Steps::Monotonic];
 
-/// The fields of a `wavetile.Route`.
+/// The fields of a `wavetile.Route`, and why its steps admit no path.
 #[derive(IntoPyObject)]
 pub struct RouteFields<'py> {
     rows: usize,
     columns: usize,
+    channels: Option<usize>,
     value: f64,
+    normalized: Option<f64>,
     start: Option<usize>,
     end: Option<usize>,
     path: Option<Bound<'py, PyAny>>,
     table: Option<Bound<'py, PyAny>>,
+    matches: Option<Vec<MatchFields<'py>>>,
+    obstacle: Option<String>,
 }
 
 /// The same for a batch.
@@ -30,27 +37,47 @@ pub struct BatchFields<'py> {
     rows: usize,
     columns: usize,
     value: Bound<'py, PyAny>,
+    normalized: Option<Bound<'py, PyAny>>,
     start: Option<Bound<'py, PyAny>>,
     end: Option<Bound<'py, PyAny>>,
     path: Option<Vec<Option<Bound<'py, PyAny>>>>,
     table: Option<Bound<'py, PyAny>>,
+    obstacle: Option<String>,
 }
 
-/// The fields of a `wavetile.Neighbours`.
+/// The fields of a `wavetile.Match`.
 #[derive(IntoPyObject)]
-pub struct NeighbourFields<'py> {
-    rows: usize,
-    columns: usize,
-    row: Bound<'py, PyAny>,
-    nearest: Bound<'py, PyAny>,
-    value: Bound<'py, PyAny>,
-    table: Option<Bound<'py, PyAny>>,
+struct MatchFields<'py> {
+    value: f64,
+    normalized: Option<f64>,
+    start: usize,
+    end: usize,
+    path: Option<Bound<'py, PyAny>>,
 }
 
-/// Which paths are allowed, and whether the best is wanted.
+/// How two series are compared.
+pub struct Distance {
+    /// Otherwise it is time warping.
+    pub is_frechet: bool,
+    pub cost: Cost,
+    pub z_normalize: bool,
+}
+
+impl Distance {
+    pub fn read(keywords: &Keywords<'_>) -> PyResult<Self> {
+        let is_frechet = keywords.flag("frechet")?;
+        let usual = if is_frechet { Cost::Euclidean } else { Cost::Squared };
+        let cost = keywords.variant("cost", COSTS)?.unwrap_or(usual);
+        Ok(Self { is_frechet, cost, z_normalize: keywords.flag("z_normalize")? })
+    }
+}
+
+/// Which paths are allowed, and what is wanted of the best.
 #[derive(Clone, Copy)]
-struct Limits {
-    window: Option<usize>,
+pub struct Limits {
+    pub steps: Steps,
+    pub window: Option<Window>,
+    pub top: Option<usize>,
     subsequence: bool,
     path: bool,
 }
@@ -58,16 +85,26 @@ struct Limits {
 /// Gives a problem its [`Limits`]. The problems have these methods in common, but no trait.
 macro_rules! within {
     ($limits:expr, $problem:expr) => {{
-        let problem = $limits.window.into_iter().fold($problem, |problem, radius| problem.window(radius));
+        let problem = $problem.steps($limits.steps);
+        let problem = $limits.window.into_iter().fold(problem, |problem, window| problem.window(window));
         let problem = if $limits.subsequence { problem.subsequence() } else { problem };
         if $limits.path { problem.with_path() } else { problem }
     }};
 }
 
 impl Limits {
-    fn read(keywords: &Keywords<'_>) -> PyResult<Self> {
-        let (subsequence, path) = (keywords.flag("subsequence")?, keywords.flag("path")?);
-        Ok(Self { window: keywords.count("window")?, subsequence, path })
+    pub fn read(keywords: &Keywords<'_>) -> PyResult<Self> {
+        Ok(Self {
+            steps: keywords.variant("steps", STEPS)?.unwrap_or_default(),
+            window: keywords.window()?,
+            top: keywords.positive_count("top")?,
+            subsequence: keywords.flag("subsequence")?,
+            path: keywords.flag("path")?,
+        })
+    }
+
+    fn obstacle(self, (rows, columns): (usize, usize)) -> Option<String> {
+        self.steps.obstacle(rows, columns, self.subsequence)
     }
 
     fn fields<'py, T: Real + Element>(
@@ -76,23 +113,27 @@ impl Limits {
         shape: &[usize],
         route: Route<T>,
     ) -> RouteFields<'py> {
+        let match_fields = |found: Match<T>| MatchFields {
+            value: found.value.into(),
+            normalized: found.normalized.map(Into::into),
+            start: found.start,
+            end: found.end,
+            path: found.path.map(|cells| path_array(call, &cells)),
+        };
         RouteFields {
             rows: shape[0],
             columns: shape[1],
+            channels: None,
             value: route.value.into(),
+            normalized: route.normalized.map(Into::into),
             start: route.start.filter(|_| self.subsequence),
             end: route.end.filter(|_| self.subsequence),
             path: route.path.map(|cells| path_array(call, &cells)),
             table: route.table.map(|table| to_numpy(call, table)),
+            matches: self.top.map(|_| route.matches.into_iter().map(match_fields).collect()),
+            obstacle: self.obstacle((shape[0], shape[1])),
         }
     }
-}
-
-fn path_array<'py>(call: &Call<'py>, cells: &[(usize, usize)]) -> Bound<'py, PyAny> {
-    to_numpy(
-        call,
-        Array2::from(Vec::from_iter(cells.iter().map(|&(row, column)| [row as i64, column as i64]))),
-    )
 }
 
 #[pyfunction]
@@ -133,19 +174,27 @@ pub fn paths<'py>(
             limits.subsequence.then(|| to_numpy(&call, Array1::from_iter(columns)))
         };
         let path_of = |route: &Route<T>| route.path.as_ref().map(|cells| path_array(&call, cells));
+        let normalized: Option<Array1<T>> = routes.iter().map(|route| route.normalized).collect();
+        let whole @ (rows, columns) = (costs.shape()[1], costs.shape()[2]);
+        let obstacle_in = |index: usize| {
+            let why = limits.obstacle(lengths.as_ref().map_or(whole, |lengths| lengths[index]))?;
+            Some(format!("matrix {index}: {why}"))
+        };
         Ok(BatchFields {
-            rows: costs.shape()[1],
-            columns: costs.shape()[2],
+            rows,
+            columns,
             value: to_numpy(&call, Array1::from_iter(routes.iter().map(|route| route.value))),
+            normalized: normalized.map(|values| to_numpy(&call, values)),
             start: columns_at(|route| route.start),
             end: columns_at(|route| route.end),
             path: limits.path.then(|| routes.iter().map(path_of).collect()),
             table: table.map(|table| to_numpy(&call, table)),
+            obstacle: (0..routes.len()).find_map(obstacle_in),
         })
     })
 }
 
-/// Time warping under a `cost`, and without one the Fréchet distance.
+/// Time warping, or the Fréchet distance.
 #[pyfunction]
 pub fn warp<'py>(
     call: Call<'py>,
@@ -153,53 +202,24 @@ pub fn warp<'py>(
     y: Operand<'py>,
     keywords: Keywords<'py>,
 ) -> PyResult<RouteFields<'py>> {
-    let (limits, cost) = (Limits::read(&keywords)?, keywords.choice("cost", COSTS)?);
+    let (limits, distance, layout) =
+        (Limits::read(&keywords)?, Distance::read(&keywords)?, Layout::read(&keywords)?);
+    let ([rows, channels], [columns, _]) =
+        (layout.steps_and_channels(x.shape()), layout.steps_and_channels(y.shape()));
+    let (shape, weight) = ([rows, columns], channels as f64 * limits.top.unwrap_or(1) as f64);
     with_real!(x.dtype(), T => {
-        let (down, across) = (series::<T>(&x)?, series::<T>(&y)?);
-        let (shape, channels) = ([x.shape()[0], y.shape()[0]], x.shape().get(1).map_or(1.0, |&count| count as f64));
-        let route = if let Some(cost) = cost {
-            let problem = within!(limits, Dtw::new(down, across).cost(cost));
-            Table::new(Dtw::with_table, &shape).weighted(channels).solve(&call, problem, &keywords)
-        } else {
-            let problem = Frechet::new(down, across);
+        let (down, across) = (layout.series::<T>(&x)?, layout.series::<T>(&y)?);
+        let route = if distance.is_frechet {
+            let problem = Frechet::new(down, across).cost(distance.cost);
+            let problem = if distance.z_normalize { problem.z_normalize() } else { problem };
             let problem = if limits.path { problem.with_path() } else { problem };
-            Table::new(Frechet::with_table, &shape).weighted(channels).solve(&call, problem, &keywords)
+            Table::new(Frechet::with_table, &shape).weighted(weight).solve(&call, problem, &keywords)
+        } else {
+            let problem = within!(limits, Dtw::new(down, across).cost(distance.cost));
+            let problem = if distance.z_normalize { problem.z_normalize() } else { problem };
+            let problem = limits.top.into_iter().fold(problem, Dtw::top);
+            Table::new(Dtw::with_table, &shape).weighted(weight).solve(&call, problem, &keywords)
         };
-        Ok(limits.fields(&call, &shape, route?))
-    })
-}
-
-fn series<'a, T: Element>(samples: &'a Operand<'_>) -> PyResult<Series<'a, T>> {
-    Ok(match samples.shape() {
-        [_] => samples.input::<T, Ix1>()?.into(),
-        _ => samples.input::<T, Ix2>()?.into(),
-    })
-}
-
-/// The same for each row of `x` against each row of `y`.
-#[pyfunction]
-pub fn all_pairs<'py>(
-    call: Call<'py>,
-    x: Operand<'py>,
-    y: Operand<'py>,
-    keywords: Keywords<'py>,
-) -> PyResult<NeighbourFields<'py>> {
-    let (window, cost) = (keywords.count("window")?, keywords.choice("cost", COSTS)?);
-    with_real!(x.dtype(), T => {
-        let problem = match cost {
-            Some(cost) => AllPairs::<T>::dtw(x.input()?, y.input()?, cost),
-            None => AllPairs::frechet(x.input()?, y.input()?),
-        };
-        let problem = window.into_iter().fold(problem.padded(), AllPairs::window);
-        let (rows, columns, samples) = (x.shape()[0], y.shape()[0], x.shape()[1] as f64 * y.shape()[1] as f64);
-        let found = Table::new(AllPairs::with_table, &[rows, columns]).weighted(samples).solve(&call, problem, &keywords)?;
-        Ok(NeighbourFields {
-            rows,
-            columns,
-            row: to_numpy(&call, Array1::from_iter(0..rows as i64)),
-            nearest: to_numpy(&call, Array1::from_iter(found.nearest.iter().map(|nearest| nearest.row as i64))),
-            value: to_numpy(&call, Array1::from_iter(found.nearest.iter().map(|nearest| nearest.value))),
-            table: found.table.map(|table| to_numpy(&call, table)),
-        })
+        Ok(RouteFields { channels: Some(channels), ..limits.fields(&call, &shape, route?) })
     })
 }

@@ -4,7 +4,7 @@ use numpy::{Element, IntoPyArray};
 use pyo3::intern;
 use pyo3::prelude::*;
 use wavetile::Problem;
-use wavetile::ndarray::{Array, Dimension};
+use wavetile::ndarray::{Array, Array2, Dimension};
 
 use super::gpu_array::GpuArray;
 use crate::keywords::Keywords;
@@ -47,4 +47,11 @@ impl<'a, P: Problem<Cell: Element, Solution: Send> + Sync> Table<'a, P> {
 /// Hands the memory over, without a copy.
 pub fn to_numpy<'py, T: Element, D: Dimension>(call: &Call<'py>, array: Array<T, D>) -> Bound<'py, PyAny> {
     array.into_pyarray(call.py()).into_any()
+}
+
+pub fn path_array<'py>(call: &Call<'py>, cells: &[(usize, usize)]) -> Bound<'py, PyAny> {
+    to_numpy(
+        call,
+        Array2::from(Vec::from_iter(cells.iter().map(|&(row, column)| [row as i64, column as i64]))),
+    )
 }

@@ -12,20 +12,10 @@ use crate::keywords::Keywords;
 /// Measuring the free memory takes a lock, which another thread of the parent may have held at the fork.
 const BUDGET_AFTER_FORK: usize = 1 << 30;
 
-const BACKENDS: &[(&str, Backend)] = &[
-    ("auto", Backend::Auto),
-    ("gpu", Backend::Gpu),
-    ("cpu", Backend::Cpu),
-    ("reference", Backend::Reference),
-];
-const SCHEDULES: &[(&str, Schedule)] =
-    &[("chain", Schedule::Chain), ("grid-sync", Schedule::GridSync), ("launches", Schedule::Launches)];
-const VECTOR_LEVELS: &[(&str, VectorLevel)] = &[
-    ("avx512", VectorLevel::Avx512),
-    ("avx2", VectorLevel::Avx2),
-    ("neon", VectorLevel::Neon),
-    ("portable", VectorLevel::Portable),
-];
+const BACKENDS: &[Backend] = &[Backend::Auto, Backend::Gpu, Backend::Cpu, Backend::Reference];
+const SCHEDULES: &[Schedule] = &[Schedule::Chain, Schedule::GridSync, Schedule::Launches];
+const VECTOR_LEVELS: &[VectorLevel] =
+    &[VectorLevel::Avx512, VectorLevel::Avx2, VectorLevel::Neon, VectorLevel::Portable];
 
 pub struct Settings {
     /// The GPU for arrays on the host.
@@ -40,12 +30,12 @@ pub struct Settings {
 impl Settings {
     pub fn read(keywords: &Keywords<'_>) -> PyResult<Self> {
         let others = Options::default();
-        let others = keywords.choice("schedule", SCHEDULES)?.into_iter().fold(others, Options::schedule);
+        let others = keywords.variant("schedule", SCHEDULES)?.into_iter().fold(others, Options::schedule);
         let others = keywords.positive_count("blocks")?.into_iter().fold(others, Options::blocks);
-        let level = keywords.choice("vector_level", VECTOR_LEVELS)?;
+        let level = keywords.variant("vector_level", VECTOR_LEVELS)?;
         Ok(Self {
             device: keywords.count("device")?.unwrap_or(0),
-            backend: keywords.choice("backend", BACKENDS)?.unwrap_or_default(),
+            backend: keywords.variant("backend", BACKENDS)?.unwrap_or_default(),
             threads: keywords.positive_count("threads")?,
             memory: keywords.parsed("memory", parse_bytes)?,
             others: level.into_iter().fold(others, Options::vector_level),
