@@ -100,8 +100,11 @@ JOBS: dict[str, tuple[str, str, int, Content | None]] = {
     "search-top": ("search protein x --top 1000000 --format paf", "hits", 10**3, proteins),
     "dtw": ("dtw x x --path out.npy", "samples each", 10**4, series),
     "dtw-window": ("dtw x x --window 100 --path out.npy", "samples each", 10**5, series),
+    "dtw-channels": ("dtw x x --time-axis 0", "channels of 10 steps", 10**4, lambda n: text(10, n)),
+    "dtw-matches": ("dtw query x --subsequence --top 10", "samples", 10**5, series),
     "frechet": ("frechet x x", "points each", 10**4, series),
     "all-pairs": ("dtw x x --all-pairs --label-column 0", "series each", 10**2, lambda n: text(n, 50, b"a,")),
+    "nearest": ("dtw x --all-pairs --top 3 --label-column 0", "series", 10**3, lambda n: text(n, 10, b"a,")),
     "path": ("path x.npy -o out.npy --path path.npy --plot out.png", "cells", 2 * 10**6, None),
     "integral": ("integral x.npy -o out.npy", "cells", 2 * 10**6, None),
     "sor": ("sor x.npy --sweeps 20 -o out.npy", "cells", 2 * 10**6, None),
@@ -148,6 +151,7 @@ def main() -> None:
         os.chdir(folder)
         write("read", fasta(1, 150))
         write("protein", proteins(1))
+        write("query", series(100))
         for job in jobs:
             _, unit, size, _ = JOBS[job]
             usual, large = (measure(binary, job, n, options.rounds) for n in (size, 10 * size))

@@ -88,3 +88,13 @@ def random_proteins(count: int) -> list[str]:
     ends = np.ceil(lengths).astype(int).cumsum().tolist()
     letters = random_letters(AMINO_ACIDS, ends[-1])
     return [letters[start:end] for start, end in pairwise([0, *ends])]
+
+
+def gestures(seed: int, count: int) -> Table:
+    """Series of 150 steps and 6 channels in 8 classes. Each is its class's waves at an uneven pace, with noise."""
+    classes, random = np.random.default_rng(0), np.random.default_rng(seed)
+    turns, phases = classes.uniform(1, 4, (8, 1, 6)), classes.random((8, 1, 6))
+    labels, even = random.integers(8, size=count), np.arange(150)[:, None] / 150
+    times = even + random.uniform(-0.15, 0.15, (count, 1, 1)) * np.sin(np.pi * even)
+    waves: Table = np.sin(2 * np.pi * (turns[labels] * times + phases[labels]))
+    return waves + random.uniform(-0.5, 0.5, waves.shape)

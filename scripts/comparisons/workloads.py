@@ -13,6 +13,7 @@ from .inputs import (
     Fasta,
     Word,
     apart,
+    gestures,
     random_letters,
     random_proteins,
     reads_of,
@@ -79,8 +80,21 @@ def two_arrays(command: str, precision: str, *shape: int) -> list[Word]:
     return [command, x, y, "--precision", precision]
 
 
-def all_pairs(precision: str, count: int) -> list[Word]:
-    return [*two_arrays("dtw", precision, count, 512), "--all-pairs"]
+def channels(count: int, length: int) -> list[Word]:
+    return [*two_arrays("dtw", "f32", length, count), "--time-axis", "0"]
+
+
+def matches(top: int, length: int) -> list[Word]:
+    return ["dtw", noise(1, 256), noise(2, length), "--subsequence", "--top", str(top), "--precision", "f32"]
+
+
+def all_pairs(precision: str, options: list[str], count: int) -> list[Word]:
+    return [*two_arrays("dtw", precision, count, 512), "--all-pairs", *options]
+
+
+def nearest(count: int) -> list[Word]:
+    x, y = (gestures(seed, count).astype(np.float32) for seed in (1, 2))
+    return ["dtw", x, y, "--all-pairs", "--precision", "f32"]
 
 
 def warping_rule(length: int) -> list[Word]:
@@ -122,6 +136,8 @@ MATRICES = [2**12, 2**13, 2**14]
 STENCILS = [2**8, 2**10, 2**12]
 PAIRS = [1000, 10_000, 1_000_000]
 SERIES = [2**4, 2**7, 2**10]
+MANY_SERIES = [*SERIES, 2**12]
+RECORDINGS = [2**13, 2**20, 2**24]
 SCORES = ["--score-only"]
 TWO_PIECES = ["--gap-open", "4,24", "--gap-extend", "2,1"]
 
@@ -147,8 +163,16 @@ WORKLOADS = {
     "dtw-window": Workload(
         lambda n: [*two_arrays("dtw", "f32", n), "--window", str(n // 100)], [2**14, 2**17, 2**20], 2**20
     ),
-    "dtw-pairs-f32": Workload(partial(all_pairs, "f32"), SERIES, 550),
-    "dtw-pairs-f64": Workload(partial(all_pairs, "f64"), SERIES, 400),
+    "dtw-3": Workload(partial(channels, 3), [2**11, 2**14, 2**16], 2**17),
+    "dtw-64": Workload(partial(channels, 64), [2**10, 2**13, 2**16], 2**15),
+    "dtw-query": Workload(partial(matches, 1), RECORDINGS, 2**24),
+    "dtw-matches": Workload(partial(matches, 10), RECORDINGS, 2**24),
+    "dtw-pairs-f32": Workload(partial(all_pairs, "f32", []), MANY_SERIES, 550, with_table=True),
+    "dtw-pairs-f64": Workload(partial(all_pairs, "f64", []), SERIES, 400, with_table=True),
+    "dtw-pairs-window": Workload(
+        partial(all_pairs, "f32", ["--window", "25"]), MANY_SERIES, 1600, with_table=True
+    ),
+    "dtw-nearest": Workload(nearest, MANY_SERIES, 2**11),
     "dtw-rule": Workload(warping_rule, [2**11, 2**14, 2**17], 2**17),
     "frechet": Workload(lambda n: two_arrays("frechet", "f32", n, 2), [2**11, 2**14, 2**17], 180_000),
     "path": Workload(path, MATRICES, 2**13, with_table=True),

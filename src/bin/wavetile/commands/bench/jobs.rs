@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
+use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Zip, s};
 use rayon::prelude::*;
 use wavetile::{
     Aligner, AllPairs, CheapestPath, Cost, Dtw, Eikonal, Formula, Frechet, Gap, Integral, Matrix, Mode, Real,
@@ -199,11 +199,53 @@ pub fn dtw<T: Real>(length: usize, radius: Option<usize>) -> Job {
     })
 }
 
-pub fn all_pairs<T: Real>(count: usize) -> Job {
+pub fn dtw_channels(channels: usize, length: usize) -> Job {
+    let [x, y] = [1, 2].map(|seed| noise::<f32>(seed, (length, channels)));
+    Box::new(move |solver, _| Ok(vec![bits(solver.solve(&Dtw::new(x.view(), y.view()))?.value)]))
+}
+
+/// The `top` best stretches for a query of 256 samples.
+pub fn matches(top: usize, length: usize) -> Job {
+    let ([query, _], [_, recording]) = (two_series::<f32>(256), two_series::<f32>(length));
+    Box::new(move |solver, _| {
+        let route = solver.solve(&Dtw::new(query.view(), recording.view()).subsequence().top(top))?;
+        Ok(route.matches.iter().map(|found| digest((found.start, found.end, bits(found.value)))).collect())
+    })
+}
+
+/// It asks for the whole matrix, so that no pair is abandoned.
+pub fn all_pairs<T: Real>(count: usize, radius: Option<usize>) -> Job {
     let [x, y] = [1, 2].map(|seed| noise::<T>(seed, (count, 512)));
     Box::new(move |solver, items| {
+        let pairs = AllPairs::dtw(x.slice(s![..items.min(count), ..]), y.view(), Cost::Squared);
+        let pairs = radius.into_iter().fold(pairs, AllPairs::window).with_table();
+        let table = solver.solve(&pairs)?.table.expect("it was asked for");
+        Ok(table.outer_iter().map(|row| digest(row.mapv(bits))).collect())
+    })
+}
+
+/// Series of 150 steps and 6 channels in 8 classes. Each is its class's waves at an uneven pace, with noise.
+fn gestures(seed: usize, count: usize) -> Array3<f32> {
+    use std::f64::consts::{PI, TAU};
+    let (mut set, mut random) = (Array3::zeros((count, 150, 6)), generator(seed));
+    for mut series in set.outer_iter_mut() {
+        let (mut class, lag) = (Random::new(random.below(8) as u64), 0.3 * (random.unit() - 0.5));
+        for mut channel in series.columns_mut() {
+            let (turns, phase, steps) = (1.0 + 3.0 * class.unit(), class.unit(), channel.len() as f64);
+            for (step, sample) in channel.iter_mut().enumerate() {
+                let time = step as f64 / steps + lag * (PI * step as f64 / steps).sin();
+                *sample = ((TAU * (turns * time + phase)).sin() + random.unit() - 0.5) as f32;
+            }
+        }
+    }
+    set
+}
+
+pub fn nearest(count: usize) -> Job {
+    let [x, y] = [1, 2].map(|seed| gestures(seed, count));
+    Box::new(move |solver, items| {
         let found =
-            solver.solve(&AllPairs::dtw(x.slice(s![..items.min(count), ..]), y.view(), Cost::Squared))?;
+            solver.solve(&AllPairs::dtw(x.slice(s![..items.min(count), .., ..]), y.view(), Cost::Squared))?;
         Ok(found.nearest.iter().map(|nearest| digest((nearest.row, bits(nearest.value)))).collect())
     })
 }

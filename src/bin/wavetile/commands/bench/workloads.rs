@@ -53,6 +53,11 @@ const DTW_F64: Bound = Bound::F64(5.0);
 /// Two differences, their squares, a sum, a three-way minimum and a maximum.
 const FRECHET: Bound = Bound::Issue(7.0);
 
+/// For each channel a difference, its square and a sum, and a three-way minimum.
+const fn dtw_of(channels: usize) -> Bound {
+    Bound::Issue(3.0 * channels as f64 + 1.0)
+}
+
 const LONG: &[usize] = &[1 << 12, 1 << 16, 1 << 20];
 const LONG_IN_DETAIL: &[usize] = &[1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20];
 /// A search for the best tiles takes a dozen runs or more, which at 2^20 last half a second each.
@@ -61,6 +66,8 @@ const MATRICES: &[usize] = &[1 << 12, 1 << 13, 1 << 14];
 const STENCILS: &[usize] = &[1 << 8, 1 << 10, 1 << 12];
 const PAIRS: &[usize] = &[1000, 10_000, 1_000_000];
 const SERIES: &[usize] = &[1 << 4, 1 << 7, 1 << 10];
+const MANY_SERIES: &[usize] = &[1 << 4, 1 << 7, 1 << 10, 1 << 12];
+const RECORDINGS: &[usize] = &[1 << 13, 1 << 20, 1 << 24];
 
 #[rustfmt::skip]
 pub const WORKLOADS: &[Workload] = &[
@@ -102,10 +109,22 @@ pub const WORKLOADS: &[Workload] = &[
         .at(LONG, 1 << 16).bound(DTW_F64).with_schedules(),
     job("dtw-window", "the same in f32, within n / 100 of the diagonal", |n| jobs::dtw::<f32>(n, Some(n / 100)))
         .at(&[1 << 14, 1 << 17, 1 << 20], 1 << 17).bound(DTW_F32),
-    job("dtw-pairs-f32", "n series of 512 samples against n others", jobs::all_pairs::<f32>)
-        .at(SERIES, 1 << 7).bound(DTW_F32),
-    job("dtw-pairs-f64", "the same in f64", jobs::all_pairs::<f64>)
+    job("dtw-3", "time warping of 3 channels in f32, n x n", |n| jobs::dtw_channels(3, n))
+        .at(&[1 << 11, 1 << 14, 1 << 16], 1 << 14).bound(dtw_of(3)),
+    job("dtw-64", "the same with 64 channels", |n| jobs::dtw_channels(64, n))
+        .at(&[1 << 10, 1 << 13, 1 << 16], 1 << 13).bound(dtw_of(64)),
+    job("dtw-query", "the best match of 256 samples in n, in f32", |n| jobs::matches(1, n))
+        .at(RECORDINGS, 1 << 20).bound(DTW_F32),
+    job("dtw-matches", "the same for the 10 best that do not overlap", |n| jobs::matches(10, n))
+        .at(RECORDINGS, 1 << 20).bound(DTW_F32),
+    job("dtw-pairs-f32", "the distances of n series of 512 samples to n others", |n| jobs::all_pairs::<f32>(n, None))
+        .at(MANY_SERIES, 1 << 7).bound(DTW_F32),
+    job("dtw-pairs-f64", "the same in f64", |n| jobs::all_pairs::<f64>(n, None))
         .at(SERIES, 1 << 7).bound(DTW_F64),
+    job("dtw-pairs-window", "the same in f32, within 25 of the diagonal", |n| jobs::all_pairs::<f32>(n, Some(25)))
+        .at(MANY_SERIES, 1 << 7).bound(DTW_F32),
+    job("dtw-nearest", "the nearest of n series of 150 steps and 6 channels to each of n others, in f32", jobs::nearest)
+        .at(MANY_SERIES, 1 << 7),
     job("dtw-rule", "time warping in f32 as a typed rule, n x n", jobs::dtw_rule)
         .at(&[1 << 11, 1 << 14, 1 << 17], 1 << 14).bound(DTW_F32),
     job("frechet", "Frechet distance of plane curves in f32, n x n", jobs::frechet)
