@@ -24,7 +24,8 @@ from pathlib import Path
 import numpy as np
 
 from comparisons.inputs import Table, command_line
-from comparisons.peers import JOBS, Answer, Calls, Job, Request
+from comparisons.job import Answer, Calls, Job, Request
+from comparisons.peers import JOBS
 from comparisons.process import add_shared_options, chosen_jobs, run
 
 
@@ -50,9 +51,9 @@ class Ours:
         return job.as_peer(sum(json.loads(line)[job.field] for line in done.lines.read_text().splitlines()))
 
 
-def agrees(theirs: Answer, ours: Answer) -> bool:
+def agrees(job: Job, theirs: Answer, ours: Answer) -> bool:
     """A peer's table may differ by rounding."""
-    return bool(np.allclose(theirs, ours, rtol=1e-9 if np.ndim(ours) else 0, atol=0))
+    return bool(np.allclose(theirs, ours, rtol=1e-9 if np.ndim(ours) else job.rounding, atol=0))
 
 
 def brief(answer: Answer) -> str:
@@ -75,7 +76,7 @@ def race(job: Job, settings: list[Ours], calls: Calls, rounds: int, folder: Path
                 sys.exit(f"{ours.device} gives {brief(answer)}, not {brief(expected)} as at first")
         for name in best:
             answer, seconds = timed(calls[name])
-            if agrees(answer, expected):
+            if agrees(job, answer, expected):
                 best[name] = min(best[name], seconds)
             else:
                 print(f"left out: {name} gives {brief(answer)}, not {brief(expected)}", file=sys.stderr)
@@ -116,8 +117,8 @@ def report(settings: list[Ours], peers: dict[str, float]) -> None:
 
 
 def compare(name: str, options: argparse.Namespace, scratch: Path) -> None:
-    with_peers = options.against == "peers"
-    job = JOBS[name](Request(options.size, options.files))
+    with_peers, output = options.against == "peers", scratch / "output"
+    job = JOBS[name](Request(options.size, options.files, options.binary, output))
     command = [options.binary, *command_line(job.words, scratch), "--backend", "cpu"]
     settings = [
         Ours([*command, "--threads", str(threads), *(["--vector-level", level] if level else [])])
@@ -126,7 +127,7 @@ def compare(name: str, options: argparse.Namespace, scratch: Path) -> None:
     ]
     print(f"## {name}\n", flush=True)
     calls = job.peer_calls() if with_peers else {}
-    report(settings, race(job, settings, calls, options.rounds, scratch / "output"))
+    report(settings, race(job, settings, calls, options.rounds, output))
     print(flush=True)
 
 

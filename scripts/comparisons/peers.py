@@ -3,17 +3,15 @@
 import importlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from . import series_peers
 from .inputs import (
     BASES,
     Fasta,
     Table,
-    Word,
     apart,
     random_letters,
     random_proteins,
@@ -21,27 +19,7 @@ from .inputs import (
     reads_of,
     related_pair,
 )
-
-Answer = float | Table
-Calls = dict[str, Callable[[], Answer]]
-
-
-@dataclass
-class Job:
-    words: list[Word]
-    """wavetile's command line."""
-    field: str | None
-    """The JSON field that holds the answer, summed over the lines. Without one, the answer is the table."""
-    peer_calls: Callable[[], Calls]
-    """Imports the peer, and returns each of its functions that could do the job."""
-    as_peer: Callable[[float], float] = float
-    """Turns our answer into the one that the peer gives."""
-
-
-@dataclass
-class Request:
-    size: int | None
-    files: list[Path]
+from .job import Calls, Job, Request
 
 
 def alignment(mode: str, prefix: str, request: Request) -> Job:
@@ -144,32 +122,6 @@ def primers(request: Request) -> Job:
     return Job(["search", Fasta(sought), Fasta([genome]), "--max-edits", "3"], "distance", peer_calls)
 
 
-def path_table(request: Request) -> Job:
-    side = request.size or 4096
-    cost = np.load(request.files[0]) if request.files else np.random.default_rng(1).random((side, side))
-
-    def peer_calls() -> Calls:
-        dtw = importlib.import_module("librosa.sequence").dtw
-        dtw(C=cost[:8, :8].copy(), backtrack=False)  # The first call compiles it.
-        return {"librosa sequence.dtw": partial(dtw, C=cost, backtrack=False)}
-
-    return Job(["path", cost], None, peer_calls)
-
-
-def warping(request: Request) -> Job:
-    """The first two stretches of one recording, or of a random walk."""
-    length = request.size or 30_000
-    walk = np.random.default_rng(1).standard_normal(2 * length).cumsum()
-    recording = np.load(request.files[0]).astype(np.float64) if request.files else walk
-    x, y = recording[:length], recording[length : 2 * length]
-
-    def peer_calls() -> Calls:
-        distance = importlib.import_module("dtaidistance.dtw").distance_fast
-        return {"dtaidistance distance_fast": partial(distance, x, y, use_pruning=False)}
-
-    return Job(["dtw", x, y], "value", peer_calls, math.sqrt)
-
-
 def smooth_grid(request: Request) -> Table:
     """The file's matrix, or seeded hills, stretched linearly to a square."""
     side = request.size or 2048
@@ -236,8 +188,7 @@ JOBS: dict[str, Callable[[Request], Job]] = {
     "edit": edit_distance,
     "search": search,
     "primers": primers,
-    "path": path_table,
-    "dtw": warping,
+    **series_peers.JOBS,
     "sor": gauss_seidel,
     "eikonal": travel_times,
     "reconstruct": reconstruction,
