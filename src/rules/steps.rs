@@ -31,16 +31,20 @@ impl Steps {
     /// ```
     pub fn obstacle(self, rows: usize, columns: usize, subsequence: bool) -> Option<String> {
         let twice = |side: usize| side.saturating_mul(2).saturating_sub(1);
-        let (side, own, most, other, given) = match self {
-            Self::SymmetricP1 if rows > twice(columns) => (columns, "columns", twice(columns), "rows", rows),
+        let ((side, own), most, (given, other)) = match self {
+            Self::SymmetricP1 if rows > twice(columns) => {
+                ((columns, "column"), twice(columns), (rows, "row"))
+            }
             Self::Symmetric1 | Self::Symmetric2 => return None,
             _ if subsequence => return None,
-            Self::Monotonic => (rows, "rows", rows, "columns", columns),
-            Self::Asymmetric | Self::SymmetricP1 => (rows, "rows", twice(rows), "columns", columns),
+            Self::Monotonic => ((rows, "row"), rows, (columns, "column")),
+            Self::Asymmetric | Self::SymmetricP1 => ((rows, "row"), twice(rows), (columns, "column")),
         };
-        (given > most).then(|| {
-            format!("with {self} steps, {side} {own} reach at most {most} {other}, and there are {given}")
-        })
+        let reach = match side {
+            1 => format!("1 {own} reaches only 1 {other}"),
+            _ => format!("{side} {own}s reach at most {most} {other}s"),
+        };
+        (given > most).then(|| format!("with {self} steps, {reach}, and there are {given}"))
     }
 
     /// The rule over the cost `d`, for borders of `inf`. With a `free_start`, any cell of the first row begins a path.

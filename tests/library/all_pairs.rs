@@ -102,7 +102,7 @@ fn padded_series(backend: Backend) {
 fn bad_sets_are_named(backend: Backend) {
     let (solver, good, nan) = (usual_solver(backend), array![[1.0_f32, 2.0]], f32::NAN);
     let error = |bad: Array2<f32>, padded| {
-        let problem = AllPairs::frechet(good.view(), bad.view());
+        let problem = AllPairs::frechet(good.view(), bad.view()).top(2);
         solver.solve(&if padded { problem.padded() } else { problem }).unwrap_err()
     };
     let place = |error| match error {

@@ -21,8 +21,8 @@ use crate::problems::table::TableOutput;
 use crate::rules::formula::statements::Extreme;
 use crate::runtime::SolveContext;
 
-/// Back ends take at most this many pairs at once.
-const PAIRS_IN_A_BLOCK: usize = 1 << 24;
+/// Back ends take at most this many pairs at once, which is 30 for each lane of an H100.
+const PAIRS_IN_A_BLOCK: usize = 1 << 22;
 /// As many series as the widest vectors have lanes.
 const FIRST_ROUND: usize = 16;
 const BELOW_THE_DIAGONAL: Band = Band { lowest: -(1 << 40), highest: -1 };

@@ -7,7 +7,6 @@ use ndarray::{Array2, ArrayView2, ArrayView3, Axis, CowArray, Ix2, Ix3, s};
 use crate::error::{Error, Result};
 use crate::grid::{GpuStream, GpuView, Input, SERIES_ALIGNMENT, try_array};
 use crate::problems::dtw::Measure;
-use crate::problems::input::validate_not_empty;
 use crate::problems::number::Real;
 use crate::problems::series::Series;
 use crate::runtime::SolveContext;
@@ -84,7 +83,12 @@ impl<T: Real> SeriesSet<'_, T> {
                 ),
             }));
         }
-        validate_not_empty(input, (count, steps * channels)).map(|()| channels)
+        match count * steps * channels {
+            0 => Err(Error::invalid(format!(
+                "{input} is empty: it has {count} series, of {steps} time steps and {channels} channels"
+            ))),
+            _ => Ok(channels),
+        }
     }
 
     /// Calls `read` with the series, on the host.

@@ -19,7 +19,6 @@ use crate::rules::formula::values::Values;
 use crate::rules::steps::Steps;
 use crate::runtime::{PairRule, SolveContext};
 
-const FIRST: &str = "the first set of series";
 const SECOND: &str = "the second set of series";
 
 impl<T: Real> Problem for AllPairs<'_, T> {
@@ -32,7 +31,7 @@ impl<T: Real> Solve<T, Neighbours<T>> for AllPairs<'_, T> {
         self.validate()?;
         let streams = self.y.iter().chain([&self.x]).flat_map(|set| set.streams());
         solver.run_on(streams.chain([receiver.stream()]), 0, |context| {
-            let x = Set::new(context, (FIRST, &self.x), self.padded, self.measure)?;
+            let x = Set::new(context, (self.first_set(), &self.x), self.padded, self.measure)?;
             let y = self
                 .y
                 .as_ref()
@@ -58,8 +57,12 @@ impl<T: Real> Solve<T, Neighbours<T>> for AllPairs<'_, T> {
 }
 
 impl<T: Real> AllPairs<'_, T> {
+    fn first_set(&self) -> &'static str {
+        if self.y.is_some() { "the first set of series" } else { "the set of series" }
+    }
+
     fn validate(&self) -> Result<()> {
-        let channels = self.x.channels(FIRST)?;
+        let channels = self.x.channels(self.first_set())?;
         let others = self.y.as_ref().map_or(Ok(channels), |y| y.channels(SECOND))?;
         let (Measure { cost, accumulate, .. }, has_steps) = (self.measure, self.steps != Steps::Symmetric1);
         Err(Error::invalid(match &self.typed {
