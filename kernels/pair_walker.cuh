@@ -73,8 +73,8 @@ template <class Formula, int ROWS, int STEP> struct PairWalker {
           y_(y),
           height_(is_wanted ? x.length : 0),
           width_(y.length),
-          lowest_(min(0, y.length - x.length) - max(x.radius, y.radius)),
-          highest_(max(0, y.length - x.length) + max(x.radius, y.radius)),
+          lowest_(min(0, y.length - x.length) - radius_of(x, y)),
+          highest_(max(0, y.length - x.length) + radius_of(x, y)),
           line_(reinterpret_cast<Cell*>(params.scratch) + blockIdx.x * params.line_cells * 32 + lane()) {}
 
     // Returns false if the launch was aborted.
@@ -109,6 +109,12 @@ template <class Formula, int ROWS, int STEP> struct PairWalker {
     }
 
    private:
+    // A window that holds every cell is none, and so holds the borders too.
+    static DEVICE int radius_of(const Member& x, const Member& y) {
+      const int radius = max(x.radius, y.radius);
+      return radius + 1 < min(x.length, y.length) ? radius : max(x.length, y.length);
+    }
+
     // The cell beside sample `k` of a series.
     static DEVICE Cell border(const T* cells, const Member& series, int k, bool is_in_band) {
       if (cells == nullptr || !is_in_band || k >= series.length) return Formula::wall();

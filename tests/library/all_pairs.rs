@@ -116,7 +116,8 @@ fn bad_sets_are_named(backend: Backend) {
     let overflow = error(array![[0.0], [1e30]], false).to_string();
     assert!(overflow.contains("row 1 of the second overflows f32: use f64"), "{overflow}");
     let tiny = array![[1e-30_f32], [2e-30]];
-    let underflow = solver.solve(&AllPairs::frechet(tiny.view(), tiny.view())).unwrap_err().to_string();
+    let underflow =
+        solver.solve(&AllPairs::frechet(tiny.view(), tiny.view()).top(2)).unwrap_err().to_string();
     assert!(
         underflow.contains("row 0 of the first set and row 1 of the second underflows f32"),
         "{underflow}"
