@@ -5,7 +5,7 @@
 //! shared state. Within one set, a round meets only the series from its own first on, and each answer serves both
 //! series of its pair.
 //!
-//! A vector goes on until its last lane is abandoned. So after the first round, series with the same nearest are put
+//! A vector goes on until its last lane is abandoned. So after the first rounds, series with the same nearest are put
 //! side by side: they are alike, and will be near to the same others.
 
 use std::cmp::Reverse;
@@ -23,8 +23,8 @@ use crate::runtime::SolveContext;
 
 /// Back ends take at most this many pairs at once, which is 30 for each lane of an H100.
 const PAIRS_IN_A_BLOCK: usize = 1 << 22;
-/// As many series as the widest vectors have lanes.
-const FIRST_ROUND: usize = 16;
+/// The series of `y` by which the others are grouped. The widest vectors have as many lanes.
+const PIVOTS: usize = 16;
 const BELOW_THE_DIAGONAL: Band = Band { lowest: -(1 << 40), highest: -1 };
 
 /// What a pair's last cell is.
@@ -140,10 +140,11 @@ impl<T: Real> Rounds<'_, T> {
     ) -> Result<()> {
         let (abandons, [height, width]) = (self.abandons(table.is_some()), [x.places.len(), y.places.len()]);
         let widest = (most_pairs / height).max(most_pairs.isqrt());
-        let mut columns = 0..0;
+        // A triangle's lanes run along `y`, and must be filled.
+        let (first_round, mut columns) = (if is_mirrored { PIVOTS } else { 1 }, 0..0);
         while columns.end < width {
-            let wanted = if abandons { columns.end.max(FIRST_ROUND) } else { widest };
-            if abandons && columns.start == 0 && columns.end > 0 {
+            let wanted = if abandons { columns.end.max(first_round) } else { widest };
+            if abandons && columns.start < PIVOTS && columns.end >= PIVOTS {
                 let nearest = |place: usize| leaders.lists[place].first().map(|nearest| nearest.row);
                 x.regroup(if is_mirrored { columns.end } else { 0 }, nearest);
                 y.regroup(if is_mirrored { columns.end } else { width }, nearest);
@@ -161,27 +162,47 @@ impl<T: Real> Rounds<'_, T> {
                 let pairs =
                     Pairs { x: &x.members, y: &y.members, wanted: is_mirrored.then_some(BELOW_THE_DIAGONAL) }
                         .part(&block);
-                let cells = (self.solve)(pairs)?;
-                for (a, (cells, &i)) in cells.outer_iter().zip(&x.places[block.rows]).enumerate() {
-                    let found = cells.iter().zip(&y.places[block.columns.clone()]).enumerate();
-                    for (_, (&cell, &j)) in found.take_while(|&(b, _)| pairs.is_wanted(a, b)) {
-                        let is_own = self.is_one_set && i == j;
-                        let value = match self.answer {
-                            Answer::Distance { .. } if is_own => continue,
-                            Answer::Distance { is_squared: true, .. } => cell.sqrt(),
-                            _ => cell + T::zero(),
-                        };
-                        if !abandons {
-                            self.check(i, j, value)?;
-                        }
-                        for &(i, j) in &[(i, j), (j, i)][..1 + usize::from(is_mirrored)] {
-                            table.iter_mut().for_each(|(table, first)| table[[i - *first, j]] = value);
-                            if !is_own {
-                                leaders.offer(i, j, value);
-                            }
-                        }
-                    }
+                let mut cells = (self.solve)(pairs)?;
+                match self.answer {
+                    Answer::Distance { is_squared: true, .. } => cells.mapv_inplace(T::sqrt),
+                    _ => cells.mapv_inplace(|cell| cell + T::zero()),
                 }
+                for (a, (values, &i)) in cells.outer_iter().zip(&x.places[block.rows]).enumerate() {
+                    let wanted = Rect { rows: a..a + 1, columns: 0..columns.len() }.columns_in(pairs.wanted);
+                    let values = &values.to_slice().expect("a row is a slice")[wanted];
+                    self.gather((i, &y.places[columns.clone()], values), is_mirrored, leaders, &mut table)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the `values` of series `i` against its `others`. Each loop is kept apart, and so simple enough to be quick.
+    fn gather(
+        &self,
+        (i, others, values): (usize, &[usize], &[T]),
+        is_mirrored: bool,
+        leaders: &mut Leaders<T>,
+        table: &mut Option<(&mut Array2<T>, usize)>,
+    ) -> Result<()> {
+        let own = if self.is_one_set { i } else { usize::MAX };
+        // A built-in distance from a series to itself stays 0.
+        let left_out = if matches!(self.answer, Answer::Distance { .. }) { own } else { usize::MAX };
+        let all_but = |skipped: usize| {
+            others.iter().copied().zip(values.iter().copied()).filter(move |&(j, _)| j != skipped)
+        };
+        if !self.abandons(table.is_some()) {
+            all_but(left_out).try_for_each(|(j, value)| self.check(i, j, value))?;
+        }
+        all_but(own).for_each(|(j, value)| leaders.offer(i, j, value));
+        if is_mirrored {
+            all_but(own).for_each(|(j, value)| leaders.offer(j, i, value));
+        }
+        if let Some((table, first)) = table {
+            let mut row = table.row_mut(i - *first);
+            all_but(left_out).for_each(|(j, value)| row[j] = value);
+            if is_mirrored {
+                all_but(own).for_each(|(j, value)| table[[j, i]] = value);
             }
         }
         Ok(())
