@@ -71,7 +71,7 @@ template <class Formula> struct FormulaRule {
       if (Formula::GRIDS == 0 || is_real) {
         north = cells_.advance(in_, north, columns[0].at, costs_.at[0], next_, mask);
       }
-      if (Formula::MAY_WRITE_TABLE && is_real && in_.slab != nullptr) {
+      if (Formula::WRITES_TABLE && is_real) {
 #pragma unroll
         for (int r = 0; r < N; r++) next_[r * in_.pitch] = cells_.cell[r].at[0];
       }

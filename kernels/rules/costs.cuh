@@ -60,43 +60,44 @@ template <class T, int N, int COLUMNS> struct CostBlock {
   }
 
  private:
+  static constexpr int AHEAD = 3;
+
   template <int RUN, int STRIDE> struct Channel {
     Pack<T, N> x;
     Pack<T, RUN> y[COLUMNS / RUN];
 
-    DEVICE Channel(const T* down, const T* across) : x(*reinterpret_cast<const Pack<T, N>*>(down)) {
+    DEVICE void load(const T* down, const T* across) {
+      x = *reinterpret_cast<const Pack<T, N>*>(down);
 #pragma unroll
       for (int k = 0; k < COLUMNS / RUN; k++) y[k] = *reinterpret_cast<const Pack<T, RUN>*>(across + k * STRIDE);
     }
   };
 
-  // Each channel is asked for while the one before it is added.
+  // A channel is asked for AHEAD channels before it is added, which hides the second-level cache.
   template <int RUN, int STRIDE, class Add>
   DEVICE void sum(const CostInputs<T>& in, Index row, Index column, Add add) {
-    const auto add_channel = [&](const Channel<RUN, STRIDE>& samples, bool is_first) {
-#pragma unroll
-      for (int c = 0; c < COLUMNS; c++) {
-#pragma unroll
-        for (int r = 0; r < N; r++) {
-          // Adding to -0 changes nothing, so the compiler leaves it out.
-          at[c][r] = add(is_first ? -T(0) : at[c][r], samples.x.at[r], samples.y[c / RUN].at[c % RUN]);
-        }
-      }
-    };
     const T *x = in.x + row, *y = in.y + column;
-    const auto after = [&](int channel) {
-      if (channel + 1 < in.channels) x += in.x_pitch, y += in.y_pitch;
-      return Channel<RUN, STRIDE>(x, y);
+    Channel<RUN, STRIDE> ring[AHEAD];
+    const auto fetch = [&](int slot, int channel) {
+      if (channel >= in.channels) return;
+      ring[slot].load(x, y);
+      x += in.x_pitch, y += in.y_pitch;
     };
-    Channel<RUN, STRIDE> even(x, y), odd = after(0);
-    add_channel(even, true);
+#pragma unroll
+    for (int slot = 0; slot < AHEAD; slot++) fetch(slot, slot);
+    update([](T) { return T(0); });
 #pragma unroll 1
-    for (int channel = 1; channel < in.channels; channel += 2) {
-      even = after(channel);
-      add_channel(odd, false);
-      if (channel + 1 == in.channels) break;
-      odd = after(channel + 1);
-      add_channel(even, false);
+    for (int first = 0; first < in.channels; first += AHEAD) {
+#pragma unroll
+      for (int slot = 0; slot < AHEAD; slot++) {
+        if (slot > 0 && first + slot >= in.channels) continue;
+#pragma unroll
+        for (int c = 0; c < COLUMNS; c++) {
+#pragma unroll
+          for (int r = 0; r < N; r++) at[c][r] = add(at[c][r], ring[slot].x.at[r], ring[slot].y[c / RUN].at[c % RUN]);
+        }
+        fetch(slot, first + slot + AHEAD);
+      }
     }
   }
 

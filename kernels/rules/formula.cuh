@@ -6,7 +6,7 @@
 //   STATES, SLOTS          the numbers in a cell, of which the table shows the first; and their room in a border
 //   ROWS, COLUMNS, GRIDS   how many names of each kind it reads
 //   HAS_COSTS              whether it reads the cost of matching two series' samples
-//   HAS_BAND, MAY_WRITE_TABLE
+//   HAS_BAND, WRITES_TABLE
 //   wall()                 a cell outside the band
 //   cell(operands)
 //
@@ -47,7 +47,7 @@ template <class T> COSTLY T log_add_exp(T a, T b) {
 template <class T> struct FormulaInputs {
   const T* rows;     // row by row, with ROWS names in each
   const T* columns;  // as the walker wants them
-  T* slab;  // where row 0 would be, or null. Each row holds the grids side by side; the table replaces the first.
+  T* slab;  // where row 0 would be. Each row holds the grids side by side; the table replaces the first.
   Index pitch;
   CostInputs<T> costs;
   T numbers[32];

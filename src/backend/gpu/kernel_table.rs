@@ -209,6 +209,21 @@ pub const DTW_ANY: [KernelFamily; 2] = [
         ..DTW_PLAIN[1]
     },
 ];
+/// The same with the table, whose stores would keep a lane's columns from overlapping.
+pub const DTW_TABLE: [KernelFamily; 2] = [
+    KernelFamily {
+        name: "dtw_table_f32",
+        rule: "FormulaRule<Warping<float, false, true>>",
+        configs: &[config(8, 2, 64)],
+        ..DTW_ANY[0]
+    },
+    KernelFamily {
+        name: "dtw_table_f64",
+        rule: "FormulaRule<Warping<double, false, true>>",
+        configs: &[config(8, 2, 64)],
+        ..DTW_ANY[1]
+    },
+];
 
 const DTW_PAIRS: KernelFamily = KernelFamily {
     name: "dtw_pairs_f32",
@@ -218,7 +233,7 @@ const DTW_PAIRS: KernelFamily = KernelFamily {
     ..DTW
 };
 
-/// The same for all pairs of two sets.
+/// All pairs of two sets: of one channel with squared costs, and of anything.
 pub const DTW_PAIRS_PLAIN: [KernelFamily; 2] = [
     DTW_PAIRS,
     KernelFamily { name: "dtw_pairs_f64", rule: "Warping<double, true>", cycles: 14.0, ..DTW_PAIRS },
@@ -368,6 +383,7 @@ pub fn families() -> Vec<KernelFamily> {
         [INTEGRAL_I64, INTEGRAL_F64],
         DTW_PLAIN,
         DTW_ANY,
+        DTW_TABLE,
         DTW_PAIRS_PLAIN,
         DTW_PAIRS_ANY,
         SOR,

@@ -3,7 +3,7 @@
 use super::feed::Feed;
 use super::pairs::GpuPairs;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
-use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_PAIRS_ANY, DTW_PAIRS_PLAIN, DTW_PLAIN, KernelFamily};
+use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_PAIRS_ANY, DTW_PAIRS_PLAIN, DTW_PLAIN, DTW_TABLE};
 use crate::backend::gpu::params::FormulaInputs;
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
@@ -49,7 +49,14 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
         with_table: bool,
     ) -> Result<(Tiling, Self::Inputs)> {
         let is_plain = self.is_plain() && !with_table;
-        let mut family: KernelFamily = if is_plain { DTW_PLAIN } else { DTW_ANY }[T::PRECISION];
+        let families = if with_table {
+            DTW_TABLE
+        } else if is_plain {
+            DTW_PLAIN
+        } else {
+            DTW_ANY
+        };
+        let mut family = families[T::PRECISION];
         if !is_plain {
             family.cycles += (self.costs.work() * size_of::<T>() / 4) as f64;
         }

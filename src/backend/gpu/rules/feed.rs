@@ -65,7 +65,13 @@ impl<T: Float> Feed<'_, T> {
             }
             queue.upload::<T>(&samples)
         };
-        inputs.columns = upload(self.columns.len(), &|k, j| self.values.at(self.columns[k], 0, j as isize))?;
+        let arrays = Vec::from_iter(
+            self.columns.iter().map(|&name| self.values.array(name).map(|array| array.host())),
+        );
+        let name_at = |k: usize, j| {
+            arrays[k].map_or_else(|| self.values.at(self.columns[k], 0, j as isize), |array| array[[0, j]])
+        };
+        inputs.columns = upload(self.columns.len(), &name_at)?;
         if let Some(y) = self.values.costs.map(|costs| costs.y.host()) {
             inputs.costs.y = upload(y.ncols(), &|channel, j| y[[j, channel]])?;
         }
@@ -140,7 +146,13 @@ impl<T: Float> Feed<'_, T> {
 
 /// A copy of `samples` on the card, and its pitch. Each channel's margins are its neighbours.
 fn by_channel<T: Float>(queue: &mut Queue, samples: Input<'_, T>) -> Result<(Address, i64)> {
-    let (pitch, size) = (samples.nrows().next_multiple_of(SERIES_ALIGNMENT), size_of::<T>());
+    // Long channels lie an odd number of cache lines apart, so that they do not compete for one set.
+    let (length, size) = (samples.nrows(), size_of::<T>());
+    let pitch = if length > 8 * MARGIN {
+        (length.div_ceil(32) | 1) * 32
+    } else {
+        length.next_multiple_of(SERIES_ALIGNMENT)
+    };
     let buffer = queue.allocate::<T>(samples.ncols() * pitch + 2 * MARGIN)?;
     queue.load_rows(samples.t(), &buffer, (MARGIN * size, pitch * size))?;
     Ok((buffer.address() + (MARGIN * size) as u64, pitch as i64))

@@ -124,7 +124,7 @@ impl<'a> Design<'a> {
 struct Formula {{
   using Real = {real};
   static constexpr int STATES = {states}, SLOTS = {slots}, ROWS = {rows}, COLUMNS = {columns}, GRIDS = {grids};
-  static constexpr bool HAS_COSTS = {has_costs}, HAS_BAND = {has_band}, MAY_WRITE_TABLE = {with_table};
+  static constexpr bool HAS_COSTS = {has_costs}, HAS_BAND = {has_band}, WRITES_TABLE = {with_table};
   static DEVICE Pack<Real, STATES> wall() {{ return {{{wall}}}; }}
   static DEVICE Pack<Real, STATES> cell(const Operands<Real, STATES>& at) {{
 {steps}    return {{{cell}}};
