@@ -1,7 +1,7 @@
 //! Exact dynamic-programming and stencil grids on NVIDIA GPUs and vector CPUs.
 //!
 //! A [`Solver`] owns a back end, and problems are small named values. Every back end gives the same answer,
-//! bit for bit, at any size that fits in memory. Only a [`Formula`] with `exp`, `log` or `logaddexp` may round differently.
+//! bit for bit, at any size that fits in memory. Only a [`Trellis`], or a [`Formula`] with `exp`, `log` or `logaddexp` may round differently.
 //!
 //! ```
 //! use wavetile::{Aligner, Backend, Gap, Mode, Scoring, Solver};
@@ -20,6 +20,7 @@
 //! | [`Solver::solve`], [`Solver::solve_in_bands`], [`Solver::solve_into`] | [`CheapestPath`], [`Dtw`], [`Frechet`] | [`Route`] |
 //! | | [`CheapestPaths`] | [`Routes`] |
 //! | | [`AllPairs`] | [`Neighbours`] |
+//! | | [`Trellis`] | [`Scored`] |
 //! | | [`Integral`] | [`Sums`] |
 //! | | [`Sor`] | [`Relaxed`] |
 //! | | [`Eikonal`], [`Reconstruct`] | [`Settled`] |
@@ -77,6 +78,7 @@ pub use problems::route::{Match, Route};
 pub use problems::series::Series;
 pub use problems::solver::{Problem, Solver};
 pub use problems::stencil::{Connectivity, Eikonal, Reconstruct, Relaxed, Settled, Sor};
+pub use problems::trellis::{Scored, Taped, Trellis};
 pub use rules::align::{
     Alphabet, Cigar, Composition, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement,
 };

@@ -18,6 +18,8 @@ pub(crate) const DTW: [Rate; 2] =
     [Rate { cpu_vectors: 1e9, gpu_cells: 5e12 }, Rate { cpu_vectors: 1e9, gpu_cells: 2e12 }];
 /// For each addition of two f32 in a cell.
 pub(crate) const FORMULA: Rate = Rate { cpu_vectors: 1.5e9, gpu_cells: 1e13 };
+/// For one pass. The CPU's counts cells, at any level.
+pub(crate) const TRELLIS: Rate = Rate { cpu_vectors: 1.5e8, gpu_cells: 1.5e11 };
 
 /// What an alignment's vector rate is multiplied by at 512 bits.
 pub(crate) const ALIGN_AVX512_FACTOR: f64 = 0.55;
@@ -58,6 +60,8 @@ pub(crate) const GPU_LAUNCH_SECONDS: f64 = 1e-4;
 pub(crate) const GPU_BATCH_SECONDS: f64 = 5e-4;
 /// For each row and each column along a chain's critical path.
 pub(crate) const GPU_STEP_SECONDS: f64 = 4e-8;
+/// The same in a trellis, whose cells are slow.
+pub(crate) const GPU_TRELLIS_STEP_SECONDS: f64 = 2e-7;
 /// For each letter that one warp traces.
 pub(crate) const GPU_TRACED_STEP_SECONDS: f64 = 4e-7;
 pub(crate) const GPU_STENCIL_TILE_SECONDS: f64 = 6e-6;

@@ -90,6 +90,16 @@ impl Rect {
         band.map_or(self.cells(), |band| band.cells(self))
     }
 
+    /// The rows that have a cell of `band` at which row and column add up to `sum`. All count from the edges.
+    #[inline]
+    pub fn rows_on_anti_diagonal(&self, sum: usize, band: Option<Band>) -> Range<usize> {
+        let rows = (sum + 1).saturating_sub(self.width())..self.height().min(sum + 1);
+        let Some(Band { lowest, highest }) = band.map(|band| band.seen_from(self)) else { return rows };
+        // Row `r` is on diagonal `sum - 2 * r`.
+        let half = |twice: i64| (twice.max(0) as usize / 2).clamp(rows.start, rows.end);
+        half(sum as i64 - highest + 1)..half(sum as i64 - lowest + 2)
+    }
+
     /// The columns that hold a cell of `band`, counted from the left edge.
     pub fn columns_in(&self, band: Option<Band>) -> Range<usize> {
         band.map_or(0..self.width(), |band| band.columns(self))

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{Axis, Dimension, IntoDimension, Ix2, Ix3, RemoveAxis};
+use ndarray::{Axis, Dimension, IntoDimension, Ix1, Ix2, Ix3, RemoveAxis};
 
 use super::rect::Rect;
 
@@ -133,6 +133,11 @@ impl<'a, T> GpuViewMut<'a, T> {
 
     pub(crate) fn part(&self, rect: &Rect) -> GpuViewMut<'_, T> {
         GpuViewMut(self.0.part(rect))
+    }
+
+    /// The cells of room that the caller made, which are contiguous.
+    pub(crate) fn flat(&self) -> GpuView<'_, T, Ix1> {
+        self.0.rearranged(0, Ix1(self.0.shape.size()), Ix1(1))
     }
 
     /// The same cells, as `count` tables of one height.

@@ -24,14 +24,18 @@ impl Window {
     pub(crate) fn radius(self, length: usize) -> Result<usize> {
         match self {
             Self::Radius(radius) => Ok(radius),
-            // Nudged, so that a share such as 0.57% of 10,000 does not fall just short of a whole number.
             Self::Percent(percent @ 0.0..=100.0) => {
-                Ok((percent * length as f64 / 100.0 * (1.0 + 4.0 * f64::EPSILON)) as usize)
+                Ok((Self::nudged(percent) * length as f64 / 100.0) as usize)
             }
             Self::Percent(percent) => {
                 Err(Error::invalid(format!("the window is {percent}%, but a percentage is from 0 to 100")))
             }
         }
+    }
+
+    /// A little more, so that a share such as 0.57% of 10,000 does not fall just short of a whole number.
+    pub(crate) fn nudged(percent: f64) -> f64 {
+        percent * (1.0 + 4.0 * f64::EPSILON)
     }
 
     /// `None` if there is no window, or if it holds the whole grid.

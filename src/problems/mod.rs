@@ -16,3 +16,4 @@ pub(crate) mod solver;
 pub(crate) mod stencil;
 mod summation;
 mod table;
+pub(crate) mod trellis;

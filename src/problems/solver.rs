@@ -25,10 +25,11 @@ pub(crate) trait Solve<Cell, Solution> {
 
 /// Owns a back end and its reusable buffers. Make one and keep it; threads may share it.
 ///
-/// Every back end gives the same answer, bit for bit, unless a [`Formula`](crate::Formula) uses `exp`, `log` or `logaddexp`.
+/// Every back end gives the same answer, bit for bit, but for a [`Trellis`](crate::Trellis) and for a
+/// [`Formula`](crate::Formula) with `exp`, `log` or `logaddexp`.
 /// Options change the time and memory that an answer takes, and never the answer.
 pub struct Solver {
-    runtime: Runtime,
+    pub(super) runtime: Runtime,
 }
 
 impl Solver {

@@ -9,15 +9,27 @@ use crate::grid::Element;
 pub(crate) trait Float: NdFloat + Pod + Element + Into<f64> {
     /// Its place in a pair of choices: 0 for single precision and 1 for double.
     const PRECISION: usize;
+    /// The bits of a number's fraction.
+    const FRACTION_BITS: u32;
+
+    /// The number whose bits are this one's, moved up by [`Self::FRACTION_BITS`].
+    fn fraction_as_exponent(self) -> Self;
 }
 
-impl Float for f32 {
-    const PRECISION: usize = 0;
-}
+macro_rules! floats {
+    ($($type:ty: $precision:literal),+) => {$(
+        impl Float for $type {
+            const PRECISION: usize = $precision;
+            const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
 
-impl Float for f64 {
-    const PRECISION: usize = 1;
+            #[inline(always)]
+            fn fraction_as_exponent(self) -> Self {
+                Self::from_bits(self.to_bits() << Self::FRACTION_BITS)
+            }
+        }
+    )+};
 }
+floats!(f32: 0, f64: 1);
 
 /// The nearest `T`, which may be infinite.
 #[inline]

@@ -9,3 +9,6 @@ pub(crate) mod min_plus;
 pub(crate) mod stencils;
 pub(crate) mod steps;
 pub(crate) mod summed_area;
+pub(crate) mod transcendental;
+pub(crate) mod trellis;
+pub(crate) mod trellises;

@@ -8,6 +8,7 @@ use crate::backend::rates;
 use crate::backend::rates::Rate;
 use crate::grid::stencil::{Field, Stencil};
 use crate::grid::{Band, Rect};
+use crate::rules::trellises::Trellises;
 
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
@@ -110,6 +111,17 @@ impl Estimate {
                 + steps / rates::GPU_TRACED_STEPS
                 + longest as f64 * step_seconds,
         )
+    }
+
+    /// One pass has so many `cells`.
+    pub fn of_trellises<T>(batch: &Trellises<'_, T>, cells: u64, with_gradient: bool) -> Self {
+        let (Rate { cpu_vectors, gpu_cells }, grid) = (rates::TRELLIS, batch.largest());
+        let (passes, cells) = (f64::from(1 + u8::from(with_gradient)), cells as f64);
+        let on_the_gpu = rates::GPU_BATCH_SECONDS
+            + (2 * grid.height() + grid.width()) as f64 * rates::GPU_TRELLIS_STEP_SECONDS
+            + cells / gpu_cells
+            + cells * size_of::<T>() as f64 / rates::GPU_PACKED_BYTES;
+        Self::new(passes * cells / cpu_vectors / speed_up(current_num_threads()), passes * on_the_gpu)
     }
 
     /// For many grids side by side, of so many `cells` in all, for which so many numbers cross the link.

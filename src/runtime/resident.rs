@@ -5,6 +5,7 @@ use ndarray::{CowArray, Dimension, Ix2};
 
 use super::context::SolveContext;
 use super::options::{Backend, Options};
+use super::state::Runtime;
 use crate::backend::gpu::{Check, GpuArray, GpuBackend, Masked, Queue, Summary, Transform};
 use crate::error::{Error, Result};
 use crate::grid::{Allowed, Element, GpuStream, GpuView, GpuViewMut, Input, bits_of, try_array};
@@ -59,11 +60,10 @@ pub(crate) fn common_stream(
     }
 }
 
-impl SolveContext<'_> {
-    /// Starts the GPU if need be, and waits for the work that the caller has queued. A stream's handle may mean
-    /// another stream on another thread, so this comes before the call moves to the solver's own.
-    pub(super) fn join(&self, stream: GpuStream) -> Result<()> {
-        let Options { backend, device, launches, .. } = self.runtime.options;
+impl Runtime {
+    /// The GPU that has this `stream`, which is started if need be.
+    pub fn gpu_for(&self, stream: GpuStream) -> Result<&GpuBackend> {
+        let Options { backend, device, launches, .. } = self.options;
         if !matches!(backend, Backend::Auto | Backend::Gpu) {
             return Err(Error::invalid(format!(
                 "an array is on a GPU, where the {backend} back end cannot read it: use auto or gpu, or copy it to \
@@ -76,17 +76,23 @@ impl SolveContext<'_> {
                 stream.device
             )));
         }
-        if self.runtime.running_gpu().is_none() {
-            let opened = self.uncounted(|| GpuBackend::open(device, launches))?;
-            self.runtime.gpu.get_or_init(|| Some(opened));
+        if self.running_gpu().is_none() {
+            let opened = GpuBackend::open(device, launches)?;
+            self.gpu.get_or_init(|| Some(opened));
         }
-        self.uncounted(|| self.gpu()?.await_caller(stream, self.monitor()))
+        self.started_gpu()
     }
 
-    fn gpu(&self) -> Result<&GpuBackend> {
-        self.runtime
-            .running_gpu()
-            .ok_or_else(|| Error::unusable_gpu("it failed this solver before; make a new one"))
+    fn started_gpu(&self) -> Result<&GpuBackend> {
+        self.running_gpu().ok_or_else(|| Error::unusable_gpu("it failed this solver before; make a new one"))
+    }
+}
+
+impl SolveContext<'_> {
+    /// Starts the GPU if need be, and waits for the work that the caller has queued. A stream's handle may mean
+    /// another stream on another thread, so this comes before the call moves to the solver's own.
+    pub(super) fn join(&self, stream: GpuStream) -> Result<()> {
+        self.uncounted(|| self.runtime.gpu_for(stream)?.await_caller(stream, self.monitor()))
     }
 
     pub fn is_resident(&self) -> bool {
@@ -95,7 +101,7 @@ impl SolveContext<'_> {
 
     /// Lends `work` a queue on the caller's stream.
     pub fn on_gpu<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> Result<T> {
-        self.with_queue(self.gpu()?, work)
+        self.with_queue(self.runtime.started_gpu()?, work)
     }
 
     pub fn to_gpu<'a, T: Element, D: Dimension>(&self, input: Input<'a, T, D>) -> Result<Held<'a, T, D>> {

@@ -95,7 +95,11 @@ template <class T> void __stcs(T* to, T value) { *to = value; }
 template <class T> void __stcg(T* to, T value) { *to = value; }
 
 template <class T, class U> T atomicAdd(T* to, U value) {
-  return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+  T seen, sum;
+  __atomic_load(to, &seen, __ATOMIC_RELAXED);
+  do sum = seen + value;
+  while (!__atomic_compare_exchange(to, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  return seen;
 }
 template <class T, class U> T atomicOr(T* to, U value) {
   return __atomic_fetch_or(to, value, __ATOMIC_RELAXED);
@@ -138,6 +142,7 @@ inline namespace gpu_math {
   inline T exp(T a) { return __builtin_exp##f(a); }                                               \
   inline T log(T a) { return __builtin_log##f(a); }                                               \
   inline T log1p(T a) { return __builtin_log1p##f(a); }                                           \
+  inline bool signbit(T a) { return __builtin_signbit(a); }                                       \
   inline T sqrt(T a) { return __builtin_sqrt##f(a); }
 REAL(float, f)
 REAL(double, )
@@ -145,6 +150,9 @@ REAL(double, )
 inline float fminf(float a, float b) { return fmin(a, b); }
 inline float fmaxf(float a, float b) { return fmax(a, b); }
 inline float fmaf(float a, float b, float c) { return fma(a, b, c); }
+inline float __expf(float a) { return exp(a); }
+inline float __logf(float a) { return log(a); }
+inline float __fdividef(float a, float b) { return a / b; }
 inline float fabsf(float a) { return fabs(a); }
 inline float sqrtf(float a) { return sqrt(a); }
 }  // namespace gpu_math

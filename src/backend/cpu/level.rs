@@ -116,11 +116,6 @@ pub(crate) trait FloatLane: Lane + SimdFloatElement {
     type Floats<S: Simd>: SimdFloat<S, Element = Self>;
     /// Infinity.
     const WALL: Self;
-    /// The bits of a number's fraction.
-    const FRACTION_BITS: u32;
-
-    /// The number whose bits are this one's, moved up by [`Self::FRACTION_BITS`].
-    fn fraction_as_exponent(self) -> Self;
 }
 
 macro_rules! float_lanes {
@@ -128,12 +123,6 @@ macro_rules! float_lanes {
         impl FloatLane for $lane {
             type Floats<S: Simd> = S::$vector;
             const WALL: Self = Self::INFINITY;
-            const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
-
-            #[inline(always)]
-            fn fraction_as_exponent(self) -> Self {
-                Self::from_bits(self.to_bits() << Self::FRACTION_BITS)
-            }
         }
     )*};
 }

@@ -13,7 +13,6 @@ mod stencil;
 mod sweep;
 #[cfg(test)]
 mod tests;
-mod transcendental;
 mod walkers;
 
 pub use self::level::VectorLevel;

@@ -27,6 +27,8 @@ pub enum WalkerKind {
     Myers,
     /// The two series of each of many grids, with a lane for each grid.
     Pairs,
+    /// A batch's arrays, of which a tile takes `staged_bytes` and is staged by so many `warps`.
+    Trellis { is_reverse: bool, warps: usize, staged_bytes: usize },
     /// The cells around it, in a grid that is swept in place.
     Stencil { cell_bytes: usize },
     /// The same, but the grid is only measured, row by row.
@@ -327,6 +329,51 @@ const MODE_BORDERS: KernelFamily = KernelFamily {
     configs: &[config(1, 1, 0)],
 };
 
+pub const TRELLIS_STRIP_ROWS: usize = 64;
+
+const fn trellis(
+    name: &'static str,
+    rule: &'static str,
+    is_reverse: bool,
+    warps: usize,
+    staged_bytes: usize,
+) -> KernelFamily {
+    let walker = WalkerKind::Trellis { is_reverse, warps, staged_bytes };
+    KernelFamily {
+        name,
+        source: "trellis.cu",
+        rule,
+        walker,
+        cycles: 0.0,
+        configs: const { &[config(2, 1, 32)] },
+    }
+}
+
+/// A rule's families in f32 and in f64, each forward and in reverse. Its name has its precision between `$before` and
+/// `$after`, and a tile stages so many numbers.
+macro_rules! trellises {
+    ($name:literal, $before:literal, $after:literal, $staged:expr) => {[
+        trellises!(concat!($name, "_f32"), concat!($before, "float", $after); 4 * $staged),
+        trellises!(concat!($name, "_f64"), concat!($before, "double", $after); 8 * $staged),
+    ]};
+    ($name:expr, $rule:expr; $bytes:expr) => {
+        [trellis($name, $rule, false, 1, $bytes), trellis(concat!($name, "_reverse"), $rule, true, 1, $bytes)]
+    };
+}
+
+const TILE: usize = TRELLIS_STRIP_ROWS * 33;
+const TILE_AND_BLANKS: usize = TILE + TRELLIS_STRIP_ROWS + 32;
+
+pub const SOFT_PATH: [[KernelFamily; 2]; 2] = trellises!("soft_path", "SoftWarp<", ", FromMatrix>", TILE);
+pub const MONOTONIC: [[KernelFamily; 2]; 2] = trellises!("monotonic", "Monotonic<", ">", TILE);
+pub const CTC: [[KernelFamily; 2]; 2] = trellises!("ctc", "Tokens<Soft<", ">>", TILE_AND_BLANKS);
+pub const FORCED: [[KernelFamily; 2]; 2] = trellises!("forced", "Tokens<Hard<", ">>", TILE_AND_BLANKS);
+/// Forward only, since the reverse pass reads no cost.
+pub const SOFT_DTW: [KernelFamily; 2] = [
+    trellis("soft_dtw_f32", "SoftWarp<float, FromSeries>", false, 4, 4 * TILE),
+    trellis("soft_dtw_f64", "SoftWarp<double, FromSeries>", false, 4, 8 * TILE),
+];
+
 // 100 sweeps of 16384 x 16384 on an H200 take 111, 103 and 122 ms with tiles of 32, 64 and 128 columns.
 const SOR_F32: KernelFamily = KernelFamily {
     name: "sor_f32",
@@ -366,7 +413,7 @@ pub const TRANSFORM: KernelFamily = KernelFamily {
 pub const SUMMARISE: KernelFamily = KernelFamily { name: "summarise", rule: "Summarise", ..TRANSFORM };
 
 pub fn families() -> Vec<KernelFamily> {
-    let alignments = [
+    let fours = [
         ALIGN_PACKED,
         ALIGN_WIDE,
         ALIGN_GENERAL,
@@ -376,6 +423,10 @@ pub fn families() -> Vec<KernelFamily> {
         BATCH_TRACED,
         ALIGN_LIST,
         PATH_LIST,
+        SOFT_PATH,
+        MONOTONIC,
+        CTC,
+        FORCED,
     ];
     let others = [
         BATCH_MYERS,
@@ -386,13 +437,14 @@ pub fn families() -> Vec<KernelFamily> {
         DTW_TABLE,
         DTW_PAIRS_PLAIN,
         DTW_PAIRS_ANY,
+        SOFT_DTW,
         SOR,
         RESIDUAL,
         EIKONAL,
         DILATION,
         [TRANSFORM, SUMMARISE],
     ];
-    alignments.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
+    fours.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
 }
 
 impl KernelFamily {
@@ -404,6 +456,7 @@ impl KernelFamily {
         match self.walker {
             WalkerKind::Matrix => 7,
             WalkerKind::Elements => 4,
+            WalkerKind::Trellis { warps, .. } => warps,
             _ => 1 + usize::from(config.has_io_warp),
         }
     }
@@ -418,7 +471,7 @@ impl KernelFamily {
     pub fn places(&self) -> usize {
         match self.walker {
             WalkerKind::Sequence { parts, .. } => 32 * parts,
-            WalkerKind::Matrix | WalkerKind::Stencil { .. } => 32,
+            WalkerKind::Matrix | WalkerKind::Stencil { .. } | WalkerKind::Trellis { .. } => 32,
             WalkerKind::Batch { .. } => 8,
             _ => 1,
         }
@@ -439,6 +492,7 @@ impl KernelFamily {
             | WalkerKind::Residual
             | WalkerKind::Rectangles
             | WalkerKind::Elements => 0,
+            WalkerKind::Trellis { staged_bytes, .. } => staged_bytes + 2 * config.tile * 8 + 8,
             WalkerKind::Stencil { cell_bytes } => {
                 34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
             }
@@ -464,6 +518,7 @@ impl KernelFamily {
                 WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
                 WalkerKind::Pairs => format!("PairWalker<Rule, {rows}, {step}>"),
+                WalkerKind::Trellis { is_reverse, .. } => format!("TrellisWalker<Rule, {is_reverse}>"),
                 WalkerKind::Myers => "MyersWalker<Rule>".into(),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
                 WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
@@ -485,6 +540,11 @@ impl KernelFamily {
                 ),
                 WalkerKind::Myers => runs_on("BatchParams<Rule>"),
                 WalkerKind::Pairs => runs_on("PairParams<Rule::Real>"),
+                WalkerKind::Trellis { .. } => format!(
+                    "static_assert(sizeof({walker}::Shared) == {});\n{}",
+                    self.shared_bytes(config),
+                    runs_on("TrellisParams<Rule::Real>")
+                ),
                 WalkerKind::Rectangles => runs_on("ChainParams<Rule>"),
                 WalkerKind::Elements => runs_on("ElementParams"),
                 _ => format!(

@@ -34,4 +34,5 @@ pub(crate) use self::rules::align_list::solve_on_the_chain;
 pub(crate) use self::rules::pairs::{GpuPairs, solve_in_lanes};
 pub(crate) use self::rules::path_list::{FoundPath, PathList, cheapest_paths};
 pub(crate) use self::rules::stencil::{DeviceGrid, GpuStencil};
+pub(crate) use self::rules::trellis::{Pass, queue_trellises, solve_trellises};
 pub(crate) use self::sweep::{GpuRule, sweep, sweep_each};

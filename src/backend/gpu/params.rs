@@ -318,6 +318,30 @@ pub(crate) struct DeviceMember {
     pub cutoff: f64,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct TrellisParams {
+    pub x: Strided,
+    pub y: Strided,
+    pub targets: Strided,
+    pub lengths: Strided,
+    pub values: Strided,
+    pub scales: Strided,
+    pub items: i64,
+    pub rows: i64,
+    pub columns: i64,
+    pub channels: i64,
+    pub blank: i64,
+    pub radius: i64,
+    pub percent: f64,
+    pub factor: f64,
+    pub tape: Address,
+    pub gradient: Address,
+    pub lines: Address,
+    pub tickets: i64,
+    pub control: Control,
+}
+
 /// Every part is whole words, so packing moves nothing.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]

@@ -7,3 +7,4 @@ pub(super) mod grid;
 mod list;
 pub(super) mod pairs;
 pub(super) mod stencil;
+mod trellis;

@@ -225,16 +225,7 @@ impl<S: Simd, T: Float + FloatLane, const SLOTS: usize> TileWalker<[T; SLOTS], T
         let set = |memory: &mut [T], at: usize, cell: [T; SLOTS]| {
             (0..states).for_each(|state| memory[3 * state * pitch + at] = cell[state]);
         };
-        let in_tile = |t: usize| (t + 1).saturating_sub(width)..height.min(t + 1);
-        // At step `t`, row `r` is on the tile's diagonal `t - 2 * r`.
-        let band = rule.band.map(|band| band.seen_from(&rect));
-        let in_band = |t: usize| {
-            let (rows, half) = (in_tile(t), |twice: i64| twice.max(0) as usize / 2);
-            let clamped = |twice| half(twice).clamp(rows.start, rows.end);
-            band.map_or(rows.clone(), |band| {
-                clamped(t as i64 - band.highest + 1)..clamped(t as i64 - band.lowest + 2)
-            })
-        };
+        let in_band = |t| rect.rows_on_anti_diagonal(t, rule.band);
 
         let [mut current, mut last, mut before_last] = [0, pitch, 2 * pitch];
         set(memory, before_last + MARGIN - 1, corner);
@@ -252,7 +243,8 @@ impl<S: Simd, T: Float + FloatLane, const SLOTS: usize> TileWalker<[T; SLOTS], T
                 if t < height {
                     set(memory, last + MARGIN + t, west[t]);
                 }
-                let (rows, computed, in_block) = (in_tile(t), in_band(t), (t - first) * pitch);
+                let (rows, computed, in_block) =
+                    (rect.rows_on_anti_diagonal(t, None), in_band(t), (t - first) * pitch);
                 layout.compute(
                     simd,
                     &computed,
@@ -261,7 +253,7 @@ impl<S: Simd, T: Float + FloatLane, const SLOTS: usize> TileWalker<[T; SLOTS], T
                 );
 
                 let cells = current + MARGIN;
-                if band.is_some() {
+                if rule.band.is_some() {
                     for (state, &wall) in wall[..states].iter().enumerate() {
                         let diagonal = &mut memory[3 * state * pitch + cells..];
                         diagonal[rows.start..computed.start].fill(wall);

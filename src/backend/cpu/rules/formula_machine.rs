@@ -5,11 +5,10 @@
 
 use fearless_simd::{Select, Simd, SimdFloat};
 
-use crate::backend::cpu::level::FloatLane;
-use crate::backend::cpu::transcendental::log_add_exp;
 use crate::rules::float::Float;
 use crate::rules::formula::program::{Program, ProgramStep};
 use crate::rules::formula::tree::{Binary, Comparison, Unary};
+use crate::rules::transcendental::log_add_exp;
 
 const DEEPEST: usize = 16;
 
@@ -137,7 +136,7 @@ pub(super) fn assemble(program: &Program, places: &[Place], states: &[Place]) ->
 
 /// Computes one [`batch`] of cells.
 #[inline(always)]
-pub(super) fn run<S: Simd, T: Float + FloatLane, V: SimdFloat<S, Element = T>>(
+pub(super) fn run<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
     simd: S,
     code: &[Instruction],
     memory: &mut [T],

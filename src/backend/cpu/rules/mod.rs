@@ -9,3 +9,4 @@ pub(super) mod formula;
 pub(super) mod formula_machine;
 pub(super) mod min_plus;
 pub(super) mod summed_area;
+mod trellis;

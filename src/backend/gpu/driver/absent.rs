@@ -65,6 +65,7 @@ uninhabited! {
     }
     Stream {
         fn zero(&self, &Buffer, Range<usize>) -> Result<()>;
+        unsafe fn zero_at(&self, u64, usize) -> Result<()>;
         fn copy(&self, &Buffer, &Buffer, usize) -> Result<()>;
         unsafe fn copy_to_device(&self, &Pinned, &Buffer, PitchedRows) -> Result<()>;
         unsafe fn copy_to_host(&self, &Buffer, PitchedRows, &mut Pinned, usize) -> Result<()>;

@@ -12,3 +12,4 @@ mod operations;
 pub(super) mod pairs;
 pub(super) mod path_list;
 pub(super) mod stencil;
+pub(super) mod trellis;

@@ -57,11 +57,17 @@ impl Stream {
     }
 
     pub fn zero(&self, buffer: &Buffer, part: Range<usize>) -> Result<()> {
-        let (bytes, address) = (part.len(), buffer.address_of(part));
+        // SAFETY: the bytes lie in the buffer.
+        unsafe { self.zero_at(buffer.address_of(part.clone()), part.len()) }
+    }
+
+    /// # Safety
+    /// The bytes are the caller's to write, until the stream has done so.
+    pub unsafe fn zero_at(&self, address: u64, bytes: usize) -> Result<()> {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: the bytes lie in the buffer.
+        // SAFETY: the caller vouches for the bytes.
         unsafe { call!(in self.0.context, cuMemsetD8Async(address, 0, bytes, self.0.raw)) }
     }
 

@@ -1,14 +1,13 @@
 //! Exponentials and logarithms in arithmetic alone, with no branch, so that a loop over them is compiled to vectors.
 
-use super::level::FloatLane;
-use crate::rules::float::{Float, nearest};
+use super::float::{Float, nearest};
 
 /// `ln 2`, as a part that whole multiples do not round, and the rest.
 const LN_2: [f64; 2] = [355.0 / 512.0, -2.121_944_400_546_905_8e-4];
 
 /// `exp(x)` for `x` up to 0, to a few units in the last place. It is 0 where it would be subnormal.
 #[inline(always)]
-fn exp_below_zero<T: Float + FloatLane>(x: T) -> T {
+pub(crate) fn exp_below_zero<T: Float>(x: T) -> T {
     let (bias, degree): (f64, u32) = [(127.0, 7), (1023.0, 13)][T::PRECISION];
     // Adding this leaves a whole number in the fraction's lowest bits, biased as an exponent is.
     let rounder = nearest::<T>((3_u64 << (T::FRACTION_BITS - 1)) as f64 + bias);
@@ -22,12 +21,12 @@ fn exp_below_zero<T: Float + FloatLane>(x: T) -> T {
     if power < nearest(2.0 - bias) { T::zero() } else { sum * rounded.fraction_as_exponent() }
 }
 
-/// `ln(1 + x)` for `x` from 0 to 1, by the series of `atanh`.
+/// `ln(1 + x)` for `x` from 0 to `MOST`, which is 1 or 2, by the series of `atanh`.
 #[inline(always)]
-fn ln_1p_below_one<T: Float>(x: T) -> T {
+pub(crate) fn ln_1p_up_to<const MOST: usize, T: Float>(x: T) -> T {
     let ratio = x / (x + nearest::<T>(2.0));
     let mut sum = T::zero();
-    for k in (0..[7_u32, 16][T::PRECISION]).rev() {
+    for k in (0..[[7_u32, 16], [11, 25]][MOST - 1][T::PRECISION]).rev() {
         sum = sum * (ratio * ratio) + nearest::<T>(2.0 / f64::from(2 * k + 1));
     }
     sum * ratio
@@ -35,11 +34,11 @@ fn ln_1p_below_one<T: Float>(x: T) -> T {
 
 /// Replaces each of `sums` by `ln(exp(sum) + exp(other))`. NaN passes through.
 #[inline(always)]
-pub(super) fn log_add_exp<T: Float + FloatLane>(sums: &mut [T], others: &[T]) {
+pub(crate) fn log_add_exp<T: Float>(sums: &mut [T], others: &[T]) {
     for (sum, &other) in sums.iter_mut().zip(others) {
         // Two equal infinities have no difference.
         let below = if *sum == other { T::zero() } else { -(*sum - other).abs() };
-        *sum = if *sum > other { *sum } else { other } + ln_1p_below_one(exp_below_zero(below));
+        *sum = if *sum > other { *sum } else { other } + ln_1p_up_to::<1, T>(exp_below_zero(below));
     }
 }
 
@@ -48,7 +47,7 @@ mod tests {
     use super::*;
     use crate::rules::formula::tree::Binary;
 
-    fn agrees_with_the_definition<T: Float + FloatLane>() {
+    fn agrees_with_the_definition<T: Float>() {
         let special = [f64::NEG_INFINITY, f64::INFINITY, f64::NAN, 0.0, 1e30, -1e30, -87.0, -700.0, -800.0];
         let numbers = Vec::from_iter(
             special.into_iter().chain((0..400).map(|k| -0.11 * f64::from(k))).map(nearest::<T>),

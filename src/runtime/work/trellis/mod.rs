@@ -1,0 +1,4 @@
+//! A batch of trellises.
+
+mod batch;
+mod item;
