@@ -50,6 +50,10 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
     entries
 }
 
+fn is_trellis(entry: &str) -> bool {
+    ["soft", "monotonic", "ctc", "forced"].iter().any(|rule| entry.starts_with(rule))
+}
+
 fn is_fence(instruction: &str, direction: &str) -> bool {
     [format!("fence.{direction}.gpu"), "fence.acq_rel.gpu".into()].contains(&instruction.into())
 }
@@ -58,7 +62,9 @@ fn is_fence(instruction: &str, direction: &str) -> bool {
 fn a_wait_reloads_its_counter_then_fences_then_meets_the_warp() {
     for (entry, code) in chain_entries() {
         let waits: Vec<_> = (0..code.len()).filter(|&at| code[at].starts_with("nanosleep")).collect();
-        assert!(waits.len() >= 2, "{entry} waits for its own strip and for the one above");
+        // A trellis's strip is one task.
+        let least = if is_trellis(&entry) { 1 } else { 2 };
+        assert!(waits.len() >= least, "{entry} waits for its own strip and for the one above");
         for at in waits {
             assert!(
                 code[at - 1].starts_with("ld.volatile.global") && code[at - 1].ends_with("64"),
@@ -93,9 +99,16 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
 #[test]
 fn borders_are_never_read_through_the_non_coherent_cache() {
     let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
-    for header in
-        ["params", "chain", "schedule", "piece", "sequence_walker", "matrix_walker", "stencil_walker"]
-    {
+    for header in [
+        "params",
+        "chain",
+        "schedule",
+        "piece",
+        "sequence_walker",
+        "matrix_walker",
+        "stencil_walker",
+        "trellis_walker",
+    ] {
         let source = std::fs::read_to_string(kernels.join(format!("{header}.cuh"))).unwrap();
         let mut code = source.lines().map(|line| line.split("//").next().unwrap());
         assert!(!code.any(|line| line.contains("__ldg") || line.contains("__restrict__")), "{header}");
@@ -103,9 +116,8 @@ fn borders_are_never_read_through_the_non_coherent_cache() {
     for (entry, code) in chain_entries() {
         // A matrix comes by asynchronous copies, and an alignment's letters and scores are narrower than its borders.
         let is_input = |load: &&String| {
-            entry.starts_with("dtw")
-                || (["align", "local"].iter().any(|rule| entry.starts_with(rule))
-                    && (load.ends_with("nc.u8") || load.ends_with("nc.s32") || load.ends_with("nc.u32")))
+            ["align", "local"].iter().any(|rule| entry.starts_with(rule))
+                && (load.ends_with("nc.u8") || load.ends_with("nc.s32") || load.ends_with("nc.u32"))
         };
         assert_eq!(
             code.iter().filter(|load| load.contains(".nc.")).find(|load| !is_input(load)),
@@ -125,10 +137,14 @@ fn an_io_warp_meets_its_compute_warp_at_an_unaligned_barrier() {
     }
 }
 
-/// Combining results with atomics would make them depend on the order in which blocks finish.
+/// Combining results with atomics would make them depend on the order in which blocks finish. The exception is a class's
+/// occupancy, whose terms are rounded so that they add exactly.
 #[test]
 fn the_only_atomics_are_the_counters_additions() {
-    for (entry, code) in chain_entries() {
+    let adds_occupancies = |entry: &str| {
+        entry.contains("reverse") && ["ctc", "forced"].iter().any(|rule| entry.starts_with(rule))
+    };
+    for (entry, code) in chain_entries().into_iter().filter(|(entry, _)| !adds_occupancies(entry)) {
         let mut atomics = code
             .iter()
             .filter(|instruction| instruction.starts_with("atom.") || instruction.starts_with("red."));
@@ -225,6 +241,10 @@ fn parameters_are_laid_out_alike() {
         format!("static_assert(sizeof(ListTraceback<{pieces}>::Staging) == {bytes});\n")
     });
     compile("align_list.cu", &(align_list + &staging.concat()));
+    let trellis = layouts! {
+        params::TrellisParams as "TrellisParams<float>" { x, y, targets, lengths, values, scales, items, rows, columns, channels, blank, radius, percent, factor, tape, gradient, lines, tickets, control }
+    };
+    compile("trellis.cu", &trellis);
     let stencil = layouts! {
         params::StencilParams as "StencilParams<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
         params::DeviceVisit as "Visit" { sweep, strip, row_step, column_step, above, earlier }

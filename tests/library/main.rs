@@ -17,6 +17,7 @@ mod support {
     pub mod samples;
     pub mod scheme;
     pub mod solvers;
+    pub mod trellis_oracle;
     pub mod warp_oracle;
 }
 
@@ -39,6 +40,8 @@ mod options;
 mod path;
 mod places;
 #[cfg(feature = "cuda")]
+mod queued;
+#[cfg(feature = "cuda")]
 mod resident;
 mod samples;
 mod scoring;
@@ -53,4 +56,5 @@ mod stencils;
 mod steps;
 mod tiles;
 mod translated;
+mod trellis;
 mod windows;
