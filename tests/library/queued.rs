@@ -15,11 +15,11 @@ fn queued(
     trellis: &Trellis<f32>,
     scales: Option<GpuView<f32, ndarray::Ix1>>,
 ) -> [Array2<f32>; 2] {
-    let ((count, rows, columns), scratch) = (trellis.gradient_shape(), (1, trellis.scratch_bytes()));
-    let (((), values), tape) = card.with_room((1, trellis.tape_bytes()), |tape| {
+    let ((count, rows, columns), scratch) = (trellis.gradient_shape(), trellis.scratch_bytes());
+    let (((), values), tape) = card.with_bytes(trellis.tape_bytes(), |tape| {
         card.with_room((count, 1), |values| {
-            // SAFETY: `with_room` waits for the stream before its memory goes.
-            card.with_room(scratch, |scratch| unsafe {
+            // SAFETY: the card waits for the stream before its memory goes.
+            card.with_bytes(scratch, |scratch| unsafe {
                 solver.queue_forward(trellis, values, Some(tape), scratch)
             })
             .0
@@ -28,10 +28,12 @@ fn queued(
     });
     let taped = Taped { values: card.lend(values.column(0), 0), tape: card.lend(tape.row(0), 0), scales };
     let ((), gradient) = card.with_room((count * rows, columns), |gradient| {
-        // SAFETY: as above.
-        card.with_room(scratch, |scratch| unsafe { solver.queue_backward(trellis, taped, gradient, scratch) })
-            .0
-            .unwrap()
+        // SAFETY: the card waits for the stream before its memory goes.
+        card.with_bytes(scratch, |scratch| unsafe {
+            solver.queue_backward(trellis, taped, gradient, scratch)
+        })
+        .0
+        .unwrap()
     });
     [values, gradient]
 }
@@ -78,8 +80,8 @@ fn room_and_arrays_are_checked_before_the_gpu_has_them() {
     ] {
         let trellis = Trellis::soft_path(input, 1.0);
         let ((outcome, _), _) = card.with_room((values, 1), |values| {
-            // SAFETY: `with_room` waits for the stream before its memory goes.
-            card.with_room((1, trellis.scratch_bytes() - shortfall), |scratch| unsafe {
+            // SAFETY: the card waits for the stream before its memory goes.
+            card.with_bytes(trellis.scratch_bytes() - shortfall, |scratch| unsafe {
                 solver.queue_forward(&trellis, values, None, scratch)
             })
         });

@@ -67,8 +67,22 @@ impl Card {
         shape: (usize, usize),
         write: impl FnOnce(GpuViewMut<T>) -> A,
     ) -> (A, Array2<T>) {
-        let size = size_of::<T>();
-        let address = self.upload(&vec![FILLER; (shape.0 * shape.1 + 2) * size]);
+        self.with_room_between(size_of::<T>(), shape, write)
+    }
+
+    /// The same for so many bytes, aligned to 16.
+    pub fn with_bytes<A>(&self, count: usize, write: impl FnOnce(GpuViewMut<u8>) -> A) -> (A, Array2<u8>) {
+        self.with_room_between(16, (1, count), write)
+    }
+
+    /// With margins of this `size`, in bytes.
+    fn with_room_between<T: Pod, A>(
+        &self,
+        size: usize,
+        shape: (usize, usize),
+        write: impl FnOnce(GpuViewMut<T>) -> A,
+    ) -> (A, Array2<T>) {
+        let address = self.upload(&vec![FILLER; shape.0 * shape.1 * size_of::<T>() + 2 * size]);
         // SAFETY: nothing else uses the block.
         let answer =
             write(unsafe { GpuViewMut::from_raw_parts(address + size as u64, shape, self.stream()) });
