@@ -26,5 +26,6 @@ jobs:
           version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
           rustup default "$version"
+      - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run

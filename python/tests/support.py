@@ -1,8 +1,10 @@
 """What the tests share."""
 
 import dataclasses
+import doctest
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,14 @@ def random_dna(letters: int, seed: int = 0) -> bytes:
 
 def fields(result: Any) -> dict[str, Any]:
     return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+
+
+def assert_page_holds(page: str) -> None:
+    """Its Python examples print what they show."""
+    blocks = re.findall(r"^```pycon\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert outcome.failed == 0 < outcome.attempted
 
 
 def command_line(command: str, *inputs: object, **options: object) -> list[dict[str, Any]]:

@@ -3,14 +3,14 @@
 import doctest
 import importlib
 import pkgutil
-import re
 
 import pytest
 
 import wavetile
-from support import ROOT
+from support import ROOT, assert_page_holds
 
-MODULES = ["wavetile", *(f"wavetile.{module.name}" for module in pkgutil.iter_modules(wavetile.__path__))]
+# The one subpackage needs PyTorch.
+MODULES = ["wavetile", *(one.name for one in pkgutil.iter_modules(wavetile.__path__, "wavetile.") if not one.ispkg)]
 
 
 def test_docstrings() -> None:
@@ -24,7 +24,4 @@ def test_docstrings() -> None:
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_page(page: str, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"^```pycon\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
-    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
-    assert outcome.failed == 0 < outcome.attempted
+    assert_page_holds(page)
