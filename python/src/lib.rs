@@ -15,6 +15,8 @@ mod _native {
         warp_pairs,
     };
     #[pymodule_export]
+    use crate::grids::{queue_backward, queue_forward, solve_trellis, trellis_bytes};
+    #[pymodule_export]
     use crate::sequences::{Recipe, align, builtin_matrices, search};
     #[pymodule_export]
     use crate::solving::{Engine, note_fork};

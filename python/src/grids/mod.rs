@@ -9,6 +9,7 @@ mod series;
 mod stencils;
 mod sums;
 mod table;
+mod trellis;
 
 pub use all_pairs::{solve_pairs, warp_pairs};
 pub use formula::solve;
@@ -16,3 +17,4 @@ pub use gpu_array::GpuArray;
 pub use routes::{path, paths, warp};
 pub use stencils::{eikonal, fill, reconstruct, sor};
 pub use sums::integral;
+pub use trellis::{queue_backward, queue_forward, solve_trellis, trellis_bytes};

@@ -4,7 +4,7 @@ use numpy::Element;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use wavetile::ndarray::Array1;
-use wavetile::{GpuViewMut, Real, Scored, Taped, Trellis};
+use wavetile::{GpuViewMut, Real, Scored, Taped, Trellis, Window};
 
 use super::gpu_array::GpuArray;
 use super::operand::{Operand, with_real};
@@ -49,7 +49,9 @@ impl Request<'_> {
             (Some(Recurrence::SoftPath), None) => Trellis::soft_path(first.input()?, gamma()?),
             (Some(Recurrence::SoftDtw), Some(y)) => Trellis::soft_dtw(first.input()?, y.input()?, gamma()?),
             (Some(Recurrence::Monotonic), None) => Trellis::monotonic(first.input()?),
-            (Some(Recurrence::Ctc), Some(targets)) => Trellis::ctc(first.input()?, targets.input()?, blank()?),
+            (Some(Recurrence::Ctc), Some(targets)) => {
+                Trellis::ctc(first.input()?, targets.input()?, blank()?)
+            }
             (Some(Recurrence::Forced), Some(targets)) => {
                 Trellis::forced(first.input()?, targets.input()?, blank()?)
             }
@@ -57,7 +59,7 @@ impl Request<'_> {
         };
         let lengths = lengths.as_ref().map(Operand::input).transpose()?;
         let trellis = lengths.into_iter().fold(trellis, Trellis::lengths);
-        Ok(keywords.window()?.into_iter().fold(trellis, Trellis::window))
+        Ok(keywords.parsed("window", str::parse::<Window>)?.into_iter().fold(trellis, Trellis::window))
     }
 
     /// How many times the usual work goes into an element of the gradient, at most.
