@@ -48,7 +48,10 @@ def series(*shape: int) -> list[Tensor]:
 
 def speech(items: int, frames: int, tokens: int, with_gradient: bool) -> list[Tensor]:
     log_probs = torch.randn(frames, items, CLASSES, device="cuda").log_softmax(2)
-    return [log_probs.requires_grad_(with_gradient), torch.randint(1, CLASSES, (items, tokens), device="cuda")]
+    return [
+        log_probs.requires_grad_(with_gradient),
+        torch.randint(1, CLASSES, (items, tokens), device="cuda"),
+    ]
 
 
 def ctc(loss: Callable[..., Tensor], log_probs: Tensor, targets: Tensor) -> Tensor:
@@ -79,10 +82,16 @@ JOBS = {
     "path-large": Job("`soft_path`, 256 x 1024 x 1024", "4 ms", partial(costs, 256, 1024, 1024), *SOFT_PATH),
     "series": Job("`soft_dtw`, 8 x 4096 x 64 channels", "10 ms", partial(series, 8, 4096, 64), *SOFT_DTW),
     "forced": Job(
-        "`forced_align`, 30,000 frames, 8,000 tokens", "20 ms", partial(speech, 1, 30_000, 8_000, False), *FORCED
+        "`forced_align`, 30,000 frames, 8,000 tokens",
+        "20 ms",
+        partial(speech, 1, 30_000, 8_000, False),
+        *FORCED,
     ),
     "ctc-long": Job(
-        "`ctc_loss`, 30,000 frames, 8,000 tokens", "40 ms, 2 GB", partial(speech, 1, 30_000, 8_000, True), *CTC
+        "`ctc_loss`, 30,000 frames, 8,000 tokens",
+        "40 ms, 2 GB",
+        partial(speech, 1, 30_000, 8_000, True),
+        *CTC,
     ),
     "ctc-batch": Job(
         "`ctc_loss`, 32 x 800 frames, 150 tokens", "no slower", partial(speech, 32, 800, 150, True), *CTC

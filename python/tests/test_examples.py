@@ -10,7 +10,10 @@ import wavetile
 from support import ROOT, assert_page_holds
 
 # The one subpackage needs PyTorch.
-MODULES = ["wavetile", *(one.name for one in pkgutil.iter_modules(wavetile.__path__, "wavetile.") if not one.ispkg)]
+MODULES = [
+    "wavetile",
+    *(one.name for one in pkgutil.iter_modules(wavetile.__path__, "wavetile.") if not one.ispkg),
+]
 
 
 def test_docstrings() -> None:

@@ -114,7 +114,9 @@ def test_ctc_loss_is_pytorchs(device: str, reduction: str, is_joined: bool, form
 @on_each_device
 @pytest.mark.parametrize("reduction", ["none", "mean"])
 @pytest.mark.parametrize("lengths", [(torch.tensor(18), torch.tensor(4)), ((18,), (4,))])
-def test_ctc_loss_of_one_item_with_another_blank(device: str, reduction: str, lengths: tuple[Any, Any]) -> None:
+def test_ctc_loss_of_one_item_with_another_blank(
+    device: str, reduction: str, lengths: tuple[Any, Any]
+) -> None:
     log_probs = torch.randn(20, CLASSES, dtype=torch.float64).log_softmax(1)
     arguments = (torch.tensor([0, 2, 2, 6]), *lengths, 3, reduction)
     expected = ctc_results(functional.ctc_loss, log_probs, *arguments)
@@ -138,7 +140,7 @@ def test_forced_align_is_torchaudios(device: str) -> None:
 def test_forced_align_spells_the_target_on_the_best_path(device: str) -> None:
     batch, blank = JOBS["forced_align"].batch("cpu"), CLASSES - 1
     log_probs, lengths, targets = batch.reals[0], batch.indices[0], batch.indices[1] - 1
-    labels, scores = wt.forced_align(log_probs.to(device), targets, *lengths.T, blank=blank)
+    labels, scores = wt.forced_align(log_probs.to(device), targets, lengths[:, 0], lengths[:, 1], blank)
     # The sum over paths tends to the best one as the probabilities are raised to a power.
     best = functional.ctc_loss(1e9 * log_probs.transpose(0, 1), targets, *lengths.T, blank, "none") / -1e9
     assert_near(scores.sum(1), best, 1e-7)
@@ -165,8 +167,8 @@ def test_float32_is_accurate_at_a_small_gamma(device: str) -> None:
     cost = 10 * torch.rand(2, 700, 600, device=device)
     narrow, wide = cost.clone().requires_grad_(), cost.double().requires_grad_()
     values = [wt.soft_path(one, 0.001) for one in (narrow, wide)]
-    sum(values).sum().backward()
-    assert_near(*values, 1e-6)
+    (values[0] + values[1]).sum().backward()
+    assert_near(values[0], values[1], 1e-6)
     assert_near(narrow.grad, wide.grad, 1e-4)
 
 

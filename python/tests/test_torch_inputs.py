@@ -88,7 +88,9 @@ def test_zero_infinity_hides_no_nan(device: str) -> None:
 
 @needs_card
 @for_each_job
-@pytest.mark.parametrize(("side", "length"), [(0, -1), (1, -1), (0, 151), (1, 71), (0, 2**32 + 5), (1, 2**62)])
+@pytest.mark.parametrize(
+    ("side", "length"), [(0, -1), (1, -1), (0, 151), (1, 71), (0, 2**32 + 5), (1, 2**62)]
+)
 def test_a_bad_length_on_a_gpu_makes_its_item_nan(job: Job, side: int, length: int) -> None:
     batch = job.batch("cuda")
     healthy = job.results(batch)
@@ -208,4 +210,6 @@ def test_refusals(device: str, call: Callable[[Tensor], object], kind: type[Exce
 
 
 def test_the_package_alone_does_not_import_pytorch() -> None:
-    subprocess.run([sys.executable, "-c", "import sys, wavetile; sys.exit('torch' in sys.modules)"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "import sys, wavetile; sys.exit('torch' in sys.modules)"], check=True
+    )

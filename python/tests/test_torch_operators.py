@@ -13,7 +13,17 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 import wavetile.torch as wt
-from torch_jobs import JOBS, RAGGED, TINY, Job, assert_equal, assert_near, for_each_job, needs_card, on_each_device
+from torch_jobs import (
+    JOBS,
+    RAGGED,
+    TINY,
+    Job,
+    assert_equal,
+    assert_near,
+    for_each_job,
+    needs_card,
+    on_each_device,
+)
 
 for_each_loss = pytest.mark.parametrize("name", ["soft_path", "soft_dtw", "ctc_loss"])
 
@@ -54,7 +64,7 @@ def test_compiled_in_one_graph(device: str) -> None:
             total = sum(one.sum() for one in found)
             gradients = torch.autograd.grad(total, leaves, materialize_grads=True)
             results.append([*found, *gradients])
-        assert_near(*results)
+        assert_near(results[0], results[1])
 
 
 @on_each_device
@@ -80,7 +90,9 @@ def test_autocast_changes_nothing(device: str, job: Job) -> None:
 @on_each_device
 @for_each_job
 def test_results_are_the_same_each_time(device: str, job: Job) -> None:
-    batch = job.batch(device, [(900, 400), (700, 90)] if device == "cuda" else RAGGED).with_reals(Tensor.float)
+    batch = job.batch(device, [(900, 400), (700, 90)] if device == "cuda" else RAGGED).with_reals(
+        Tensor.float
+    )
     first = job.results(batch)
     # This also fills new tensors with NaN, which shows any element that is left unwritten.
     torch.use_deterministic_algorithms(True, warn_only=True)
@@ -108,7 +120,9 @@ def test_checkpoints_and_inference_mode(device: str, name: str) -> None:
     job = JOBS[name]
     batch = job.batch(device, TINY)
     expected = job.results(batch)
-    again = dataclasses.replace(job, function=lambda *all: checkpoint(job.function, *all, use_reentrant=False))
+    again = dataclasses.replace(
+        job, function=lambda *all: checkpoint(job.function, *all, use_reentrant=False)
+    )
     assert_equal(again.results(batch), expected)
     with torch.inference_mode():
         assert_equal(job.function(*batch.reals, *batch.indices), expected[0])
@@ -128,16 +142,20 @@ def side_stream() -> Iterator[torch.cuda.Stream]:
 @pytest.mark.parametrize("place", ["cpu", "cuda"])
 def test_work_is_queued_on_the_current_stream_without_a_wait(job: Job, place: str) -> None:
     batch = job.batch("cuda").with_indices(lambda one: one.to(place))
+    expected = job.results(batch)
     with side_stream() as stream:
-        # The first call loads kernels and fills the allocators, either of which may wait.
-        expected = job.results(batch.with_reals(lambda one: one * 0.5))
-        stream.synchronize()
-        torch.cuda._sleep(500_000_000)
-        torch.cuda.set_sync_debug_mode("error")
-        try:
-            found = job.results(batch.with_reals(lambda one: one * 0.25).with_reals(lambda one: one.mul_(2)))
-        finally:
-            torch.cuda.set_sync_debug_mode("default")
+        # The first round fills the allocators, which may wait.
+        for mode in ("default", "error"):
+            late = batch.with_reals(torch.zeros_like)
+            stream.synchronize()
+            torch.cuda._sleep(300_000_000)
+            torch.cuda.set_sync_debug_mode(mode)
+            try:
+                for zeros, tensor in zip(late.reals, batch.reals, strict=True):
+                    zeros.copy_(tensor)
+                found = job.results(late)
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
         assert not stream.query()
     assert_equal(found, expected)
 

@@ -74,7 +74,9 @@ def matrices(lengths: Tensor) -> Batch:
 
 def samples(counts: Tensor, channels: int) -> Tensor:
     padding = beyond(counts)
-    return torch.randn(*padding.shape, channels, dtype=torch.float64).masked_fill(padding[..., None], math.nan)
+    return torch.randn(*padding.shape, channels, dtype=torch.float64).masked_fill(
+        padding[..., None], math.nan
+    )
 
 
 def series(lengths: Tensor) -> Batch:
@@ -99,7 +101,9 @@ def forced_path(log_probs: Tensor, lengths: Tensor, targets: Tensor) -> Tensor:
 JOBS = {
     "soft_path": Job(lambda cost, lengths: wt.soft_path(cost, 0.3, lengths), matrices, True),
     "soft_dtw": Job(lambda x, y, lengths: wt.soft_dtw(x, y, 0.7, lengths), series, True),
-    "divergence": Job(lambda x, y, lengths: wt.soft_dtw(x, y, 0.7, lengths, 2, divergence=True), series, True),
+    "divergence": Job(
+        lambda x, y, lengths: wt.soft_dtw(x, y, 0.7, lengths, 2, divergence=True), series, True
+    ),
     "ctc_loss": Job(ctc_losses, speech, True),
     "forced_align": Job(forced_path, speech, False),
     "monotonic_align": Job(wt.monotonic_align, matrices, False),

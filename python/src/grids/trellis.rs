@@ -4,7 +4,7 @@ use numpy::Element;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use wavetile::ndarray::Array1;
-use wavetile::{GpuViewMut, Real, Scored, Taped, Trellis, Window};
+use wavetile::{GpuViewMut, Real, Scored, Taped, Trellis};
 
 use super::gpu_array::GpuArray;
 use super::operand::{Operand, with_real};
@@ -59,7 +59,7 @@ impl Request<'_> {
         };
         let lengths = lengths.as_ref().map(Operand::input).transpose()?;
         let trellis = lengths.into_iter().fold(trellis, Trellis::lengths);
-        Ok(keywords.parsed("window", str::parse::<Window>)?.into_iter().fold(trellis, Trellis::window))
+        Ok(keywords.window()?.into_iter().fold(trellis, Trellis::window))
     }
 
     /// How many times the usual work goes into an element of the gradient, at most.
@@ -129,9 +129,9 @@ pub fn queue_backward<'py>(
     let (py, (values, tape, scales)) = (call.py(), &taped);
     with_real!(request.dtype(), T => {
         let taped = Taped {
-            values: values.get().view(py)?,
-            tape: tape.get().view(py)?,
-            scales: scales.as_ref().map(|scales| scales.get().view(py)).transpose()?,
+            values: values.get().view(py, None)?,
+            tape: tape.get().view(py, None)?,
+            scales: scales.as_ref().map(|scales| scales.get().view(py, None)).transpose()?,
         };
         let (trellis, gradient, scratch) = (request.trellis::<T>()?, room(py, gradient)?, room(py, scratch)?);
         // SAFETY: as in `queue_forward`.

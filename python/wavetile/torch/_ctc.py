@@ -48,7 +48,9 @@ def ctc_loss(
         _validate_rows(targets, items)
     _validate_blank(blank, classes)
     lengths = counts("input_lengths", input_lengths, items), counts("target_lengths", target_lengths, items)
-    losses, _, tokens = _CTC_LOSS(log_probs, targets, *lengths, blank, zero_infinity, needs_gradient(log_probs))
+    losses, _, tokens = _CTC_LOSS(
+        log_probs, targets, *lengths, blank, zero_infinity, needs_gradient(log_probs)
+    )
     if reduction == "none":
         return losses.squeeze(0) if is_single else losses
     return losses.sum() if reduction == "sum" else (losses / tokens).mean()
@@ -136,10 +138,10 @@ def _forced_align(
     targets, lengths = transcripts(log_probs, targets, frames, tokens, blank)
     values, path = solve({"recurrence": "forced", "blank": blank}, log_probs, targets, lengths, True)
     marks, labels = torch.max(path, 2)
-    is_on_path = marks == 1
+    is_off_path = marks != 1
     scores = log_probs.gather(2, labels.unsqueeze(2)).squeeze(2)
     elsewhere = values.masked_fill_(values.isfinite(), 0).unsqueeze(1)
-    return torch.where(is_on_path, labels, blank), torch.where(is_on_path, scores, elsewhere)
+    return labels.masked_fill_(is_off_path, blank), torch.where(is_off_path, elsewhere, scores)
 
 
 def _fake_forced_align(log_probs: Tensor, *_: object) -> tuple[Tensor, Tensor]:

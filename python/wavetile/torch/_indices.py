@@ -24,7 +24,9 @@ def grid_lengths(lengths: Tensor | None, sides: tuple[int, int], device: torch.d
     if lengths.is_cpu:
         given = lengths.numpy()
         if (place := _first((given < 1) | (given > sides))) is not None:
-            raise ValueError(f"lengths{list(place)} is {given[place]}, and must be from 1 to {sides[place[1]]}")
+            raise ValueError(
+                f"lengths{list(place)} is {given[place]}, and must be from 1 to {sides[place[1]]}"
+            )
     return sent(lengths, device)
 
 
@@ -79,7 +81,9 @@ def _split_unseen(joined: Tensor, tokens: Tensor, most_frames: int) -> tuple[Ten
     taken = tokens.clamp(0, len(joined))
     ends = taken.cumsum(0)
     starts = ends - taken
-    return _rows(joined, starts, width), tokens.clamp(max=width).masked_fill_(tokens > len(joined) - starts, -1)
+    return _rows(joined, starts, width), tokens.clamp(max=width).masked_fill_(
+        tokens > len(joined) - starts, -1
+    )
 
 
 def _rows(joined: Tensor, starts: Tensor, width: int) -> Tensor:

@@ -1,5 +1,7 @@
 """Monotonic alignment search, as in Glow-TTS (Kim and others, 2020)."""
 
+import math
+
 from torch import Tensor
 
 from ._arguments import Lengths, grids, length_pairs
@@ -24,7 +26,11 @@ def monotonic_align(scores: Tensor, lengths: Lengths = None) -> Tensor:
 
 def _monotonic_align(scores: Tensor, lengths: Tensor | None) -> Tensor:
     lengths = grid_lengths(lengths, (scores.shape[1], scores.shape[2]), scores.device)
-    return solve({"recurrence": "monotonic"}, scores, None, lengths, True)[1]
+    values, path = solve({"recurrence": "monotonic"}, scores, None, lengths, True)
+    assert path is not None
+    # A bad length leaves zeros, which would pass for a matrix without a path.
+    path[:, 0, 0].masked_fill_(values.isnan(), math.nan)
+    return path
 
 
 _MONOTONIC_ALIGN = define(

@@ -22,7 +22,9 @@ def define(name: str, schema: str, kernel: Operator, fake: Operator) -> Operator
     return operator
 
 
-def differentiate(operator: Operator, inputs_kept: slice, backward: Callable[..., tuple[Tensor, ...]]) -> None:
+def differentiate(
+    operator: Operator, inputs_kept: slice, backward: Callable[..., tuple[Tensor, ...]]
+) -> None:
     """Gives a derivative to an operator whose results start with values and a tape, and whose last input asks for that.
 
     `backward` takes the values' gradient, the values, the tape and the `inputs_kept`. It gives the gradients of the
@@ -62,7 +64,9 @@ class _FirstDerivative(torch.autograd.Function):  # type: ignore[misc]
     """Under `create_graph`, makes a second derivative an error. It would silently be zero."""
 
     @staticmethod
-    def forward(_: Context, backward: Callable[..., tuple[Tensor, ...]], *inputs: object) -> tuple[Tensor, ...]:
+    def forward(
+        _: Context, backward: Callable[..., tuple[Tensor, ...]], *inputs: object
+    ) -> tuple[Tensor, ...]:
         return backward(*inputs)
 
     @staticmethod

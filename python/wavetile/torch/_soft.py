@@ -91,7 +91,8 @@ def _soft_dtw(
     x: Tensor, y: Tensor | None, lengths: Tensor | None, gamma: float, window: str | None, with_tape: bool
 ) -> tuple[Tensor, Tensor]:
     """Without `y`, `x` holds the costs."""
-    options = {"recurrence": "soft_path" if y is None else "soft_dtw", "gamma": gamma, "window": window}
+    recurrence = "soft_path" if y is None else "soft_dtw"
+    options: dict[str, object] = {"recurrence": recurrence, "gamma": gamma, "window": window}
     lengths = grid_lengths(lengths, _sides(x, y), x.device)
     if not x.is_cuda:
         values, alignment = solve(options, x, y, lengths, with_tape)
@@ -110,7 +111,7 @@ def _alignment(
         return tape * scales[:, None, None]
     # The backward sweep takes only the shape of the costs.
     costs = tape.select(3, 0)
-    options = {"recurrence": "soft_path", "gamma": gamma, "window": window}
+    options: dict[str, object] = {"recurrence": "soft_path", "gamma": gamma, "window": window}
     queue = Queue(options, costs, None, grid_lengths(lengths, _sides(costs, None), tape.device))
     return queue.backward(values, _as_bytes(tape), scales)
 

@@ -26,9 +26,9 @@ def solve(
         return values, None if tape is None else queue.backward(values, tape, None)
     if not first.is_cpu:
         raise ValueError(f"tensors must be on the CPU or a CUDA GPU, and these are on {first.device}")
-    reals, *others = (None if array is None else array.numpy(force=True) for array in (first, second, lengths))
-    call = Call(_host_solver(torch.get_num_threads()), False)
-    fields = _native.solve_trellis(call, (reals, others[0], others[1], {**options, "table": with_gradient}))
+    second, lengths = (None if array is None else array.numpy(force=True) for array in (second, lengths))
+    request = (first.numpy(force=True), second, lengths, {**options, "table": with_gradient})
+    fields = _native.solve_trellis(Call(_host_solver(torch.get_num_threads()), False), request)
     return torch.from_numpy(fields["value"]), torch.from_numpy(fields["table"]) if with_gradient else None
 
 
