@@ -126,6 +126,8 @@ def test_ctc_loss_of_one_item_with_another_blank(
 @on_each_device
 def test_forced_align_is_torchaudios(device: str) -> None:
     peer = pytest.importorskip("torchaudio.functional").forced_align
+    if not hasattr(torch.ops.torchaudio, "forced_align"):
+        pytest.skip("this torchaudio was built without forced_align, as conda-forge's is")
     batch = JOBS["forced_align"].batch("cpu").with_reals(Tensor.float).with_indices(Tensor.int)
     log_probs, (lengths, targets) = batch.reals[0], batch.indices
     labels, scores = wt.forced_align(log_probs.to(device), targets.to(device), *lengths.T)
