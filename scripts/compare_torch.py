@@ -172,6 +172,7 @@ def main() -> None:
         sys.exit("PyTorch has no GPU")
 
     ours = [run(name, False) for name in names]
+    torch.cuda.empty_cache()
     theirs = ["not run | "] * len(names) if options.no_peers else run_peers(names)
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
     print("| Job, f32 | Target | wavetile | Difference from f64 | Peer | Difference from wavetile's f64 |")
