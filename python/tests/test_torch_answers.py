@@ -60,6 +60,17 @@ def test_soft_dtw_is_soft_path_of_squared_distances(device: str, divergence: boo
 
 
 @on_each_device
+def test_the_plain_calls_give_tensors_the_same_answers(device: str) -> None:
+    cost = JOBS["soft_path"].batch(device).reals[0].requires_grad_()
+    values, route = wt.soft_path(cost, 0.5, RAGGED), wavetile.path(cost, soft=0.5, lengths=RAGGED, table=True)
+    assert_near((route.value, route.table), (values, torch.autograd.grad(values.sum(), cost)[0]))
+    x, y = (one[0] for one in JOBS["soft_dtw"].batch(device).reals)
+    route = wavetile.dtw(x.T, y.T, soft=0.5, time_axis=1, table=True)
+    assert route.value == pytest.approx(wt.soft_dtw(x[None], y[None], 0.5).item())
+    assert (route.table.shape, route.table.device) == (RAGGED[0], x.device)
+
+
+@on_each_device
 def test_soft_dtw_agrees_with_tslearn(device: str) -> None:
     metrics = pytest.importorskip("tslearn.metrics")
     x, y = (one.requires_grad_() for one in JOBS["soft_dtw"].batch("cpu").reals)

@@ -62,7 +62,7 @@ class Route:
     path: Array
     """The row and the column of each of its cells, first to last. None unless there is one and it was asked for."""
     table: Array
-    """The cheapest cost of reaching each cell. None unless it was asked for."""
+    """The cheapest cost of reaching each cell, or under `soft` the expected alignment. None unless it was asked for."""
     channels: int | None = None
     """Of two series."""
     matches: list[Match] | None = None

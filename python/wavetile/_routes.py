@@ -1,14 +1,16 @@
 """`path`, `dtw` and `frechet`."""
 
+import functools
 import warnings
 from typing import Literal, overload
 
 from . import _native
 from ._call import Fields, HasEngine
 from ._grid_call import GridCall, solve_raster
-from ._operands import Raster, as_lists, real_type
+from ._operands import Operand, Raster, as_lists, real_type
 from ._results import Match, Neighbours, NoPathWarning, Route
 from ._series import SeriesSet, listed, match_channels_for, series, solve_all_pairs
+from ._soft_routes import soft_dtw, soft_path, validate_soft
 from ._types import Array, Cost, Precision, Progress, Steps, TimeAxis, Window
 
 
@@ -20,6 +22,7 @@ class RouteMethods(HasEngine):
         steps: Steps = "symmetric1",
         window: Window = None,
         subsequence: bool = False,
+        soft: float | None = None,
         path: bool = False,
         table: bool = False,
         nodata: float | Array = None,
@@ -43,6 +46,8 @@ class RouteMethods(HasEngine):
             window: Keep within so many cells of the diagonal, widened as needed to reach the last cell. A string
                 such as "10%" is a share of the longer side.
             subsequence: Let the path start and end in any column, and report those as `start` and `end`.
+            soft: Soft-DTW's gamma: weigh every path by exp(-cost / soft). The table is then the expected alignment,
+                each cell's share of the paths. Not with other `steps`, `subsequence` or `path`.
             path: Give the path too.
             table: Give the cheapest cost of reaching each cell too.
             nodata: The number that forbids a cell, or an array that is True there. A masked cell is forbidden too.
@@ -67,8 +72,21 @@ class RouteMethods(HasEngine):
                     f"lengths are for a batch of matrices, and the shape of cost is {raster.shape}"
                 )
             keywords["lengths"] = as_lists(lengths)
+        dtype = real_type(precision, [raster])
+        if soft is not None:
+            validate_soft(keywords)
+            hard = functools.partial(
+                self.path, cost, window=window, nodata=nodata, lengths=lengths, precision=precision
+            )
+            return soft_path(
+                GridCall(self, progress, raster, raster.mask),
+                raster,
+                dtype,
+                {**keywords, "gamma": soft},
+                hard,
+            )
         function = _native.paths if is_batch else _native.path
-        fields = solve_raster(self, progress, function, raster, real_type(precision, [raster]), keywords)
+        fields = solve_raster(self, progress, function, raster, dtype, keywords)
         return Route(**_finished(fields))
 
     @overload
@@ -81,6 +99,7 @@ class RouteMethods(HasEngine):
         steps: Steps = ...,
         window: Window = ...,
         subsequence: bool = ...,
+        soft: float | None = ...,
         z_normalize: bool = ...,
         path: bool = ...,
         table: bool = ...,
@@ -116,6 +135,7 @@ class RouteMethods(HasEngine):
         steps: Steps = "symmetric1",
         window: Window = None,
         subsequence: bool = False,
+        soft: float | None = None,
         z_normalize: bool = False,
         path: bool = False,
         table: bool = False,
@@ -147,6 +167,7 @@ class RouteMethods(HasEngine):
                 longitude in degrees. A data frame with such headings has no default.
             steps: As in `path`, like `window`, `path`, `table` and `precision`.
             subsequence: Match all of `x` to the stretch of `y` from `start` to `end`.
+            soft: As in `path`. Not with another `cost`, `z_normalize` or `all_pairs` either.
             z_normalize: First give each channel of each whole series a mean of 0 and a deviation of 1.
             all_pairs: Take `x` and `y` as sets, and find each series' nearest in `y`, or without `y` among the others
                 of `x`. A set is a list of series of any lengths, or an array with a series at each index of its
@@ -167,6 +188,12 @@ class RouteMethods(HasEngine):
             "table": table,
             "top": top,
         }
+        if soft is not None:
+            validate_soft({**keywords, "cost": cost, "all_pairs": all_pairs})
+            pair = _pair(x, y, cost, time_axis)
+            hard = functools.partial(self.dtw, x, y, cost=cost, time_axis=time_axis, precision=precision)
+            keywords.update(gamma=soft, time_axis=time_axis)
+            return soft_dtw(GridCall(self, progress, *pair), pair, real_type(precision, pair), keywords, hard)
         solve = self._all_pairs if all_pairs else self._one_pair
         fields = _finished(solve(x, y, cost, time_axis, precision, progress, keywords))
         return Neighbours(**fields) if all_pairs else Route(**fields)
@@ -246,13 +273,10 @@ class RouteMethods(HasEngine):
         progress: Progress,
         keywords: dict[str, object],
     ) -> Fields:
-        if y is None:
-            raise TypeError("y is missing, and only `all_pairs` can do without it")
+        down, across = pair = _pair(x, y, cost, time_axis)
         if keywords["top"] is not None and not keywords.get("subsequence"):
             either = "`subsequence` or " if "subsequence" in keywords else ""
             raise ValueError(f"`top` needs {either}`all_pairs`")
-        down, across = pair = series("x", x), series("y", y)
-        match_channels_for(cost, pair, time_axis)
         call, dtype = GridCall(self, progress, down, across), real_type(precision, pair)
         keywords.update(cost=cost, time_axis=time_axis)
         return call.solve(_native.warp, call.lend(down, dtype), call.lend(across, dtype), keywords)
@@ -274,6 +298,14 @@ class RouteMethods(HasEngine):
         match_channels_for(cost, listed(sets), time_axis)
         keywords.update(cost=cost, time_axis=time_axis)
         return solve_all_pairs(self, _native.warp_pairs, sets, precision, progress, keywords)
+
+
+def _pair(x: Array, y: Array, cost: Cost, time_axis: TimeAxis) -> tuple[Operand, Operand]:
+    if y is None:
+        raise TypeError("y is missing, and only `all_pairs` can do without it")
+    pair = series("x", x), series("y", y)
+    match_channels_for(cost, pair, time_axis)
+    return pair
 
 
 def _finished(fields: Fields) -> Fields:

@@ -27,6 +27,7 @@ mod session;
 mod sets;
 #[cfg(unix)]
 mod signals;
+mod soft;
 mod solve;
 mod stencils;
 mod steps;

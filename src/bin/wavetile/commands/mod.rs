@@ -15,6 +15,7 @@ mod route;
 mod search;
 mod searches;
 mod series;
+mod soft;
 mod solve;
 mod stencils;
 mod summary;

@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use wavetile::{Match, Route, Steps, Window};
 
+use super::soft::parse_gamma;
 use super::summary::print_list;
 use super::tables::{Precision, TableArgs, TableRun, check_equal, check_paths};
 use crate::choice::{Choice, one_of};
 use crate::formats::json;
 use crate::formats::matrices::{Float, matrix_path};
+use crate::process::exit::UsageError;
 
 const STEPS: &[Choice<Steps>] = &[
     ("symmetric1", Steps::Symmetric1, "East, south or south-east"),
@@ -35,9 +37,22 @@ pub struct Limits {
     /// Let the path start and end in any column, and report those as `start` and `end`
     #[arg(long)]
     pub subsequence: bool,
+
+    /// Soft-DTW: weigh every path by exp(-cost / GAMMA). The table is then the expected alignment, each cell's share
+    /// of the paths
+    #[arg(long, value_name = "GAMMA", value_parser = parse_gamma, conflicts_with_all = ["subsequence", "path"])]
+    pub soft: Option<f64>,
 }
 
 impl Limits {
+    pub fn validate(&self) -> Result<()> {
+        ensure!(
+            self.soft.is_none() || self.steps == Steps::Symmetric1,
+            UsageError(format!("--soft takes only the steps symmetric1, and not --steps {}", self.steps))
+        );
+        Ok(())
+    }
+
     /// Why no path crosses a grid of this shape, whatever its costs.
     pub fn obstacle(&self, (rows, columns): (usize, usize)) -> Option<String> {
         self.steps.obstacle(rows, columns, self.subsequence)

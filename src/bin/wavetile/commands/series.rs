@@ -4,15 +4,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ndarray::ArrayView2;
-use wavetile::{AllPairs, Cost, Dtw, Frechet, Route};
+use ndarray::{ArrayView2, Axis};
+use wavetile::{AllPairs, Cost, Dtw, Frechet, Route, Trellis};
 
 use super::all_pairs::{PairArgs, Pairs, SetFile};
 use super::route::{self, Limits, RouteArgs};
+use super::soft;
 use super::tables::{Precision, TableRun};
 use crate::choice::{Choice, one_of};
 use crate::formats::matrices::{Float, Input, Purpose, ReadArgs, Series, SeriesArgs};
 use crate::plot::Trace;
+use crate::process::exit::UsageError;
 
 const DTW_DETAILS: &str = "\
 X runs down the rows and Y along the columns; the matrix of costs is never built. With the default steps:
@@ -27,6 +29,8 @@ Examples:
       --path path.csv --plot warp.png
   wavetile dtw data/take-1.csv data/take-2.csv --cost cosine \\
       --steps symmetric2 --window 10% --format json
+  wavetile dtw data/pulses-steady.csv data/pulses-uneven.csv \\
+      --soft 0.1 --plot alignment.png
   wavetile dtw data/beat.csv data/heartbeats.csv --subsequence --top 5
   wavetile dtw data/shapes-test.tsv data/shapes-train.tsv --all-pairs \\
       --label-column 0
@@ -59,6 +63,7 @@ const MAX_PLOT_CELLS: usize = 1 << 28;
 #[command(mut_arg("top", |arg| arg.help(
     "List the K nearest neighbours of each series, or the K best subsequences that do not overlap"
 )))]
+#[command(mut_arg("soft", |arg| arg.conflicts_with_all(["all_pairs", "z_normalize", "top"])))]
 pub struct DtwArgs {
     #[command(flatten)]
     limits: Limits,
@@ -102,6 +107,14 @@ enum Distance {
 }
 
 pub fn dtw(args: &DtwArgs) -> Result<()> {
+    args.limits.validate()?;
+    let cost = args.common.cost(Distance::Dtw);
+    ensure!(
+        args.limits.soft.is_none() || cost == Cost::Squared,
+        UsageError(format!(
+            "--soft takes only squared costs, and not --cost {cost}; `path --soft` takes a matrix of any"
+        ))
+    );
     args.common.run(Distance::Dtw, &args.limits)
 }
 
@@ -141,18 +154,22 @@ impl Args {
         let (x, y) = (x.samples.view(), y.samples.view());
 
         let shape = (x.nrows(), y.nrows());
+        let trace = |input: &Input, samples, shown| Trace::new(&input.name, samples, shown, self.z_normalize);
+        let traces = |columns| {
+            self.route.table.plot.is_some().then(|| [trace(first, x, 0..shape.0), trace(second, y, columns)])
+        };
+        if let Some(gamma) = limits.soft {
+            run.overlay.traces = traces(0..shape.1);
+            let trellis = Trellis::soft_dtw(x.insert_axis(Axis(0)), y.insert_axis(Axis(0)), gamma);
+            return soft::finish(run, trellis, &Dtw::new(x, y), limits, Some(x.ncols()));
+        }
         let is_small = run.args.output.is_some() || shape.0.saturating_mul(shape.1) <= MAX_PLOT_CELLS;
         run.plots_table = is_small && !limits.subsequence;
         let route = self.solve(&mut run, x, y, distance, limits)?;
         if route.end.is_none() {
             self.route.note_no_path(&run, limits.obstacle(shape));
         }
-        if run.args.plot.is_some() {
-            let trace =
-                |input: &Input, samples, shown| Trace::new(&input.name, samples, shown, self.z_normalize);
-            run.overlay.traces =
-                Some([trace(first, x, 0..shape.0), trace(second, y, around(&route, shape.1))]);
-        }
+        run.overlay.traces = traces(around(&route, shape.1));
         let title =
             if distance == Distance::Dtw { "cheapest cost of warping" } else { "Fréchet distance so far" };
         match self.pairs.top {
