@@ -43,7 +43,7 @@ def test_a_matrix_with_forbidden_cells() -> None:
         (COST, {"nodata": holes}),
         (np.ma.array(COST, mask=holes), {}),
     ):
-        route = wavetile.path(cost, soft=2, table=True, **options)  # type: ignore[arg-type]
+        route = wavetile.path(cost, soft=2, table=True, **options)
         assert_solves(route, np.where(holes, np.inf, COST), 2)
     assert wavetile.path([[1, np.inf]], soft=1).value == np.inf
 
