@@ -16,7 +16,9 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -64,13 +66,19 @@ def forced(module: str, log_probs: Tensor, targets: Tensor) -> Tensor:
     return importlib.import_module(module).forced_align(log_probs.transpose(0, 1), targets)[1].sum()
 
 
+def pysdtw() -> ModuleType:
+    # numba-cuda still names this, which NumPy has dropped.
+    vars(np).setdefault("row_stack", np.vstack)
+    return importlib.import_module("pysdtw")
+
+
 def pysdtw_path(cost: Tensor) -> Tensor:
     lengths = torch.tensor([cost.shape[1:]] * len(cost), device="cuda")
-    return importlib.import_module("pysdtw").SoftDTWcuda.apply(cost, lengths, GAMMA, 0)
+    return pysdtw().SoftDTWcuda.apply(cost, lengths, GAMMA, 0)
 
 
 def pysdtw_series(x: Tensor, y: Tensor) -> Tensor:
-    return importlib.import_module("pysdtw").SoftDTW(GAMMA)(x, y)
+    return pysdtw().SoftDTW(GAMMA)(x, y)
 
 
 SOFT_PATH = partial(wavetile.torch.soft_path, gamma=GAMMA), "pysdtw", pysdtw_path

@@ -101,6 +101,9 @@ def _soft_dtw(
         # Neighbouring threads read neighbouring samples of one channel.
         x, y = x.mT.contiguous().mT, y.mT.contiguous().mT
     tape = _new_tape(x, y, with_tape)
+    if lengths is not None or window is not None:
+        # The sweep leaves parts of it alone, and an operator must give the same results each time.
+        tape.zero_()
     return Queue(options, x, y, lengths).forward(_as_bytes(tape) if with_tape else None), tape
 
 
