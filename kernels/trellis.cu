@@ -65,6 +65,7 @@ template <class T> struct FromSeries {
 // What the rules over a matrix share. The gradient of a cell's input is the flow through it.
 template <class Maximum, template <class> class Feed> struct MatrixRule {
   using Real = typename Maximum::Real;
+  using Flow = typename Maximum::Flow;
   using Record = typename Maximum::Record;
   using Staging = Tile<Real>;
   static constexpr int WARPS = Feed<Real>::WARPS;
@@ -78,11 +79,11 @@ template <class Maximum, template <class> class Feed> struct MatrixRule {
 
   // A cell passes north its own flow for the north, and what the cell east of it had for the north-west.
   struct Flows {
-    double passed = 0, west, north_west = 0;
+    Flow passed = 0, west, north_west = 0;
 
-    DEVICE void start(double seed) { west = seed; }
+    DEVICE void start(Flow seed) { west = seed; }
 
-    DEVICE void send(double to_north, double to_west, double to_north_west) {
+    DEVICE void send(Flow to_north, Flow to_west, Flow to_north_west) {
       passed = to_north + north_west, west = to_west, north_west = to_north_west;
     }
   };
@@ -90,24 +91,30 @@ template <class Maximum, template <class> class Feed> struct MatrixRule {
   const TrellisParams<Real>& in;
   const Strip& strip;
   Staging& tile;
+  bool is_spoilt = false;
 
-  DEVICE MatrixRule(const TrellisParams<Real>& in, const Strip& strip, Staging& tile) : in(in), strip(strip), tile(tile) {}
+  DEVICE MatrixRule(const TrellisParams<Real>& in, const Strip& strip, Staging& tile)
+      : in(in), strip(strip), tile(tile) {}
 
   DEVICE void stage(int first) const { Feed<Real>::stage(in, strip, first, tile); }
 
-  DEVICE double score(const Place& place) const {
-    return place.is_inside ? tile.at[place.row()][place.k] * in.factor : impossible();
+  // `forbidden` is the infinity that stands for no cell.
+  DEVICE Real input(const Place& place, Real forbidden) {
+    const Real staged = place.is_inside ? tile.at[place.row()][place.k] : forbidden;
+    is_spoilt |= staged != staged || staged == -forbidden;
+    return staged;
   }
 
-  DEVICE double gather(const Flows& east, double south, const Place& place) const {
-    const double flow = east.west + south;
+  DEVICE Flow gather(const Flows& east, Flow south, const Place& place) const {
+    const Flow flow = east.west + south;
     tile.at[place.row()][place.k] = Real(flow);
     return flow;
   }
 
   DEVICE void deliver(int last) const {
     const Strided<Real> gradients = {in.gradient, in.rows * in.columns, in.columns, 1};
-    for_each_element(gradients, strip, last - lane(), [&](int r, Real* element) { *element = tile.at[r][lane()]; });
+    for_each_element(gradients, strip, last - lane(),
+                     [&](int r, Real* element) { *element = tile.at[r][lane()]; });
   }
 };
 
@@ -116,38 +123,43 @@ template <class T, template <class> class Feed> struct SoftWarp : MatrixRule<Sof
   using Base = MatrixRule<Soft<T>, Feed>;
   using Base::Base;
 
-  // North has only just arrived, so it is ranked last.
-  DEVICE Pack<T, 2> advance(typename Base::Scores& cell, double north, double north_west, const Place& place) const {
-    const Ranked early(north_west, cell.passed), late(early.winner, north);
-    const T first = early.signed_odds<Soft<T>>(late.winner), second = late.signed_odds<Soft<T>>(late.winner);
-    cell.passed = late.winner + this->score(place) + Soft<T>::gain(fabs(first) + fabs(second));
-    return {first, second};
+  // North has only just arrived, so it meets the better of the other two.
+  DEVICE Pack<T, 2> advance(typename Base::Scores& cell, double north, double north_west, const Place& place) {
+    const bool west_leads = cell.passed > north_west;
+    const double early = west_leads ? cell.passed : north_west;
+    const T early_gap = T(north_west - cell.passed), late_gap = T(early - north);
+    const T first = Soft<T>::odds(fmin(late_gap, T(0)) - fabs(early_gap)), second = Soft<T>::odds(-fabs(late_gap));
+    const double before = fma(double(this->input(place, infinity<T>())), this->in.factor, north > early ? north : early);
+    cell.passed = before + quick_log(1 + first + second);
+    return {west_leads ? -first : first, north > early ? -second : second};
   }
 
   DEVICE void retreat(typename Base::Flows& cell, double south, const Pack<T, 2>& odds, const Place& place) const {
     const double flow = this->gather(cell, south, place);
-    const T share = Soft<T>::winners_share(fabs(odds.at[0]) + fabs(odds.at[1]));
+    const T share = quick_inverse(1 + fabs(odds.at[0]) + fabs(odds.at[1]));
     const double first = flow * double(fabs(odds.at[0]) * share), second = flow * double(fabs(odds.at[1]) * share);
-    const Split late(flow - first - second, second, odds.at[1]), early(late.first, first, odds.at[0]);
+    const auto late = Soft<T>::in_order(flow - first - second, second, odds.at[1]);
+    const auto early = Soft<T>::in_order(late.first, first, odds.at[0]);
     cell.send(late.second, early.second, early.first);
   }
 };
 
-// A cell comes from the north or the north-west. A NaN still spreads east, so that each reaches the last cell.
+// A cell comes from the north or the north-west.
 template <class T> struct Monotonic : MatrixRule<Hard<T>, FromMatrix> {
   using Base = MatrixRule<Hard<T>, FromMatrix>;
   using Base::Base;
 
-  DEVICE unsigned char advance(typename Base::Scores& cell, double north, double north_west, const Place& place) const {
-    T odds;
-    const double score = maximum_of<Hard<T>>(north, north_west, odds) + this->score(place);
-    if (cell.passed == cell.passed) cell.passed = score;
-    return Hard<T>::record(odds, 0);
+  DEVICE unsigned char advance(typename Base::Scores& cell, double north, double north_west, const Place& place) {
+    bool choice;
+    cell.passed = Hard<T>::maximum(north, north_west, choice) + this->input(place, -infinity<T>());
+    return choice;
   }
 
-  DEVICE void retreat(typename Base::Flows& cell, double south, unsigned char record, const Place& place) const {
-    const Split shares = split<Hard<T>>(this->gather(cell, south, place), Hard<T>::recorded(record, 0));
-    cell.send(shares.first, 0, shares.second);
+  // Nothing goes west but a NaN.
+  DEVICE void retreat(typename Base::Flows& cell, T south, unsigned char choice, const Place& place) const {
+    const T flow = this->gather(cell, south, place);
+    const auto shares = Hard<T>::split(flow, choice);
+    cell.send(shares.first, flow - flow, shares.second);
   }
 };
 
@@ -156,13 +168,17 @@ template <class T> struct Monotonic : MatrixRule<Hard<T>, FromMatrix> {
 template <class Maximum> class Tokens {
  public:
   using Real = typename Maximum::Real;
+  using Flow = typename Maximum::Flow;
   using Record = typename Maximum::Record;
   static constexpr int WARPS = 1;
   static constexpr bool HAS_TOKENS = true;
 
   struct Staging {
-    Tile<Real> tokens;
-    Real blanks[STRIP_ROWS + TILE_STEPS];  // from the last row's first frame
+    Tile<Real> tokens;  // their scores, or in reverse their flows
+    union {
+      Real blanks[STRIP_ROWS + TILE_STEPS];  // their scores, from the last row's first frame
+      Tile<Real> blank_flows;                       // their flows
+    };
   };
 
   struct Scores {
@@ -172,10 +188,12 @@ template <class Maximum> class Tokens {
   };
 
   struct Flows {
-    double passed = 0, token = 0, blank, north_west = 0;
+    Flow passed = 0, token = 0, blank, north_west = 0;
 
-    DEVICE void start(double seed) { blank = seed; }
+    DEVICE void start(Flow seed) { blank = seed; }
   };
+
+  bool is_spoilt = false;
 
   DEVICE Tokens(const TrellisParams<Real>& in, const Strip& strip, Staging& staging)
       : in_(in), strip_(strip), staging_(staging), frames_(strip.columns - 1) {
@@ -184,66 +202,85 @@ template <class Maximum> class Tokens {
       const int row = strip.top + 32 * part + lane();
       const auto target = [&](int row) { return *in.targets.at(0, strip.item, row); };
       const bool has_token = row < strip.rows - 1;
-      const Index label = has_token ? target(row) : 0;
-      label_[part] = !has_token ? NONE : label < 0 || label >= in.channels || label == in.blank ? BAD : int(label);
+      const Index label = has_token ? target(row) : in.blank;
+      const bool is_class = label >= 0 && label < in.channels && label != in.blank;
+      is_spoilt |= has_token && !is_class;
+      label_[part] = is_class ? int(label) : NONE;
       repeats_[part] = has_token && row > 0 && label == target(row - 1);
     }
   }
 
-  // Each lane fetches for its own rows. Neighbouring lanes are in neighbouring frames.
+  // Each lane fetches for its own rows, and neighbouring lanes are in neighbouring frames. In the column after the
+  // last frame, a blank costs nothing.
   DEVICE void stage(int first) const {
-    const auto fetch = [&](Real& to, int frame, Index label) {
-      if (unsigned(frame) < unsigned(frames_)) copy_async<sizeof(Real)>(&to, in_.x.at(strip_.item, frame, label));
+    const auto fetch = [](Real& to, const Real* from, bool is_there, Real otherwise) {
+      if (is_there) copy_async<sizeof(Real)>(&to, from);
+      if (!is_there) to = otherwise;
     };
 #pragma unroll
     for (int part = 0; part < 2; part++) {
       const int row = 32 * part + lane();
-#pragma unroll 8
-      for (int k = 0; k < TILE_STEPS; k++) fetch(staging_.tokens.at[row][k], label_[part] < 0 ? -1 : first + k - row, label_[part]);
+      const unsigned frames = label_[part] == NONE ? 0 : frames_;
+      const Real* from = in_.x.at(strip_.item, first - row, label_[part]);
+#pragma unroll
+      for (int k = 0; k < TILE_STEPS; k++, from += in_.x.row) {
+        fetch(staging_.tokens.at[row][k], from, unsigned(first - row + k) < frames, -infinity<Real>());
+      }
     }
 #pragma unroll
-    for (int k = lane(); k < STRIP_ROWS + TILE_STEPS; k += 32) fetch(staging_.blanks[k], first - (STRIP_ROWS - 1) + k, in_.blank);
+    for (int k = lane(); k < STRIP_ROWS + TILE_STEPS; k += 32) {
+      const int frame = first - (STRIP_ROWS - 1) + k;
+      fetch(staging_.blanks[k], in_.x.at(strip_.item, frame, in_.blank), unsigned(frame) < unsigned(frames_),
+            frame == frames_ ? 0 : -infinity<Real>());
+    }
     commit_copies();
   }
 
-  // In the column after the last frame, a blank costs nothing, and a tie goes to the token.
-  DEVICE Record advance(Scores& cell, double north, double north_west, const Place& place) const {
-    const bool is_frame = place.is_inside && place.step - place.row() < frames_;
-    const int label = label_[place.part];
-    const double blank = is_frame ? staging_.blanks[STRIP_ROWS - 1 - place.row() + place.k] : place.is_inside ? 0 : impossible();
-    const double token = label == BAD ? not_a_number() : is_frame && label != NONE ? staging_.tokens.at[place.row()][place.k] : impossible();
-    Real first, second;
-    double before = maximum_of<Maximum>(cell.blank, north_west, first);
-    if (!is_frame && cell.blank == north_west) first = -first;
-    if (north != north) before = north;
-    const double entered = repeats_[place.part] && before == before ? cell.blank : before;
-    cell = {maximum_of<Maximum>(cell.passed, entered, second) + token, before + blank};
+  // At the very end, a tie goes to the token.
+  DEVICE Record advance(Scores& cell, double, double north_west, const Place& place) {
+    const Real token = staging_.tokens.at[place.row()][place.k];
+    const Real blank = staging_.blanks[STRIP_ROWS - 1 - place.row() + place.k];
+    is_spoilt |= !(token < infinity<Real>() && blank < infinity<Real>());
+    typename Maximum::Choice first, second;
+    const double before = Maximum::maximum(cell.blank, north_west, first, place.step - place.row() == frames_);
+    cell = {Maximum::maximum(cell.passed, repeats_[place.part] ? cell.blank : before, second) + token, before + blank};
     return Maximum::record(first, second);
   }
 
-  DEVICE void retreat(Flows& cell, double south, const Record& record, const Place& place) const {
-    const double token = cell.token + south;
-    const int frame = place.step - place.row();
-    if (place.is_inside && frame < frames_) {
-      add_occupancy(frame, in_.blank, cell.blank);
-      if (label_[place.part] >= 0) add_occupancy(frame, label_[place.part], token);
-    }
+  DEVICE void retreat(Flows& cell, Flow south, const Record& record, const Place& place) {
+    const Flow token = cell.token + south;
+    // A frame's flows add up to 1. Rounded to the last place of 1, they add without error, and so in any order.
+    const Real rounded_token = (Real(token) + 1) - 1, rounded_blank = (Real(cell.blank) + 1) - 1;
+    staging_.tokens.at[place.row()][place.k] = rounded_token;
+    staging_.blank_flows.at[place.row()][place.k] = rounded_blank;
+    has_flow_ |= rounded_token + rounded_blank != 0;
     const bool repeats = repeats_[place.part];
-    const Split of_token = split<Maximum>(token, Maximum::recorded(record, 1));
-    const Split of_blank = split<Maximum>(cell.blank + (repeats ? 0 : of_token.second), Maximum::recorded(record, 0));
-    cell = {cell.north_west, of_token.first, of_blank.first + (repeats ? of_token.second : 0), of_blank.second};
+    const auto of_token = Maximum::split(token, Maximum::recorded(record, 1));
+    const auto of_blank = Maximum::split(repeats ? cell.blank : cell.blank + of_token.second, Maximum::recorded(record, 0));
+    cell = {cell.north_west, of_token.first, repeats ? of_blank.first + of_token.second : of_blank.first, of_blank.second};
   }
 
-  DEVICE void deliver(int) const {}
+  // Most tiles are far from every likely path, and have nothing to add.
+  DEVICE void deliver(int last) {
+    if (!has_flow_) return;
+    has_flow_ = false;
+#pragma unroll
+    for (int part = 0; part < 2; part++) {
+      const int row = 32 * part + lane();
+      if (row >= strip_.height) return;
+      Real* classes = in_.gradient + (strip_.item * (in_.columns - 1) + last - row) * in_.channels;
+#pragma unroll 8
+      for (int k = 0; k < TILE_STEPS; k++, classes -= in_.channels) {
+        const bool is_frame = unsigned(last - k - row) < unsigned(frames_);
+        const Real token = staging_.tokens.at[row][k], blank = staging_.blank_flows.at[row][k];
+        if (is_frame && token != 0 && label_[part] != NONE) atomicAdd(classes + label_[part], token);
+        if (is_frame && blank != 0) atomicAdd(classes + in_.blank, blank);
+      }
+    }
+  }
 
  private:
-  static constexpr int NONE = -1, BAD = -2;
-
-  // A frame's flows add up to 1. Rounded to the last place of 1, they add without error, and so in any order.
-  DEVICE void add_occupancy(int frame, Index label, double flow) const {
-    const Real rounded = (Real(flow) + 1) - 1;
-    if (rounded != 0) atomicAdd(in_.gradient + (strip_.item * (in_.columns - 1) + frame) * in_.channels + label, rounded);
-  }
+  static constexpr int NONE = -1;
 
   const TrellisParams<Real>& in_;
   const Strip& strip_;
@@ -251,4 +288,5 @@ template <class Maximum> class Tokens {
   const int frames_;
   int label_[2];
   bool repeats_[2];  // the token above, so that a blank must come between
+  bool has_flow_ = false;  // in this lane's part of the tile
 };

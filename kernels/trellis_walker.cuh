@@ -12,10 +12,11 @@
 // shared among them. Back, the same steps run in reverse, and a unit of *flow* from the last cell splits in those
 // shares. Both passes meet the tape in the same order, so it lies step by step, and needs no transposing.
 //
-// Scores and flows are doubles whatever the inputs are, since a float cannot tell 10000.001 from 10000.
+// Scores are doubles whatever the inputs are, since a float cannot tell 10000.001 from 10000. No cell looks for
+// NaN: a strip notes that it has read one, and passes that on at the end of the line.
 //
-// A rule is made of the parameters and a Strip, and provides Real, Record, Staging, WARPS, HAS_TOKENS, the states
-// Scores and Flows, and stage(), advance(), retreat() and deliver(): see trellis.cu.
+// A rule is made of the parameters and a Strip, and provides Real, Flow, Record, Staging, WARPS, HAS_TOKENS, the
+// states Scores and Flows, is_spoilt, and stage(), advance(), retreat() and deliver(): see trellis.cu.
 #pragma once
 #include "chain.cuh"
 #include "lanes.cuh"
@@ -33,7 +34,7 @@ template <class T> struct TrellisParams {
   double factor;  // a score is an input times this
   void* tape;     // or null
   T* gradient;
-  double* lines;  // one for each item, which its strips pass on in place
+  double* lines;  // one for each item, of `columns` and one more, which its strips pass on in place
   Index tickets;
   Control control;
 };
@@ -84,14 +85,25 @@ struct Place {
   DEVICE int row() const { return 32 * part + lane(); }
 };
 
+// What one row passes to the next.
+template <class Rule, bool IS_REVERSE> DEVICE auto passed_in() {
+  if constexpr (IS_REVERSE) {
+    return typename Rule::Flow();
+  } else {
+    return double();
+  }
+}
+
 template <class Rule, bool IS_REVERSE> struct TrellisWalker {
   using T = typename Rule::Real;
+  using Flow = typename Rule::Flow;
   using Record = typename Rule::Record;
+  using Passed = decltype(passed_in<Rule, IS_REVERSE>());
   static constexpr int THREADS = 32 * Rule::WARPS, STRIP = STRIP_ROWS;
 
   struct Shared {
     typename Rule::Staging staging;
-    double received[TILE_STEPS], sent[TILE_STEPS];  // of the line, step by step
+    Passed received[TILE_STEPS], sent[TILE_STEPS];  // of the line, step by step
     Index ticket;
   };
 
@@ -125,7 +137,7 @@ template <class Rule, bool IS_REVERSE> struct TrellisWalker {
           rule_(in, strip, shared.staging),
           link_(in.control, ticket, int(ticket - in.items), -1),
           reporter_(in.control, strip.height),
-          line_(in.lines + strip.item * in.columns),
+          line_(in.lines + strip.item * (in.columns + 1)),
           tape_(static_cast<Record*>(in.tape) + strip.item * in.rows * in.columns +
                 Index(strip.top) * strip.columns + lane()),
           first_(strip.first_step(0) - 1),
@@ -172,11 +184,14 @@ template <class Rule, bool IS_REVERSE> struct TrellisWalker {
         if (!goes_on()) break;
       }
       if (!is_computing()) return;
-      finish();
-      if (strip_.is_last() && lane() == (strip_.height - 1) % 32) {
+      link_.await_above(EVERYTHING);
+      const bool is_spoilt = __any_sync(WHOLE_WARP, rule_.is_spoilt || (strip_.top > 0 && line_[strip_.columns] != 0));
+      if (lane() == (strip_.height - 1) % 32) {
         const double score = strip_.height > 32 ? cells[1].answer() : cells[0].answer();
-        *in_.values.at(0, 0, strip_.item) = T(score / in_.factor) + T(0);
+        line_[strip_.columns] = is_spoilt;
+        if (strip_.is_last()) *in_.values.at(0, 0, strip_.item) = T(is_spoilt ? not_a_number() : score / in_.factor) + 0;
       }
+      finish();
     }
 
     // The rule has one warp.
@@ -203,8 +218,8 @@ template <class Rule, bool IS_REVERSE> struct TrellisWalker {
 #pragma unroll
           for (int k = 0; k < GROUP; k++) {
             const int at = group + k;
-            const double upper = rotate_up(cells[0].passed), lower = rotate_up(cells[1].passed);
-            const double south[2] = {lane() == 31 ? lower : upper, lane() == 31 ? shared_.received[at] : lower};
+            const Flow upper = rotate_up(cells[0].passed), lower = rotate_up(cells[1].passed);
+            const Flow south[2] = {lane() == 31 ? lower : upper, lane() == 31 ? shared_.received[at] : lower};
 #pragma unroll
             for (int part = 0; part < 2; part++) {
               rule_.retreat(cells[part], south[part], records[k][part], {part, at, last - at, has(part, last - at)});
@@ -226,7 +241,7 @@ template <class Rule, bool IS_REVERSE> struct TrellisWalker {
     static constexpr int GROUP = sizeof(Record) > 8 ? 8 : 16;
 
     static DEVICE bool is_computing() { return threadIdx.x < 32; }
-    static DEVICE double rotate_up(double value) { return __shfl_sync(WHOLE_WARP, value, lane() + 1); }
+    static DEVICE Flow rotate_up(Flow value) { return __shfl_sync(WHOLE_WARP, value, lane() + 1); }
 
     DEVICE bool has(int part, int step) const { return unsigned(step - own_first_[part]) < unsigned(own_count_[part]); }
 

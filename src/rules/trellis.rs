@@ -37,6 +37,12 @@ pub(crate) const REPEATS: f64 = 1.0;
 /// The column is after the last frame, where a tie goes to the token.
 pub(crate) const IS_END: f64 = 2.0;
 
+/// A score of `+inf` spoils its item, as NaN does.
+#[inline(always)]
+fn no_infinite_gain(score: f64) -> f64 {
+    if score == f64::INFINITY { f64::NAN } else { score }
+}
+
 /// The winner, the loser, and the sign of their record.
 #[inline(always)]
 fn rank(first: f64, second: f64) -> (f64, f64, f64) {
@@ -87,6 +93,7 @@ impl Moves {
     /// A NaN spreads from every neighbour, so that each reaches the last cell.
     #[inline(always)]
     pub fn advance(self, [score, blank_score, flag]: Inputs, around: Around<States>) -> States {
+        let [score, blank_score] = [no_infinite_gain(score), no_infinite_gain(blank_score)];
         let (north_west, west, north) = (around.north_west[2], around.west[2], around.north[2]);
         match self {
             Self::Warp => {

@@ -150,9 +150,6 @@ REAL(double, )
 inline float fminf(float a, float b) { return fmin(a, b); }
 inline float fmaxf(float a, float b) { return fmax(a, b); }
 inline float fmaf(float a, float b, float c) { return fma(a, b, c); }
-inline float __expf(float a) { return exp(a); }
-inline float __logf(float a) { return log(a); }
-inline float __fdividef(float a, float b) { return a / b; }
 inline float fabsf(float a) { return fabs(a); }
 inline float sqrtf(float a) { return sqrt(a); }
 }  // namespace gpu_math

@@ -362,12 +362,11 @@ macro_rules! trellises {
 }
 
 const TILE: usize = TRELLIS_STRIP_ROWS * 33;
-const TILE_AND_BLANKS: usize = TILE + TRELLIS_STRIP_ROWS + 32;
 
 pub const SOFT_PATH: [[KernelFamily; 2]; 2] = trellises!("soft_path", "SoftWarp<", ", FromMatrix>", TILE);
 pub const MONOTONIC: [[KernelFamily; 2]; 2] = trellises!("monotonic", "Monotonic<", ">", TILE);
-pub const CTC: [[KernelFamily; 2]; 2] = trellises!("ctc", "Tokens<Soft<", ">>", TILE_AND_BLANKS);
-pub const FORCED: [[KernelFamily; 2]; 2] = trellises!("forced", "Tokens<Hard<", ">>", TILE_AND_BLANKS);
+pub const CTC: [[KernelFamily; 2]; 2] = trellises!("ctc", "Tokens<Soft<", ">>", 2 * TILE);
+pub const FORCED: [[KernelFamily; 2]; 2] = trellises!("forced", "Tokens<Hard<", ">>", 2 * TILE);
 /// Forward only, since the reverse pass reads no cost.
 pub const SOFT_DTW: [KernelFamily; 2] = [
     trellis("soft_dtw_f32", "SoftWarp<float, FromSeries>", false, 4, 4 * TILE),
@@ -541,7 +540,7 @@ impl KernelFamily {
                 WalkerKind::Myers => runs_on("BatchParams<Rule>"),
                 WalkerKind::Pairs => runs_on("PairParams<Rule::Real>"),
                 WalkerKind::Trellis { .. } => format!(
-                    "static_assert(sizeof({walker}::Shared) == {});\n{}",
+                    "static_assert(sizeof({walker}::Shared) <= {});\n{}",
                     self.shared_bytes(config),
                     runs_on("TrellisParams<Rule::Real>")
                 ),

@@ -22,7 +22,7 @@ const MOST_ROWS: usize = 1 << 30;
 /// Cells are `f64` whatever `T` is, so gradients stay accurate at a small gamma and a great length. Each back end
 /// gives the same bits on every run, but they round `exp` and `log` in their own ways.
 ///
-/// What an array holds is never an error, since a GPU could not report it without a wait. A NaN, a length out of range
+/// What an array holds is never an error, since a GPU could not report it without a wait. A NaN, a cost of `-inf`, a score of `inf`, a length out of range
 /// or a bad label gives NaN for that item alone. An item with no path has an infinite value, and a gradient of 0.
 ///
 /// ```

@@ -102,12 +102,11 @@ impl Solver {
         ]);
         let stream = common_stream(streams)?.expect("the values have one");
         let gpu = self.runtime.gpu_for(stream)?;
-        // SAFETY: the sizes have been checked, and the caller promises the rest.
         if count == 0 {
-            Ok(())
-        } else {
-            unsafe { queue_trellises((gpu, stream), &trellis.batch, pass, scratch.address) }
+            return Ok(());
         }
+        // SAFETY: the sizes have been checked, and the caller promises the rest.
+        unsafe { queue_trellises((gpu, stream), &trellis.batch, pass, scratch.address) }
     }
 }
 

@@ -42,7 +42,7 @@ impl<T: Float> Trellises<'_, T> {
     }
 
     fn line_cells(&self) -> usize {
-        self.count().saturating_mul(self.largest().width())
+        self.count().saturating_mul(self.largest().width() + 1)
     }
 
     pub fn scratch_bytes(&self) -> usize {
@@ -51,7 +51,7 @@ impl<T: Float> Trellises<'_, T> {
 
     pub fn tape_bytes(&self) -> usize {
         let record = if self.moves.is_soft() { 2 * size_of::<T>() } else { 1 };
-        self.line_cells().saturating_mul(self.largest().height()).saturating_mul(record)
+        (self.largest().cells() as usize).saturating_mul(self.count()).saturating_mul(record)
     }
 
     /// Of the gradient, if the reverse pass does not write it all.
