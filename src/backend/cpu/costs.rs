@@ -43,22 +43,28 @@ pub(super) fn costs_of<S: Simd, T: Float, V: SimdFloat<S, Element = T>, const N:
             }
         };
     }
+    // Each cost has its own loop: after a shared one, the compiler takes square roots that are not wanted.
     match cost {
-        Cost::Cosine => add_channels!(|sum, x, y| x.mul_add_precise(y, sum)),
+        Cost::Squared => add_channels!(|sum, x, y| sum + (x - y) * (x - y)),
         Cost::Manhattan => add_channels!(|sum, x, y| sum + (x - y).abs()),
-        _ => add_channels!(|sum, x, y| sum + (x - y) * (x - y)),
-    }
-    match cost {
-        Cost::Squared | Cost::Manhattan => {}
-        Cost::Euclidean => update!(|sum| sum.sqrt()),
-        Cost::Cosine => update!(|sum| (V::splat(simd, T::one()) - sum).max(zero)),
-        Cost::Haversine => update!(|sum| {
-            let mut metres = sum;
-            for lane in 0..V::LEN {
-                metres[lane] = metres_of(sum[lane]);
-            }
-            metres
-        }),
+        Cost::Euclidean => {
+            add_channels!(|sum, x, y| sum + (x - y) * (x - y));
+            update!(|sum| sum.sqrt());
+        }
+        Cost::Cosine => {
+            add_channels!(|sum, x, y| x.mul_add_precise(y, sum));
+            update!(|sum| (V::splat(simd, T::one()) - sum).max(zero));
+        }
+        Cost::Haversine => {
+            add_channels!(|sum, x, y| sum + (x - y) * (x - y));
+            update!(|sum| {
+                let mut metres = sum;
+                for lane in 0..V::LEN {
+                    metres[lane] = metres_of(sum[lane]);
+                }
+                metres
+            });
+        }
     }
     sums
 }
