@@ -4,6 +4,7 @@ On a GPU the tape is the library's, of two numbers for each cell. On the host it
 """
 
 import math
+import operator
 
 import torch
 from torch import Tensor
@@ -78,7 +79,10 @@ def _checked(gamma: float) -> float:
 
 
 def _as_text(window: Window) -> str | None:
-    return None if window is None else f"{window}"
+    if isinstance(window, int) and not isinstance(window, bool):
+        # This fixes a radius that `torch.compile` has made symbolic, which has no text.
+        return str(operator.index(window))
+    return None if window is None else str(window)
 
 
 def _soft_path(
