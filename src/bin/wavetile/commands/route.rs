@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use wavetile::{Match, Route, Steps, Window};
 
-use super::soft::parse_gamma;
 use super::summary::print_list;
 use super::tables::{Precision, TableArgs, TableRun, check_equal, check_paths};
 use crate::choice::{Choice, one_of};
@@ -42,6 +41,13 @@ pub struct Limits {
     /// of the paths
     #[arg(long, value_name = "GAMMA", value_parser = parse_gamma, conflicts_with_all = ["subsequence", "path"])]
     pub soft: Option<f64>,
+}
+
+fn parse_gamma(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|gamma: &f64| gamma.is_finite() && *gamma > 0.0)
+        .ok_or("expected a number above 0")
 }
 
 impl Limits {

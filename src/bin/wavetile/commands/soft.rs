@@ -10,13 +10,6 @@ use crate::formats::json;
 use crate::formats::matrices::Float;
 use crate::process::exit::CheckFailed;
 
-pub fn parse_gamma(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|gamma: &f64| gamma.is_finite() && *gamma > 0.0)
-        .ok_or("expected a number above 0")
-}
-
 /// Solves a `trellis` of one item, writes its files and prints its summary.
 ///
 /// A trellis refuses no cell, so a value that is not finite is explained by the `hard` problem on the same input.
