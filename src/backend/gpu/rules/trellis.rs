@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use ndarray::{Array3, Dimension, Ix1};
 
-use crate::backend::gpu::driver::Launch;
+use crate::backend::gpu::driver::{Card, Launch};
 use crate::backend::gpu::elements::as_stack;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
 use crate::backend::gpu::kernel_table::{
@@ -20,6 +20,8 @@ use crate::rules::trellises::{Scores, Trellises};
 
 /// Wider than any grid, and still a 32-bit number when a side is added.
 const NO_RADIUS: usize = 1 << 29;
+/// More strips at once only scatter the tape's traffic: at 16, a reverse pass takes 12% longer on an H100.
+const BLOCKS_ON_A_MULTIPROCESSOR: usize = 8;
 
 /// What a queued pass reads and writes beside its inputs.
 #[derive(Clone, Copy)]
@@ -34,6 +36,10 @@ pub(crate) struct Pass<'a, T> {
 impl<T: Float> Trellises<'_, T> {
     fn tickets(&self) -> usize {
         self.count().saturating_mul(self.largest().height().div_ceil(TRELLIS_STRIP_ROWS))
+    }
+
+    fn useful_blocks(&self, card: &Card) -> usize {
+        self.tickets().min(BLOCKS_ON_A_MULTIPROCESSOR * card.multiprocessors)
     }
 
     /// The chain's counters, and a place for its signals to go where no host listens.
@@ -164,8 +170,9 @@ pub(crate) fn solve_trellises<T: Float>(
     };
     for is_reverse in [false, true].into_iter().take(1 + usize::from(with_gradient)) {
         let kernel = queue.load_kernel(batch.family(is_reverse), 0)?;
+        let useful = batch.useful_blocks(queue.card());
         let blocks =
-            queue.blocks_for_unscheduled("a batch of trellises", tickets, kernel.resident).min(tickets);
+            queue.blocks_for_unscheduled("a batch of trellises", useful, kernel.resident).min(tickets);
         let (counters, monitor) = (counters.clone(), monitor.clone());
         // SAFETY: the kernel takes these parameters, whose buffers were sized above.
         unsafe {
@@ -204,8 +211,9 @@ pub(crate) unsafe fn queue_trellises<T: Float>(
         control: Control { signals: scratch, counters: scratch + COUNTER_BYTES as u64, time_slice_ns: 0 },
         ..batch.params(&mut WhereTheyLie)?
     };
+    let wanted = gpu.options().blocks.unwrap_or_else(|| batch.useful_blocks(device.card()));
     let launch = Launch {
-        blocks: gpu.options().blocks.unwrap_or(usize::MAX).min(kernel.resident).min(batch.tickets()),
+        blocks: wanted.min(kernel.resident).min(batch.tickets()),
         threads: 32 * family.warps(kernel.config),
         shared_bytes: kernel.shared_bytes,
         cooperative: false,
