@@ -9,6 +9,13 @@
 #include "chain.cuh"
 #include "rules/formula.cuh"
 
+// Starts to bring an address into the second-level cache.
+DEVICE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // One series.
 struct Member {
   Index start;        // its first sample
@@ -56,6 +63,9 @@ template <class Formula, int ROWS, int STEP> struct PairWalker {
  private:
   static DEVICE int greatest(int value) { return max_among<32>(value); }
   static DEVICE int least(int value) { return -greatest(-value); }
+
+  // The lines of all the warps overflow the cache, and one step does not hide the memory behind it.
+  static constexpr int PREFETCHED_COLUMNS = 8;
 
   // What one step reads from memory. It is asked for a step early.
   struct Fetched {
@@ -154,6 +164,9 @@ template <class Formula, int ROWS, int STEP> struct PairWalker {
     template <bool MASKED> DEVICE void step(int j) {
       const Fetched now = next_;
       fetch(j + STEP);
+      if (!MASKED && j + PREFETCHED_COLUMNS + STEP <= known_) {
+        prefetch(line_ + 32 * (j + PREFETCHED_COLUMNS) + (STEP - 1) * lane());
+      }
       CostBlock<T, ROWS, STEP> costs = {};
       if (Formula::HAS_COSTS) costs.template fill<1, 32>(params_.inputs.costs, sample_, y_.interleaved + 32 * j);
       Cell last[STEP];
