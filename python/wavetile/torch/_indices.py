@@ -22,11 +22,7 @@ def grid_lengths(lengths: Tensor | None, sides: tuple[int, int], device: torch.d
         return None
     lengths = _readable(lengths, device)
     if lengths.is_cpu:
-        given = lengths.numpy()
-        if (place := _first((given < 1) | (given > sides))) is not None:
-            raise ValueError(
-                f"lengths{list(place)} is {given[place]}, and must be from 1 to {sides[place[1]]}"
-            )
+        _validate_counts("lengths", lengths, 1, sides)
     return sent(lengths, device)
 
 
@@ -37,9 +33,9 @@ def transcripts(
     device, (_, most_frames, classes) = log_probs.device, log_probs.shape
     targets, frames, tokens = (_readable(indices, device) for indices in (targets, frames, tokens))
     if frames.is_cpu:
-        _validate_counts("input_lengths", frames, most_frames)
+        _validate_counts("input_lengths", frames, 0, most_frames)
     if tokens.is_cpu:
-        _validate_counts("target_lengths", tokens, targets.shape[-1])
+        _validate_counts("target_lengths", tokens, 0, targets.shape[-1])
         targets = _trimmed(targets, tokens.long(), classes, blank)
     elif targets.ndim == 1:
         targets, tokens = _split_unseen(sent(targets, device), sent(tokens, device), most_frames)
@@ -91,10 +87,12 @@ def _rows(joined: Tensor, starts: Tensor, width: int) -> Tensor:
     return joined[places.clamp_(max=len(joined) - 1)]
 
 
-def _validate_counts(name: str, counts: Tensor, most: int) -> None:
+def _validate_counts(name: str, counts: Tensor, least: int, most: int | tuple[int, int]) -> None:
+    """`most` is one for all, or one for each column."""
     given = counts.numpy()
-    if (place := _first((given < 0) | (given > most))) is not None:
-        raise ValueError(f"{name}{list(place)} is {given[place]}, and must be from 0 to {most}")
+    if (place := _first((given < least) | (given > most))) is not None:
+        limit = np.broadcast_to(most, given.shape)[place]
+        raise ValueError(f"{name}{list(place)} is {given[place]}, and must be from {least} to {limit}")
 
 
 def _first(is_bad: np.ndarray) -> tuple[int, ...] | None:
