@@ -194,8 +194,7 @@ class RouteMethods(HasEngine):
             hard = functools.partial(self.dtw, x, y, cost=cost, time_axis=time_axis, precision=precision)
             keywords.update(gamma=soft, time_axis=time_axis)
             return soft_dtw(GridCall(self, progress, *pair), pair, real_type(precision, pair), keywords, hard)
-        solve = self._all_pairs if all_pairs else self._one_pair
-        fields = _finished(solve(x, y, cost, time_axis, precision, progress, keywords))
+        fields = _finished(self._compare(x, y, cost, all_pairs, time_axis, precision, progress, keywords))
         return Neighbours(**fields) if all_pairs else Route(**fields)
 
     @overload
@@ -259,45 +258,34 @@ class RouteMethods(HasEngine):
             "table": table,
             "top": top,
         }
-        solve = self._all_pairs if all_pairs else self._one_pair
-        fields = _finished(solve(x, y, cost, time_axis, precision, progress, keywords))
+        fields = _finished(self._compare(x, y, cost, all_pairs, time_axis, precision, progress, keywords))
         return Neighbours(**fields) if all_pairs else Route(**fields)
 
-    def _one_pair(
+    def _compare(
         self,
         x: Array,
         y: Array,
         cost: Cost,
+        all_pairs: bool,
         time_axis: TimeAxis,
         precision: Precision,
         progress: Progress,
         keywords: dict[str, object],
     ) -> Fields:
+        keywords.update(cost=cost, time_axis=time_axis)
+        if all_pairs:
+            for name in ("path", "subsequence"):
+                if keywords.get(name):
+                    raise ValueError(f"`all_pairs` cannot be used with `{name}`")
+            sets = [SeriesSet("x", x, series), *([] if y is None else [SeriesSet("y", y, series)])]
+            match_channels_for(cost, listed(sets), time_axis)
+            return solve_all_pairs(self, _native.warp_pairs, sets, precision, progress, keywords)
         down, across = pair = _pair(x, y, cost, time_axis)
         if keywords["top"] is not None and not keywords.get("subsequence"):
             either = "`subsequence` or " if "subsequence" in keywords else ""
             raise ValueError(f"`top` needs {either}`all_pairs`")
         call, dtype = GridCall(self, progress, down, across), real_type(precision, pair)
-        keywords.update(cost=cost, time_axis=time_axis)
         return call.solve(_native.warp, call.lend(down, dtype), call.lend(across, dtype), keywords)
-
-    def _all_pairs(
-        self,
-        x: Array,
-        y: Array,
-        cost: Cost,
-        time_axis: TimeAxis,
-        precision: Precision,
-        progress: Progress,
-        keywords: dict[str, object],
-    ) -> Fields:
-        for name in ("path", "subsequence"):
-            if keywords.get(name):
-                raise ValueError(f"`all_pairs` cannot be used with `{name}`")
-        sets = [SeriesSet("x", x, series), *([] if y is None else [SeriesSet("y", y, series)])]
-        match_channels_for(cost, listed(sets), time_axis)
-        keywords.update(cost=cost, time_axis=time_axis)
-        return solve_all_pairs(self, _native.warp_pairs, sets, precision, progress, keywords)
 
 
 def _pair(x: Array, y: Array, cost: Cost, time_axis: TimeAxis) -> tuple[Operand, Operand]:
