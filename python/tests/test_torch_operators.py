@@ -41,10 +41,23 @@ def test_opcheck(device: str, with_gradient: bool) -> None:
     check(operators.soft_dtw, (*inputs("soft_dtw"), 0.5, None, with_gradient))
     check(operators.ctc_loss, (log_probs.transpose(0, 1), targets, *lengths.T, 0, True, with_gradient))
     if not with_gradient:
-        values, tape = operators.soft_path(cost, lengths, 0.5, None, True)
-        check(operators.expected_alignment, (torch.rand_like(values), values, tape, lengths, 0.5, None))
         check(operators.forced_align, (log_probs, targets, *lengths.T, 0))
         check(operators.monotonic_align, (cost.mT.contiguous().mT, lengths))
+
+
+@needs_card
+@pytest.mark.parametrize("name", ["soft_path", "soft_dtw", "divergence"])
+def test_a_large_batch_keeps_a_tape_and_gives_the_same(name: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    job, operators = JOBS[name], torch.ops.wavetile
+    expected = job.results(job.batch("cuda"))
+    monkeypatch.setattr("wavetile.torch._soft.MOST_CELLS_ALIGNED_AT_ONCE", 0)
+    assert_near(job.results(job.batch("cuda")), expected)
+    batch = JOBS["soft_path"].batch("cuda", TINY)
+    cost, options = batch.reals[0].nan_to_num(), (batch.indices[0], 0.5, None)
+    values, tape = operators.soft_path(cost, *options, True)
+    assert tape.shape == (*cost.shape, 2)
+    torch.library.opcheck(operators.expected_alignment, (torch.rand_like(values), values, tape, *options))
+    torch.library.opcheck(operators.soft_path, (cost.requires_grad_(), *options, True))
 
 
 @on_each_device

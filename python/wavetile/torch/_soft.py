@@ -1,6 +1,7 @@
 """Soft-DTW (Cuturi and Blondel, 2017), of cost matrices and of series.
 
-On a GPU the tape is the library's, of two numbers for each cell. On the host it is the expected alignment itself.
+For a large batch on a GPU the tape is the library's, of two numbers for each cell. Otherwise it is the expected
+alignment itself.
 """
 
 import math
@@ -14,6 +15,10 @@ from ._arguments import Lengths, grids, length_pairs
 from ._indices import grid_lengths
 from ._operators import define, differentiate, needs_gradient
 from ._trellis import Queue, solve
+
+# Up to so many cells, queuing both sweeps at once keeps the card busy while Python and autograd work. That gains more
+# than it costs to scale the alignment in a pass of its own.
+MOST_CELLS_ALIGNED_AT_ONCE = 1 << 25
 
 
 def soft_path(cost: Tensor, gamma: float, lengths: Lengths = None, window: Window = None) -> Tensor:
@@ -98,24 +103,27 @@ def _soft_dtw(
     recurrence = "soft_path" if y is None else "soft_dtw"
     options: dict[str, object] = {"recurrence": recurrence, "gamma": gamma, "window": window}
     lengths = grid_lengths(lengths, _sides(x, y), x.device)
-    if not x.is_cuda:
-        values, alignment = solve(options, x, y, lengths, with_tape)
-        return values, x.new_empty(0) if alignment is None else alignment
-    if y is not None:
+    if x.is_cuda and y is not None:
         # Neighbouring threads read neighbouring samples of one channel.
         x, y = x.mT.contiguous().mT, y.mT.contiguous().mT
+    if not with_tape or _is_aligned_at_once(x, y):
+        values, alignment = solve(options, x, y, lengths, with_tape)
+        return values, x.new_empty(0) if alignment is None else alignment
     tape = _new_tape(x, y, with_tape)
     if lengths is not None or window is not None:
         # The sweep leaves parts of it alone, and an operator must give the same results each time.
         tape.zero_()
-    return Queue(options, x, y, lengths).forward(_as_bytes(tape) if with_tape else None), tape
+    return Queue(options, x, y, lengths).forward(_as_bytes(tape)), tape
 
 
-def _alignment(
+def _alignment(scales: Tensor, values: Tensor, tape: Tensor, *options: object) -> Tensor:
+    """The expected alignments, each times its scale."""
+    return tape * scales[:, None, None] if tape.ndim == 3 else _REVERSE_SWEEP(scales, values, tape, *options)
+
+
+def _reverse_sweep(
     scales: Tensor, values: Tensor, tape: Tensor, lengths: Tensor | None, gamma: float, window: str | None
 ) -> Tensor:
-    if not tape.is_cuda:
-        return tape * scales[:, None, None]
     # The backward sweep takes only the shape of the costs.
     costs = tape.select(3, 0)
     options: dict[str, object] = {"recurrence": "soft_path", "gamma": gamma, "window": window}
@@ -128,7 +136,7 @@ def _series_gradients(
 ) -> tuple[Tensor, Tensor]:
     """That of x[i] is the sum over j of 2 E[i, j] (x[i] - y[j]), where E is the expected alignment."""
     with torch.autocast(x.device.type, enabled=False):
-        weights = _ALIGNMENT(2 * scales, values, tape, *options)
+        weights = _alignment(2 * scales, values, tape, *options)
         # A common shift changes no difference, and keeps a large offset from cancelling in the products.
         origin = x[:, :1]
         # Padding has the weight 0, which would not hide a NaN. One within an item has made its weights NaN.
@@ -143,9 +151,14 @@ def _sides(x: Tensor, y: Tensor | None) -> tuple[int, int]:
     return x.shape[1], x.shape[2] if y is None else y.shape[1]
 
 
+def _is_aligned_at_once(x: Tensor, y: Tensor | None) -> bool:
+    rows, columns = _sides(x, y)
+    return not x.is_cuda or bool(x.shape[0] * rows * columns <= MOST_CELLS_ALIGNED_AT_ONCE)
+
+
 def _new_tape(x: Tensor, y: Tensor | None, with_tape: bool) -> Tensor:
     cells = (x.shape[0], *_sides(x, y))
-    return x.new_empty(0 if not with_tape else (*cells, 2) if x.is_cuda else cells)
+    return x.new_empty(0 if not with_tape else cells if _is_aligned_at_once(x, y) else (*cells, 2))
 
 
 def _as_bytes(tape: Tensor) -> Tensor:
@@ -165,11 +178,11 @@ _SOFT_DTW = define(
     _soft_dtw,
     lambda x, y, *rest: (x.new_empty(x.shape[0]), _new_tape(x, y, rest[-1])),
 )
-_ALIGNMENT = define(
+_REVERSE_SWEEP = define(
     "expected_alignment",
     f"(Tensor scales, Tensor values, Tensor tape, {_OPTIONS}) -> Tensor",
-    _alignment,
+    _reverse_sweep,
     lambda scales, values, tape, *_: tape.new_empty(tape.shape[:3]),
 )
-differentiate(_SOFT_PATH, slice(1, -1), lambda *arguments: (_ALIGNMENT(*arguments),))
+differentiate(_SOFT_PATH, slice(1, -1), lambda *arguments: (_alignment(*arguments),))
 differentiate(_SOFT_DTW, slice(0, -1), _series_gradients)

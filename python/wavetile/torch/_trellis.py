@@ -18,7 +18,7 @@ def solve(
     lengths: Tensor | None,
     with_gradient: bool,
 ) -> tuple[Tensor, Tensor | None]:
-    """Each item's value and its gradient. No tape outlives the call, and on a GPU the gradient is shaped as `first`."""
+    """Each item's value and its gradient. No tape outlives the call."""
     if first.is_cuda:
         queue = Queue(options, first, second, lengths)
         tape = first.new_empty(queue.tape_bytes, dtype=torch.uint8) if with_gradient else None
@@ -38,7 +38,9 @@ class Queue:
     def __init__(
         self, options: dict[str, object], first: Tensor, second: Tensor | None, lengths: Tensor | None
     ) -> None:
-        self.first = first
+        self.first, self.gradient_shape = first, tuple(first.shape)
+        if second is not None and options["recurrence"] == "soft_dtw":
+            self.gradient_shape = (*first.shape[:2], second.shape[1])
         self.library = TorchOnGpu(torch, first.device)
         self.call = Call(DEFAULT, False, self.library.device)
         self.request = (self._lend(first), self._lend_any(second), self._lend_any(lengths), options)
@@ -52,8 +54,8 @@ class Queue:
         return values
 
     def backward(self, values: Tensor, tape: Tensor, scales: Tensor | None) -> Tensor:
-        """The gradient for `first`, with each item's multiplied by its scale."""
-        gradient = self.first.new_empty(self.first.shape)
+        """The gradient for the scores, with each item's multiplied by its scale."""
+        gradient = self.first.new_empty(self.gradient_shape)
         taped = (self._lend(values), self._lend(tape), self._lend_any(scales))
         _native.queue_backward(self.call, self.request, taped, self._lend(gradient), self.scratch)
         return gradient
