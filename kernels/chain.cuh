@@ -3,8 +3,8 @@
 // A strip's progress counter says how many of its columns are finished, borders written. A task waits on two
 // counters: its own strip's, once, for the span to its left; and that of the strip above, before each tile.
 //
-// A task waits only for lower tickets, which rules out a deadlock (docs/chain.md). So do a stencil's sweeps,
-// whose waits the host lists (src/grid/stencil/visits.rs).
+// A task waits only for lower tickets, which rules out a deadlock (docs/chain.md). So do a stencil's sweeps
+// and a front's visits, whose waits the host lists (src/grid/stencil/visits.rs, src/grid/front/rounds.rs).
 //
 // It cannot read stale data. The writer goes: data, barrier, release fence, counter. The reader goes:
 // counter, acquire fence, barrier, data. Counters are volatile, so each poll is a new load.
@@ -163,10 +163,11 @@ class Link {
 // One ticket's place in a chain of sweeps. It counts tiles, and waits for the tickets that are not -1.
 class SweepLink {
  public:
-  DEVICE SweepLink(const Control& control, Index ticket, int above, int earlier)
-      : control_(control), ticket_(ticket), above_(above), earlier_(earlier) {}
+  DEVICE SweepLink(const Control& control, Index ticket, int above, int before, int earlier)
+      : control_(control), ticket_(ticket), above_(above), before_(before), earlier_(earlier) {}
 
   DEVICE void await_above(Index tiles) { follow(above_, tiles); }
+  DEVICE void await_before(Index tiles) { follow(before_, tiles); }
   DEVICE void await_earlier(Index tiles) { follow(earlier_, tiles); }
   DEVICE void publish(Index tiles) { announce(progress_counters(control_)[ticket_], tiles); }
 
@@ -183,5 +184,15 @@ class SweepLink {
 
   const Control& control_;
   const Index ticket_;
-  Awaited above_, earlier_;
+  Awaited above_, before_, earlier_;
 };
+
+// A front's visit is a single step. Of the `count` tickets, it waits for those that are not -1.
+DEVICE void await_visits(const Control& control, const int* tickets, int count) {
+  const int own = lane() < count ? tickets[lane()] : -1;
+  for (unsigned left = __ballot_sync(WHOLE_WARP, own >= 0); left != 0; left &= left - 1)
+    await(control, progress_counters(control)[__shfl_sync(WHOLE_WARP, own, __ffs(left) - 1)], 1);
+}
+
+// A barrier across the block must come first.
+DEVICE void publish_visit(const Control& control, Index ticket) { announce(progress_counters(control)[ticket], 1); }

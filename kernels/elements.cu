@@ -96,7 +96,7 @@ struct Array {
 };
 
 // src/backend/gpu/elements.rs describes them.
-enum class Operation : int { COPY, SCALE, DIVIDE, ROOT, WALL, TO_KEY, FROM_KEY, RESTORE, LEVEL, ZERO_AT };
+enum class Operation : int { COPY, SCALE, DIVIDE, ROOT, WALL, TO_KEY, FROM_KEY, RESTORE, LEVEL, SCATTER };
 
 struct Summary {
   Index first_refused;     // or EVERYTHING
@@ -110,7 +110,7 @@ struct ElementParams {
   Index rows, columns, elements, run;
   double factor;
   double least, most, gap;  // a number is allowed in this range, unless it is within the gap of 0 and not 0
-  Index lowest, highest;    // the band, or the columns among which ZERO_AT counts
+  Index lowest, highest;    // the band
   Bits stand_in, level;
   Bits flip;  // -1 to reverse the keys' order
   Summary* summaries;
@@ -149,8 +149,8 @@ struct Transform {
         return is_missing ? to.store(place, bits) : void();
       case Operation::LEVEL:
         return to.store(place, is_missing ? in.stand_in : in.level);
-      case Operation::ZERO_AT:
-        return to.store({0, bits / (in.highest + 1), bits % (in.highest + 1)}, 0);
+      case Operation::SCATTER:  // the first row has indices, and the second what goes there
+        return to.store({0, 0, bits}, from.load({0, 1, place.column}));
       default:
         return to.store(place, is_absent ? in.stand_in : bits);
     }

@@ -7,19 +7,19 @@
 It needs our package, dtw-python, librosa and aeon, in the versions of comparisons/requirements.txt.
 """
 
-import argparse
 import importlib
 import itertools
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import wavetile
+from comparisons.checking import Comparisons, Options, main
 from comparisons.inputs import Table
 from comparisons.recipes import documented
 from comparisons.warping import (
@@ -34,10 +34,6 @@ from comparisons.warping import (
     random_lengths,
     random_series,
 )
-
-Options = dict[str, Any]
-Comparisons = Iterator[tuple[str, Any, Any]]
-"""What is compared, our answer and the expected one."""
 
 AEON_NAMES = {"lambda": "lmbda", "eps": "epsilon"}
 """The recipes' numbers that aeon calls something else."""
@@ -221,51 +217,5 @@ def matches(solver: wavetile.Solver, draw: Draw, case: Options) -> Comparisons:
     yield "the number of matches", len(found), top if left else min(top, len(found))
 
 
-CHECKS: dict[str, Callable[[wavetile.Solver, Draw, Options], Comparisons]] = {
-    check.__name__: check for check in (routes, librosa, sets, aeon, recipes, haversine, matches)
-}
-
-
-def difference(ours: Any, expected: Any) -> str | None:  # noqa: ANN401
-    if ours is None or expected is None:
-        return None if ours is expected else f"{ours}, not {expected}"
-    if np.shape(ours) != np.shape(expected):
-        return f"the shape {np.shape(ours)}, not {np.shape(expected)}"
-    ours, expected = np.atleast_1d(ours, expected)
-    for place in np.argwhere(~np.isclose(ours, expected, rtol=1e-9, atol=1e-9)).tolist():
-        return f"{ours[*place]}, not {expected[*place]}, at {place}"
-    return None
-
-
-def fault(comparisons: Comparisons) -> str | None:
-    try:
-        return next((f"{what}: {how}" for what, *both in comparisons if (how := difference(*both))), None)
-    except (ValueError, RuntimeError) as error:
-        return repr(error)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"{', '.join(CHECKS)} (default: all)")
-    parser.add_argument("--count", type=int, default=200, help="how many cases for each check")
-    parser.add_argument("--seed", type=int, default=0, help="the seed of the first case")
-    parser.add_argument("--backend", choices=["cpu", "gpu", "reference"], default="cpu")
-    args = parser.parse_args()
-    if unknown := [name for name in args.checks if name not in CHECKS]:
-        parser.error(f"there is no check {unknown[0]}; choose from {', '.join(CHECKS)}")
-    warnings.simplefilter("ignore", wavetile.NoPathWarning)
-    solver, all_right = wavetile.Solver(args.backend), True
-    for name in args.checks or CHECKS:
-        right = 0
-        for seed in range(args.seed, args.seed + args.count):
-            case: Options = {}
-            if found := fault(CHECKS[name](solver, np.random.default_rng(seed), case)):
-                print(f"{name}, seed {seed}: {found}\n  {case}")
-            right += not found
-        print(f"{name}: {right} of {args.count} cases are right", flush=True)
-        all_right &= right == args.count
-    return int(not all_right)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, routes, librosa, sets, aeon, recipes, haversine, matches))

@@ -53,6 +53,10 @@ class Ours:
 
 def agrees(job: Job, theirs: Answer, ours: Answer) -> bool:
     """A peer's table may differ by rounding."""
+    if job.exact:
+        errors = [float(np.abs(answer - job.exact[0]).max()) for answer in (ours, theirs)]
+        print(f"largest errors: {errors[0]:.2e} for wavetile, {errors[1]:.2e} for the peer", file=sys.stderr)
+        return max(errors) <= job.exact[1]
     return bool(np.allclose(theirs, ours, rtol=1e-9 if np.ndim(ours) else job.rounding, atol=0))
 
 

@@ -108,7 +108,9 @@ JOBS: dict[str, tuple[str, str, int, Content | None]] = {
     "path": ("path x.npy -o out.npy --path path.npy --plot out.png", "cells", 2 * 10**6, None),
     "integral": ("integral x.npy -o out.npy", "cells", 2 * 10**6, None),
     "sor": ("sor x.npy --sweeps 20 -o out.npy", "cells", 2 * 10**6, None),
-    "eikonal": ("eikonal x.npy --source 0,0 --sweeps 4 -o out.npy", "cells", 2 * 10**6, None),
+    "eikonal": ("eikonal x.npy --source 0,0 -o out.npy", "cells", 2 * 10**6, None),
+    "eikonal-column": ("eikonal x.npy --source 0,0 -o out.npy", "cells", 2 * 10**6, None),
+    "fill-column": ("fill x.npy -o out.npy", "cells", 2 * 10**6, None),
     "reconstruct": ("reconstruct x.npy x.npy -o out.npy", "cells", 2 * 10**6, None),
     "fill": ("fill x.npy -o out.npy", "cells", 2 * 10**6, None),
     "solve": ("solve min(n,w)+c --grid c=x.npy -o out.npy", "cells", 2 * 10**6, None),
@@ -135,7 +137,7 @@ def measure(binary: str, job: str, size: int, rounds: int) -> tuple[float, float
     if content:
         write("x", content(size))
     else:
-        shape = f"{math.isqrt(size)},{math.isqrt(size)}"
+        shape = f"{size},1" if job.endswith("-column") else f"{math.isqrt(size)},{math.isqrt(size)}"
         run(binary, ["solve", HILLS, "--shape", shape, "-o", "x.tiff" if "tiff" in command else "x.npy"])
     return min(run(binary, command.split()) for _ in range(rounds))
 

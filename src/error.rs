@@ -38,11 +38,13 @@ pub enum Error {
     },
 
     /// An array holds a number that the problem refuses, such as NaN.
-    #[error("{input} holds {value} at row {row}, column {column} (counted from 0)")]
+    #[error("{input} holds {value} at {}", cell(*plane, *row, *column))]
     #[non_exhaustive]
     Value {
         /// The array's role, such as "the cost matrix".
         input: &'static str,
+        /// Its plane, in a volume.
+        plane: Option<usize>,
         /// The number's row, from 0.
         row: usize,
         /// The number's column, from 0.
@@ -193,6 +195,12 @@ fn not_a_number(row: i64, column: i64) -> String {
              the columns along the top, and only n and the rows down the left"
         ),
     }
+}
+
+/// A cell of a matrix, or with a `plane` of a volume.
+pub(crate) fn cell(plane: Option<usize>, row: usize, column: usize) -> String {
+    let plane = plane.map_or(String::new(), |plane| format!("plane {plane}, "));
+    format!("{plane}row {row}, column {column} (counted from 0)")
 }
 
 fn shortfall(bytes: Option<usize>) -> String {

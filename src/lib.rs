@@ -23,12 +23,13 @@
 //! | | [`Trellis`] | [`Scored`] |
 //! | | [`Integral`] | [`Sums`] |
 //! | | [`Sor`] | [`Relaxed`] |
-//! | | [`Eikonal`], [`Reconstruct`] | [`Settled`] |
+//! | | [`Eikonal`], [`EachSource`], [`Reconstruct`] | [`Settled`] |
 //! | | [`Formula`], [`Custom`] | [`Filled`] |
 //!
 //! # Conventions
 //!
-//! - Indices count from 0, ranges are half-open, and a cell or a shape is `(row, column)`. Memory is in bytes.
+//! - Indices count from 0, ranges are half-open, and a cell or a shape is `(row, column)`, or in a volume
+//!   `(plane, row, column)`. Memory is in bytes.
 //! - Arrays are [`ndarray`] views, or [`GpuView`]s of memory on a GPU, of any layout.
 //! - A method named for a setting changes the problem, and one named `with_` asks for more in its answer.
 //! - Building a problem never fails. Solving checks it, and bad input is an [`Error`], never a panic. Nothing is printed.
@@ -77,7 +78,9 @@ pub use problems::pixel::Pixel;
 pub use problems::route::{Match, Route};
 pub use problems::series::Series;
 pub use problems::solver::{Problem, Solver};
-pub use problems::stencil::{Connectivity, Eikonal, Reconstruct, Relaxed, Settled, Sor};
+pub use problems::stencil::{
+    Connectivity, EachSource, Eikonal, Face, Reconstruct, Relaxed, Scheme, Settled, Sor,
+};
 pub use problems::trellis::{Scored, Taped, Trellis};
 pub use rules::align::{
     Alphabet, Cigar, Composition, Gap, Matrix, Mode, Operation, Run, Scoring, reverse_complement,

@@ -246,10 +246,14 @@ fn parameters_are_laid_out_alike() {
     };
     compile("trellis.cu", &trellis);
     let stencil = layouts! {
-        params::StencilParams as "StencilParams<float>" { cells, coefficients, stamps, residuals, visits, tickets, height, width, pitch, constants, control }
-        params::DeviceVisit as "Visit" { sweep, strip, row_step, column_step, above, earlier }
+        params::StencilParams as "StencilParams<float>" { cells, loads, residuals, visits, tickets, height, width, pitch, plane_pitch, constants, control }
+        params::DeviceVisit as "Visit" { plane, strip, above, before, earlier }
     };
-    compile("stencil.cu", &stencil);
+    compile("sor.cu", &stencil);
+    let front = layouts! {
+        params::FrontParams as "FrontParams<float>" { cells, coefficients, notes, visits, urgencies, tickets, grids, shape, constants, control, tile, sides, correction, padding }
+    };
+    compile("eikonal.cu", &front);
     compile(
         "ceilings.cu",
         &layouts! { params::CeilingParams as "CeilingParams" { control, totals, repeats, step, floor } },

@@ -75,6 +75,15 @@ impl<'py> Keywords<'py> {
         self.one_of(name, variants.iter().map(|variant| (variant, *variant)))
     }
 
+    /// The same for each word of a list.
+    pub fn variants<T: Copy + Display>(&self, name: &str, variants: &[T]) -> PyResult<Vec<T>> {
+        let meaning = |typed: String| {
+            let found = meaning_of(&typed, variants.iter().map(|variant| (variant, *variant)));
+            found.map_err(|why| PyValueError::new_err(format!("{name} cannot have {typed:?}: {why}")))
+        };
+        self.require::<Vec<String>>(name, "a list of words")?.into_iter().map(meaning).collect()
+    }
+
     pub fn window(&self) -> PyResult<Option<Window>> {
         if self.given("window")?.is_some_and(|value| value.is_instance_of::<PyString>()) {
             return self.parsed("window", str::parse);
@@ -87,18 +96,20 @@ impl<'py> Keywords<'py> {
         name: &str,
         choices: impl Iterator<Item = (impl Display, T)> + Clone,
     ) -> PyResult<Option<T>> {
-        self.parsed(name, |typed| {
-            let mut choices = choices.map(|(word, meaning)| (word.to_string(), meaning));
-            let all = choices.clone();
-            let words = || Vec::from_iter(all.map(|(word, _)| word)).join(", ");
-            let found = choices.find(|(word, _)| word == typed);
-            found.map(|(_, meaning)| meaning).ok_or_else(|| format!("the choices are {}", words()))
-        })
+        self.parsed(name, |typed| meaning_of(typed, choices))
     }
 
     fn given(&self, name: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
         Ok(self.0.get_item(name)?.filter(|value| !value.is_none()))
     }
+}
+
+fn meaning_of<T>(typed: &str, choices: impl Iterator<Item = (impl Display, T)> + Clone) -> Result<T, String> {
+    let mut choices = choices.map(|(word, meaning)| (word.to_string(), meaning));
+    let all = choices.clone();
+    let words = || Vec::from_iter(all.map(|(word, _)| word)).join(", ");
+    let found = choices.find(|(word, _)| word == typed);
+    found.map(|(_, meaning)| meaning).ok_or_else(|| format!("the choices are {}", words()))
 }
 
 /// One value, or two that may differ.

@@ -63,6 +63,7 @@ def test_sequences(command: str, names: str, options: Options, tmp_path: Path) -
 
 
 COST, X, Y = random(40, 50), random(40, 2), random(70, 2)
+VOLUME = 1 + random(9, 11, 13)
 DEM = (random(40, 50) * 100).astype(np.int16)
 
 
@@ -87,6 +88,11 @@ DEM = (random(40, 50) * 100).astype(np.int16)
         ("sor", [COST], {"tolerance": 1e-3, "sweeps": 5000}),
         ("eikonal", [COST], {"source": (2, 3)}),
         ("eikonal", [DEM], {"source": [(2, 3), (30, 9)], "spacing": (2, 3), "nodata": 50}),
+        ("eikonal", [VOLUME], {"source": (2.5, 3, 1), "spacing": (1, 2, 3), "scheme": "plain"}),
+        ("eikonal", [VOLUME], {"source": [(2.5, 3, 1), (0, 0, 9)], "each": True}),
+        ("sor", [VOLUME], {"fixed": VOLUME > 1.9, "neumann": "all", "spacing": (1, 2, 3)}),
+        ("sor", [COST], {"neumann": ["top", "left"]}),
+        ("reconstruct", [VOLUME - 0.2, VOLUME], {"connectivity": 6}),
         ("reconstruct", [DEM - 20, DEM], {"connectivity": 4}),
         ("reconstruct", [COST + 0.3, COST], {"method": "erosion"}),
         ("fill", [DEM], {"nodata": 50}),
@@ -99,13 +105,31 @@ def test_tables(command: str, arrays: list[np.ndarray], options: Options, tmp_pa
         getattr(wavetile, command)(*arrays, table=True, **options, **({"path": True} if is_route else {}))
     )
     outputs = {"output": tmp_path / "table.npy", **({"path": tmp_path / "path.npy"} if is_route else {})}
-    flags = {name: saved(tmp_path, value) if name == "rhs" else value for name, value in options.items()}
+    flags = {
+        name: saved(tmp_path, value) if name in ("rhs", "fixed") else value for name, value in options.items()
+    }
     [expected] = command_line(command, *(saved(tmp_path, array) for array in arrays), **flags, **outputs)
     if options.get("precision") == "f32":
         expected["value"] = np.float32(expected["value"])
     assert {name: found[name] for name in expected} == expected
     for file in outputs.values():
         np.testing.assert_array_equal(found[file.stem], np.load(file), strict=True)
+
+
+@pytest.mark.parametrize("each", [False, True])
+def test_surveys(each: bool, tmp_path: Path) -> None:
+    sources, receivers = np.array([[1.5, 2, 3], [8, 0, 0.25]]), np.array([[0, 9.5, 7], [4, 4, 4], [8, 0, 11]])
+    found = wavetile.eikonal(VOLUME, sources, receivers=receivers, rays=True, each=each, table=False)
+    files = {
+        "sources": saved(tmp_path, sources),
+        "receivers": saved(tmp_path, receivers),
+        "rays": tmp_path / "rays.npy",
+    }
+    [expected] = command_line("eikonal", saved(tmp_path, VOLUME), **files, **({"each": True} if each else {}))
+    assert found.times.tolist() == expected["times"]
+    assert found.rays is not None
+    rays = [ray for of_source in found.rays for ray in of_source] if each else found.rays
+    np.testing.assert_array_equal(np.concatenate(rays), np.load(files["rays"])[:, -3:], strict=True)
 
 
 @pytest.mark.parametrize(("command", "options"), [("dtw", {"window": 4}), ("frechet", {})])

@@ -72,14 +72,17 @@ class Operand:
             raise ValueError(f"{self.name}{place} does not fit {other.dtype}, the type of {other.name}")
 
     def dress(self, table: Array) -> Array:
-        """Gives a table of the array's shape its mask, or its labels."""
+        """Gives a table of the array's shape its mask, or its labels. A stack of such tables gets the mask for each."""
         given = self.given
         if not isinstance(table, np.ndarray):
             return table
         if isinstance(given, np.ma.MaskedArray):
             fill_value = given.fill_value if given.dtype == table.dtype else None
-            return np.ma.MaskedArray(table, np.ma.getmask(given).copy(), fill_value=fill_value)
-        return type(given)(table, given.index, given.columns, copy=False) if is_data_frame(given) else table
+            mask = np.ma.getmask(given)
+            mask = mask if mask is np.ma.nomask else np.broadcast_to(mask, table.shape).copy()
+            return np.ma.MaskedArray(table, mask, fill_value=fill_value)
+        has_labels = is_data_frame(given) and table.shape == self.shape
+        return type(given)(table, given.index, given.columns, copy=False) if has_labels else table
 
 
 class Raster(Operand):

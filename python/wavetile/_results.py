@@ -99,6 +99,8 @@ class Sums:
 class Relaxed:
     """A grid after its sweeps of over-relaxation."""
 
+    planes: int | None
+    """None for a matrix."""
     rows: int
     columns: int
     sweeps: int
@@ -107,7 +109,7 @@ class Relaxed:
     stalled: bool
     """Whether rounding kept the error from falling further."""
     residual: float
-    """The largest `|rhs + laplace(u)|` inside the ring."""
+    """The largest `|rhs + laplace(u)|` of any cell that is swept."""
     omega: float
     table: Array
 
@@ -116,12 +118,19 @@ class Relaxed:
 class Settled:
     """A grid that was swept until nothing changed."""
 
+    planes: int | None
+    """None for a matrix."""
     rows: int
     columns: int
     sweeps: int
+    """The work, in passes over the grid."""
     converged: bool
     """False only if the limit on the sweeps came first."""
     table: Array
+    times: Array = None
+    """At each receiver of `eikonal`. Under `each` it has a row for each source."""
+    rays: list[Any] | None = None
+    """To each receiver, as positions from the source on. Under `each` it has such a list for each source."""
 
 
 @dataclass(slots=True, eq=False)

@@ -98,3 +98,11 @@ def gestures(seed: int, count: int) -> Table:
     times = even + random.uniform(-0.15, 0.15, (count, 1, 1)) * np.sin(np.pi * even)
     waves: Table = np.sin(2 * np.pi * (turns[labels] * times + phases[labels]))
     return waves + random.uniform(-0.5, 0.5, waves.shape)
+
+
+def smooth_volume(side: int) -> Table:
+    """Speeds that rise from plane to plane, by 20% more or less in two waves along each axis."""
+    along = np.arange(side) / side
+    wave = np.sin(12 * along)
+    speeds: Table = (2 + 2 * along)[:, None, None] * (1 + 0.2 * wave[:, None, None] * np.outer(wave, wave))
+    return speeds

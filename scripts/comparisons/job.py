@@ -22,6 +22,8 @@ class Job:
     """Turns our answer into the one that the peer gives."""
     rounding: float = 0
     """The share by which the peer's field may differ, if it is a sum of floats."""
+    exact: tuple[Table, float] | None = None
+    """For different schemes: the true table, and how far from it both may be."""
 
 
 @dataclass

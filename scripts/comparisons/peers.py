@@ -5,13 +5,10 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
-from . import series_peers
+from . import series_peers, stencil_peers
 from .inputs import (
     BASES,
     Fasta,
-    Table,
     apart,
     random_letters,
     random_proteins,
@@ -122,65 +119,6 @@ def primers(request: Request) -> Job:
     return Job(["search", Fasta(sought), Fasta([genome]), "--max-edits", "3"], "distance", peer_calls)
 
 
-def smooth_grid(request: Request) -> Table:
-    """The file's matrix, or seeded hills, stretched linearly to a square."""
-    side = request.size or 2048
-    grid: Table = 1 + np.random.default_rng(1).random((64, 64))
-    if request.files:
-        grid = np.load(request.files[0]).astype(np.float64)
-    for _ in range(2):
-        known = np.arange(grid.shape[1])
-        grid = np.array([np.interp(np.linspace(0, known[-1], side), known, row) for row in grid]).T
-    return np.ascontiguousarray(grid)
-
-
-def gauss_seidel(request: Request) -> Job:
-    """100 sweeps from zero."""
-    rhs = smooth_grid(request)
-    start = np.zeros_like(rhs)
-
-    def peer_calls() -> Calls:
-        relax = importlib.import_module("pyamg.relaxation.relaxation").gauss_seidel
-        inside = rhs[1:-1, 1:-1].copy()
-        matrix = importlib.import_module("pyamg.gallery").poisson(inside.shape, format="csr")
-
-        def sweep() -> Table:
-            u = np.zeros(inside.size)
-            relax(matrix, u, inside.ravel(), iterations=100)
-            return np.pad(u.reshape(inside.shape), 1)
-
-        return {"PyAMG gauss_seidel": sweep}
-
-    return Job(["sor", start, "--rhs", rhs, "--omega", "1", "--sweeps", "100"], None, peer_calls)
-
-
-def travel_times(request: Request) -> Job:
-    """From the middle of the top row."""
-    speed = smooth_grid(request)
-    column = len(speed) // 2
-
-    def peer_calls() -> Calls:
-        phi = np.ones_like(speed)
-        phi[0, column] = 0
-        march = importlib.import_module("skfmm").travel_time
-        return {"scikit-fmm travel_time": partial(march, phi, speed, order=1)}
-
-    return Job(["eikonal", speed, "--source", f"0,{column}"], None, peer_calls)
-
-
-def reconstruction(request: Request) -> Job:
-    """The erosion that fills depressions."""
-    mask = smooth_grid(request)
-    seed = mask.copy()
-    seed[1:-1, 1:-1] = mask.max()
-
-    def peer_calls() -> Calls:
-        reconstruct = importlib.import_module("skimage.morphology").reconstruction
-        return {"scikit-image reconstruction": partial(reconstruct, seed, mask, method="erosion")}
-
-    return Job(["reconstruct", seed, mask, "--method", "erosion"], None, peer_calls)
-
-
 JOBS: dict[str, Callable[[Request], Job]] = {
     "local": partial(alignment, "local", "sw"),
     "global": partial(alignment, "global", "nw"),
@@ -189,7 +127,5 @@ JOBS: dict[str, Callable[[Request], Job]] = {
     "search": search,
     "primers": primers,
     **series_peers.JOBS,
-    "sor": gauss_seidel,
-    "eikonal": travel_times,
-    "reconstruct": reconstruction,
+    **stencil_peers.JOBS,
 }

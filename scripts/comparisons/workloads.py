@@ -18,6 +18,7 @@ from .inputs import (
     random_proteins,
     reads_of,
     related_pair,
+    smooth_volume,
 )
 
 
@@ -110,9 +111,9 @@ def integral(side: int) -> list[Word]:
     return ["integral", (noise(1, side, side) * 255).astype(np.uint8)]
 
 
-def sor(side: int) -> list[Word]:
+def sor(axes: int, side: int) -> list[Word]:
     options = ["--omega", "1.5", "--sweeps", "100", "--precision", "f32"]
-    return ["sor", noise(1, side, side), "--rhs", noise(2, side, side), *options]
+    return ["sor", noise(1, *[side] * axes), "--rhs", noise(2, *[side] * axes), *options]
 
 
 def landscape(side: int) -> NDArray[np.floating]:
@@ -126,6 +127,11 @@ def eikonal(side: int) -> list[Word]:
     return ["eikonal", landscape(side), "--source", f"0,{side // 2}"]
 
 
+def eikonal_volume(side: int) -> list[Word]:
+    speed = smooth_volume(side).astype(np.float32)
+    return ["eikonal", speed, "--source", f"0,{side // 2},{side // 2}", "--precision", "f32"]
+
+
 def fill(side: int) -> list[Word]:
     return ["fill", landscape(side).astype(np.float32)]
 
@@ -134,6 +140,7 @@ LONG = [2**12, 2**16, 2**20]
 LONG_IN_DETAIL = [2**12, 2**14, 2**16, 2**18, 2**20]
 MATRICES = [2**12, 2**13, 2**14]
 STENCILS = [2**8, 2**10, 2**12]
+VOLUMES = [2**5, 2**7, 2**9]
 PAIRS = [1000, 10_000, 1_000_000]
 SERIES = [2**4, 2**7, 2**10]
 MANY_SERIES = [*SERIES, 2**12]
@@ -178,7 +185,9 @@ WORKLOADS = {
     "path": Workload(path, MATRICES, 2**13, with_table=True),
     "path-value": Workload(path, MATRICES, 2**13),
     "integral": Workload(integral, [2**11, 2**12, 2**13], 2**12, with_table=True),
-    "sor": Workload(sor, [2**8, 2**10, 2**13], 6000, with_table=True),
+    "sor": Workload(partial(sor, 2), [2**8, 2**10, 2**13], 6000, with_table=True),
+    "sor-3d": Workload(partial(sor, 3), VOLUMES, 2**8, with_table=True),
+    "eikonal-3d": Workload(eikonal_volume, VOLUMES, 2**8, with_table=True),
     "eikonal": Workload(eikonal, STENCILS, 2**12, with_table=True),
     "fill": Workload(fill, STENCILS, 2**12, with_table=True),
 }

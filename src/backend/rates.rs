@@ -21,6 +21,8 @@ pub(crate) const FORMULA: Rate = Rate { cpu_vectors: 1.5e9, gpu_cells: 1e13 };
 /// For one pass. The CPU's counts cells, at any level.
 pub(crate) const TRELLIS: Rate = Rate { cpu_vectors: 1.5e8, gpu_cells: 1.5e11 };
 
+/// For one solve of a grid, however often its tiles are visited. The CPU's counts cells.
+pub(crate) const FRONT: Rate = Rate { cpu_vectors: 3e7, gpu_cells: 2e9 };
 /// What an alignment's vector rate is multiplied by at 512 bits.
 pub(crate) const ALIGN_AVX512_FACTOR: f64 = 0.55;
 /// What a long alignment's rate is multiplied by, with one piece of gap costs and with two.
@@ -33,8 +35,7 @@ pub(crate) const CPU_MATRIX_BYTES: f64 = 8e9;
 pub(crate) const CPU_SUMMED_CELLS: f64 = 1e9;
 pub(crate) const CPU_SCALAR_CELLS: f64 = 3e8;
 pub(crate) const CPU_CLOSURE_CELLS: f64 = 1e7;
-/// In sweeps that keep their heading, and in those that turn.
-pub(crate) const CPU_STENCIL_CELLS: [f64; 2] = [2.6e9, 1.5e9];
+pub(crate) const CPU_STENCIL_CELLS: f64 = 2.6e9;
 pub(crate) const CPU_ENCODED_LETTERS: f64 = 1e9;
 pub(crate) const CPU_TRACED_STEPS: f64 = 2.5e6;
 /// Along a long path, most of whose pieces are pruned.
@@ -64,4 +65,6 @@ pub(crate) const GPU_STEP_SECONDS: f64 = 4e-8;
 pub(crate) const GPU_TRELLIS_STEP_SECONDS: f64 = 2e-7;
 /// For each letter that one warp traces.
 pub(crate) const GPU_TRACED_STEP_SECONDS: f64 = 4e-7;
+/// For one round of a front.
+pub(crate) const GPU_ROUND_SECONDS: f64 = 1.5e-4;
 pub(crate) const GPU_STENCIL_TILE_SECONDS: f64 = 6e-6;

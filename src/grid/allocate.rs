@@ -24,6 +24,22 @@ pub(crate) fn try_zeros<T: Pod>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count).map_err(|()| out_of_memory::<T>(count))
 }
 
+/// The same, in huge pages if the system has them. Faulting in small ones would take a sixth of a stencil's run.
+pub(crate) fn try_huge_zeros<T: Pod>(count: usize) -> Result<Vec<T>> {
+    let zeros = try_zeros::<T>(count)?;
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = zeros.as_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE);
+        if let Some(bytes) = size_of_val(&zeros[..]).checked_sub(skipped) {
+            // SAFETY: the pages are ours, and this advice changes none of their bytes. It may be refused.
+            unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), bytes, libc::MADV_HUGEPAGE) };
+        }
+    }
+    Ok(zeros)
+}
+
 /// [`try_zeros`] in two dimensions.
 pub(crate) fn try_array<T: Pod>(shape: (usize, usize)) -> Result<Array2<T>> {
     let cells = try_zeros(shape.0.saturating_mul(shape.1))?;

@@ -79,6 +79,22 @@ impl<'a, T, D: Dimension> GpuView<'a, T, D> {
         self.rearranged(0, with(&self.shape, 1), with(&self.strides, 0))
     }
 
+    /// With axes of one cell before its own, up to three.
+    pub(crate) fn volume(&self) -> GpuView<'a, T, Ix3> {
+        let mut axes = self.axes().rev().map(|(length, stride)| (length, stride.cast_unsigned()));
+        let [columns, rows, planes] = [(); 3].map(|()| axes.next().unwrap_or((1, 0)));
+        self.rearranged(0, Ix3(planes.0, rows.0, columns.0), Ix3(planes.1, rows.1, columns.1))
+    }
+
+    /// The box of this `shape` from the cell at `first`.
+    pub(crate) fn inner(&self, first: D, shape: D) -> Self {
+        let offset = (0..shape.ndim()).fold(0, |offset: usize, axis| {
+            assert!(first[axis] + shape[axis] <= self.shape[axis]);
+            offset.wrapping_add(first[axis].wrapping_mul(self.strides[axis]))
+        });
+        self.rearranged(offset, shape, self.strides.clone())
+    }
+
     /// With its axes in reverse order.
     pub(crate) fn t(&self) -> Self {
         let [mut shape, mut strides] = [self.shape.clone(), self.strides.clone()];
@@ -106,10 +122,7 @@ impl<'a, T, D: Dimension> GpuView<'a, T, D> {
 
 impl<T> GpuView<'_, T> {
     pub(crate) fn part(&self, Rect { rows, columns }: &Rect) -> Self {
-        assert!(rows.end <= self.shape[0] && columns.end <= self.shape[1]);
-        let [down, across] =
-            [rows.start.wrapping_mul(self.strides[0]), columns.start.wrapping_mul(self.strides[1])];
-        self.rearranged(down.wrapping_add(across), Ix2(rows.len(), columns.len()), self.strides)
+        self.inner(Ix2(rows.start, columns.start), Ix2(rows.len(), columns.len()))
     }
 }
 
@@ -153,6 +166,10 @@ impl<'a, T, D: Dimension> GpuViewMut<'a, T, D> {
     /// The elements are distinct, and the caller's to write.
     pub(crate) unsafe fn new(view: GpuView<'a, T, D>) -> Self {
         Self(view)
+    }
+
+    pub(crate) fn inner(&self, first: D, shape: D) -> GpuViewMut<'_, T, D> {
+        GpuViewMut(self.0.inner(first, shape))
     }
 
     pub(crate) fn into_view(self) -> GpuView<'a, T, D> {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayBase, ArrayView, Axis, Dimension, Ix2, RemoveAxis, ViewRepr, s};
+use ndarray::{ArrayBase, ArrayView, Axis, Dimension, Ix2, Ix3, RemoveAxis, ViewRepr, s};
 
 use super::gpu_view::{GpuStream, GpuView};
 use super::rect::Rect;
+use super::volume::Slab;
 
 /// An array for a problem to read. Problems make one from either kind of view.
 #[derive(Clone, Debug)]
@@ -68,6 +69,18 @@ impl<'a, T, D: Dimension> Input<'a, T, D> {
         }
     }
 
+    /// With axes of one cell before its own, of which it has at most three.
+    pub(crate) fn volume(&self) -> Input<'a, T, Ix3> {
+        match self {
+            Self::Host(view) => {
+                let padded =
+                    (view.ndim()..3).fold(view.clone().into_dyn(), |view, _| view.insert_axis(Axis(0)));
+                padded.into_dimensionality::<Ix3>().expect("at most three axes").into()
+            }
+            Self::Gpu(view) => view.volume().into(),
+        }
+    }
+
     /// With its axes in reverse order.
     pub(crate) fn t(self) -> Self {
         match self {
@@ -84,6 +97,19 @@ impl<'a, T, D: Dimension> Input<'a, T, D> {
         match self {
             Self::Host(view) => view.index_axis_move(Axis(0), index).into(),
             Self::Gpu(view) => view.item(index).into(),
+        }
+    }
+}
+
+impl<T> Input<'_, T, Ix3> {
+    pub(crate) fn shape(&self) -> [usize; 3] {
+        self.dim().into()
+    }
+
+    pub(crate) fn slab(self, slab: Slab) -> Self {
+        match self {
+            Self::Host(view) => slab.of(view).into(),
+            Self::Gpu(view) => slab.of_gpu(view).into(),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! The checks that arrays pass before any work. Each runs where its array lies.
 
 use bytemuck::Pod;
-use ndarray::{Array, ArrayView2, Axis, Dimension, Slice, Zip};
+use ndarray::{Array, ArrayView3, Axis, Dimension, Ix3, Slice, Zip};
 use rayon::prelude::*;
 
 use super::number::Real;
 use crate::backend::gpu::{Masked, Transform};
 use crate::error::{Error, Result};
-use crate::grid::{Allowed, Element, Input, Monitor, Span, bits_of, try_zeros};
+use crate::grid::{Allowed, Element, Input, Monitor, Slab, Span, bits_of, place_of, try_zeros};
 use crate::rules::float::nearest;
 use crate::runtime::{Held, SolveContext};
 
@@ -62,15 +62,25 @@ pub(super) fn replace_nodata<'a, T: Element + Pod, D: Dimension>(
     Ok(Held::Host(copy.into()))
 }
 
-/// Names the first cell, row by row, that is not `allowed`.
-pub(super) fn validate_values<T: Real>(
+/// Names the first cell of a matrix or a volume, row by row, that is not `allowed`.
+pub(super) fn validate_values<T: Real, D: Dimension>(
     context: &SolveContext<'_>,
     input: &'static str,
-    array: Input<'_, T>,
+    array: Input<'_, T, D>,
     allowed: Allowed,
 ) -> Result<()> {
-    let Some((row, column)) = first_refused(context, array, allowed)? else { return Ok(()) };
-    Err(Error::Value { input, row, column, value: context.fetch(array, (row, column))?.into() })
+    let Some(place) = refused_in_volume(context, array.volume(), allowed)? else { return Ok(()) };
+    Err(refusal(input, array.raw_dim().ndim(), place, context.fetch(array, place)?.into()))
+}
+
+/// The error for a `value` in an array of so many `axes`.
+pub(super) fn refusal(
+    input: &'static str,
+    axes: usize,
+    [plane, row, column]: [usize; 3],
+    value: f64,
+) -> Error {
+    Error::Value { input, plane: (axes == 3).then_some(plane), row, column, value }
 }
 
 pub(super) fn first_refused<T: Real>(
@@ -78,6 +88,14 @@ pub(super) fn first_refused<T: Real>(
     array: Input<'_, T>,
     allowed: Allowed,
 ) -> Result<Option<(usize, usize)>> {
+    Ok(refused_in_volume(context, array.volume(), allowed)?.map(|[_, row, column]| (row, column)))
+}
+
+fn refused_in_volume<T: Real>(
+    context: &SolveContext<'_>,
+    array: Input<'_, T, Ix3>,
+    allowed: Allowed,
+) -> Result<Option<[usize; 3]>> {
     // Each bound becomes a `T`, so that comparing needs no conversion. A finite one stays finite.
     let [least, most, gap] =
         [allowed.least, allowed.most, allowed.gap].map(|bound| match nearest::<T>(bound) {
@@ -89,7 +107,7 @@ pub(super) fn first_refused<T: Real>(
         Input::Gpu(view) => {
             let allowed = Allowed { least: least.into(), most: most.into(), gap: gap.into() };
             let first = context.summarise(view, allowed)?.first_refused;
-            Ok(first.map(|index| (index / array.ncols(), index % array.ncols())))
+            Ok(first.map(|index| place_of(index, array.shape())))
         }
         Input::Host(view) if gap == T::zero() => first_on_host(context.monitor(), view, is_in_range),
         Input::Host(view) => first_on_host(context.monitor(), view, |value| {
@@ -100,37 +118,47 @@ pub(super) fn first_refused<T: Real>(
 
 fn first_on_host<T: Real>(
     monitor: &Monitor,
-    array: ArrayView2<'_, T>,
+    array: ArrayView3<'_, T>,
     allows: impl Fn(T) -> bool + Sync,
-) -> Result<Option<(usize, usize)>> {
-    const CHUNK: usize = 1 << 18;
+) -> Result<Option<[usize; 3]>> {
     // Folding, with no early exit, lets the compiler use vectors.
-    let and_allowed = |clean: bool, value: &T| clean & allows(*value);
-    let in_memory_order =
-        if array.t().is_standard_layout() && array.ncols() > 1 { array.t() } else { array.view() };
-    for rows in monitor.slabs(in_memory_order.dim()) {
-        let slab = in_memory_order.slice_axis(Axis(0), rows?.into());
-        let is_clean = match slab.as_slice_memory_order() {
-            _ if slab.len() <= CHUNK => slab.fold(true, and_allowed),
-            Some(values) => values.par_chunks(CHUNK).all(|chunk| chunk.iter().fold(true, and_allowed)),
-            None => slab.outer_iter().into_par_iter().all(|row| row.fold(true, and_allowed)),
-        };
-        if !is_clean {
-            return Ok(array.indexed_iter().find(|&(_, &value)| !allows(value)).map(|(at, _)| at));
-        }
+    let is_clean = |piece: ArrayView3<'_, T>| piece.fold(true, |clean, &value| clean & allows(value));
+    if reduce(monitor, array, true, is_clean, |a, b| a & b)? {
+        return Ok(None);
     }
-    Ok(None)
+    Ok(array.indexed_iter().find(|&(_, &value)| !allows(value)).map(|(at, _)| at.into()))
 }
 
 /// Of an array of finite numbers.
-pub(super) fn span_of<T: Real>(context: &SolveContext<'_>, array: Input<'_, T>) -> Result<Span> {
-    if let Input::Gpu(view) = array {
-        return Ok(context.summarise(view, Allowed::NUMBERS)?.span);
+pub(super) fn span_of<T: Real, D: Dimension>(
+    context: &SolveContext<'_>,
+    array: Input<'_, T, D>,
+) -> Result<Span> {
+    let span =
+        |piece: ArrayView3<'_, T>| piece.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into())));
+    match array.volume() {
+        Input::Gpu(view) => Ok(context.summarise(view, Allowed::NUMBERS)?.span),
+        Input::Host(view) => reduce(context.monitor(), view, Span::EMPTY, span, Span::join),
     }
-    context.monitor().slabs(array.dim()).try_fold(Span::EMPTY, |span, rows| {
-        let slab = array.rows(rows?).host();
-        let spans = (slab.outer_iter().into_par_iter())
-            .map(|row| row.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into()))));
-        Ok(span.join(spans.reduce(|| Span::EMPTY, Span::join)))
+}
+
+/// Has all threads `measure` pieces of an array, in about the order of its memory.
+fn reduce<T: Sync, A: Copy + Send + Sync>(
+    monitor: &Monitor,
+    array: ArrayView3<'_, T>,
+    nothing: A,
+    measure: impl Fn(ArrayView3<'_, T>) -> A + Sync,
+    join: impl Fn(A, A) -> A + Sync,
+) -> Result<A> {
+    const PIECE_CELLS: usize = 1 << 18;
+    if array.len() <= PIECE_CELLS {
+        return Ok(measure(array));
+    }
+    let array = if array.t().is_standard_layout() { array.reversed_axes() } else { array };
+    let whole = Slab::whole(array.dim().into());
+    whole.cut(PIECE_CELLS << 6).try_fold(nothing, |found, slab| {
+        let pieces = Vec::from_iter(slab.cut(PIECE_CELLS)).into_par_iter();
+        let more = pieces.map(|piece| measure(piece.of(array))).reduce(|| nothing, &join);
+        monitor.advance(0).map(|()| join(found, more))
     })
 }

@@ -1,7 +1,6 @@
 //! The elements of images, and their ways to sums and to keys.
 
 use std::fmt::Debug;
-use std::ops::Not;
 
 use bytemuck::Pod;
 use ndarray::Array2;
@@ -10,8 +9,8 @@ use super::summation::{sum_in_slabs, validate_finite, validate_sum};
 use super::table::{Receiver, TableOutput};
 use crate::error::Result;
 use crate::grid::{Element, Input};
-use crate::rules::stencils::DilationRule;
-use crate::runtime::{SolveContext, StencilRule};
+use crate::rules::dilation::{DilationRule, Key};
+use crate::runtime::{FrontRule, SolveContext};
 
 /// An element of an image: an integer of up to 64 bits, `f32` or `f64`. Only this crate implements it.
 #[expect(private_bounds, reason = "they seal the trait")]
@@ -57,6 +56,7 @@ pixels!(f64, validate_finite: f32, f64);
 /// A [`Pixel`]'s way to its key and back.
 pub(crate) trait Keyed: Pod {
     type Key: Key;
+    type Rule: FrontRule<Cell = Self::Key> + From<DilationRule<Self::Key>>;
 
     fn key(self) -> Self::Key;
     fn from_key(key: Self::Key) -> Self;
@@ -66,6 +66,7 @@ macro_rules! keyed {
     ($($($type:ty),+ as $key:ty: |$value:ident| $to_key:expr, |$from:ident| $to_value:expr;)*) => {$($(
         impl Keyed for $type {
             type Key = $key;
+            type Rule = DilationRule<$key>;
 
             #[inline]
             fn key(self) -> $key {
@@ -91,26 +92,3 @@ keyed! {
     f64 as i64: |value| value.abs().to_bits().cast_signed() * if value < 0.0 { -1 } else { 1 },
         |key| f64::from_bits(key.unsigned_abs() | (key & i64::MIN).cast_unsigned());
 }
-
-pub(crate) trait Key: Pod + Element + Ord + Not<Output = Self> + Into<i64> {
-    type Rule: StencilRule<Cell = Self>;
-    const LOWEST: Self;
-    const HIGHEST: Self;
-
-    fn rule(through_corners: bool) -> Self::Rule;
-}
-
-macro_rules! keys {
-    ($($key:ty),*) => {$(
-        impl Key for $key {
-            type Rule = DilationRule<Self>;
-            const LOWEST: Self = Self::MIN;
-            const HIGHEST: Self = Self::MAX;
-
-            fn rule(through_corners: bool) -> DilationRule<Self> {
-                DilationRule { diagonal_cap: if through_corners { Self::MAX } else { Self::MIN } }
-            }
-        }
-    )*};
-}
-keys!(i32, i64);

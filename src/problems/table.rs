@@ -1,7 +1,7 @@
 //! Where a problem's table goes: into an array, to a receiver, both, or nowhere.
 
 use bytemuck::Pod;
-use ndarray::{Array2, ArrayView2, Ix2, s};
+use ndarray::{Array, Array2, ArrayView2, Dimension, Ix2, s};
 
 use super::input::validate_same_shape;
 use crate::backend::gpu::Transform;
@@ -101,5 +101,10 @@ impl<'a, 'r, T: Element + Pod> TableOutput<'a, 'r, T> {
 
     pub fn into_table(self) -> Option<Array2<T>> {
         self.whole
+    }
+
+    /// The table in a `shape` whose axes before the last make up its rows.
+    pub fn into_shaped<D: Dimension>(self, shape: D) -> Option<Array<T, D>> {
+        self.whole.map(|rows| rows.into_shape_with_order(shape).expect("the shape has those cells"))
     }
 }

@@ -9,6 +9,7 @@ use crate::grid::Element;
 pub(crate) trait Float: NdFloat + Pod + Element + Into<f64> {
     /// Its place in a pair of choices: 0 for single precision and 1 for double.
     const PRECISION: usize;
+    const INFINITY: Self;
     /// The bits of a number's fraction.
     const FRACTION_BITS: u32;
 
@@ -20,6 +21,7 @@ macro_rules! floats {
     ($($type:ty: $precision:literal),+) => {$(
         impl Float for $type {
             const PRECISION: usize = $precision;
+            const INFINITY: Self = Self::INFINITY;
             const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
 
             #[inline(always)]

@@ -10,7 +10,7 @@ use super::options::Backend;
 use super::state::Runtime;
 use super::stats::GpuStats;
 use crate::backend::usage::Usage;
-use crate::error::Result;
+use crate::error::{Error, Memory, Result};
 use crate::grid::{GpuStream, Monitor};
 
 #[derive(Clone)]
@@ -102,13 +102,34 @@ impl<'a> SolveContext<'a> {
         self.runtime.options.memory.unwrap_or_else(|| free() / 2) / self.sharers
     }
 
-    /// Says so if `bytes`, which `what` cannot do without, are more than the user's budget.
-    pub(super) fn note_need(&self, what: &str, bytes: usize) {
-        if self.runtime.options.memory.is_some_and(|budget| bytes > budget) {
-            let mebibytes = bytes.div_ceil(1 << 20);
-            self.note(format!(
-                "{what} must be held whole, in {mebibytes} MiB, which is above the memory budget"
-            ));
+    /// Refuses a grid whose `bytes` must all be held at once, if neither the budget nor the machine has them.
+    pub(super) fn validate_room(&self, bytes: usize, is_for_gpu: bool) -> Result<()> {
+        if let Some(budget) = self.runtime.options.memory.filter(|&budget| bytes > budget) {
+            let budget =
+                if budget < 1 << 20 { format!("{budget} bytes") } else { format!("{} MiB", budget >> 20) };
+            let needed = bytes.div_ceil(1 << 20);
+            return Err(Error::invalid(format!(
+                "the grid must be held whole, in {needed} MiB, and the memory budget is {budget}"
+            )));
+        }
+        let Some(gpu) = self.runtime.running_gpu().filter(|_| is_for_gpu) else {
+            return self.validate_host_room(bytes);
+        };
+        if bytes > gpu.free_memory() {
+            gpu.make_room();
+        }
+        match gpu.free_memory() {
+            free if bytes <= free => Ok(()),
+            _ if self.backend() == Backend::Auto => self.validate_host_room(bytes),
+            _ => Err(Error::OutOfMemory { memory: Memory::Gpu, bytes: Some(bytes) }),
+        }
+    }
+
+    /// The system may promise memory that it lacks, and then kill the process.
+    pub(super) fn validate_host_room(&self, bytes: usize) -> Result<()> {
+        match *self.free_host_memory.get_or_init(free_host_memory) {
+            free if bytes <= free => Ok(()),
+            _ => Err(Error::OutOfMemory { memory: Memory::Host, bytes: Some(bytes) }),
         }
     }
 

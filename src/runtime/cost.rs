@@ -6,7 +6,8 @@ use crate::backend::cpu::{Cpu, CpuRule, speed_up, stencil_workers};
 use crate::backend::gpu::{GpuBackend, GpuRule};
 use crate::backend::rates;
 use crate::backend::rates::Rate;
-use crate::grid::stencil::{Field, Stencil};
+use crate::grid::front::Stack;
+use crate::grid::stencil::Ringed;
 use crate::grid::{Band, Rect};
 use crate::rules::trellises::Trellises;
 
@@ -63,22 +64,35 @@ impl Estimate {
         }
     }
 
-    pub fn of_stencil<R: Stencil>(field: Field<'_, R::Cell>, sweeps: u64) -> Self {
-        let (cells, sweeps) = (field.cells() as f64, sweeps as f64);
-        let speed_up = (stencil_workers(field.cells() as usize) as f64).powf(rates::CPU_STENCIL_SCALING);
-        // The cells and their coefficients go in, and the cells come out.
-        let bytes = 3.0 * cells * size_of::<R::Cell>() as f64;
-        let tiles_across = (field.height + field.width) as f64 / 32.0 + 2.0;
-        let tiles_in_series = if R::TURNS {
-            sweeps * tiles_across
-        } else {
-            4.0 * sweeps + tiles_across * (1.0 + sweeps / 64.0)
-        };
+    pub fn of_stencil<T>(shape: Ringed, sweeps: u64) -> Self {
+        let ([planes, rows, columns], cells, sweeps) =
+            (shape.interior(), shape.cells() as f64, sweeps as f64);
+        let speed_up = (stencil_workers(shape.cells() as usize) as f64).powf(rates::CPU_STENCIL_SCALING);
+        // The cells and their loads go in, and the cells come out.
+        let bytes = 3.0 * cells * size_of::<T>() as f64;
+        let tiles_across = (rows + columns) as f64 / 32.0 + planes as f64 + 1.0;
+        let tiles_in_series = 4.0 * sweeps + tiles_across * (1.0 + sweeps / 64.0);
         let sweeping =
             (sweeps * bytes / rates::GPU_MEMORY_BYTES).max(tiles_in_series * rates::GPU_STENCIL_TILE_SECONDS);
         Self::new(
-            cells * sweeps / rates::CPU_STENCIL_CELLS[usize::from(R::TURNS)] / speed_up,
+            cells * sweeps / rates::CPU_STENCIL_CELLS / speed_up,
             bytes / rates::GPU_PACKED_BYTES + sweeping,
+        )
+    }
+
+    /// For fronts that cross the grid without much winding.
+    pub fn of_fronts<T>(stack: Stack<'_>) -> Self {
+        let Rate { cpu_vectors, gpu_cells } = rates::FRONT;
+        let solves = f64::from(1 + u8::from(stack.is_corrected));
+        let (cells, rounds) =
+            (solves * stack.cells() as f64, solves * 2.0 * stack.tiles.counts.iter().sum::<usize>() as f64);
+        let workers = (solves * (stack.grids * stack.tiles.count()) as f64 / rounds)
+            .clamp(1.0, current_num_threads() as f64);
+        Self::new(
+            cells / cpu_vectors / speed_up(workers as usize),
+            rounds * rates::GPU_ROUND_SECONDS
+                + cells / gpu_cells
+                + stack.cells() as f64 * (3 * size_of::<T>()) as f64 / rates::GPU_PACKED_BYTES,
         )
     }
 

@@ -21,6 +21,6 @@ pub use self::options::{Backend, Options};
 pub(crate) use self::resident::{Held, common_stream};
 pub(crate) use self::state::Runtime;
 pub use self::stats::{GpuStats, Stats};
+pub(crate) use self::work::front::FrontRule;
 pub(crate) use self::work::grid::Rule;
 pub(crate) use self::work::pairs::PairRule;
-pub(crate) use self::work::stencil::StencilRule;

@@ -1,14 +1,14 @@
 //! A call whose arrays lie on a GPU. All its work goes there, on the caller's stream.
 
 use bytemuck::Pod;
-use ndarray::{CowArray, Dimension, Ix2};
+use ndarray::{CowArray, Dimension, Ix2, Ix3};
 
 use super::context::SolveContext;
 use super::options::{Backend, Options};
 use super::state::Runtime;
 use crate::backend::gpu::{Check, GpuArray, GpuBackend, Masked, Queue, Summary, Transform};
 use crate::error::{Error, Result};
-use crate::grid::{Allowed, Element, GpuStream, GpuView, GpuViewMut, Input, bits_of, try_array};
+use crate::grid::{Allowed, Element, GpuStream, GpuView, GpuViewMut, Input, Slab, bits_of, try_array};
 
 /// An input, or a copy that stands in for it.
 pub(crate) enum Held<'a, T: 'static, D: Dimension = Ix2> {
@@ -118,15 +118,23 @@ impl SolveContext<'_> {
         Ok(copy.into())
     }
 
-    /// One element of `input`.
-    pub fn fetch<T: Element + Pod>(&self, input: Input<'_, T>, (i, j): (usize, usize)) -> Result<T> {
-        Ok(self.to_host(input.part(&input.grid().part(i..i + 1, j..j + 1)))?[[0, 0]])
+    /// One element of a matrix or a volume.
+    pub fn fetch<T: Element + Pod, D: Dimension>(
+        &self,
+        input: Input<'_, T, D>,
+        place: [usize; 3],
+    ) -> Result<T> {
+        Ok(self.to_host(input.volume().slab(Slab { first: place, shape: [1; 3] }).item(0))?[[0, 0]])
     }
 
-    pub fn is_set(&self, mask: Input<'_, bool>, (i, j): (usize, usize)) -> Result<bool> {
-        match mask.part(&mask.grid().part(i..i + 1, j..j + 1)) {
-            Input::Host(cell) => Ok(cell[[0, 0]]),
-            Input::Gpu(cell) => Ok(self.summarise(cell, Allowed::NUMBERS)?.magnitude > 0.0),
+    pub fn is_set(&self, mask: Input<'_, bool, Ix3>, place: [usize; 3]) -> Result<bool> {
+        Ok(self.count_set(mask.slab(Slab { first: place, shape: [1; 3] }))? > 0)
+    }
+
+    pub fn count_set(&self, mask: Input<'_, bool, Ix3>) -> Result<usize> {
+        match mask {
+            Input::Host(mask) => Ok(mask.fold(0, |count, &is_set| count + usize::from(is_set))),
+            Input::Gpu(mask) => Ok(self.summarise(mask, Allowed::NUMBERS)?.magnitude as usize),
         }
     }
 
@@ -143,11 +151,11 @@ impl SolveContext<'_> {
         })
     }
 
-    pub fn transform<'a, T: Element + 'a, U: Element>(
+    pub fn transform<'a, T: Element + 'a, U: Element, D: Dimension>(
         &self,
         transform: Transform,
-        from: impl Into<Masked<'a, T>>,
-        to: &GpuViewMut<'_, U>,
+        from: impl Into<Masked<'a, T, D>>,
+        to: &GpuViewMut<'_, U, D>,
     ) -> Result<()> {
         self.on_gpu(|queue| queue.transform(transform, from.into(), to))
     }
@@ -160,7 +168,7 @@ impl SolveContext<'_> {
         self.on_gpu(|queue| queue.summarise(array.into(), check.into()))
     }
 
-    pub fn fill<T: Element + Pod>(&self, cells: &GpuViewMut<'_, T>, value: T) -> Result<()> {
+    pub fn fill<T: Element + Pod, D: Dimension>(&self, cells: &GpuViewMut<'_, T, D>, value: T) -> Result<()> {
         self.transform(Transform::fill(bits_of(value)), cells.view(), cells)
     }
 }

@@ -6,14 +6,14 @@ use std::io::BufReader;
 use crate::path::with_costs;
 use crate::sandbox::Sandbox;
 
-const PATH: [u8; 3] = [235, 35, 55];
+pub const PATH: [u8; 3] = [235, 35, 55];
 const LATER_PATH: [u8; 3] = [255, 160, 0];
 const INFINITE: [u8; 3] = [205; 3];
 const ALIGNED: [u8; 3] = [0, 114, 178];
 const DELETION: [u8; 3] = [213, 94, 0];
 
 /// The pixels of `plot.png` that have `colour`, as (x, y), from the top row down.
-fn pixels(sandbox: &Sandbox, colour: [u8; 3]) -> Vec<(usize, usize)> {
+pub fn pixels(sandbox: &Sandbox, colour: [u8; 3]) -> Vec<(usize, usize)> {
     let file = BufReader::new(File::open(sandbox.path("plot.png")).unwrap());
     let mut reader = png::Decoder::new(file).read_info().unwrap();
     let mut samples = vec![0; reader.output_buffer_size().unwrap()];

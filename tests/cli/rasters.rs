@@ -63,7 +63,7 @@ fn no_data_is_an_obstacle_a_forbidden_cell_or_nothing_to_add() {
     ] {
         let table = |command: &str| table(&sandbox, &format!("{command} {input}")).replace(".0", "");
         assert_eq!(table("path --precision f32"), "1,2,3\n2,inf,3\n3,3,4\n");
-        assert_eq!(table("eikonal --source 0,0"), "0,1,2\n1,inf,3\n2,3,3.7071067811865475\n");
+        assert_eq!(table("eikonal --scheme plain --source 0,0"), "0,1,2\n1,inf,3\n2,3,3.7071067811865475\n");
         assert_eq!(table("integral"), "1,2,3\n2,3,5\n3,5,8\n");
     }
     for command in ["path", "integral", "eikonal --source 0,0"] {

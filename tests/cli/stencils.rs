@@ -1,4 +1,4 @@
-//! `sor`, `eikonal`, `reconstruct` and `fill`, with the manual's examples.
+//! `sor`, `eikonal`, `reconstruct` and `fill`, with the manual's examples. `volumes.rs` and `surveys.rs` have more.
 
 use ndarray::{Array2, array};
 use ndarray_npy::{read_npy, write_npy};
@@ -41,19 +41,20 @@ fn sor_runs_exact_sweeps_or_until_it_converges() {
 fn travel_times_go_round_an_obstacle() {
     let sandbox = Sandbox::new();
     sandbox.write("speed.csv", "1,0,1\n1,0.5,1\n");
-    let summary = sandbox.json("eikonal speed.csv --source 0,0 --spacing 10,1 -o t.csv --check");
-    assert_eq!(summary, [json!({ "rows": 2, "columns": 3, "sweeps": 4, "converged": true })]);
+    let summary =
+        sandbox.json("eikonal speed.csv --source 0,0 --spacing 10,1 --scheme plain -o t.csv --check");
+    assert_eq!(summary, [json!({ "rows": 2, "columns": 3, "sweeps": 1, "converged": true })]);
     assert_eq!(sandbox.read("t.csv"), "0.0,inf,23.0\n10.0,12.0,13.0\n");
 
-    let (_, notes) = sandbox.run("eikonal speed.csv --source 0,0 --source 1,2 --sweeps 1 -o t.csv", b"", 0);
+    let (_, notes) = sandbox.run("eikonal speed.csv --source 0,0 --source 1,2 --sweeps 0 -o t.csv", b"", 0);
     assert!(notes.contains("not converged"), "{notes}");
-    assert_eq!(sandbox.read("t.csv"), "0.0,inf,1.0\n1.0,2.0,0.0\n");
+    assert_eq!(sandbox.read("t.csv"), "0.0,inf,inf\ninf,inf,0.0\n");
     sandbox.assert_refused(
         "eikonal speed.csv --source 2,0 -o x.csv",
         1,
         "speed.csv: the source 2,0 is outside",
     );
-    sandbox.assert_refused("eikonal speed.csv --source 0.5,0 -o x.csv", 2, "whole numbers from 0");
+    sandbox.assert_refused("eikonal speed.csv --source -1,0 -o x.csv", 2, "a row and a column from 0");
 }
 
 #[test]

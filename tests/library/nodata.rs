@@ -1,7 +1,7 @@
 //! Cells with no data, in each problem that gives them a meaning.
 
 use ndarray::{Array2, array};
-use wavetile::{Backend, CheapestPath, Connectivity, Eikonal, Integral, Reconstruct};
+use wavetile::{Backend, CheapestPath, Connectivity, Eikonal, Integral, Reconstruct, Scheme};
 
 use crate::support::solvers::{on_every_backend, usual_solver};
 
@@ -30,7 +30,9 @@ fn nodata_is_an_obstacle_or_nothing(backend: Backend) {
     let mask = array![[false, true, false], [false, false, false]];
     for hole in [-9999.0, f64::NAN] {
         let grid = array![[1.0, hole, 1.0], [1.0, 2.0, 1.0]];
-        let times = solver.solve(&Eikonal::new(grid.view(), [(0, 0)]).nodata(mask.view()).with_table());
+        let times = solver.solve(
+            &Eikonal::new(grid.view(), [(0, 0)]).scheme(Scheme::Plain).nodata(mask.view()).with_table(),
+        );
         assert_eq!(times.unwrap().table.unwrap(), array![[0.0, f64::INFINITY, 3.5], [1.0, 1.5, 2.5]]);
         assert_eq!(solver.solve(&CheapestPath::new(grid.view()).nodata(mask.view())).unwrap().value, 4.0);
         assert_eq!(solver.solve(&Integral::new(grid.view()).nodata(mask.view())).unwrap().total, 6.0);

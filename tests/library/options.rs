@@ -5,7 +5,7 @@ use wavetile::{Backend, Eikonal, Error, Options, Reconstruct, Schedule, Solver, 
 
 use crate::support::solvers::on_every_backend;
 
-on_every_backend!(a_stencil_above_the_budget_gets_a_note);
+on_every_backend!(a_stencil_that_cannot_fit_is_refused_at_once);
 
 fn notes(options: Options, work: impl Fn(&Solver) -> wavetile::Result<()>) -> Vec<String> {
     let solver = Solver::with_options(options).unwrap();
@@ -18,20 +18,34 @@ fn relax(solver: &Solver) -> wavetile::Result<()> {
     solver.solve(&Sor::new(Array2::<f32>::eye(12).view()).sweeps(2)).map(drop)
 }
 
-fn a_stencil_above_the_budget_gets_a_note(backend: Backend) {
-    let problems: [fn(&Solver) -> wavetile::Result<()>; 3] = [
-        relax,
-        |solver| solver.solve(&Eikonal::new(Array2::<f32>::eye(10).view(), [(0, 0)])).map(drop),
-        |solver| solver.solve(&Reconstruct::fill(Array2::<f32>::eye(10).view())).map(drop),
-    ];
-    for problem in problems {
-        let within = |bytes| notes(Options::default().backend(backend).memory(bytes), problem);
-        assert_eq!(within(800), [""; 0]);
-        assert_eq!(
-            within(799),
-            ["a stencil's grid must be held whole, in 1 MiB, which is above the memory budget"]
+fn a_stencil_that_cannot_fit_is_refused_at_once(backend: Backend) {
+    // NaN would be refused too, if any cell were read.
+    let nan = ndarray::arr0(f32::NAN);
+    let refusals = |options: Options, side: usize| {
+        let (solver, grid) =
+            (Solver::with_options(options.backend(backend)).unwrap(), nan.broadcast((side, side)).unwrap());
+        [
+            solver.solve(&Sor::new(grid)).unwrap_err(),
+            solver.solve(&Eikonal::new(grid, [(0, 0)])).unwrap_err(),
+            solver.solve(&Reconstruct::dilation(grid, grid)).unwrap_err(),
+        ]
+    };
+    let messages = refusals(Options::default().memory(7 << 20), 1024).map(|error| error.to_string());
+    assert!(messages[0].ends_with("MiB, and the memory budget is 7 MiB"), "{}", messages[0]);
+    assert_eq!(
+        messages[1..],
+        [12, 8].map(|size| format!(
+            "the grid must be held whole, in {size} MiB, and the memory budget is 7 MiB"
+        ))
+    );
+    for error in refusals(Options::default(), 1 << 24) {
+        assert!(
+            matches!(error, Error::OutOfMemory { bytes: Some(bytes), .. } if bytes >= 8 << 48),
+            "{error}"
         );
     }
+    let (column, within) = (Array2::<f32>::ones((1000, 1)), Options::default().backend(backend).memory(8000));
+    assert_eq!(notes(within, |solver| solver.solve(&Reconstruct::fill(column.view())).map(drop)), [""; 0]);
 }
 
 #[test]

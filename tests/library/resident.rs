@@ -9,8 +9,8 @@ use ndarray::{
     Array, Array1, Array2, Array3, ArrayView, ArrayView2, Axis, Dimension, Ix2, ShapeBuilder, Slice, array,
 };
 use wavetile::{
-    AllPairs, Backend, CheapestPath, CheapestPaths, Connectivity, Cost, Custom, Dtw, Eikonal, Error, Formula,
-    Frechet, GpuStream, GpuView, Input, Integral, Options, Pixel, Problem, Reconstruct, Solver, Sor,
+    AllPairs, Backend, CheapestPath, CheapestPaths, Connectivity, Cost, Custom, Dtw, Eikonal, Error, Face,
+    Formula, Frechet, GpuStream, GpuView, Input, Integral, Options, Pixel, Problem, Reconstruct, Solver, Sor,
 };
 
 use crate::support::card::Card;
@@ -69,6 +69,9 @@ impl Bench {
                 |problem: P| words(self.card.with_room(shape, |room| solver.solve_into(&problem, room)));
             let alone =
                 words((solver.solve(&problem(1)), Array2::from_shape_vec((0, 0), Vec::new()).unwrap()));
+            if alone.as_ref().is_err_and(|error| error.starts_with("the grid must be held whole")) {
+                continue;
+            }
             let place = format!("{solver}, {} {shape:?}", std::any::type_name::<P>());
             assert_eq!(alone, expected.clone().map(|(answer, _)| (answer, Vec::new())), "{place}");
             assert!(into(problem(1)) == expected, "{place}, on the card");
@@ -291,9 +294,36 @@ fn stencils<T: Number + Pod>(bench: &Bench) {
     }
 }
 
+fn volumes(bench: &Bench) {
+    let (random, shape, rows) = (&mut Random::new(1), ndarray::Ix3(10, 7, 19), (70, 19));
+    let [start, speed] =
+        [-0.3, 0.5].map(|low| in_any_layout(random, shape, |random| low + random.unit() as f32));
+    let (mask, seed) = (start.mapv(|value| value < -0.25), &speed - 0.4);
+    let ([start, speed, seed], mask) =
+        ([&start, &speed, &seed].map(|array| bench.twins(array.view(), 1)), bench.twins(mask.view(), 0));
+    let (sources, receivers) =
+        (ndarray::array![[0.5, 3.2, 4.0], [8.9, 0.3, 17.5]], ndarray::array![[4.4, 4.4, 9.0]]);
+    let survey = |side: usize| {
+        Eikonal::from_positions(speed[side], sources.view()).receivers(receivers.view()).with_rays()
+    };
+    let errors = [
+        bench.check(rows, |side| {
+            Sor::new(start[side]).fixed(mask[side]).neumann([Face::Front, Face::Right]).sweeps(2)
+        }),
+        bench.check(rows, |side| Sor::new(start[side]).rhs(speed[side]).fixed(mask[side]).tolerance(0.1)),
+        bench.check(rows, |side| survey(side).nodata(mask[side])),
+        bench.check((140, 19), |side| survey(side).each()),
+        bench.check(rows, |side| Reconstruct::dilation(seed[side], speed[side])),
+    ];
+    assert_eq!(errors, [const { None }; 5]);
+    let error = bench.check(rows, |side| Eikonal::new(start[side], [(0, 0, 0)]));
+    assert!(error.is_some_and(|error| error.contains("at plane 0, row ")));
+}
+
 #[test]
 fn gpu_stencils() {
     let bench = Bench::new();
+    volumes(&bench);
     stencils::<f32>(&bench);
     stencils::<f64>(&bench);
 }

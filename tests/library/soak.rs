@@ -127,8 +127,11 @@ impl Soak {
             _ => 1 << 12,
         };
         let case = make(&mut Draw { random, cells: usize::min(cells, *most_cells), rule: index, peer });
-        case(solver).unwrap_or_else(|error| panic!("{problem}: {error}"));
-        problem
+        match case(solver) {
+            Ok(()) => problem,
+            Err(error) if error.to_string().starts_with("the grid must be held whole") => "above the budget",
+            Err(error) => panic!("{problem}: {error}"),
+        }
     }
 
     fn how_to_repeat(&self, seed: u64) -> String {

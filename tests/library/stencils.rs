@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use approx::assert_relative_eq;
 use ndarray::{Array2, Zip, array, s};
 use wavetile::{
-    Backend, Connectivity, Eikonal, Error, Options, Pixel, Problem, Progress, Real, Reconstruct, Solver, Sor,
+    Backend, Connectivity, Eikonal, Error, Options, Pixel, Problem, Progress, Real, Reconstruct, Scheme,
+    Solver, Sor,
 };
 
 use crate::support::random::Random;
@@ -21,7 +22,7 @@ on_every_backend!(
     sor_converges_or_stalls_from_any_guess,
     travel_times_equal_the_definition,
     reconstruction_equals_the_definition,
-    a_maze_takes_hundreds_of_sweeps,
+    a_maze_costs_what_its_corridor_does,
     every_type_keeps_its_extremes,
     sweeps_report_progress_and_can_be_cancelled,
 );
@@ -29,7 +30,7 @@ on_every_backend!(
 const INF: f64 = f64::INFINITY;
 
 /// Stencils have only the chain, so the GPU's configurations are its block counts.
-fn subjects(backend: Backend) -> Vec<Subject> {
+pub fn subjects(backend: Backend) -> Vec<Subject> {
     let mut subjects = solvers(backend);
     subjects.retain(|subject| backend != Backend::Gpu || subject.to_string().contains("Chain"));
     subjects
@@ -59,7 +60,7 @@ fn shapes(ring: usize) -> impl Iterator<Item = ((usize, usize), Random)> {
 
 /// Returns the reference's solution, which every subject must match.
 #[track_caller]
-fn agreed<P: Problem<Solution: Debug + PartialEq>>(subjects: &[Subject], problem: &P) -> P::Solution {
+pub fn agreed<P: Problem<Solution: Debug + PartialEq>>(subjects: &[Subject], problem: &P) -> P::Solution {
     let expected = usual_solver(Backend::Reference).solve(problem).unwrap();
     for subject in subjects {
         let found = subject.solve(problem).unwrap();
@@ -175,14 +176,16 @@ fn travel_times_equal_the_definition(backend: Backend) {
         let sources: Vec<_> =
             (0..=random.below(3)).map(|_| (random.below(shape.0), random.below(shape.1))).collect();
         let (hy, hx) = random.pick(&[(1.0, 1.0), (0.5, 2.0), (3.0, 0.1)]);
-        // A run that is cut short shows the order of the sweeps, which the fixed point does not.
+        // A run that is cut short shows the order of the visits, which the fixed point does not.
         let coarse = narrow(&speed);
         agreed(
             &subjects,
-            &Eikonal::new(coarse.view(), sources.clone()).spacing(hy, hx).max_sweeps(5).with_table(),
+            &Eikonal::new(coarse.view(), sources.clone()).spacing(hy, hx).max_sweeps(1).with_table(),
         );
-        let settled =
-            agreed(&subjects, &Eikonal::new(speed.view(), sources.clone()).spacing(hy, hx).with_table());
+        let settled = agreed(
+            &subjects,
+            &Eikonal::new(speed.view(), sources.clone()).spacing(hy, hx).scheme(Scheme::Plain).with_table(),
+        );
         assert!(settled.converged);
 
         let times = settled.table.unwrap();
@@ -233,7 +236,7 @@ fn reconstruction_equals_the_definition(backend: Backend) {
         let upside_down = |array: &Array2<i32>| array.mapv(|level| -f64::from(level));
         let (high, low) = (upside_down(&seed), upside_down(&mask));
         let erosion = Reconstruct::erosion(high.view(), low.view()).connectivity(connectivity).with_table();
-        agreed(&subjects, &erosion.clone().max_sweeps(3));
+        agreed(&subjects, &erosion.clone().max_sweeps(1));
         assert_eq!(usual_solver(backend).solve(&erosion).unwrap().table.unwrap(), upside_down(&expected));
 
         let is_inside = |i: usize, j: usize| i > 0 && j > 0 && i + 1 < shape.0 && j + 1 < shape.1;
@@ -245,21 +248,22 @@ fn reconstruction_equals_the_definition(backend: Backend) {
     }
 }
 
-fn a_maze_takes_hundreds_of_sweeps(backend: Backend) {
+fn a_maze_costs_what_its_corridor_does(backend: Backend) {
     let subjects = subjects(backend);
     // One corridor, down a column and up the next.
     let is_open = |(i, j): (usize, usize)| j % 2 == 0 || i == if j % 4 == 1 { 39 } else { 0 };
     let speed = Array2::from_shape_fn((40, 301), |at| f64::from(is_open(at)));
-    let problem = Eikonal::new(speed.view(), [(0, 0)]).with_table();
+    let problem = Eikonal::new(speed.view(), [(0, 0)]).scheme(Scheme::Plain).with_table();
     let settled = agreed(&subjects, &problem);
-    assert!(settled.converged && settled.sweeps > 300, "{}", settled.sweeps);
+    // It turns 300 times, and enters each tile 16 times.
+    assert!(settled.converged && (8..=17).contains(&settled.sweeps), "{}", settled.sweeps);
     assert_eq!(settled.table.unwrap()[[39, 300]], 151.0 * 39.0 + 300.0);
     for (limit, converged) in [(settled.sweeps - 1, false), (settled.sweeps, true)] {
         let stopped = subjects[0].solve(&problem.clone().max_sweeps(limit)).unwrap();
         assert_eq!((stopped.sweeps, stopped.converged), (limit, converged));
     }
 
-    // One thread that passes through the corners of tiles, along the diagonal that the first sweep does not use.
+    // One thread that passes through the corners of tiles.
     let mask = Array2::from_shape_fn((128, 128), |(i, j)| u8::from(i + j == 127));
     for end in [(0, 127), (127, 0)] {
         let seed = Array2::from_shape_fn(mask.dim(), |at| u8::from(at == end));
@@ -309,15 +313,14 @@ fn sweeps_report_progress_and_can_be_cancelled(backend: Backend) {
 
     reports.lock().unwrap().clear();
     let settled = solver.solve(&Eikonal::new(grid.view(), [(50, 50)])).unwrap();
-    assert_eq!(solver.take_stats().cells, settled.sweeps * 10_000);
+    let cells = solver.take_stats().cells;
+    assert!((20_000..=2 * settled.sweeps * 16 * 1024).contains(&cells), "{cells}");
     let reports = reports.lock().unwrap();
     assert!(
         reports.is_sorted_by_key(|report| report.done)
             && reports.iter().all(|report| report.done <= report.total)
     );
-    assert!(
-        reports.last().is_some_and(|last| last.done == last.total && last.done >= settled.sweeps * 10_000)
-    );
+    assert!(reports.last().is_some_and(|last| last.done == last.total && last.done == cells));
 }
 
 #[test]

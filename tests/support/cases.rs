@@ -2,10 +2,10 @@
 
 use std::fmt::Debug;
 
-use ndarray::{Array2, ShapeBuilder};
+use ndarray::{Array2, ArrayD, ShapeBuilder};
 use wavetile::{
-    Aligner, AllPairs, Alphabet, CheapestPath, Connectivity, Cost, Dtw, Eikonal, Formula, Frechet, Gap,
-    Integral, Matrix, Mode, Pixel, Real, Reconstruct, Result, Scoring, Solver, Sor, Strands,
+    Aligner, AllPairs, Alphabet, CheapestPath, Connectivity, Cost, Dtw, Eikonal, Face, Formula, Frechet, Gap,
+    Integral, Matrix, Mode, Pixel, Real, Reconstruct, Result, Scheme, Scoring, Solver, Sor, Strands,
 };
 
 use super::random::{AMINO_ACIDS, BASES, Random};
@@ -85,6 +85,15 @@ impl Draw<'_> {
     /// In either memory order, with `value` of numbers from 0 up to 1.
     fn array<T>(&mut self, shape: (usize, usize), value: impl Fn(f64) -> T) -> Array2<T> {
         Array2::from_shape_simple_fn(shape.set_f(self.random.chance(0.2)), || value(self.random.unit()))
+    }
+
+    /// A matrix or a volume of numbers from 0 up to 1.
+    fn grid(&mut self, weight: usize) -> ArrayD<f64> {
+        let (rows, columns) = self.shape(weight);
+        let planes = (rows as f64).powf(self.random.unit()) as usize;
+        let shape =
+            if self.random.chance(0.5) { vec![rows, columns] } else { vec![planes, rows / planes, columns] };
+        ArrayD::from_shape_simple_fn(shape.set_f(self.random.chance(0.2)), || self.random.unit())
     }
 
     /// From `low` to `low + 1`, at times in so few steps that paths tie.
@@ -221,37 +230,61 @@ fn integral<P: Pixel<Sum: PartialEq + Debug> + 'static>(draw: &mut Draw<'_>, pix
 
 fn sor<T: Real>(draw: &mut Draw<'_>) -> Case {
     let (sweeps, has_rhs) = (1 + draw.random.below(12), draw.random.chance(0.5));
-    let shape = draw.shape(2 + sweeps / 2);
-    let [start, rhs] = [0.0, -0.5].map(|low| draw.reals::<T>(shape, low));
+    let units = draw.grid(2 + sweeps / 2);
+    let [start, rhs] =
+        [1.0, 997.0].map(|factor| units.mapv(|unit| T::from((unit * factor).fract() - 0.5).unwrap()));
+    let share = draw.random.pick(&[0.0, 0.0, 0.1]);
+    let (fixed, spacing) = (units.mapv(|unit| unit < share), draw.random.pick(&[1.0, 1.0, 0.7]));
+    let insulated = Vec::from_iter(
+        Face::all(units.ndim()).iter().copied().step_by(2).filter(|_| draw.random.chance(0.2)),
+    );
     draw.case(move |solver| {
-        let problem = Sor::new(start.view()).sweeps(sweeps as u64).with_table();
+        let problem =
+            Sor::new(start.view()).spacings(&[1.3, spacing, 1.0][3 - start.ndim()..]).fixed(fixed.view());
+        let problem = problem.neumann(insulated.clone()).sweeps(sweeps as u64).with_table();
         solver.solve(&if has_rhs { problem.rhs(rhs.view()) } else { problem })
     })
 }
 
 fn eikonal<T: Real>(draw: &mut Draw<'_>) -> Case {
-    let (shape, limit) = (draw.shape(32), draw.random.pick(&[3, 40]));
-    let speed = draw.array(shape, |unit| T::from(if unit < 0.03 { 0.0 } else { 1.0 + unit }).unwrap());
-    let sources = [(); 2].map(|()| (draw.random.below(shape.0), draw.random.below(shape.1)));
-    let spacing = draw.random.pick(&[1.0, 0.7]);
+    let (units, limit) = (draw.grid(128), draw.random.pick(&[1, 400]));
+    let mut speed = units.mapv(|unit| T::from(if unit < 0.03 { 0.0 } else { 1.0 + unit }).unwrap());
+    let [sources, receivers] = [2, 3].map(|count| {
+        Array2::from_shape_fn((count, units.ndim()), |(_, axis)| {
+            draw.random.unit() * (units.shape()[axis] - 1) as f64
+        })
+    });
+    for source in sources.outer_iter() {
+        speed[&source.mapv(|index| index as usize).to_vec()[..]] = T::from(1.0).unwrap();
+    }
+    let (spacing, scheme) =
+        (draw.random.pick(&[1.0, 0.7]), draw.random.pick(&[Scheme::Corrected, Scheme::Plain]));
+    let is_each = draw.random.chance(0.3);
     draw.case(move |solver| {
-        solver
-            .solve(&Eikonal::new(speed.view(), sources).spacing(1.0, spacing).max_sweeps(limit).with_table())
+        let problem =
+            Eikonal::from_positions(speed.view(), sources.view()).receivers(receivers.view()).with_rays();
+        let problem = problem
+            .spacings(&[1.3, 1.0, spacing][3 - speed.ndim()..])
+            .scheme(scheme)
+            .max_sweeps(limit)
+            .with_table();
+        if is_each { solver.solve(&problem.each()) } else { solver.solve(&problem) }
     })
 }
 
 fn reconstruct<T: Pixel>(draw: &mut Draw<'_>, level: fn(f64) -> T) -> Case {
-    let (shape, method) = (draw.shape(32), draw.random.below(3));
-    let units = draw.array(shape, |unit| unit);
+    let units = draw.grid(32);
+    let method = draw.random.below(if units.ndim() == 2 { 3 } else { 2 });
     let (high, low) = (units.mapv(level), units.mapv(|unit| level(unit * (unit * 1e3).fract())));
-    let connectivity = draw.random.pick(&[Connectivity::Four, Connectivity::Eight]);
+    let choices = [[Connectivity::Four, Connectivity::Eight], [Connectivity::Six, Connectivity::TwentySix]];
+    let (connectivity, limit) = (draw.random.pick(&choices[units.ndim() - 2]), draw.random.pick(&[1, 400]));
     draw.case(move |solver| {
         let problem = match method {
             0 => Reconstruct::dilation(low.view(), high.view()),
             1 => Reconstruct::erosion(high.view(), low.view()),
             _ => Reconstruct::fill(high.view()),
         };
-        solver.solve(&problem.connectivity(connectivity).max_sweeps(40).with_table())
+        solver.solve(&problem.connectivity(connectivity).max_sweeps(limit).with_table())
     })
 }
 

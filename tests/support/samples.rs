@@ -21,6 +21,7 @@ pub fn samples() -> Vec<(&'static str, String)> {
         ("pulses-steady.csv", pulses(&mut random, 400, 0.0)),
         ("pulses-uneven.csv", pulses(&mut random, 900, 0.9)),
         ("speed.csv", lens()),
+        ("receivers.csv", csv((7, 2), |line, axis| [4 + 10 * line, 110][axis as usize])),
         (
             "plate.csv",
             csv((30, 40), |row, column| if row == 0 && (10..30).contains(&column) { 100 } else { 0 }),

@@ -1,23 +1,30 @@
 //! `sor`, `eikonal`, `reconstruct` and `fill`.
 
-use numpy::Element;
+use numpy::{Element, PyReadonlyArray2};
 use pyo3::prelude::*;
-use wavetile::{Connectivity, Eikonal, Pixel, Problem, Reconstruct, Relaxed, Settled, Sor};
+use wavetile::ndarray::IxDyn;
+use wavetile::{
+    Connectivity, EachSource, Eikonal, Face, Pixel, Problem, Reconstruct, Relaxed, Scheme, Settled, Sor,
+};
 
 use super::operand::{Operand, with_pixel, with_real};
 use super::table::{Table, to_numpy};
-use crate::keywords::{Keywords, OneOrTwo};
+use crate::keywords::Keywords;
 use crate::solving::Call;
 
 /// Nothing says beforehand how many there will be.
 const SWEEPS: f64 = f64::INFINITY;
-const CONNECTIVITIES: &[(&str, Connectivity)] = &[("8", Connectivity::Eight), ("4", Connectivity::Four)];
+const CONNECTIVITIES: &[(&str, Connectivity)] = &[
+    ("8", Connectivity::Eight),
+    ("4", Connectivity::Four),
+    ("26", Connectivity::TwentySix),
+    ("6", Connectivity::Six),
+];
+const SCHEMES: &[(&str, Scheme)] = &[("corrected", Scheme::Corrected), ("plain", Scheme::Plain)];
 
-/// The fields of a `wavetile.Relaxed`.
+/// The fields of a `wavetile.Relaxed`, but for the shape.
 #[derive(IntoPyObject)]
 pub struct RelaxedFields<'py> {
-    rows: usize,
-    columns: usize,
     sweeps: u64,
     converged: bool,
     stalled: bool,
@@ -26,14 +33,14 @@ pub struct RelaxedFields<'py> {
     table: Option<Bound<'py, PyAny>>,
 }
 
-/// The fields of a `wavetile.Settled`.
+/// The same of a `wavetile.Settled`.
 #[derive(IntoPyObject)]
 pub struct SettledFields<'py> {
-    rows: usize,
-    columns: usize,
     sweeps: u64,
     converged: bool,
     table: Option<Bound<'py, PyAny>>,
+    times: Bound<'py, PyAny>,
+    rays: Vec<Bound<'py, PyAny>>,
 }
 
 #[pyfunction]
@@ -41,19 +48,22 @@ pub fn sor<'py>(
     call: Call<'py>,
     start: Operand<'py>,
     rhs: Option<Operand<'py>>,
+    fixed: Option<Operand<'py>>,
     keywords: Keywords<'py>,
 ) -> PyResult<RelaxedFields<'py>> {
     let (omega, tolerance) = (keywords.get("omega", "a number or \"auto\"")?, keywords.number("tolerance")?);
+    let (spacings, insulated) = (spacings(&keywords)?, keywords.variants("neumann", Face::all(3))?);
+    let fixed = fixed.as_ref().map(Operand::input).transpose()?;
     with_real!(start.dtype(), T => {
-        let problem = keywords.number("spacing")?.into_iter().fold(Sor::<T>::new(start.input()?), Sor::spacing);
+        let problem = Sor::<T, IxDyn>::new(start.input()?).spacings(&spacings).neumann(insulated);
         let problem = rhs.as_ref().map(Operand::input).transpose()?.into_iter().fold(problem, Sor::rhs);
-        let problem = tolerance.into_iter().fold(omega.into_iter().fold(problem, Sor::omega), Sor::tolerance);
+        let problem = omega.into_iter().fold(fixed.into_iter().fold(problem, Sor::fixed), Sor::omega);
+        let problem = tolerance.into_iter().fold(problem, Sor::tolerance);
         let limit = if tolerance.is_some() { Sor::max_sweeps } else { Sor::sweeps };
         let problem = keywords.count("sweeps")?.into_iter().fold(problem, limit);
         let Relaxed { table, sweeps, converged, stalled, residual, omega, .. } =
             Table::new(Sor::with_table, start.shape()).weighted(SWEEPS).solve(&call, problem, &keywords)?;
-        let (rows, columns, table) = (start.shape()[0], start.shape()[1], table.map(|table| to_numpy(&call, table)));
-        Ok(RelaxedFields { rows, columns, sweeps, converged, stalled, residual, omega, table })
+        Ok(RelaxedFields { sweeps, converged, stalled, residual, omega, table: table.map(|table| to_numpy(&call, table)) })
     })
 }
 
@@ -64,18 +74,21 @@ pub fn eikonal<'py>(
     nodata: Option<Operand<'py>>,
     keywords: Keywords<'py>,
 ) -> PyResult<SettledFields<'py>> {
-    let sources: Vec<[usize; 2]> =
-        keywords.require("source", "a row and a column from 0, or a list of such pairs")?;
-    let [between_rows, between_columns] = match keywords.require("spacing", "a number, or two")? {
-        OneOrTwo::One(both) => [both; 2],
-        OneOrTwo::Two(each) => each,
-    };
+    let positions = |name| keywords.require::<PyReadonlyArray2<f64>>(name, "positions");
+    let (sources, receivers) = (positions("source")?, positions("receivers")?);
+    let (spacings, scheme) = (spacings(&keywords)?, keywords.choice("scheme", SCHEMES)?.unwrap_or_default());
     let nodata = nodata.as_ref().map(Operand::input).transpose()?;
     with_real!(speed.dtype(), T => {
-        let problem = Eikonal::<T>::new(speed.input()?, sources.into_iter().map(Into::into));
-        let problem = nodata.into_iter().fold(problem.spacing(between_rows, between_columns), Eikonal::nodata);
+        let problem = Eikonal::<T, IxDyn>::from_positions(speed.input()?, sources.as_array()).spacings(&spacings);
+        let problem = nodata.into_iter().fold(problem.scheme(scheme).receivers(receivers.as_array()), Eikonal::nodata);
         let problem = keywords.count("sweeps")?.into_iter().fold(problem, Eikonal::max_sweeps);
-        settle(&call, problem, Eikonal::with_table, speed.shape(), &keywords)
+        let problem = if keywords.flag("rays")? { problem.with_rays() } else { problem };
+        if keywords.flag("each")? {
+            let shape = [&[sources.as_array().nrows()], speed.shape()].concat();
+            settle(&call, problem.each(), EachSource::with_table, &shape, &keywords)
+        } else {
+            settle(&call, problem, Eikonal::with_table, speed.shape(), &keywords)
+        }
     })
 }
 
@@ -89,7 +102,7 @@ pub fn reconstruct<'py>(
     let is_erosion =
         keywords.choice("method", &[("dilation", false), ("erosion", true)])?.unwrap_or_default();
     with_pixel!(mask.dtype(), T => {
-        let method = if is_erosion { Reconstruct::<T>::erosion } else { Reconstruct::<T>::dilation };
+        let method = if is_erosion { Reconstruct::<T, IxDyn>::erosion } else { Reconstruct::<T, IxDyn>::dilation };
         spread(&call, method(seed.input()?, mask.input()?), mask.shape(), &keywords)
     })
 }
@@ -103,14 +116,22 @@ pub fn fill<'py>(
 ) -> PyResult<SettledFields<'py>> {
     let nodata = nodata.as_ref().map(Operand::input).transpose()?;
     with_pixel!(dem.dtype(), T => {
-        let problem = nodata.into_iter().fold(Reconstruct::<T>::fill(dem.input()?), Reconstruct::nodata);
+        let problem = nodata.into_iter().fold(Reconstruct::<T, IxDyn>::fill(dem.input()?), Reconstruct::nodata);
         spread(&call, problem, dem.shape(), &keywords)
     })
 }
 
+fn spacings(keywords: &Keywords<'_>) -> PyResult<Vec<f64>> {
+    let expected = "a number, or one for each axis";
+    keywords
+        .require("spacing", expected)
+        .map(|all| vec![all])
+        .or_else(|_| keywords.require("spacing", expected))
+}
+
 fn spread<'py, T: Pixel + Element>(
     call: &Call<'py>,
-    problem: Reconstruct<'_, T>,
+    problem: Reconstruct<'_, T, IxDyn>,
     shape: &[usize],
     keywords: &Keywords<'py>,
 ) -> PyResult<SettledFields<'py>> {
@@ -120,15 +141,21 @@ fn spread<'py, T: Pixel + Element>(
     settle(call, problem, Reconstruct::with_table, shape, keywords)
 }
 
-fn settle<'py, T: Element, P: Problem<Cell = T, Solution = Settled<T>> + Sync>(
+fn settle<'py, T: Element, P: Problem<Cell = T, Solution = Settled<T, IxDyn>> + Sync>(
     call: &Call<'py>,
     problem: P,
     with_table: fn(P) -> P,
     shape: &[usize],
     keywords: &Keywords<'py>,
 ) -> PyResult<SettledFields<'py>> {
-    let Settled { table, sweeps, converged, .. } =
+    let Settled { table, sweeps, converged, times, rays, .. } =
         Table::new(with_table, shape).weighted(SWEEPS).solve(call, problem, keywords)?;
-    let table = table.map(|table| to_numpy(call, table));
-    Ok(SettledFields { rows: shape[0], columns: shape[1], sweeps, converged, table })
+    let (table, times) = (table.map(|table| to_numpy(call, table)), to_numpy(call, times));
+    Ok(SettledFields {
+        sweeps,
+        converged,
+        table,
+        times,
+        rays: rays.into_iter().map(|ray| to_numpy(call, ray)).collect(),
+    })
 }

@@ -1,7 +1,9 @@
 //! Vector levels, and the types that fill their lanes.
 
 use bytemuck::Pod;
-use fearless_simd::{Level, Simd, SimdBase, SimdFloat, SimdFloatElement};
+use fearless_simd::{Level, Select, Simd, SimdBase, SimdFloat, SimdFloatElement, SimdMask};
+
+use crate::rules::lanewise::Lanewise;
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,3 +129,35 @@ macro_rules! float_lanes {
     )*};
 }
 float_lanes!(f32 => f32s, f64 => f64s);
+
+impl<S: Simd, T, V: SimdFloat<S, Element = T>> Lanewise<T, S> for V {
+    #[inline(always)]
+    fn all(self, value: T) -> Self {
+        Self::splat(self.token(), value)
+    }
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn size(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
+        self.simd_lt(bound).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn is_any_below(self, bound: Self) -> bool {
+        self.simd_lt(bound).any_true()
+    }
+
+    #[inline(always)]
+    fn if_nan(self, then: Self, otherwise: Self) -> Self {
+        self.is_nan().select(then, otherwise)
+    }
+}

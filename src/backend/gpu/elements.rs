@@ -3,18 +3,23 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use ndarray::{ArrayViewMut2, Dimension, Ix2};
+use ndarray::{ArrayView3, ArrayViewMut2, Dimension, Ix1, Ix2, Ix3};
 
 use super::kernel_table::{KernelFamily, SUMMARISE, TRANSFORM};
 use super::params::{DeviceArray, DeviceSummary, ElementParams, Strided};
 use super::queue::{LaunchRequest, Queue, StreamState};
 use crate::backend::gpu::driver::Buffer;
 use crate::error::Result;
-use crate::grid::{Allowed, Band, Element, ElementType, GpuView, GpuViewMut, Input, Monitor, Span};
+use crate::grid::{
+    Allowed, Band, Element, ElementType, GpuView, GpuViewMut, GridSource, Input, Monitor, Slab, Span,
+    bits_of, try_zeros, write_slab,
+};
 
 /// Enough tickets to keep every warp busy, and few enough summaries to read back at once.
 const MOST_RUNS: usize = 1 << 14;
 const SHORTEST_RUN: usize = 1 << 10;
+/// What the host writes out at a time, of a volume on its way to the card.
+const SLAB_BYTES: usize = 32 << 20;
 
 /// What becomes of each element. `stand_in` holds the bits of one, and a *missing* one is NaN or has no data.
 #[derive(Clone, Copy)]
@@ -61,7 +66,7 @@ enum Operation {
     FromKey,
     Restore,
     Level,
-    ZeroAt,
+    Scatter,
 }
 
 impl Transform {
@@ -225,6 +230,49 @@ impl Queue {
         unsafe { GpuViewMut::new(GpuView::from_raw_parts(address, shape, &strides, self.borrowed_stream())) }
     }
 
+    /// A volume in `buffer`: its first cell, and the cells from one plane to the next and from one row to the next.
+    pub(super) fn volume_of<'a, T>(
+        &self,
+        buffer: &'a Buffer,
+        (first, [plane_pitch, pitch]): (usize, [usize; 2]),
+        shape @ [planes, rows, columns]: [usize; 3],
+    ) -> GpuViewMut<'a, T, Ix3> {
+        let end = first + (planes - 1) * plane_pitch + (rows - 1) * pitch + columns;
+        assert!(columns <= pitch && rows * pitch <= plane_pitch && end * size_of::<T>() <= buffer.len());
+        let (address, strides) =
+            (buffer.address() + (first * size_of::<T>()) as u64, [plane_pitch as isize, pitch as isize, 1]);
+        // SAFETY: the rows lie apart, in a buffer of ours.
+        unsafe { GpuViewMut::new(GpuView::from_raw_parts(address, shape, &strides, self.borrowed_stream())) }
+    }
+
+    /// Has `source` write the `volume_of` a buffer.
+    pub(super) fn load_volume<T: Pod + Send + Sync>(
+        &mut self,
+        source: GridSource<'_, T>,
+        shape: [usize; 3],
+        to: &Buffer,
+        place @ (first, [plane_pitch, pitch]): (usize, [usize; 2]),
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let source = match source {
+            GridSource::Host(source) => source,
+            GridSource::Gpu(write) => return write(&self.volume_of(to, place, shape)),
+        };
+        let (whole, is_dense) = (Slab::whole(shape), [plane_pitch, pitch] == [shape[1] * shape[2], shape[2]]);
+        let mut buffer = try_zeros(whole.cells().min(SLAB_BYTES / size_of::<T>()))?;
+        for slab in whole.cut(buffer.len()) {
+            write_slab(source, slab, &mut buffer, monitor)?;
+            let cells =
+                ArrayView3::from_shape(if is_dense { [1, 1, slab.cells()] } else { slab.shape }, &buffer);
+            for (plane, rows) in (slab.first[0]..).zip(cells.expect("the slab fits").outer_iter()) {
+                let offset = first + plane * plane_pitch + slab.first[1] * pitch + slab.first[2];
+                let [offset, pitch] = [offset, pitch.max(rows.ncols())].map(|cells| cells * size_of::<T>());
+                self.state.transfers.upload_rows(&self.state.stream, rows, to, offset, pitch)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Copies `from`, wherever it lies, to `rows_of` a buffer. Later work on this queue sees it.
     pub(super) fn load_rows<T: Pod + Send + Sync>(
         &mut self,
@@ -251,31 +299,36 @@ impl Queue {
         band: Option<Band>,
         wall: T,
     ) -> Result<()> {
-        let (stand_in, shape) = (crate::grid::bits_of(wall), cells.view().raw_dim());
+        let (stand_in, shape) = (bits_of(wall), cells.view().raw_dim());
         let transform = band.map_or(Transform::fill(stand_in), |band| Transform::Wall { band, stand_in });
         let other = array_of(&cells.view(), word_of::<T>(), &shape);
         self.pass(TRANSFORM, &shape, ElementParams { other, ..transform.params() })
     }
 
-    /// Sets the cells at `places` to 0.
-    pub fn zero_at<T: Element>(
+    /// Gives `value` to the first `count` cells of a buffer.
+    pub(super) fn fill_cells<T: Pod>(&mut self, buffer: &Buffer, count: usize, value: T) -> Result<()> {
+        assert!(count * size_of::<T>() <= buffer.len());
+        let params =
+            ElementParams { other: cells_of::<T>(buffer), ..Transform::fill(bits_of(value)).params() };
+        self.pass(TRANSFORM, &Ix1(count), params)
+    }
+
+    /// Gives the cells of a buffer that have these indices, which differ, their values.
+    pub(super) fn scatter<T: Pod>(
         &mut self,
-        cells: &GpuViewMut<'_, T>,
-        places: &[(usize, usize)],
+        buffer: &Buffer,
+        cells: impl Iterator<Item = (usize, T)>,
     ) -> Result<()> {
-        let shape = cells.view().raw_dim();
-        assert!(places.iter().all(|&(i, j)| i < shape[0] && j < shape[1]));
-        let indices = Vec::from_iter(places.iter().map(|&(i, j)| (i * shape[1] + j) as i64));
-        let bytes =
-            Strided { first: self.upload(&indices)?, matrix: 0, row: 0, column: size_of::<i64>() as i64 };
+        let words = Vec::from_iter(cells.map(|(index, value)| [index as i64, bits_of(value)]));
+        assert!(words.iter().all(|&[index, _]| (index as usize) < buffer.len() / size_of::<T>()));
+        let bytes = Strided { first: self.upload(&words)?, matrix: 0, row: 8, column: 16 };
         let params = ElementParams {
-            operation: Operation::ZeroAt as i32,
+            operation: Operation::Scatter as i32,
             from: DeviceArray { bytes, element: i64::TYPE as i32, padding: 0 },
-            other: array_of(&cells.view(), T::TYPE, &shape),
-            highest: shape[1] as i64 - 1,
+            other: cells_of::<T>(buffer),
             ..Zeroable::zeroed()
         };
-        self.pass(TRANSFORM, &Ix2(1, places.len()), params)
+        self.pass(TRANSFORM, &Ix1(words.len()), params)
     }
 
     pub fn transform<T: Element, U: Element, D: Dimension>(
@@ -341,6 +394,12 @@ impl Queue {
 
 fn run_length(elements: usize) -> usize {
     elements.div_ceil(MOST_RUNS).next_multiple_of(SHORTEST_RUN).max(SHORTEST_RUN)
+}
+
+/// A whole buffer, as one row.
+fn cells_of<T>(buffer: &Buffer) -> DeviceArray {
+    let bytes = Strided { first: buffer.address(), matrix: 0, row: 0, column: size_of::<T>() as i64 };
+    DeviceArray { bytes, element: word_of::<T>() as i32, padding: 0 }
 }
 
 /// A type in which a table's cells can be moved.

@@ -33,6 +33,10 @@ pub enum WalkerKind {
     Stencil { cell_bytes: usize },
     /// The same, but the grid is only measured, row by row.
     Residual,
+    /// The cells around it, in a tile that is updated until it settles.
+    Front,
+    /// The same, but each cell's coefficient is only corrected, once.
+    Correction,
     /// None: a warp takes a whole rectangle of a chain's launch, and its saved borders.
     Rectangles,
     /// None: a warp takes a run of an array's elements.
@@ -375,30 +379,58 @@ pub const SOFT_DTW: [KernelFamily; 2] = [
 
 // 100 sweeps of 16384 x 16384 on an H200 take 111, 103 and 122 ms with tiles of 32, 64 and 128 columns.
 const SOR_F32: KernelFamily = KernelFamily {
-    name: "sor_f32",
-    source: "stencil.cu",
-    rule: "Sor<float>",
+    source: "sor.cu",
     walker: WalkerKind::Stencil { cell_bytes: 4 },
     configs: &[config(1, 1, 64)],
-    ..PATH_F32
+    ..MODE_BORDERS
 };
-const STENCIL_32: KernelFamily = KernelFamily { configs: &[config(1, 1, 32)], ..SOR_F32 };
-const STENCIL_64: KernelFamily = KernelFamily { walker: WalkerKind::Stencil { cell_bytes: 8 }, ..STENCIL_32 };
+const SOR_F64: KernelFamily =
+    KernelFamily { walker: WalkerKind::Stencil { cell_bytes: 8 }, configs: &[config(1, 1, 32)], ..SOR_F32 };
+const TIMES: KernelFamily = KernelFamily { source: "eikonal.cu", walker: WalkerKind::Front, ..MODE_BORDERS };
+const LEVELS: KernelFamily = KernelFamily { source: "dilation.cu", ..TIMES };
 
-/// Stencils, with cells of 4 bytes and of 8.
-pub const SOR: [KernelFamily; 2] =
-    [SOR_F32, KernelFamily { name: "sor_f64", rule: "Sor<double>", ..STENCIL_64 }];
+/// A rule's families without and with a `$feature`, which is the template argument between `$before` and `$after`.
+macro_rules! either {
+    ($name:literal, $feature:literal, $before:literal, $after:literal, $family:expr) => {
+        [
+            KernelFamily { name: $name, rule: concat!($before, "false", $after), ..$family },
+            KernelFamily {
+                name: concat!($name, "_", $feature),
+                rule: concat!($before, "true", $after),
+                ..$family
+            },
+        ]
+    };
+}
+
+/// In f32 and in f64, each for a matrix and for a volume, each with the short formula and with the general one.
+pub const SOR: [[[KernelFamily; 2]; 2]; 2] = [
+    [
+        either!("sor_f32", "general", "Sor<float, false, ", ">", SOR_F32),
+        either!("sor_f32_volume", "general", "Sor<float, true, ", ">", SOR_F32),
+    ],
+    [
+        either!("sor_f64", "general", "Sor<double, false, ", ">", SOR_F64),
+        either!("sor_f64_volume", "general", "Sor<double, true, ", ">", SOR_F64),
+    ],
+];
 pub const RESIDUAL: [KernelFamily; 2] = [
-    KernelFamily { name: "residual_f32", walker: WalkerKind::Residual, ..STENCIL_32 },
-    KernelFamily { name: "residual_f64", walker: WalkerKind::Residual, ..SOR[1] },
+    KernelFamily { name: "residual_f32", walker: WalkerKind::Residual, ..SOR[0][1][1] },
+    KernelFamily { name: "residual_f64", walker: WalkerKind::Residual, ..SOR[1][1][1] },
 ];
-pub const EIKONAL: [KernelFamily; 2] = [
-    KernelFamily { name: "eikonal_f32", rule: "Eikonal<float>", ..STENCIL_32 },
-    KernelFamily { name: "eikonal_f64", rule: "Eikonal<double>", ..STENCIL_64 },
+
+/// With cells of 4 bytes and of 8, each for a matrix and for a volume.
+pub const EIKONAL: [[KernelFamily; 2]; 2] = [
+    either!("eikonal_f32", "volume", "Eikonal<float, ", ">", TIMES),
+    either!("eikonal_f64", "volume", "Eikonal<double, ", ">", TIMES),
 ];
-pub const DILATION: [KernelFamily; 2] = [
-    KernelFamily { name: "dilation_i32", rule: "Dilation<int>", ..STENCIL_32 },
-    KernelFamily { name: "dilation_i64", rule: "Dilation<long long>", ..STENCIL_64 },
+pub const DILATION: [[KernelFamily; 2]; 2] = [
+    either!("dilation_i32", "volume", "Dilation<int, ", ">", LEVELS),
+    either!("dilation_i64", "volume", "Dilation<long long, ", ">", LEVELS),
+];
+pub const CORRECTION: [KernelFamily; 2] = [
+    KernelFamily { name: "correction_f32", walker: WalkerKind::Correction, ..EIKONAL[0][1] },
+    KernelFamily { name: "correction_f64", walker: WalkerKind::Correction, ..EIKONAL[1][1] },
 ];
 
 /// Passes over the caller's arrays.
@@ -426,6 +458,10 @@ pub fn families() -> Vec<KernelFamily> {
         MONOTONIC,
         CTC,
         FORCED,
+        SOR[0],
+        SOR[1],
+        EIKONAL,
+        DILATION,
     ];
     let others = [
         BATCH_MYERS,
@@ -437,10 +473,8 @@ pub fn families() -> Vec<KernelFamily> {
         DTW_PAIRS_PLAIN,
         DTW_PAIRS_ANY,
         SOFT_DTW,
-        SOR,
         RESIDUAL,
-        EIKONAL,
-        DILATION,
+        CORRECTION,
         [TRANSFORM, SUMMARISE],
     ];
     fours.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
@@ -454,7 +488,8 @@ impl KernelFamily {
     pub fn warps(&self, config: KernelConfig) -> usize {
         match self.walker {
             WalkerKind::Matrix => 7,
-            WalkerKind::Elements => 4,
+            WalkerKind::Front => 8,
+            WalkerKind::Elements | WalkerKind::Correction => 4,
             WalkerKind::Trellis { warps, .. } => warps,
             _ => 1 + usize::from(config.has_io_warp),
         }
@@ -489,8 +524,10 @@ impl KernelFamily {
             | WalkerKind::Myers
             | WalkerKind::Pairs
             | WalkerKind::Residual
+            | WalkerKind::Correction
             | WalkerKind::Rectangles
             | WalkerKind::Elements => 0,
+            WalkerKind::Front => 28 * 8,
             WalkerKind::Trellis { staged_bytes, .. } => staged_bytes + 2 * config.tile * 8 + 8,
             WalkerKind::Stencil { cell_bytes } => {
                 34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
@@ -520,6 +557,8 @@ impl KernelFamily {
                 WalkerKind::Trellis { is_reverse, .. } => format!("TrellisWalker<Rule, {is_reverse}>"),
                 WalkerKind::Myers => "MyersWalker<Rule>".into(),
                 WalkerKind::Residual => "ResidualWalker<Rule>".into(),
+                WalkerKind::Front => "FrontWalker<Rule>".into(),
+                WalkerKind::Correction => "CorrectionWalker<Rule>".into(),
                 WalkerKind::Rectangles => "RectangleWalker<Rule>".into(),
                 WalkerKind::Elements => "ElementWalker<Rule>".into(),
             };
@@ -527,16 +566,16 @@ impl KernelFamily {
                 &format!("static_assert({walker}::THREADS == {threads} && {walker}::STRIP == {strip});\n");
             let runs_on =
                 |params| format!("KERNEL({entry}, {threads}, {params}) {{ {walker}::run(params); }}\n");
+            let fits = format!("static_assert({walker}::SHARED_BYTES == {});\n", self.shared_bytes(config));
             source += &match self.walker {
                 WalkerKind::Batch { parts, carry_bytes } => format!(
                     "static_assert(Rule::PARTS == {parts} && sizeof(Rule::Carry) == {carry_bytes});\n{}",
                     runs_on("BatchParams<Rule>")
                 ),
-                WalkerKind::Stencil { .. } | WalkerKind::Residual => format!(
-                    "static_assert({walker}::SHARED_BYTES == {});\n{}",
-                    self.shared_bytes(config),
-                    runs_on("StencilParams<Rule::Cell>")
-                ),
+                WalkerKind::Stencil { .. } | WalkerKind::Residual => {
+                    fits + &runs_on("StencilParams<Rule::Cell>")
+                }
+                WalkerKind::Front | WalkerKind::Correction => fits + &runs_on("FrontParams<Rule::Cell>"),
                 WalkerKind::Myers => runs_on("BatchParams<Rule>"),
                 WalkerKind::Pairs => runs_on("PairParams<Rule::Real>"),
                 WalkerKind::Trellis { .. } => format!(

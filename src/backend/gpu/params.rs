@@ -261,11 +261,10 @@ pub(crate) struct Trace {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct DeviceVisit {
-    pub sweep: u32,
-    pub strip: u32,
-    pub row_step: i32,
-    pub column_step: i32,
+    pub plane: i32,
+    pub strip: i32,
     pub above: i32,
+    pub before: i32,
     pub earlier: i32,
 }
 
@@ -273,16 +272,36 @@ pub(crate) struct DeviceVisit {
 #[repr(C)]
 pub(crate) struct StencilParams {
     pub cells: Address,
-    pub coefficients: Address,
-    pub stamps: Address,
+    pub loads: Address,
     pub residuals: Address,
     pub visits: Address,
     pub tickets: i64,
     pub height: i64,
     pub width: i64,
     pub pitch: i64,
-    pub constants: [f64; 5],
+    pub plane_pitch: i64,
+    pub constants: [f64; 3],
     pub control: Control,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct FrontParams {
+    pub cells: Address,
+    pub coefficients: Address,
+    pub notes: Address,
+    pub visits: Address,
+    pub urgencies: Address,
+    pub tickets: i64,
+    pub grids: i64,
+    pub shape: [i64; 3],
+    /// Room for as many cells.
+    pub constants: [u64; 19],
+    pub control: Control,
+    pub tile: [i32; 3],
+    pub sides: u32,
+    pub correction: i32,
+    pub padding: i32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,74 +1,63 @@
-//! Sweeps as the textbook has them: one thread, every cell, row by row.
+//! Over-relaxation as the textbook has it: one thread, every cell, row by row.
 
-use std::ops::Range;
-
-use ndarray::{Array2, ArrayViewMut2, s};
+use ndarray::{Array3, ArrayViewMut2, s};
 
 use crate::error::Result;
-use crate::grid::stencil::{Field, Heading, Neighbours, Residual, RowSource, Stencil, Sweeper};
-use crate::grid::{Monitor, try_array};
+use crate::grid::stencil::{Field, Neighbours, Ringed, Sweeper};
+use crate::grid::{GridSource, Layer, Monitor, Slab, try_zeros, write_slab};
+use crate::rules::float::Float;
+use crate::rules::sor::SorRule;
 
-pub(crate) struct PlainGrid<'a, R: Stencil> {
-    rule: R,
-    cells: Array2<R::Cell>,
-    coefficients: Array2<R::Cell>,
-    last_change: u64,
+pub(crate) struct PlainGrid<'a, T> {
+    rule: SorRule<T>,
+    shape: Ringed,
+    cells: Array3<T>,
+    loads: Array3<T>,
     monitor: &'a Monitor,
 }
 
-impl<'a, R: Stencil> PlainGrid<'a, R> {
-    pub fn load(rule: R, field: Field<'_, R::Cell>, monitor: &'a Monitor) -> Result<Self> {
-        let load = |rows: RowSource<'_, R::Cell>| -> Result<_> {
-            let mut array = try_array((field.height + 2, field.width + 2))?;
-            for slab in monitor.slabs(array.dim()) {
-                slab?.for_each(|i| {
-                    rows(i, array.row_mut(i).into_slice().expect("a new array is stored row by row"))
-                });
-            }
-            Ok(array)
+impl<'a, T: Float> PlainGrid<'a, T> {
+    pub fn load(rule: SorRule<T>, field: Field<'_, T>, monitor: &'a Monitor) -> Result<Self> {
+        let Field { shape, start, loads } = field;
+        let load = |source: GridSource<'_, T>| -> Result<_> {
+            let whole = Slab::whole(shape.0);
+            let mut cells = try_zeros(whole.cells())?;
+            write_slab(source.host(), whole, &mut cells, monitor)?;
+            Ok(Array3::from_shape_vec(shape.0, cells).expect("the shape gave the length"))
         };
-        Ok(Self {
-            rule,
-            cells: load(field.start.rows())?,
-            coefficients: load(field.coefficients.rows())?,
-            last_change: 0,
-            monitor,
-        })
+        Ok(Self { rule, shape, cells: load(start)?, loads: load(loads)?, monitor })
     }
 
-    fn interior(&self) -> (usize, usize) {
-        (self.cells.nrows() - 2, self.cells.ncols() - 2)
+    /// The plane and the row of each row of the interior.
+    fn rows(&self) -> impl Iterator<Item = (usize, usize)> + use<T> {
+        let ([planes, rows, _], first) = (self.shape.interior(), self.shape.first_plane());
+        ndarray::indices((planes, rows)).into_iter().map(move |(k, i)| (k + first, i + 1))
     }
 
+    /// A cell's neighbours and its load, within its plane.
     #[inline]
-    fn around(&self, i: usize, j: usize, heading: Heading) -> Neighbours<R::Cell> {
-        let cell = |south: isize, east: isize| {
-            let i = i.wrapping_add_signed(south * heading.row_step as isize);
-            self.cells[[i, j.wrapping_add_signed(east * heading.column_step as isize)]]
-        };
-        Neighbours {
-            north_west: cell(-1, -1),
-            north: cell(-1, 0),
-            west: cell(0, -1),
-            centre: cell(0, 0),
-            east: cell(0, 1),
-            south: cell(1, 0),
-            south_east: cell(1, 1),
+    fn around(&self, [k, i, j]: [usize; 3]) -> (Neighbours<T>, T) {
+        let (u, mut load) = (&self.cells, self.loads[[k, i, j]]);
+        if self.shape.is_volume() {
+            load = self.rule.load_in_plane([k - 1, k, k + 1].map(|plane| u[[plane, i, j]]), load);
         }
+        let (north, south, west, east) =
+            (u[[k, i - 1, j]], u[[k, i + 1, j]], u[[k, i, j - 1]], u[[k, i, j + 1]]);
+        (Neighbours { north, west, centre: u[[k, i, j]], east, south }, load)
     }
 }
 
-impl<R: Stencil> Sweeper<R> for PlainGrid<'_, R> {
-    fn sweep(&mut self, sweeps: Range<u64>) -> Result<()> {
-        let (height, width) = self.interior();
-        for sweep in sweeps {
-            let heading = Heading::of(sweep, R::TURNS);
-            for i in (0..height).map(|place| 1 + heading.row(place, height)) {
-                for j in (0..width).map(|place| 1 + heading.column(place, width)) {
-                    let cell = self.rule.update(self.around(i, j, heading), self.coefficients[[i, j]]);
-                    if std::mem::replace(&mut self.cells[[i, j]], cell) != cell {
-                        self.last_change = sweep;
-                    }
+impl<T: Float> Sweeper<T> for PlainGrid<'_, T> {
+    fn sweep(&mut self, count: u64) -> Result<()> {
+        let [.., width] = self.shape.interior();
+        for _ in 0..count {
+            for (k, i) in self.rows() {
+                for j in 1..=width {
+                    let (around, load) = self.around([k, i, j]);
+                    self.cells[[k, i, j]] = match self.rule.is_general {
+                        true => self.rule.update::<true, _, _>(around, load),
+                        false => self.rule.update::<false, _, _>(around, load),
+                    };
                 }
                 self.monitor.advance(width as u64)?;
             }
@@ -76,22 +65,17 @@ impl<R: Stencil> Sweeper<R> for PlainGrid<'_, R> {
         Ok(())
     }
 
-    fn last_change(&mut self) -> Result<u64> {
-        Ok(self.last_change)
+    fn residual(&mut self) -> Result<f64> {
+        let [.., width] = self.shape.interior();
+        let cells =
+            self.rows().flat_map(|(k, i)| (1..=width).map(move |j| [k, i, j])).map(|at| self.around(at));
+        Ok(cells.map(|(around, load)| self.rule.residual(around, load).into()).fold(0.0, f64::max))
     }
 
-    fn residual(&mut self) -> Result<f64>
-    where
-        R: Residual,
-    {
-        let ((height, width), heading) = (self.interior(), Heading::of(1, R::TURNS));
-        let residual = |i, j| R::residual(self.around(i, j, heading), self.coefficients[[i, j]]);
-        Ok((1..=height).flat_map(|i| (1..=width).map(move |j| residual(i, j))).fold(0.0, f64::max))
-    }
-
-    fn read(&mut self, first_row: usize, mut slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {
-        let rows = first_row..first_row + slab.nrows();
-        slab.assign(&self.cells.slice(s![rows, ..]));
+    fn read(&mut self, layer: Layer, [plane, row]: [usize; 2], mut rows: ArrayViewMut2<'_, T>) -> Result<()> {
+        let from = [&self.cells, &self.loads][layer as usize];
+        let wanted = s![plane, row..row + rows.nrows(), ..];
+        rows.assign(&from.slice(wanted));
         Ok(())
     }
 }

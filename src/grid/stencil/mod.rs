@@ -1,11 +1,11 @@
-//! Stencils: rules that update a grid in place, sweep after sweep, each cell from the cells around it.
+//! Grids that are relaxed in place, sweep after sweep, each cell from the cells around it.
 //!
-//! A grid is an **interior**, which sweeps update, inside a **ring** one cell thick, which they only read. Within a
-//! sweep, directions are named as if it began at the north-west corner: north and west are already updated, and
-//! south and east are not. No rule reads north-east or south-west, so any wavefront gives the row-by-row result.
+//! A grid is an **interior**, which sweeps update, inside a **ring** one cell thick, which they only read. A sweep goes
+//! plane by plane and row by row. So north, west and the plane *before* are already updated, and south, east and the plane
+//! *after* are not. No cell reads another across a corner, so any wavefront gives that same result.
 
-mod rule;
+mod field;
 mod visits;
 
-pub(crate) use self::rule::*;
+pub(crate) use self::field::*;
 pub(crate) use self::visits::*;

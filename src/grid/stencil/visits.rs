@@ -1,55 +1,48 @@
 //! The chain across sweeps: the order of its tickets, which CPU threads and GPU blocks share.
 //!
-//! A **visit** is one sweep's walk along one strip. Before each tile it waits for two others:
+//! A **visit** is one sweep's walk along one strip of one plane. Before each tile it waits for three others:
 //!
-//! - the same sweep's visit to the strip *above*, until that has finished the same tile;
-//! - the *earlier* sweep's visit to the strip below, as that sweep saw it, which is the last to touch these cells.
-//!   It must be past the next tile or, if it went another way, finished.
+//! - the same sweep's visits to the strip *above* and to the plane *before*, until they have finished the same tile;
+//! - the *earlier* sweep's visit to the strip below in the plane after, which is the last to touch these cells. It must be
+//!   past the next tile.
 //!
-//! Both always have lower tickets, which rules out a deadlock (docs/chain.md).
-
-use std::ops::Range;
-
-use super::rule::Heading;
+//! All have lower tickets, which rules out a deadlock (docs/chain.md).
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
-    /// The sweep's number. It wraps only for rules that do not turn, which never read it.
-    pub sweep: u32,
-    /// Counted from the grid's top, whichever way the sweep goes.
+    /// Counted in the interior.
+    pub plane: usize,
     pub strip: usize,
-    pub heading: Heading,
     /// The tickets to wait for.
     pub above: Option<usize>,
+    pub before: Option<usize>,
     pub earlier: Option<usize>,
 }
 
-/// Every visit of `sweeps`, by ticket, for a rule that `turns` or one that does not.
+/// Every visit of so many `sweeps`, by ticket.
 ///
-/// Sweeps from one corner follow each other two strips apart, and their tickets interleave in the same way. So a
-/// strip is still in the cache when the next sweep comes, and few tickets are drawn long before they can start.
-pub(crate) fn visits(sweeps: Range<u64>, strips: usize, turns: bool) -> Vec<Visit> {
-    let count = (sweeps.end - sweeps.start) as usize;
-    let lag = if turns { strips } else { strips.min(2) };
-    let mut tickets = vec![0; count * strips];
-    let mut visits = Vec::with_capacity(count * strips);
-    for front in 0..strips + lag * count.saturating_sub(1) {
-        for k in (front + 1).saturating_sub(strips).div_ceil(lag)..count.min(front / lag + 1) {
-            let (sweep, place) = (sweeps.start + k as u64, front - lag * k);
-            let heading = Heading::of(sweep, turns);
-            let strip = heading.row(place, strips);
-            let earlier = || {
-                let below = Heading::of(sweep - 1, turns).row(strip, strips) + 1;
-                tickets[(k - 1) * strips + below.min(strips - 1)]
-            };
-            visits.push(Visit {
-                sweep: sweep as u32,
-                strip,
-                heading,
-                above: (place > 0).then(|| tickets[k * strips + place - 1]),
-                earlier: (k > 0).then(earlier),
-            });
-            tickets[k * strips + place] = visits.len() - 1;
+/// Sweeps follow each other as closely as they can, and their tickets interleave in the same way. So a strip is still in
+/// the cache when the next sweep comes, and few tickets are drawn long before they can start.
+pub(crate) fn visits(sweeps: usize, planes: usize, strips: usize) -> Vec<Visit> {
+    let (lag, diagonals) = (planes.min(2) + strips.min(2) - 1, planes + strips - 1);
+    let slot = |sweep, plane, strip| (sweep * planes + plane) * strips + strip;
+    let mut tickets = vec![0; sweeps * planes * strips];
+    let mut visits = Vec::with_capacity(tickets.len());
+    for front in 0..diagonals + lag * sweeps.saturating_sub(1) {
+        for sweep in (front + 1).saturating_sub(diagonals).div_ceil(lag)..sweeps.min(front / lag + 1) {
+            let diagonal = front - lag * sweep;
+            for strip in (diagonal + 1).saturating_sub(planes)..strips.min(diagonal + 1) {
+                let plane = diagonal - strip;
+                let (after, below) = ((plane + 1).min(planes - 1), (strip + 1).min(strips - 1));
+                visits.push(Visit {
+                    plane,
+                    strip,
+                    above: (strip > 0).then(|| tickets[slot(sweep, plane, strip - 1)]),
+                    before: (plane > 0).then(|| tickets[slot(sweep, plane - 1, strip)]),
+                    earlier: (sweep > 0).then(|| tickets[slot(sweep - 1, after, below)]),
+                });
+                tickets[slot(sweep, plane, strip)] = visits.len() - 1;
+            }
         }
     }
     visits
@@ -57,29 +50,25 @@ pub(crate) fn visits(sweeps: Range<u64>, strips: usize, turns: bool) -> Vec<Visi
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::collections::HashMap;
 
-    fn check(turns: bool) {
-        for (count, strips) in (1..10).flat_map(|count| (1..8).map(move |strips| (count, strips))) {
-            let visits = visits(3..3 + count, strips, turns);
-            assert_eq!(visits.len(), count as usize * strips);
-            for (ticket, visit) in visits.iter().enumerate() {
-                let awaited = |other: Option<usize>| {
-                    assert!(other < Some(ticket));
-                    other.map(|other| (visits[other].sweep, visits[other].strip as i32))
-                };
-                let (strip, last) = (visit.strip as i32, strips as i32 - 1);
-                let above = Some(strip - visit.heading.row_step).filter(|above| (0..=last).contains(above));
-                assert_eq!(awaited(visit.above), above.map(|above| (visit.sweep, above)));
-                let below = (strip + Heading::of(u64::from(visit.sweep) - 1, turns).row_step).clamp(0, last);
-                assert_eq!(awaited(visit.earlier), (visit.sweep > 3).then_some((visit.sweep - 1, below)));
-            }
-        }
-    }
+    use super::*;
 
     #[test]
     fn a_visit_waits_for_its_neighbours_and_they_have_lower_tickets() {
-        check(false);
-        check(true);
+        for (sweeps, planes, strips) in ndarray::indices((7, 6, 6)) {
+            let (planes, strips) = (planes + 1, strips + 1);
+            let visits = visits(sweeps, planes, strips);
+            assert_eq!(visits.len(), sweeps * planes * strips);
+            let mut tickets = HashMap::<_, Vec<usize>>::new();
+            for (ticket, &Visit { plane, strip, above, before, earlier }) in visits.iter().enumerate() {
+                let sweep = tickets.get(&(plane, strip)).map_or(0, Vec::len);
+                let last = ((plane + 1).min(planes - 1), (strip + 1).min(strips - 1));
+                assert_eq!(above, (strip > 0).then(|| tickets[&(plane, strip - 1)][sweep]));
+                assert_eq!(before, (plane > 0).then(|| tickets[&(plane - 1, strip)][sweep]));
+                assert_eq!(earlier, (sweep > 0).then(|| tickets[&last][sweep - 1]));
+                tickets.entry((plane, strip)).or_default().push(ticket);
+            }
+        }
     }
 }

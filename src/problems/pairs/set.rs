@@ -164,7 +164,7 @@ fn not_finite<T: Real>(samples: ArrayView2<'_, T>, (input, row): (&'static str, 
     let ((step, channel), &value) =
         samples.indexed_iter().find(|(_, sample)| !sample.is_finite()).expect("one was seen");
     match samples.ncols() {
-        1 => Error::Value { input, row, column: step, value: value.into() },
+        1 => Error::Value { input, plane: None, row, column: step, value: value.into() },
         _ => Error::invalid(format!(
             "{input} holds {value} in series {row}, at time step {step} of channel {channel} (counted from 0)"
         )),

@@ -1,11 +1,12 @@
-//! Problems that sweep a grid in place, again and again.
+//! Problems that sweep a matrix or a volume in place, again and again.
 
-mod driver;
 mod eikonal;
+mod lattice;
 mod reconstruct;
+mod settle;
 mod sor;
 
-pub use self::driver::Settled;
-pub use self::eikonal::Eikonal;
+pub use self::eikonal::{EachSource, Eikonal, Scheme};
 pub use self::reconstruct::{Connectivity, Reconstruct};
-pub use self::sor::{Relaxed, Sor};
+pub use self::settle::Settled;
+pub use self::sor::{Face, Relaxed, Sor};

@@ -3,8 +3,9 @@
 mod align_batch;
 mod align_list;
 mod closure;
+pub(super) mod front;
 pub(super) mod grid;
 mod list;
 pub(super) mod pairs;
-pub(super) mod stencil;
+mod stencil;
 mod trellis;

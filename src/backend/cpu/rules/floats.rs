@@ -4,26 +4,32 @@
 use ndarray::ArrayViewMut2;
 
 use super::{dtw, dtw_pairs, formula, min_plus};
+use crate::backend::cpu::front::{CpuSpread, Settler, eikonal};
 use crate::backend::cpu::processor::Cpu;
 use crate::backend::cpu::schedule::plan::{StripPlan, TileLimits};
 use crate::backend::cpu::schedule::strips::BoxedWalker;
-use crate::backend::cpu::stencil::rules::StencilFloat;
+use crate::backend::cpu::stencil::walker::{self as sor, SorWalker};
 use crate::backend::cpu::sweep::{CpuPairs, CpuRule};
 use crate::error::Result;
+use crate::grid::front::Tiles;
 use crate::grid::{Monitor, Pairs, Rect, Recurrence};
 use crate::rules::dtw::DtwRule;
+use crate::rules::eikonal::EikonalRule;
 use crate::rules::float::Float;
 use crate::rules::formula::rule::FormulaRule;
 use crate::rules::min_plus::MinPlus;
+use crate::rules::sor::SorRule;
 
 type WalkerOf<'a, R> = BoxedWalker<'a, <R as Recurrence>::Edge, <R as Recurrence>::Entry>;
 
 macro_rules! float_rules {
     ($($method:ident: $rule:ident $(<$slots:literal>)? in $module:ident),*) => {
-        pub(crate) trait CpuFloat: Float + StencilFloat {
+        pub(crate) trait CpuFloat: Float {
             $(fn $method<'a, 'r>(rule: &'a $rule<'r, Self $(, $slots)?>, cpu: &Cpu, plan: &StripPlan) -> WalkerOf<'a, $rule<'r, Self $(, $slots)?>>;)*
 
             fn dtw_pairs(rule: &DtwRule<'_, Self>, cpu: &Cpu, pairs: Pairs<'_>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<bool>;
+            fn sor_walker(rule: SorRule<Self>, cpu: &Cpu) -> Box<dyn SorWalker<Self>>;
+            fn eikonal_settler(rule: EikonalRule<Self>, cpu: &Cpu, tiles: &Tiles) -> Box<dyn Settler<EikonalRule<Self>>>;
         }
 
         float_rules!(for f32, $($method: $rule $(<$slots>)? in $module),*);
@@ -49,6 +55,16 @@ macro_rules! float_rules {
             #[inline(never)]
             fn dtw_pairs(rule: &DtwRule<'_, Self>, cpu: &Cpu, pairs: Pairs<'_>, cells: ArrayViewMut2<'_, Self>, monitor: &Monitor) -> Result<bool> {
                 dtw_pairs::solve(rule, cpu, pairs, cells, monitor)
+            }
+
+            #[inline(never)]
+            fn sor_walker(rule: SorRule<Self>, cpu: &Cpu) -> Box<dyn SorWalker<Self>> {
+                sor::walker(rule, cpu)
+            }
+
+            #[inline(never)]
+            fn eikonal_settler(rule: EikonalRule<Self>, cpu: &Cpu, tiles: &Tiles) -> Box<dyn Settler<EikonalRule<Self>>> {
+                eikonal::settler(rule, cpu, tiles)
             }
         }
     };
@@ -76,3 +92,9 @@ impl<T: CpuFloat> CpuPairs for DtwRule<'_, T> {
 
 /// The machine's accumulator is as long as a short series' diagonal, so lanes would gain little.
 impl<T: CpuFloat, const SLOTS: usize> CpuPairs for FormulaRule<'_, T, SLOTS> {}
+
+impl<T: CpuFloat> CpuSpread for EikonalRule<T> {
+    fn settler(self, cpu: &Cpu, tiles: &Tiles) -> Box<dyn Settler<Self>> {
+        T::eikonal_settler(self, cpu, tiles)
+    }
+}

@@ -1,10 +1,6 @@
-//! Stencils on the chain. `grid` keeps each `tile` in memory of its own, by a `layout`. A `walker` is `straight` or
-//! `turning`, as the rule's sweeps are.
+//! Over-relaxation on the chain. `grid` keeps each `tile` in memory of its own, by a `layout`, for a `walker` to sweep.
 
 pub(super) mod grid;
 mod layout;
-pub(super) mod rules;
-mod straight;
 mod tile;
-mod turning;
-mod walker;
+pub(super) mod walker;

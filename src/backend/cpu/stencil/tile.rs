@@ -4,16 +4,12 @@
 
 use std::ops::Range;
 
-use crate::grid::stencil::Heading;
-
-/// A tile's size without its halo, and its order in memory.
+/// A tile's size without its halo. It is stored as the walker's vectors, and then its halo's rows and its edges.
 #[derive(Clone, Copy)]
 pub(crate) struct TileShape {
     pub rows: usize,
     pub columns: usize,
-    /// Sweeps that turn need the tile row by row. The others always take the same anti-diagonals, so it is stored as
-    /// the walker's vectors, which have this many lanes, and then its halo's rows and its edges.
-    pub skewed_for: Option<usize>,
+    pub lanes: usize,
 }
 
 /// Cells at even distances in memory.
@@ -49,45 +45,44 @@ impl TileShape {
         self.columns + 2
     }
 
-    /// The steps that a skewed tile holds. The last has only the halo's last cell, and the padding keeps tiles aligned.
-    fn steps(self, lanes: usize) -> usize {
-        (self.rows + self.columns + 1).next_multiple_of(lanes)
+    /// The steps that it holds. The last has only the halo's last cell, and the padding keeps tiles aligned.
+    fn steps(self) -> usize {
+        (self.rows + self.columns + 1).next_multiple_of(self.lanes)
     }
 
-    /// One of the four plain lines after a skewed tile's vectors.
-    fn line(self, lanes: usize, number: usize) -> Line {
-        Line { start: (self.rows + number) * self.steps(lanes), stride: 1 }
+    /// One of the four plain lines after the vectors.
+    fn line(self, number: usize) -> Line {
+        Line { start: (self.rows + number) * self.steps(), stride: 1 }
     }
 
     #[inline(always)]
-    pub(super) fn split<T>(self, lanes: usize, cells: &mut [T]) -> SkewedParts<'_, T> {
-        let steps = self.steps(lanes);
-        let (vectors, lines) = cells.split_at_mut(self.line(lanes, 0).start);
+    pub(super) fn split<T>(self, cells: &mut [T]) -> SkewedParts<'_, T> {
+        let steps = self.steps();
+        let (vectors, lines) = cells.split_at_mut(self.line(0).start);
         let (halo, edges) = lines.split_at_mut(2 * steps);
         let (first_row, last_row) = edges.split_at_mut(steps);
         SkewedParts { vectors, above: halo, below: &halo[steps + 1 - self.rows..], first_row, last_row }
     }
 
     pub fn len(self) -> usize {
-        self.skewed_for.map_or((self.rows + 2) * self.pitch(), |lanes| self.line(lanes, 4).start)
+        self.line(4).start
     }
 
-    /// The first row or the last, where the tiles above and below read it. A skewed tile keeps a plain copy, since the
-    /// row itself is spread over all its cache lines.
+    /// A plain copy of the first row or the last, for the tiles above and below. The row itself is spread over all the
+    /// tile's cache lines.
     #[inline]
     pub(super) fn edge(self, i: usize) -> Line {
-        self.skewed_for.map_or(self.row(i), |lanes| self.line(lanes, 2 + usize::from(i > 1)).skip(i - 1))
+        self.line(2 + usize::from(i > 1)).skip(i - 1)
     }
 
     #[inline]
     pub(super) fn row(self, i: usize) -> Line {
-        match self.skewed_for {
-            None => Line { start: i * self.pitch(), stride: 1 },
-            Some(lanes) if i == 0 => self.line(lanes, 0),
-            Some(lanes) if i > self.rows => self.line(lanes, 1),
-            Some(lanes) => {
-                let (i, depth) = (i - 1, self.rows / lanes);
-                Line { start: i * self.rows + i % depth * lanes + i / depth, stride: self.rows }
+        match i {
+            0 => self.line(0),
+            _ if i > self.rows => self.line(1),
+            _ => {
+                let (i, depth) = (i - 1, self.rows / self.lanes);
+                Line { start: i * self.rows + i % depth * self.lanes + i / depth, stride: self.rows }
             }
         }
     }
@@ -98,19 +93,17 @@ impl TileShape {
         // Along one axis: the halo's index, and that of its source.
         let ends = |way: isize, size: usize| if way < 0 { (0, size) } else { (size + 1, 1) };
         let ((to_i, from_i), (to_j, from_j)) = (ends(down, self.rows), ends(right, self.columns));
-        match (down, right) {
-            (0, _) => (1..=self.rows)
+        if down == 0 {
+            (1..=self.rows)
                 .map(|i| self.row(i))
-                .for_each(|row| cells[row.at(to_j)] = neighbour[row.at(from_j)]),
-            (_, 0) => {
-                copy((neighbour, self.edge(from_i).skip(1)), (cells, self.row(to_i).skip(1)), self.columns)
-            }
-            _ => cells[self.row(to_i).at(to_j)] = neighbour[self.row(from_i).at(from_j)],
+                .for_each(|row| cells[row.at(to_j)] = neighbour[row.at(from_j)]);
+        } else {
+            copy((neighbour, self.edge(from_i).skip(1)), (cells, self.row(to_i).skip(1)), self.columns);
         }
     }
 }
 
-/// A skewed tile. The four lines are indexed by the step that needs or makes the cell.
+/// A tile's memory. The four lines are indexed by the step that needs or makes the cell.
 pub(super) struct SkewedParts<'a, T> {
     pub vectors: &'a mut [T],
     pub above: &'a [T],
@@ -123,8 +116,7 @@ pub(super) struct SkewedParts<'a, T> {
 pub(crate) struct StencilTile<'a, T> {
     pub shape: TileShape,
     pub cells: &'a mut [T],
-    pub coefficients: &'a [T],
+    pub loads: &'a [T],
     /// The rows and columns to update, from the top left.
     pub extent: (usize, usize),
-    pub heading: Heading,
 }

@@ -72,7 +72,7 @@ impl<S: Simd, T: Lane, const DEPTH: usize> Block<S, T, DEPTH> {
 
 /// Transposes the first `V::LEN` vectors. Each round moves one bit of the row's index into the lane's.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MOST_LANES]) -> [V; MOST_LANES] {
+fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MOST_LANES]) -> [V; MOST_LANES] {
     for _ in 0..V::LEN.ilog2() {
         let before = square;
         for k in 0..V::LEN / 2 {

@@ -7,6 +7,7 @@ pub(super) mod dtw;
 mod feed;
 pub(super) mod formula;
 mod formula_source;
+pub(super) mod front;
 pub(super) mod matrix;
 mod operations;
 pub(super) mod pairs;

@@ -1,227 +1,170 @@
-//! Keeps a stencil's grid on the card, and launches many sweeps of it at a time.
+//! Keeps a grid on the card, and launches many sweeps of over-relaxation at a time.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use ndarray::{ArrayView2, ArrayViewMut2};
-use rayon::prelude::*;
+use ndarray::{ArrayViewMut2, Ix3};
 
 use crate::backend::gpu::driver::Buffer;
 use crate::backend::gpu::kernel::LoadedKernel;
-use crate::backend::gpu::kernel_table::{DILATION, EIKONAL, KernelFamily, RESIDUAL, SOR};
+use crate::backend::gpu::kernel_table::{KernelFamily, RESIDUAL, SOR};
 use crate::backend::gpu::params::{DeviceVisit, StencilParams};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::stencil::{Field, GridSource, Heading, Stencil, Sweeper, Visit, visits};
-use crate::grid::{GpuView, GpuViewMut, Monitor, try_zeros};
+use crate::grid::stencil::{Field, Ringed, Sweeper, Visit, visits};
+use crate::grid::{GpuView, Layer, Monitor};
 use crate::rules::float::Float;
-use crate::rules::stencils::{DilationRule, EikonalRule, SorRule};
+use crate::rules::sor::SorRule;
 
-/// Each visit has a counter, of a cache line.
-const MOST_VISITS: usize = 1 << 17;
+/// Each visit has a counter, of a cache line. A volume fills the card only with some dozens of sweeps in flight.
+const MOST_VISITS: usize = 1 << 19;
 const MOST_SWEEPS_IN_A_LAUNCH: usize = 1 << 10;
 /// Rows have this much room on either side for the ring, so that every tile starts a cache line.
 const MARGIN_BYTES: usize = 128;
-const SLAB_BYTES: usize = 16 << 20;
 
-/// A stencil with a kernel.
-pub(crate) trait GpuStencil: Stencil {
-    const FAMILY: KernelFamily;
-    /// The kernel that measures its residual, if it has one.
-    const RESIDUAL_FAMILY: Option<KernelFamily> = None;
-
-    /// What the CUDA rule is made from.
-    fn constants(&self) -> [f64; 5];
+fn for_kernel(Visit { plane, strip, above, before, earlier }: Visit) -> DeviceVisit {
+    let [above, before, earlier] =
+        [above, before, earlier].map(|ticket| ticket.map_or(-1, |ticket| ticket as i32));
+    DeviceVisit { plane: plane as i32, strip: strip as i32, above, before, earlier }
 }
 
-impl<T: Float> GpuStencil for SorRule<T> {
-    const FAMILY: KernelFamily = SOR[T::PRECISION];
-    const RESIDUAL_FAMILY: Option<KernelFamily> = Some(RESIDUAL[T::PRECISION]);
+/// Where the card has a grid's cells. All counts are of cells.
+#[derive(Clone, Copy)]
+struct Padded {
+    strips: usize,
+    /// Of the ring's first cell.
+    first: usize,
+    /// Between planes, and between rows.
+    pitches: [usize; 2],
+    length: usize,
+}
 
-    fn constants(&self) -> [f64; 5] {
-        [self.keep.into(), self.gain.into(), 0.0, 0.0, 0.0]
+impl Padded {
+    fn new<T>(family: KernelFamily, shape: Ringed) -> Self {
+        let ([_, height, width], config) = (shape.interior(), family.configs[0]);
+        let (strips, margin) = (height.div_ceil(family.strip_rows(config)), MARGIN_BYTES / size_of::<T>());
+        let pitch = width.next_multiple_of(config.tile) + 2 * margin;
+        let plane = (strips * family.strip_rows(config) + 2).saturating_mul(pitch);
+        Self { strips, first: margin - 1, pitches: [plane, pitch], length: plane.saturating_mul(shape.0[0]) }
     }
 }
 
-impl<T: Float> GpuStencil for EikonalRule<T> {
-    const FAMILY: KernelFamily = EIKONAL[T::PRECISION];
-
-    fn constants(&self) -> [f64; 5] {
-        [self.down, self.across, self.share, self.reach, self.lean].map(Into::into)
-    }
-}
-
-macro_rules! dilation {
-    ($key:ty, $family:expr) => {
-        impl GpuStencil for DilationRule<$key> {
-            const FAMILY: KernelFamily = $family;
-
-            fn constants(&self) -> [f64; 5] {
-                [f64::from(self.diagonal_cap > 0), 0.0, 0.0, 0.0, 0.0]
-            }
-        }
-    };
-}
-dilation!(i32, DILATION[0]);
-dilation!(i64, DILATION[1]);
-
-fn for_kernel(Visit { sweep, strip, heading, above, earlier }: Visit) -> DeviceVisit {
-    let [above, earlier] = [above, earlier].map(|ticket| ticket.map_or(-1, |ticket| ticket as i32));
-    let Heading { row_step, column_step } = heading;
-    DeviceVisit { sweep, strip: strip as u32, row_step, column_step, above, earlier }
-}
-
-pub(crate) struct DeviceGrid<'a, R> {
+pub(crate) struct DeviceGrid<'a, T> {
     queue: &'a mut Queue,
     monitor: &'a Monitor,
     kernel: LoadedKernel,
     params: StencilParams,
-    strips: usize,
+    shape: Ringed,
+    padded: Padded,
     sweeps_in_a_launch: usize,
-    cells: Arc<Buffer>,
-    /// One for each tile, and a ring of them.
-    stamps: Arc<Buffer>,
+    /// By [`Layer`].
+    layers: [Arc<Buffer>; 2],
     residuals: Arc<Buffer>,
     visits: Arc<Buffer>,
     counters: Arc<Buffer>,
-    rule: std::marker::PhantomData<R>,
+    cell: std::marker::PhantomData<T>,
 }
 
-impl<'a, R: GpuStencil> DeviceGrid<'a, R> {
-    const CELL: usize = size_of::<R::Cell>();
-
+impl<'a, T: Float> DeviceGrid<'a, T> {
     pub fn load(
         queue: &'a mut Queue,
-        rule: R,
-        field: Field<'_, R::Cell>,
+        rule: SorRule<T>,
+        field: Field<'_, T>,
         monitor: &'a Monitor,
     ) -> Result<Self> {
-        let Field { height, width, .. } = field;
-        let kernel = queue.load_kernel(R::FAMILY, 0)?;
-        let (strips, tiles) = (height.div_ceil(kernel.strip_rows()), width.div_ceil(kernel.config.tile));
-        let pitch = tiles * kernel.config.tile + 2 * MARGIN_BYTES / Self::CELL;
-        let padded = (strips * kernel.strip_rows() + 2).saturating_mul(pitch);
-        let (cells, coefficients) = (queue.allocate::<R::Cell>(padded)?, queue.allocate::<R::Cell>(padded)?);
-        let stamps = queue.allocate::<u32>((strips + 2) * (tiles + 2))?;
-        let residuals = queue.allocate::<f64>(height)?;
-        let sweeps_in_a_launch =
-            (MOST_VISITS / strips).clamp(1, if R::TURNS { 4 } else { MOST_SWEEPS_IN_A_LAUNCH });
-        let visits = queue.allocate::<DeviceVisit>(sweeps_in_a_launch * strips)?;
-        let (counters, control) = queue.counters(sweeps_in_a_launch * strips)?;
-        for buffer in [&cells, &coefficients, &stamps] {
-            queue.state.stream.zero(buffer, 0..buffer.len())?;
+        let (shape, [planes, height, width]) = (field.shape, field.shape.interior());
+        let family = SOR[T::PRECISION][shape.first_plane()][usize::from(rule.is_general)];
+        let (kernel, padded) = (queue.load_kernel(family, 0)?, Padded::new::<T>(family, shape));
+        let layers = [queue.allocate::<T>(padded.length)?, queue.allocate::<T>(padded.length)?];
+        let residuals = queue.allocate::<f64>(planes * height)?;
+        let sweeps_in_a_launch = (MOST_VISITS / (planes * padded.strips)).clamp(1, MOST_SWEEPS_IN_A_LAUNCH);
+        let visits = queue.allocate::<DeviceVisit>(sweeps_in_a_launch * planes * padded.strips)?;
+        let (counters, control) = queue.counters(sweeps_in_a_launch * planes * padded.strips)?;
+        for (layer, source) in layers.iter().zip([field.start, field.loads]) {
+            queue.state.stream.zero(layer, 0..layer.len())?;
+            queue.load_volume(source, shape.0, layer, (padded.first, padded.pitches), monitor)?;
         }
-        let first_cell = (pitch * Self::CELL + MARGIN_BYTES) as u64;
+        let (plane_pitch, pitch) = (shape.first_plane() * padded.pitches[0], padded.pitches[1]);
+        let interior = ((padded.first + plane_pitch + pitch + 1) * size_of::<T>()) as u64;
         let params = StencilParams {
-            cells: cells.address() + first_cell,
-            coefficients: coefficients.address() + first_cell,
-            stamps: stamps.address(),
+            cells: layers[0].address() + interior,
+            loads: layers[1].address() + interior,
             residuals: residuals.address(),
             visits: visits.address(),
             height: height as i64,
             width: width as i64,
             pitch: pitch as i64,
-            constants: rule.constants(),
+            plane_pitch: plane_pitch as i64,
+            constants: [rule.gain, rule.deep, rule.down].map(Into::into),
             control,
             ..StencilParams::zeroed()
         };
-        let mut grid = Self {
+        let cell = std::marker::PhantomData;
+        Ok(Self {
             queue,
             monitor,
             kernel,
             params,
-            strips,
+            shape,
+            padded,
             sweeps_in_a_launch,
-            cells: Arc::clone(&cells),
-            stamps,
+            layers,
             residuals,
             visits,
             counters,
-            rule: std::marker::PhantomData,
-        };
-        grid.upload(field.start, &cells)?;
-        grid.upload(field.coefficients, &coefficients)?;
-        Ok(grid)
+            cell,
+        })
     }
 
-    /// The bytes before the ring's cell in `row`, and between rows.
-    fn place_of(&self, row: usize) -> (usize, usize) {
-        let pitch = self.params.pitch as usize * Self::CELL;
-        (row * pitch + MARGIN_BYTES - Self::CELL, pitch)
+    /// What the cells and their loads will take.
+    pub fn bytes(shape: Ringed) -> usize {
+        Padded::new::<T>(SOR[T::PRECISION][0][0], shape).length.saturating_mul(2 * size_of::<T>())
     }
 
-    /// One of the grids, ring included.
-    fn view_of<'b>(&self, buffer: &'b Buffer) -> GpuViewMut<'b, R::Cell> {
-        let shape = (self.params.height as usize + 2, self.params.width as usize + 2);
-        self.queue.rows_of(buffer, self.place_of(0), shape)
-    }
-
-    fn upload(&mut self, source: GridSource<'_, R::Cell>, to: &Buffer) -> Result<()> {
-        let rows = match source {
-            GridSource::Rows(rows) => rows,
-            GridSource::Gpu(write) => return write(&self.view_of(to)),
-        };
-        let (height, width) = (self.params.height as usize + 2, self.params.width as usize + 2);
-        let slab_rows = (SLAB_BYTES / Self::CELL / width).clamp(1, height);
-        let mut buffer = try_zeros(slab_rows * width)?;
-        for first_row in (0..height).step_by(slab_rows) {
-            self.monitor.advance(0)?;
-            let shape = (slab_rows.min(height - first_row), width);
-            let slab = &mut buffer[..shape.0 * width];
-            slab.par_chunks_mut(width).enumerate().for_each(|(i, row)| rows(first_row + i, row));
-            let slab = ArrayView2::from_shape(shape, slab).expect("the slab's own size");
-            let ((offset, pitch), state) = (self.place_of(first_row), &mut self.queue.state);
-            state.transfers.upload_rows(&state.stream, slab, to, offset, pitch)?;
-        }
-        Ok(())
-    }
-
-    /// Runs `tickets` of `kernel`, which are visits or rows, on up to `wanted` blocks.
-    fn launch(&mut self, kernel: &LoadedKernel, tickets: usize, wanted: usize, cells: u64) -> Result<()> {
+    /// Runs `tickets` of `kernel`, which are visits or rows.
+    fn launch(&mut self, kernel: LoadedKernel, tickets: usize, cells: u64) -> Result<()> {
         let blocks =
-            self.queue.blocks_for_unscheduled("a stencil's sweeps", wanted, kernel.resident).min(tickets);
-        let (kernel, counters, monitor) = (kernel.clone(), self.counters.clone(), self.monitor.clone());
+            self.queue.blocks_for_unscheduled("a stencil's sweeps", tickets, kernel.resident).min(tickets);
+        let (counters, monitor) = (self.counters.clone(), self.monitor.clone());
         let request = LaunchRequest { kernel, blocks, cooperative: false, counters, tickets, cells, monitor };
-        // SAFETY: every stencil kernel takes these, and the queue keeps the buffers that `load` sized for it.
+        // SAFETY: both kernels take these, and the queue keeps the buffers that `load` sized for them.
         unsafe { self.queue.enqueue(request, [StencilParams { tickets: tickets as i64, ..self.params }]) }?;
         self.queue.wait()
     }
 }
 
-impl<R: GpuStencil> Sweeper<R> for DeviceGrid<'_, R> {
-    fn sweep(&mut self, sweeps: Range<u64>) -> Result<()> {
-        for first in sweeps.clone().step_by(self.sweeps_in_a_launch) {
-            let count = (sweeps.end - first).min(self.sweeps_in_a_launch as u64);
-            let visits: Vec<_> =
-                visits(first..first + count, self.strips, R::TURNS).into_iter().map(for_kernel).collect();
-            self.queue.write(&visits, &self.visits, 0)?;
-            // Of the sweeps that turn, only the two that go the same way along the rows overlap.
-            let wanted = if R::TURNS { 2 * self.strips } else { visits.len() };
-            let cells = (self.params.height * self.params.width) as u64 * count;
-            self.launch(&self.kernel.clone(), visits.len(), wanted, cells)?;
+impl<T: Float> Sweeper<T> for DeviceGrid<'_, T> {
+    fn sweep(&mut self, mut count: u64) -> Result<()> {
+        while count > 0 {
+            // Launches are equally long, since a short one would leave most of the card idle.
+            let sweeps = count.div_ceil(count.div_ceil(self.sweeps_in_a_launch as u64));
+            let visits = visits(sweeps as usize, self.shape.interior()[0], self.padded.strips);
+            self.queue.write(&Vec::from_iter(visits.iter().copied().map(for_kernel)), &self.visits, 0)?;
+            self.launch(self.kernel.clone(), visits.len(), self.shape.cells() * sweeps)?;
+            count -= sweeps;
         }
         Ok(())
     }
 
-    fn last_change(&mut self) -> Result<u64> {
-        let stamps = self.queue.read::<u32>(&self.stamps, 0, self.stamps.len() / size_of::<u32>())?;
-        Ok(stamps.into_iter().max().unwrap_or(0).into())
-    }
-
     fn residual(&mut self) -> Result<f64> {
-        let kernel = self.queue.load_kernel(R::RESIDUAL_FAMILY.expect("a rule with a residual"), 0)?;
-        let rows = self.params.height as usize;
-        self.launch(&kernel, rows, rows, 0)?;
-        Ok(self.queue.read::<f64>(&self.residuals, 0, rows)?.into_iter().fold(0.0, f64::max))
+        let (kernel, [planes, height, _]) =
+            (self.queue.load_kernel(RESIDUAL[T::PRECISION], 0)?, self.shape.interior());
+        self.launch(kernel, planes * height, 0)?;
+        Ok(self.queue.read::<f64>(&self.residuals, 0, planes * height)?.into_iter().fold(0.0, f64::max))
     }
 
-    fn read(&mut self, first_row: usize, slab: ArrayViewMut2<'_, R::Cell>) -> Result<()> {
-        let ((offset, pitch), state) = (self.place_of(first_row), &mut self.queue.state);
-        state.transfers.download_rows(&state.stream, &self.cells, offset, pitch, slab)
+    fn read(&mut self, layer: Layer, [plane, row]: [usize; 2], rows: ArrayViewMut2<'_, T>) -> Result<()> {
+        let (Padded { first, pitches: [plane_pitch, pitch], .. }, state) =
+            (self.padded, &mut self.queue.state);
+        let [offset, pitch] =
+            [first + plane * plane_pitch + row * pitch, pitch].map(|cells| cells * size_of::<T>());
+        state.transfers.download_rows(&state.stream, &self.layers[layer as usize], offset, pitch, rows)
     }
 
-    fn on_gpu(&self) -> Option<GpuView<'_, R::Cell>> {
-        self.queue.borrowed().map(|_| self.view_of(&self.cells).into_view())
+    fn on_gpu(&self) -> Option<GpuView<'_, T, Ix3>> {
+        let Padded { first, pitches, .. } = self.padded;
+        self.queue
+            .borrowed()
+            .map(|_| self.queue.volume_of(&self.layers[0], (first, pitches), self.shape.0).into_view())
     }
 }

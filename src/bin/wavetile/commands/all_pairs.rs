@@ -101,7 +101,7 @@ impl<T: Float> Pairs<'_, T> {
         let problem = self.args.top.into_iter().map(usize::from).fold(problem, AllPairs::top);
         let (rows, columns, tolerance) = (self.x.set.count(), self.y.set.count(), run.tolerance);
         let Neighbours { top, .. } =
-            run.solve(&problem, (rows, columns), |found, expected| compare(found, expected, tolerance))?;
+            run.solve(&problem, &[rows, columns], |found, expected| compare(found, expected, tolerance))?;
         let (args, session) =
             (run.args, run.commit(&format!("distances from {} to {}", self.x.name, self.y.name))?);
         if args.output.is_some() && self.args.top.is_none() {

@@ -32,7 +32,7 @@ pub fn run(Args { image, table }: &Args) -> Result<()> {
     let summary = with_element!(input.array.element, Pixel => {
         let image = input.get(Array::stored::<Pixel>)?;
         let problem = input.nodata().into_iter().fold(Integral::new(image), Integral::nodata);
-        let sums = run.solve(&problem, image.dim(), |found, expected| {
+        let sums = run.solve(&problem, image.shape(), |found, expected| {
             check_equal("the total", found.total, expected.total)
         })?;
         json!({ "rows": image.nrows(), "columns": image.ncols(), "total": sums.total })

@@ -65,7 +65,7 @@ fn run_in<T: Float>(Args { cost, limits, route }: &Args) -> Result<()> {
     }
     let problem = if limits.subsequence { problem.subsequence() } else { problem };
     let problem = if route.wants_path() { problem.with_path() } else { problem };
-    let found = run.solve(&problem, cost.dim(), route::compare)?;
+    let found = run.solve(&problem, cost.shape(), route::compare)?;
     if found.end.is_none() {
         route.note_no_path(&run, limits.obstacle(cost.dim()));
     }

@@ -206,12 +206,20 @@ impl Args {
                 let problem = if limits.subsequence { problem.subsequence() } else { problem };
                 let problem = self.pairs.top.into_iter().map(usize::from).fold(problem, Dtw::top);
                 let problem = if self.z_normalize { problem.z_normalize() } else { problem };
-                run.solve(&if with_path { problem.with_path() } else { problem }, shape, route::compare)
+                run.solve(
+                    &if with_path { problem.with_path() } else { problem },
+                    &[shape.0, shape.1],
+                    route::compare,
+                )
             }
             Distance::Frechet => {
                 let problem = Frechet::new(x.view(), y.view()).cost(cost);
                 let problem = if self.z_normalize { problem.z_normalize() } else { problem };
-                run.solve(&if with_path { problem.with_path() } else { problem }, shape, route::compare)
+                run.solve(
+                    &if with_path { problem.with_path() } else { problem },
+                    &[shape.0, shape.1],
+                    route::compare,
+                )
             }
         }
     }

@@ -25,7 +25,7 @@ pub fn finish<T: Float>(
     run.tolerance = tolerance;
     let (_, rows, columns) = trellis.gradient_shape();
     let trellis = limits.window.into_iter().fold(trellis, Trellis::window);
-    let outcome = run.solve(&trellis, (rows, columns), |found, expected| {
+    let outcome = run.solve(&trellis, &[rows, columns], |found, expected| {
         check_close("the value", found.values[0], expected.values[0], tolerance)
     });
     let outcome = outcome.map(|found| found.values[0]);

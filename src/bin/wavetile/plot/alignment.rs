@@ -8,7 +8,7 @@ use wavetile::{Alignment, Operation, Run, Strand};
 
 use super::bitmap::LINE_HEIGHT;
 use super::canvas::{PADDING, TICK, polyline, stroke, text};
-use super::frame::{AXIS_HEIGHT, Frame, MAX_SIDE, Room, Scale};
+use super::frame::{AXIS_HEIGHT, Frame, MAX_SIDE, Panel, Room, Scale};
 use super::numbers::grouped;
 use crate::formats::sequences::Record;
 
@@ -28,27 +28,35 @@ pub fn alignment(
     let columns = scale("target", target, &alignment.target);
     let long_gap = (2.0 * rows.span().max(columns.span()) / MAX_SIDE as f64).ceil() as usize;
     let room = Room { below: 2 * LINE_HEIGHT + PADDING, ..Room::default() };
-    Frame::write(&title(alignment), [rows, columns], room, out, |frame| {
-        let runs = alignment.cigar.runs();
-        let corners = corners(runs, &alignment.query, alignment.target.start, alignment.strand);
-        let corners: Vec<_> = corners.map(|(row, column)| frame.point(row as f64, column as f64)).collect();
-        if !alignment.is_empty() {
-            stroke(frame.canvas, polyline(corners.iter().copied()), 2.5, ALIGNED)?;
-        }
-        let gaps = [(Operation::Deletion, DELETION, "query"), (Operation::Insertion, INSERTION, "target")];
-        for (line, (operation, colour, side)) in (0..).zip(gaps) {
-            let long: Vec<_> = (runs.iter().zip(corners.array_windows()))
-                .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
-                .map(|(_, &ends)| ends)
-                .collect();
-            let label = format!("gaps of {}+ in the {side}: {}", grouped(long_gap), grouped(long.len()));
-            let (left, top) = (frame.xs.start, frame.ys.end + AXIS_HEIGHT + TICK + line * LINE_HEIGHT);
-            let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
-            stroke(frame.canvas, long.into_iter().chain([sample]), 5.0, colour)?;
-            text(frame.canvas, (left + 3 * PADDING, top), &label)?;
-        }
-        Ok(())
-    })
+    Frame::write(
+        &title(alignment),
+        &[Panel { name: None, scales: [rows, columns] }],
+        room,
+        out,
+        |_, frame| {
+            let runs = alignment.cigar.runs();
+            let corners = corners(runs, &alignment.query, alignment.target.start, alignment.strand);
+            let corners: Vec<_> =
+                corners.map(|(row, column)| frame.point(row as f64, column as f64)).collect();
+            if !alignment.is_empty() {
+                stroke(frame.canvas, polyline(corners.iter().copied()), 2.5, ALIGNED)?;
+            }
+            let gaps =
+                [(Operation::Deletion, DELETION, "query"), (Operation::Insertion, INSERTION, "target")];
+            for (line, (operation, colour, side)) in (0..).zip(gaps) {
+                let long: Vec<_> = (runs.iter().zip(corners.array_windows()))
+                    .filter(|(run, _)| run.operation == operation && run.length >= long_gap)
+                    .map(|(_, &ends)| ends)
+                    .collect();
+                let label = format!("gaps of {}+ in the {side}: {}", grouped(long_gap), grouped(long.len()));
+                let (left, top) = (frame.xs.start, frame.ys.end + AXIS_HEIGHT + TICK + line * LINE_HEIGHT);
+                let sample = [2, 22].map(|x| ((left + x) as f64, (top + LINE_HEIGHT / 2) as f64));
+                stroke(frame.canvas, long.into_iter().chain([sample]), 5.0, colour)?;
+                text(frame.canvas, (left + 3 * PADDING, top), &label)?;
+            }
+            Ok(())
+        },
+    )
 }
 
 fn title(alignment: &Alignment) -> String {
@@ -68,7 +76,7 @@ fn scale(side: &str, record: &Record, aligned: &Range<usize>) -> Scale {
         aligned.start.saturating_sub(margin)..length.min(aligned.end + margin)
     };
     let label = format!("{side} {} ({} letters)", record.name, grouped(length));
-    Scale { label, shown: shown.start as f64..shown.end as f64 }
+    Scale { label, shown: shown.start as f64..shown.end as f64, unit: None }
 }
 
 /// The query and target positions before the first run and after each one.

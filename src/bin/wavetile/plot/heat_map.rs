@@ -1,6 +1,5 @@
 //! A table in colour, gathered slab by slab into at most one bin for each pixel.
 
-use std::io::Write;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -8,17 +7,13 @@ use ndarray::{ArcArray2, Array2, ArrayView2};
 use plotters::prelude::{PathElement, RGBColor, WHITE};
 
 use super::bitmap::{LINE_HEIGHT, text_width};
-use super::canvas::{INK, PADDING, TICK, paint, polyline, stroke, text};
+use super::canvas::{INK, TICK, paint, stroke, text};
 use super::contours;
-use super::frame::{Frame, MAX_SIDE, Room, Scale};
-use super::matches;
+use super::frame::{Frame, MAX_SIDE};
 use super::numbers::{round_values, share};
-use super::series::{self, Trace};
 use crate::formats::matrices::Element;
 
 const INFINITE: RGBColor = RGBColor(205, 205, 205);
-const PATH: RGBColor = RGBColor(235, 35, 55);
-const LATER_PATH: RGBColor = RGBColor(255, 160, 0);
 const BAR_WIDTH: i32 = 22;
 const MAX_CONTOURS: usize = 24;
 
@@ -37,27 +32,14 @@ impl Bin {
     }
 }
 
-/// What is drawn with the table.
-#[derive(Default)]
-pub struct Overlay {
-    /// The cells of each line, of which the first is the best.
-    pub paths: Vec<Vec<(usize, usize)>>,
-    /// The rows' and the columns' series, along the edges.
-    pub traces: Option<[Trace; 2]>,
-    /// Lines at round values.
-    pub contours: bool,
-}
-
 pub struct HeatMap {
     shape: (usize, usize),
-    /// The number of the first column.
-    first_column: usize,
     bins: Array2<Bin>,
     /// Small enough that no bin's sum can overflow.
     weight: f64,
     next_row: usize,
     /// The range of the finite cells.
-    range: Range<f64>,
+    pub(super) range: Range<f64>,
     /// The cells to leave blank, whatever they hold.
     blanks: Option<ArcArray2<bool>>,
 }
@@ -66,21 +48,12 @@ impl HeatMap {
     pub fn new((rows, columns): (usize, usize), blanks: Option<ArcArray2<bool>>) -> Self {
         Self {
             shape: (rows, columns),
-            first_column: 0,
             bins: Array2::default((rows.min(MAX_SIDE), columns.min(MAX_SIDE))),
             weight: 0.5 / (rows.div_ceil(MAX_SIDE) as f64 * columns.div_ceil(MAX_SIDE) as f64),
             next_row: 0,
             range: f64::INFINITY..f64::NEG_INFINITY,
             blanks,
         }
-    }
-
-    /// Stands in for the table of two series, at the cost of the picture's pixels and not of the grid's cells.
-    pub fn of_distances([rows, columns]: &[Trace; 2]) -> Self {
-        let distances = rows.distances(columns);
-        let mut map = Self::new(distances.dim(), None);
-        map.add(distances.view());
-        Self { shape: (rows.length, columns.shown.len()), first_column: columns.shown.start, ..map }
     }
 
     /// Takes the table's next rows.
@@ -110,48 +83,14 @@ impl HeatMap {
         }
     }
 
-    pub fn write(&self, title: &str, overlay: &Overlay, out: &mut dyn Write) -> Result<()> {
-        let Overlay { paths, traces, contours } = overlay;
-        let ticks =
-            if self.range.start <= self.range.end { round_values(&self.range, 8) } else { Vec::new() };
-        let widest = ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), i32::max);
-        // A cell's index marks its centre.
-        let scale = |label: &str, cells: &Range<usize>| Scale {
-            label: label.to_owned(),
-            shown: cells.start as f64 - 0.5..cells.end as f64 - 0.5,
-        };
-        let (rows, columns) = (0..self.shape.0, self.first_column..self.first_column + self.shape.1);
-        let zoomed_from = traces.as_ref().map(|[_, all]| all.length).filter(|&all| all > columns.len());
-        let (margin, [down, across]) = match traces {
-            Some(traces) => (series::MARGIN, traces.each_ref().map(|trace| trace.name.as_str())),
-            None => (0, ["row", "column"]),
-        };
-        let below = zoomed_from.map_or(0, |_| matches::BAR_ROOM);
-        let room = Room { above: margin, right: margin + 2 * PADDING + BAR_WIDTH + 2 * TICK + widest, below };
+    pub fn paint(&self, Frame { canvas, xs, ys, .. }: &Frame, key: &Key) -> Result<()> {
         let colours = self.bins.map(|bin| match self.mean(bin) {
-            Some(mean) => colour(share(mean, &self.range)),
+            Some(mean) => colour(share(mean, &key.range)),
             None if bin.is_blank() => WHITE,
             None => INFINITE,
         });
-        Frame::write(title, [scale(down, &rows), scale(across, &columns)], room, out, |frame| {
-            let Frame { canvas, xs, ys, .. } = frame;
-            traces.as_ref().map(|traces| series::draw_edges(frame, traces)).transpose()?;
-            paint(canvas, xs, ys, |x, y| {
-                colours[(y * colours.nrows() / ys.len(), x * colours.ncols() / xs.len())]
-            })?;
-            if *contours {
-                self.draw_contours(frame)?;
-            }
-            let paths =
-                paths.iter().enumerate().map(|(at, path)| (path, if at == 0 { PATH } else { LATER_PATH }));
-            for (path, colour) in paths.clone().rev() {
-                let in_view = path.iter().filter(|(_, column)| columns.contains(column));
-                let line = polyline(in_view.map(|&(row, column)| frame.point(row as f64, column as f64)));
-                stroke(canvas, line.iter().copied(), 5.0, WHITE)?;
-                stroke(canvas, line, 2.5, colour)?;
-            }
-            zoomed_from.map(|all| matches::draw_bar(frame, all, paths)).transpose()?;
-            self.draw_key(frame, xs.end + margin + 2 * PADDING, &ticks)
+        paint(canvas, xs, ys, |x, y| {
+            colours[(y * colours.nrows() / ys.len(), x * colours.ncols() / xs.len())]
         })
     }
 
@@ -160,29 +99,55 @@ impl HeatMap {
         (bin.finite > bin.infinite && !bin.is_blank()).then(|| bin.sum / bin.finite as f64 / self.weight)
     }
 
-    fn draw_contours(&self, frame: &Frame) -> Result<()> {
+    pub fn draw_contours(&self, frame: &Frame, key: &Key) -> Result<()> {
         let means = self.bins.map(|bin| self.mean(bin));
         let centre = |bin: f64, bins: usize, cells: usize| (bin + 0.5) * cells as f64 / bins as f64 - 0.5;
         let point = |(row, column)| {
             frame.point(centre(row, means.nrows(), self.shape.0), centre(column, means.ncols(), self.shape.1))
         };
-        let levels = round_values(&self.range, MAX_CONTOURS).into_iter();
+        let levels = round_values(&key.range, MAX_CONTOURS).into_iter();
         let segments = levels.flat_map(|(level, _)| contours::segments(means.view(), level));
         stroke(frame.canvas, segments.map(|ends| ends.map(point)), 1.5, WHITE)
     }
+}
 
-    fn draw_key(&self, frame: &Frame, left: i32, ticks: &[(f64, String)]) -> Result<()> {
+/// The colours that some maps share.
+pub struct Key {
+    range: Range<f64>,
+    has_infinite: bool,
+    ticks: Vec<(f64, String)>,
+}
+
+impl Key {
+    pub fn of(maps: &[HeatMap]) -> Self {
+        let ranges = maps.iter().map(|map| map.range.clone());
+        let range = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).expect("there is a map");
+        let ticks = if range.start <= range.end { round_values(&range, 8) } else { Vec::new() };
+        Self {
+            range,
+            has_infinite: maps.iter().any(|map| map.bins.iter().any(|bin| bin.infinite > 0)),
+            ticks,
+        }
+    }
+
+    pub fn width(&self) -> i32 {
+        BAR_WIDTH
+            + 2 * TICK
+            + self.ticks.iter().map(|(_, label)| text_width(label)).fold(text_width("inf"), i32::max)
+    }
+
+    pub fn draw(&self, frame: &Frame, left: i32) -> Result<()> {
         let (canvas, xs, mut ys) = (frame.canvas, left..left + BAR_WIDTH, frame.ys.clone());
-        if self.bins.iter().any(|bin| bin.infinite > 0) {
+        if self.has_infinite {
             paint(canvas, &xs, &(ys.start..ys.start + LINE_HEIGHT), |_, _| INFINITE)?;
             text(canvas, (xs.end + 2 * TICK, ys.start), "inf")?;
             ys.start += 2 * LINE_HEIGHT;
         }
         let last = (ys.len() - 1) as f64;
-        if !ticks.is_empty() {
+        if !self.ticks.is_empty() {
             paint(canvas, &xs, &ys, |_, y| colour(1.0 - y as f64 / last))?;
         }
-        ticks.iter().try_for_each(|(value, label)| {
+        self.ticks.iter().try_for_each(|(value, label)| {
             let y = ys.start + ((1.0 - share(*value, &self.range)) * last).round() as i32;
             canvas.draw(&PathElement::new([(xs.end, y), (xs.end + TICK, y)], INK))?;
             text(canvas, (xs.end + 2 * TICK, y - LINE_HEIGHT / 2), label)

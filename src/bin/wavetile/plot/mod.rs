@@ -10,6 +10,7 @@ mod heat_map;
 mod matches;
 mod numbers;
 mod series;
+mod table;
 
 use std::path::PathBuf;
 
@@ -17,8 +18,8 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 pub use alignment::alignment;
 pub use chart::{Chart, Line};
-pub use heat_map::{HeatMap, Overlay};
 pub use series::Trace;
+pub use table::{Overlay, Survey, TablePlot};
 
 /// Accepts the name of a picture on the command line.
 pub fn png_path() -> impl TypedValueParser<Value = PathBuf> {

@@ -283,6 +283,23 @@ pub fn sor(side: usize) -> Job {
     table_job!(Sor::new(start.view()).rhs(rhs.view()).omega(1.5).sweeps(100), bits)
 }
 
+pub fn sor_volume(side: usize) -> Job {
+    let cube = |seed| {
+        noise::<f32>(seed, (side * side, side)).into_shape_with_order([side; 3]).expect("as many cells")
+    };
+    let [start, rhs] = [1, 2].map(cube);
+    table_job!(Sor::new(start.view()).rhs(rhs.view()).omega(1.5).sweeps(100), bits)
+}
+
+/// Speeds that rise from plane to plane, by 20% more or less in two waves along each axis.
+pub fn eikonal_volume(side: usize) -> Job {
+    let wave = Array1::from_shape_fn(side, |at| (at as f32 / side as f32 * 12.0).sin());
+    let speed = Array3::from_shape_fn([side; 3], |(k, i, j)| {
+        (2.0 + 2.0 * k as f32 / side as f32) * (1.0 + 0.2 * wave[k] * wave[i] * wave[j])
+    });
+    table_job!(Eikonal::new(speed.view(), [(0, side / 2, side / 2)]), bits)
+}
+
 /// Eight hills across the grid, on a slope down its rows.
 fn landscape(side: usize) -> Array2<f64> {
     let wave = Array1::from_shape_fn(side, |at| (at as f64 / side as f64 * 50.0).sin());

@@ -63,6 +63,7 @@ const LONG_IN_DETAIL: &[usize] = &[1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20];
 /// A search for the best tiles takes a dozen runs or more, which at 2^20 last half a second each.
 const LONG_COMPARED: &[usize] = &[1 << 12, 1 << 14, 1 << 16, 1 << 18];
 const MATRICES: &[usize] = &[1 << 12, 1 << 13, 1 << 14];
+const VOLUMES: &[usize] = &[1 << 5, 1 << 7, 1 << 9];
 const STENCILS: &[usize] = &[1 << 8, 1 << 10, 1 << 12];
 const PAIRS: &[usize] = &[1000, 10_000, 1_000_000];
 const SERIES: &[usize] = &[1 << 4, 1 << 7, 1 << 10];
@@ -139,6 +140,8 @@ pub const WORKLOADS: &[Workload] = &[
     // A sweep reads a cell and its load, and writes the cell.
     job("sor", "100 sweeps in f32, n x n", jobs::sor)
         .at(&[1 << 8, 1 << 10, 1 << 13], 1 << 10).bound(Bound::Memory(12.0)),
+    job("sor-3d", "the same, n x n x n", jobs::sor_volume).at(VOLUMES, 1 << 7).bound(Bound::Memory(12.0)),
+    job("eikonal-3d", "travel times through a smooth model in f32, n x n x n", jobs::eikonal_volume).at(VOLUMES, 1 << 7),
     job("eikonal", "travel times through wavy layers in f64, n x n", jobs::eikonal).at(STENCILS, 1 << 10),
     job("fill", "depression filling in f32, n x n", jobs::fill).at(STENCILS, 1 << 10),
 ];

@@ -94,7 +94,7 @@ fn one_table<T: Float>(args: &Args, formula: Formula<T>, tolerance: Option<f64>)
     let formula = args.shape.into_iter().fold(formula, Formula::shape);
     let (rows, columns) = formula.dim().map_err(|error| run.blame(error.into()))?;
     let filled =
-        run.solve(&formula, (rows, columns), |found, expected| compare(found, expected, tolerance))?;
+        run.solve(&formula, &[rows, columns], |found, expected| compare(found, expected, tolerance))?;
 
     let mut summary = json!({ "rows": rows, "columns": columns, "value": json::number(filled.value) });
     if let Some((row, column)) = filled.best {

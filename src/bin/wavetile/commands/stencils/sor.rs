@@ -3,26 +3,36 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
-use wavetile::{Relaxed, Sor};
+use wavetile::{Face, Relaxed, Sor};
 
-use super::sweeps::{counted, positive};
-use crate::choice::OrAuto;
+use super::sweeps::{Numbers, counted, spacings, summary_of};
+use crate::choice::{Choice, OrAuto, one_of};
 use crate::commands::tables::{Precision, TableArgs, TableRun, check_equal};
 use crate::formats::json;
-use crate::formats::matrices::{Array, Float};
+use crate::formats::matrices::{Float, Volumes};
 use crate::process::exit::{self, NotConverged};
 
 const DETAILS: &str = "\
-Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes. A sweep visits the interior in \
-place, rows top to bottom and each row left to right:
+Solves -laplace(u) = F. The outer ring of U0 is the boundary, and never changes, but for the sides that --neumann \
+names. A sweep visits the interior in place, a volume plane by plane, rows top to bottom and each row left to right:
   u[i, j] = (1 - W) u[i, j] + W (u[i-1, j] + u[i, j-1] + u[i, j+1] + u[i+1, j] + H^2 F[i, j]) / 4
-A run stops when its error is within the tolerance, when rounding stalls it, or after 10,000 sweeps or 20 times the \
-longer side, whichever is more. If it has not converged then, the exit code is 4.
+A run stops when its error is within the tolerance, when rounding stalls it, or at a limit of 10,000 sweeps or \
+more, as the grid needs. If it has not converged then, the exit code is 4.
 
 Examples:
   wavetile sor data/plate.csv -o heat.npy --plot heat.png
   wavetile sor data/plate.csv --omega 1 --sweeps 100 -o gauss-seidel.csv";
+
+/// `None` is every side.
+const SIDES: &[Choice<Option<Face>>] = &[
+    ("top", Some(Face::Top), "The first row"),
+    ("bottom", Some(Face::Bottom), "The last row"),
+    ("left", Some(Face::Left), "The first column"),
+    ("right", Some(Face::Right), "The last column"),
+    ("front", Some(Face::Front), "A volume's first plane"),
+    ("back", Some(Face::Back), "A volume's last plane"),
+    ("all", None, "Every side"),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = DETAILS)]
@@ -34,11 +44,19 @@ pub struct Args {
     #[arg(long, value_name = "F")]
     rhs: Option<PathBuf>,
 
-    /// The distance between neighbours
-    #[arg(long, value_name = "H", default_value = "1", value_parser = positive, allow_negative_numbers = true)]
-    spacing: f64,
+    /// Hold at their values in U0 the cells where this file, of the same shape, is not 0
+    #[arg(long, value_name = "MASK")]
+    fixed: Option<PathBuf>,
 
-    /// The factor, between 0 and 2; 1 is Gauss-Seidel, and auto is the best for the rectangle
+    /// Insulate these sides, with commas between them: their cells are swept too, and nothing flows across them
+    #[arg(long, value_name = "SIDES", value_delimiter = ',', value_parser = one_of(SIDES))]
+    neumann: Vec<Option<Face>>,
+
+    /// The distance between neighbours, or one for each axis
+    #[arg(long, value_name = "H", default_value = "1", value_parser = spacings, allow_hyphen_values = true)]
+    spacing: Numbers,
+
+    /// The factor, between 0 and 2; 1 is Gauss-Seidel, and auto is the best for the grid's shape and sides
     #[arg(long, value_name = "W|auto", default_value = "auto", value_parser = omega, allow_negative_numbers = true)]
     omega: OrAuto<f64>,
 
@@ -78,34 +96,39 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn run_in<T: Float>(args: &Args) -> Result<()> {
-    let paths: Vec<_> = [Some(args.u0.as_path()), args.rhs.as_deref()].into_iter().flatten().collect();
-    let mut run = TableRun::updating(&args.table, &paths)?;
-    let inputs = paths.iter().map(|path| run.read_matrix(path)).collect::<Result<Vec<_>>>()?;
-    run.georeference_like(&inputs);
-    let start = inputs[0].get(Array::matrix::<T>)?;
-    let rhs = inputs.get(1).map(|rhs| rhs.get(Array::matrix::<T>)).transpose()?;
+    let paths = [Some(args.u0.as_path()), args.rhs.as_deref(), args.fixed.as_deref()];
+    let mut run = TableRun::updating(&args.table, &Vec::from_iter(paths.into_iter().flatten()))?;
+    run.volumes = Volumes::Thick;
+    let u0 = run.read_matrix(&args.u0)?;
+    let [rhs, fixed] =
+        [&args.rhs, &args.fixed].map(|path| path.as_deref().map(|path| run.read_matrix(path)).transpose());
+    let (rhs, fixed) = (rhs?, fixed?);
+    run.georeference_like([&u0].into_iter().chain(&rhs));
+    let start = u0.get(|array| array.shaped(array.matrix::<T>()?))?;
+    let rhs = rhs.as_ref().map(|rhs| rhs.get(|array| array.shaped(array.matrix::<T>()?))).transpose()?;
+    let fixed =
+        fixed.as_ref().map(|mask| mask.get(|array| array.shaped(array.mask()?.into()))).transpose()?;
+    let sides = args
+        .neumann
+        .iter()
+        .flat_map(|side| side.as_ref().map_or(Face::all(start.ndim()), std::slice::from_ref));
 
-    let problem = Sor::new(start.view()).spacing(args.spacing);
+    let problem = Sor::new(start.view()).spacings(&args.spacing.0).neumann(sides.copied());
     let problem = rhs.iter().map(|rhs| rhs.view()).fold(problem, Sor::rhs);
+    let problem = fixed.iter().map(|mask| mask.view()).fold(problem, Sor::fixed);
     let problem = args.omega.into_iter().fold(problem, Sor::omega);
     let limit = if args.tolerance.is_some() { Sor::max_sweeps } else { Sor::sweeps };
     let problem = args.sweeps.into_iter().fold(problem, limit);
     let problem = args.tolerance.into_iter().fold(problem, Sor::tolerance);
     let Relaxed { sweeps, converged, stalled, residual, omega, .. } =
-        run.solve(&problem, start.dim(), |found, expected| {
+        run.solve(&problem, start.shape(), |found, expected| {
             check_equal("the number of sweeps", found.sweeps, expected.sweeps)?;
             check_equal("the residual", found.residual, expected.residual)?;
             check_equal("converged", found.converged, expected.converged)
         })?;
 
-    let summary = json!({
-        "rows": start.nrows(),
-        "columns": start.ncols(),
-        "sweeps": sweeps,
-        "converged": converged,
-        "residual": json::number(residual),
-        "omega": omega,
-    });
+    let mut summary = summary_of(start.shape(), sweeps, converged);
+    (summary["residual"], summary["omega"]) = (json::number(residual), omega.into());
     let has_failed = !converged && (args.sweeps.is_none() || args.tolerance.is_some());
     if has_failed {
         let remedy = match (stalled, args.precision) {
@@ -118,6 +141,6 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
     } else if !converged {
         run.session.note(format_args!("not converged after {}, as --sweeps asked", counted(sweeps)));
     }
-    run.finish(&format!("{} after {}", inputs[0].name, counted(sweeps)), &summary)?;
+    run.finish(&format!("{} after {}", u0.name, counted(sweeps)), &summary)?;
     if has_failed { Err(NotConverged.into()) } else { Ok(()) }
 }

@@ -10,8 +10,8 @@ use wavetile::{Error, Problem, Solver};
 use super::args::TableArgs;
 use super::check::TableCheck;
 use crate::commands::summary::print_summary;
-use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs};
-use crate::plot::{HeatMap, Overlay};
+use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs, Volumes};
+use crate::plot::{Overlay, TablePlot};
 use crate::process::files::{OutputFile, display_name, validate_inputs};
 use crate::session::Session;
 
@@ -24,7 +24,15 @@ pub struct TableRun<'a> {
     table: Option<MatrixFile>,
     path: Option<MatrixFile>,
     plot: Option<OutputFile>,
-    heat_map: Option<HeatMap>,
+    /// Further matrices, which are written already.
+    others: Vec<MatrixFile>,
+    picture: Option<TablePlot>,
+    /// Which of the files that are read next may be volumes.
+    pub volumes: Volumes,
+    /// The cell through which a volume is sliced for the plot.
+    pub through: Option<Vec<usize>>,
+    /// The length of a further axis, along which the problem gives several tables.
+    pub tables: Option<usize>,
     /// Otherwise the plot shows the distances between the samples of the overlay's two series.
     pub plots_table: bool,
     pub overlay: Overlay,
@@ -57,7 +65,11 @@ impl<'a> TableRun<'a> {
             path: path.map(|path| MatrixFile::create(path, inputs)).transpose()?,
             plot: args.plot.as_deref().map(|plot| OutputFile::create(plot, inputs)).transpose()?,
             session: Session::start(&args.solve)?,
-            heat_map: None,
+            others: Vec::new(),
+            picture: None,
+            volumes: Volumes::Never,
+            through: None,
+            tables: None,
             plots_table: true,
             overlay: Overlay::default(),
             raster: Raster::default(),
@@ -68,19 +80,21 @@ impl<'a> TableRun<'a> {
     /// Reads a file that must have data in every cell.
     pub fn read(&self, path: &Path, args: &ReadArgs, purpose: Purpose) -> Result<Input> {
         let input = Input::read(path, args, purpose, |note| self.session.note(note))?;
-        input.get(|array| array.nodata.validate_absent())?;
+        input.get(|array| array.validate_has_data())?;
         Ok(input)
     }
 
     pub fn read_matrix(&self, path: &Path) -> Result<Input> {
-        self.read(path, &self.args.read, Purpose::Matrix { allows_nan: false })
+        self.read(path, &self.args.read.with_volumes(self.volumes), Purpose::Matrix { allows_nan: false })
     }
 
     /// Reads a matrix that may have no-data, and gives the table its georeferencing and its no-data.
     pub fn read_raster(&mut self, path: &Path, at_nodata: AtNoData) -> Result<Input> {
         // NaN is no-data only to a command that passes such cells on.
         let purpose = Purpose::Matrix { allows_nan: matches!(at_nodata, AtNoData::Nothing) };
-        let input = Input::read(path, &self.args.read, purpose, |note| self.session.note(note))?;
+        let input = Input::read(path, &self.args.read.with_volumes(self.volumes), purpose, |note| {
+            self.session.note(note)
+        })?;
         let (georeference, nodata) = (input.array.georeference.clone(), input.array.nodata.clone());
         self.raster = Raster { georeference, nodata, at_nodata };
         Ok(input)
@@ -108,7 +122,7 @@ impl<'a> TableRun<'a> {
     pub fn solve<P: Problem<Cell: Element>>(
         &mut self,
         problem: &P,
-        shape: (usize, usize),
+        shape: &[usize],
         compare: impl FnOnce(&P::Solution, &P::Solution) -> Result<()>,
     ) -> Result<P::Solution> {
         let plots_table = self.plot.is_some() && self.plots_table;
@@ -116,16 +130,17 @@ impl<'a> TableRun<'a> {
         let run = |solver: &Solver, receive: &mut (dyn FnMut(ArrayView2<P::Cell>) -> _ + Send)| {
             if want_table { solver.solve_in_bands(problem, receive) } else { solver.solve(problem) }
         };
-        let mut check = TableCheck::new(shape.1, self.tolerance);
+        let mut check = TableCheck::new(shape[shape.len() - 1], self.tolerance);
+        let of_file = Vec::from_iter(self.tables.into_iter().chain(shape.iter().copied()));
+        self.table.as_mut().map(|file| file.start::<P::Cell>(&of_file, &self.raster)).transpose()?;
         let expected = self.session.reference().map(|solver| run(solver, &mut |slab| check.expect(slab)));
         let expected = expected.transpose().map_err(|error| self.blame(error.into()))?;
 
-        self.table.as_mut().map(|file| file.start::<P::Cell>(shape, &self.raster)).transpose()?;
         let blanks = self.raster.nodata.cells.clone();
-        self.heat_map = plots_table.then(|| HeatMap::new(shape, blanks));
+        self.picture = plots_table.then(|| TablePlot::new(shape, self.through.as_deref(), blanks));
         let mut receive = |slab: ArrayView2<P::Cell>| {
             check.compare(slab);
-            self.heat_map.iter_mut().for_each(|map| map.add(slab));
+            self.picture.iter_mut().for_each(|picture| picture.add(slab));
             self.table.as_mut().map_or(Ok(()), |file| file.write_slab(slab))
         };
         let solution =
@@ -138,14 +153,21 @@ impl<'a> TableRun<'a> {
         Ok(solution)
     }
 
+    /// Writes one more `file`, which appears with the others.
+    pub fn write_beside<T: Element>(&mut self, mut file: MatrixFile, matrix: ArrayView2<T>) -> Result<()> {
+        file.write_whole(matrix)?;
+        self.others.push(file);
+        Ok(())
+    }
+
     /// Finishes every file, and only then puts them in place. Without a path no path file is created, but
     /// an earlier one is emptied, which would pass for this run's. The session is left to finish.
     pub fn commit(mut self, title: &str) -> Result<Session> {
         let Overlay { paths, traces, .. } = &self.overlay;
-        match (&mut self.plot, &self.heat_map, traces) {
-            (Some(out), Some(map), _) => map.write(title, &self.overlay, out)?,
+        match (&mut self.plot, &self.picture, traces) {
+            (Some(out), Some(picture), _) => picture.write(title, &self.overlay, out)?,
             (Some(out), None, Some(traces)) => {
-                HeatMap::of_distances(traces).write("distance between samples", &self.overlay, out)?;
+                TablePlot::of_distances(traces).write("distance between samples", &self.overlay, out)?;
             }
             _ => {}
         }
@@ -153,10 +175,10 @@ impl<'a> TableRun<'a> {
         if let Some(file) = &mut path_file {
             let cells: Vec<_> =
                 paths.iter().flatten().map(|&(row, column)| [row as i64, column as i64]).collect();
-            file.start::<i64>((cells.len(), 2), &Raster::default())?;
-            file.write_slab(ndarray::aview2(&cells))?;
+            file.write_whole(ndarray::aview2(&cells))?;
         }
-        let matrices = [self.table, path_file].into_iter().flatten().flat_map(MatrixFile::finish);
+        let matrices =
+            [self.table, path_file].into_iter().flatten().chain(self.others).flat_map(MatrixFile::finish);
         OutputFile::commit_all(matrices.chain(self.plot))?;
         Ok(self.session)
     }

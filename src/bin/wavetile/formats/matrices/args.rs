@@ -36,6 +36,16 @@ pub enum Letters {
     Always,
 }
 
+/// When three axes, or the pages of a TIFF, are read as a volume. `--page` still picks one.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Volumes {
+    #[default]
+    Never,
+    /// Unless the first axis or the last has one cell, as with a single band.
+    Thick,
+    Any,
+}
+
 #[derive(clap::Args, Clone, Default)]
 pub struct ReadArgs {
     /// Take cells that hold V, which may be nan, as no-data, beside those that a TIFF marks; `none` ignores its marks
@@ -61,6 +71,9 @@ pub struct ReadArgs {
 
     #[arg(skip)]
     pub(super) letters: Letters,
+
+    #[arg(skip)]
+    pub(super) volumes: Volumes,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -85,6 +98,15 @@ impl ReadArgs {
 
     pub fn with_letters(&self, letters: Letters) -> Self {
         Self { letters, ..self.clone() }
+    }
+
+    pub fn with_volumes(&self, volumes: Volumes) -> Self {
+        Self { volumes: if self.page.is_some() { Volumes::Never } else { volumes }, ..self.clone() }
+    }
+
+    /// For a list beside a raster, to which the raster's page and no-data do not apply.
+    pub fn for_text_alone(&self) -> Self {
+        Self { nodata: None, page: None, ..self.clone() }
     }
 
     pub(super) fn heeds_marks(&self) -> bool {

@@ -3,12 +3,13 @@
 use std::ops::Deref;
 
 use anyhow::{Context, Result, bail, ensure};
-use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder};
+use ndarray::{Array2, ArrayView2, ArrayView3, CowArray, Ix2, IxDyn, ShapeBuilder};
 
 use super::annotations::Annotations;
 use super::element::{Element, ElementType, Float, with_element};
-use super::nodata::{Marker, NoData, place};
+use super::nodata::{Marker, NoData, place_in};
 use super::tiff::georeference::Georeference;
+use crate::process::printable::quoted;
 
 /// Memory that is either a mapped file or our own.
 pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
@@ -16,6 +17,8 @@ pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
 pub struct Array {
     pub element: ElementType,
     pub(super) shape: Vec<usize>,
+    /// The planes of a volume, whose rows then follow each other as those of one matrix.
+    pub(super) planes: Option<usize>,
     pub(super) column_major: bool,
     /// From `start` on: exactly the elements, aligned and in this machine's byte order.
     pub(super) bytes: Bytes,
@@ -35,12 +38,108 @@ impl Array {
     /// An array whose rows lie in `bytes` from `start` on.
     pub(super) fn in_place(element: ElementType, shape: &[usize], bytes: Bytes, start: usize) -> Self {
         let (shape, nodata) = (shape.to_vec(), NoData::default());
-        Self { element, shape, column_major: false, bytes, start, text: None, nodata, georeference: None }
+        Self {
+            element,
+            shape,
+            planes: None,
+            column_major: false,
+            bytes,
+            start,
+            text: None,
+            nodata,
+            georeference: None,
+        }
+    }
+
+    /// An array of 3 axes, as a volume.
+    pub(super) fn into_volume(self) -> Result<Self> {
+        let [planes, rows, columns] = self.shape[..] else { bail!("a volume has 3 axes") };
+        let shape = [planes * rows, columns];
+        let stacked = match self.column_major {
+            false => Self { shape: shape.to_vec(), ..self },
+            true => with_element!(self.element, T => {
+                let mut elements = with_room(planes * rows * columns)?;
+                elements.extend(ArrayView3::from_shape((planes, rows, columns).f(), self.elements::<T>())?);
+                Self::new::<T>(&shape, elements)
+            }),
+        };
+        Ok(Self { planes: Some(planes), ..stacked })
+    }
+
+    /// A volume of so many `planes`, which `read` gives. It has the first one's georeferencing.
+    pub(super) fn from_planes(planes: usize, mut read: impl FnMut(usize) -> Result<Self>) -> Result<Self> {
+        let first = read(0)?;
+        let (element, (rows, columns), georeference) =
+            (first.element, first.two_axes()?, first.georeference.clone());
+        let (cells, mut nodata) = (element_count(&[planes, rows, columns])?, NoData::default());
+        let stacked = with_element!(element, T => {
+            let mut elements = with_room::<T>(cells)?;
+            for (index, plane) in std::iter::once(Ok(first)).chain((1..planes).map(read)).enumerate() {
+                let plane = plane?;
+                ensure!(
+                    plane.shape == [rows, columns] && plane.element == element,
+                    "page {index} differs from page 0 in its size or its type, so they are no volume; pick one with --page N"
+                );
+                elements.extend_from_slice(plane.elements());
+                if let Some(absent) = &plane.nodata.cells {
+                    let all = nodata.cells.get_or_insert_with(|| Array2::default((planes * rows, columns)).into_shared());
+                    all.slice_mut(ndarray::s![index * rows..(index + 1) * rows, ..]).assign(absent);
+                }
+            }
+            Self::new(&[planes * rows, columns], elements)
+        });
+        Ok(Self { planes: Some(planes), nodata, georeference, ..stacked })
+    }
+
+    /// Gives `rows`, which are this array's or its no-data's, the planes that a volume has.
+    pub fn shaped<'a, T: Clone>(&self, rows: CowArray<'a, T, Ix2>) -> Result<CowArray<'a, T, IxDyn>> {
+        let (stacked, columns) = rows.dim();
+        let Some(planes) = self.planes else { return Ok(rows.into_dyn()) };
+        Ok(rows.into_shape_with_order(IxDyn(&[planes, stacked / planes, columns]))?)
+    }
+
+    /// A cell of its rows, as messages name it.
+    fn place(&self, cell: (usize, usize)) -> String {
+        place_in(self.planes.map(|planes| self.shape[0] / planes), cell)
+    }
+
+    /// For the commands in which no-data has no meaning.
+    pub fn validate_has_data(&self) -> Result<()> {
+        let mut cells = self.nodata.cells.iter().flat_map(|cells| cells.indexed_iter());
+        if let Some((cell, _)) = cells.find(|(_, is_nodata)| **is_nodata) {
+            bail!(
+                "has no-data at {}, which has no meaning to this command; give such cells a value, or pass \
+                 --nodata none if what they hold is one",
+                self.place(cell)
+            );
+        }
+        Ok(())
+    }
+
+    /// The first row of a text file's headings, for a message.
+    pub fn column_names(&self) -> Option<String> {
+        let names = self.text.as_ref()?.headings.rows.first()?;
+        Some(Vec::from_iter(names.iter().map(|name| quoted(name))).join(", "))
     }
 
     /// The array as a matrix of `T`. It is copied only if the file holds another type.
     pub fn matrix<T: Float>(&self) -> Result<CowArray<'_, T, Ix2>> {
         self.convert(self.two_axes()?)
+    }
+
+    /// True at each cell that is not 0.
+    pub fn mask(&self) -> Result<Array2<bool>> {
+        let shape = self.two_axes()?;
+        let mut cells = with_room(shape.0 * shape.1)?;
+        for (at, (_, value)) in self.numbers(shape)?.enumerate() {
+            ensure!(
+                !value.is_nan(),
+                "holds NaN at {}, where a mask needs 0 or another number",
+                self.place((at / shape.1, at % shape.1))
+            );
+            cells.push(value != 0.0);
+        }
+        Ok(Array2::from_shape_vec(shape, cells)?)
     }
 
     /// The type in which to hold this array together with `other`: its own. But text has whole numbers only by
@@ -65,7 +164,7 @@ impl Array {
         let mut converted = with_room(shape.0 * shape.1)?;
         for (at, (whole, real)) in self.numbers(shape)?.enumerate() {
             converted.push(T::from_parts(whole, real).with_context(|| {
-                let (place, kind) = (place((at / shape.1, at % shape.1)), std::any::type_name::<T>());
+                let (place, kind) = (self.place((at / shape.1, at % shape.1)), std::any::type_name::<T>());
                 format!("{real} at {place} does not fit {kind}, the type of {other}; save both in one type")
             })?);
         }
@@ -125,8 +224,7 @@ impl Array {
         if self.element == T::TYPE {
             return Ok(self.view(shape)?.into());
         }
-        let converted =
-            with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?, &self.nodata))?;
+        let converted = with_element!(self.element, Stored => nearest(self.view::<Stored>(shape)?, self))?;
         Ok(Array2::from_shape_vec(shape.set_f(self.column_major), converted)?.into())
     }
 
@@ -140,7 +238,7 @@ impl Array {
 }
 
 /// The nearest `T` to each element, in memory order. A finite number may not become infinite, unless it is no-data.
-fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>, nodata: &NoData) -> Result<Vec<T>> {
+fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>, array: &Array) -> Result<Vec<T>> {
     let overflows =
         |value: Stored| Element::to_f64(T::nearest(value)).is_infinite() && value.to_f64().is_finite();
     let elements = stored.as_slice_memory_order().context("the array is not contiguous")?;
@@ -152,9 +250,9 @@ fn nearest<Stored: Element, T: Float>(stored: ArrayView2<Stored>, nodata: &NoDat
     }));
     if overflowed
         && let Some((cell, value)) =
-            stored.indexed_iter().find(|&(cell, &value)| overflows(value) && !nodata.contains(cell))
+            stored.indexed_iter().find(|&(cell, &value)| overflows(value) && !array.nodata.contains(cell))
     {
-        bail!("{value:?} at {} is too large for f32; use --precision f64", place(cell));
+        bail!("{value:?} at {} is too large for f32; use --precision f64", array.place(cell));
     }
     Ok(converted)
 }

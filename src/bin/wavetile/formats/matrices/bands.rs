@@ -1,8 +1,9 @@
-//! Which of a file's pages or bands is the matrix.
+//! Which of a file's pages or bands is the matrix, unless together they are a volume.
 
 use anyhow::{Result, bail};
 use ndarray::{ArrayView3, Axis, ShapeBuilder};
 
+use super::args::{ReadArgs, Volumes};
 use super::array::Array;
 use super::element::{ElementType, with_element};
 use super::nodata::place;
@@ -20,11 +21,14 @@ pub fn pick(page: Option<usize>, count: usize, plural: &str) -> Result<usize> {
     }
 }
 
-/// An array, or one band of it if it has 3 axes. rasterio puts the bands first, and image libraries last.
-pub fn of_array(mut array: Array, page: Option<usize>) -> Result<Array> {
+/// An array or, if it has 3 axes and is no volume, one band of it. rasterio puts the bands first, and image libraries last.
+pub fn of_array(mut array: Array, &ReadArgs { page, volumes, .. }: &ReadArgs) -> Result<Array> {
     /// An axis no longer than this, opposite one that is, holds bands.
     const FEW: usize = 4;
     let [first, middle, last] = array.shape[..] else { return pick(page, 1, "pages").and(Ok(array)) };
+    if volumes == Volumes::Any || volumes == Volumes::Thick && first.min(last) > 1 {
+        return array.into_volume();
+    }
     let axis = match (first, last) {
         (1, _) => 0,
         (_, 1) => 2,
@@ -81,7 +85,9 @@ mod tests {
     /// A band of an array whose memory counts from 0.
     fn band(shape: [usize; 3], column_major: bool, page: Option<usize>) -> Result<Array2<u8>> {
         let all = Array::new(&shape, (0..shape.iter().product::<usize>() as u8).collect());
-        Ok(of_array(Array { column_major, ..all }, page)?.stored()?.to_owned())
+        Ok(of_array(Array { column_major, ..all }, &ReadArgs { page, ..ReadArgs::default() })?
+            .stored()?
+            .to_owned())
     }
 
     #[test]

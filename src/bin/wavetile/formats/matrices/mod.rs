@@ -21,7 +21,7 @@ mod tiff;
 mod ts;
 mod write;
 
-pub use self::args::{Letters, Purpose, ReadArgs};
+pub use self::args::{Letters, Purpose, ReadArgs, Volumes};
 pub use self::array::Array;
 pub(crate) use self::element::with_element;
 pub use self::element::{Element, ElementType, Float};

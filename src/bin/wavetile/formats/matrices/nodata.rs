@@ -2,7 +2,6 @@
 
 use std::str::FromStr;
 
-use anyhow::{Result, bail};
 use ndarray::{ArcArray2, Array2, Zip};
 
 use super::element::{Element, ElementType};
@@ -78,22 +77,16 @@ impl NoData {
     pub(super) fn contains(&self, cell: (usize, usize)) -> bool {
         self.cells.as_ref().is_some_and(|cells| cells[cell])
     }
-
-    /// For the commands in which no-data has no meaning.
-    pub fn validate_absent(&self) -> Result<()> {
-        let mut cells = self.cells.iter().flat_map(|cells| cells.indexed_iter());
-        if let Some((cell, _)) = cells.find(|(_, is_nodata)| **is_nodata) {
-            bail!(
-                "has no-data at {}, which has no meaning to this command; give such cells a value, or pass \
-                 --nodata none if what they hold is one",
-                place(cell)
-            );
-        }
-        Ok(())
-    }
 }
 
-/// A cell, as messages name it.
-pub fn place((row, column): (usize, usize)) -> String {
-    format!("row {row}, column {column} (counted from 0)")
+/// A cell of a matrix, as messages name it.
+pub fn place(cell: (usize, usize)) -> String {
+    place_in(None, cell)
+}
+
+/// The same among the rows of a volume, if planes have so many.
+pub fn place_in(rows_of_plane: Option<usize>, (row, column): (usize, usize)) -> String {
+    let (plane, row) =
+        rows_of_plane.map_or((String::new(), row), |rows| (format!("plane {}, ", row / rows), row % rows));
+    format!("{plane}row {row}, column {column} (counted from 0)")
 }

@@ -126,7 +126,7 @@ fn decode<Stored: Element, T>(data: &[u8], swapped: bool, convert: impl Fn(Store
 }
 
 /// What comes before the rows of a matrix of `T`.
-pub fn header<T: Element>((rows, columns): (usize, usize)) -> Result<Vec<u8>> {
+pub fn header<T: Element>(shape: &[usize]) -> Result<Vec<u8>> {
     let letter = match T::CLASS {
         Class::Unsigned => 'u',
         Class::Signed => 'i',
@@ -135,7 +135,7 @@ pub fn header<T: Element>((rows, columns): (usize, usize)) -> Result<Vec<u8>> {
     let order = if size_of::<T>() == 1 { '|' } else { NATIVE_ORDER };
     let type_descriptor = format!("'{order}{letter}{}'", size_of::<T>()).parse()?;
     let layout = ndarray_npy::npy::header::Layout::Standard;
-    Ok(Header { type_descriptor, layout, shape: vec![rows, columns] }.to_bytes()?)
+    Ok(Header { type_descriptor, layout, shape: shape.to_vec() }.to_bytes()?)
 }
 
 #[cfg(test)]

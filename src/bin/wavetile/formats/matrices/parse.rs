@@ -37,7 +37,7 @@ pub fn parse(
         _ if start.starts_with(npy::MAGIC) => match (purpose, args.page) {
             // A set's third axis holds channels.
             (Purpose::Records(_), None) => npy::read(input, mapped())?,
-            _ => bands::of_array(npy::read(input, mapped())?, args.page)?,
+            _ => bands::of_array(npy::read(input, mapped())?, args)?,
         },
         _ => bands::pick(args.page, 1, "pages").and_then(|_| parse_text(input, args, purpose, notes))?,
     };

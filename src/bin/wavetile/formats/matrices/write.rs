@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use ndarray::{Array2, ArrayView2, Zip, s};
+use ndarray::{Array2, ArrayView2, Axis, Zip};
 
 use super::element::{Class, Element};
 use super::nodata::{Marker, NoData};
@@ -108,8 +108,8 @@ impl MatrixFile {
         })
     }
 
-    /// Starts a matrix of `T`, whose rows [`Self::write_slab`] must then supply.
-    pub fn start<T: Element>(&mut self, shape: (usize, usize), raster: &Raster) -> Result<()> {
+    /// Starts an array of `T`, of 2 axes or more, whose rows [`Self::write_slab`] must then supply.
+    pub fn start<T: Element>(&mut self, shape: &[usize], raster: &Raster) -> Result<()> {
         (self.marking, self.nodata) = (Marking::choose::<T>(raster, self.format), raster.nodata.clone());
         let georeference = raster.georeference.as_ref();
         let (marker, mask) = match self.marking {
@@ -121,18 +121,27 @@ impl MatrixFile {
         self.write_header(shape, &Extras { georeference, marker, mask })
     }
 
-    fn write_header<T: Element>(&mut self, shape: (usize, usize), extras: &Extras<T>) -> Result<()> {
-        let bytes = shape.0.checked_mul(shape.1).and_then(|cells| cells.checked_mul(size_of::<T>()));
+    fn write_header<T: Element>(&mut self, shape: &[usize], extras: &Extras<T>) -> Result<()> {
+        let bytes = shape.iter().try_fold(size_of::<T>(), |bytes, &length| bytes.checked_mul(length));
         let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok());
-        let bytes = bytes.with_context(|| format!("no file can hold {} x {} cells", shape.0, shape.1))?;
+        let lengths = || Vec::from_iter(shape.iter().map(usize::to_string)).join(" x ");
+        let bytes = bytes.with_context(|| format!("no file can hold {} cells", lengths()))?;
+        let [outer @ .., rows, columns] = shape else { bail!("a table has rows and columns") };
+        let pages = outer.iter().product();
         let header = match self.format {
             Format::Npy => npy::header::<T>(shape)?,
+            Format::Tiff if outer.len() > 1 => {
+                bail!("a TIFF has 3 axes at most, and the table is {}; write it as .npy", lengths())
+            }
+            Format::Text { .. } if pages > 1 => {
+                bail!("text has 2 axes, and the table is {}; write it as .npy or .tiff", lengths())
+            }
             // A TIFF has at least one pixel.
             Format::Tiff if bytes == 0 => return Ok(()),
             Format::Tiff => {
                 let projection = extras.georeference.and_then(|found| found.outer_projection.as_deref());
                 self.sidecar = tiff::write_sidecar(&self.path, projection)?;
-                tiff::header(shape, extras)?
+                tiff::header(pages, (*rows, *columns), extras)?
             }
             Format::Text { .. } => return Ok(()),
         };
@@ -141,13 +150,22 @@ impl MatrixFile {
         Ok(self.out.write_all(&header)?)
     }
 
+    pub fn write_whole<T: Element>(&mut self, matrix: ArrayView2<T>) -> Result<()> {
+        self.start::<T>(matrix.shape(), &Raster::default())?;
+        Ok(self.write_slab(matrix)?)
+    }
+
     pub fn write_slab<T: Element>(&mut self, slab: ArrayView2<T>) -> io::Result<()> {
         let rows = self.next_row..self.next_row + slab.nrows();
         self.next_row = rows.end;
-        let Some(nodata) = self.nodata.cells.clone() else { return self.write_cells(slab) };
-        let nodata = nodata.slice(s![rows, ..]);
+        let is_marked = matches!(self.marking, Marking::Marker(_) | Marking::Widened);
+        let Some(nodata) = self.nodata.cells.as_ref().filter(|_| is_marked) else {
+            return self.write_cells(slab);
+        };
+        // Under --each, the tables of one raster follow each other.
+        let nodata = nodata.select(Axis(0), &Vec::from_iter(rows.map(|row| row % nodata.nrows())));
+        let nodata = nodata.view();
         match self.marking {
-            Marking::None | Marking::Mask => self.write_cells(slab),
             Marking::Marker(marker) => {
                 let marker = marker.cell().expect("a marker has the type of its table");
                 // Where no tag declares the marker, NaN says it better.
@@ -157,7 +175,7 @@ impl MatrixFile {
                 });
                 self.write_cells(marked.view())
             }
-            Marking::Widened => self.write_cells(widened(slab, nodata)?.view()),
+            _ => self.write_cells(widened(slab, nodata)?.view()),
         }
     }
 
@@ -207,7 +225,7 @@ fn write_text<T: Element>(slab: ArrayView2<T>, separator: u8, out: &mut impl Wri
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Axis, array};
+    use ndarray::{array, s};
 
     use super::*;
     use crate::formats::matrices::args::{Purpose, ReadArgs};
@@ -217,7 +235,7 @@ mod tests {
     /// Writes `matrix` two rows at a time.
     fn write<T: Element>(path: &Path, matrix: ArrayView2<T>) {
         let mut file = MatrixFile::create(path, &[]).unwrap();
-        file.start::<T>(matrix.dim(), &Raster::default()).unwrap();
+        file.start::<T>(matrix.shape(), &Raster::default()).unwrap();
         matrix.axis_chunks_iter(Axis(0), 2).for_each(|slab| file.write_slab(slab).unwrap());
         OutputFile::commit_all(file.finish()).unwrap();
     }

@@ -1,4 +1,4 @@
-//! Finding the page and band that is asked for, with its no-data and its georeferencing.
+//! Finding the page and band that is asked for, or all pages of a volume, with their no-data and its georeferencing.
 
 use std::collections::HashSet;
 use std::io::Cursor;
@@ -14,7 +14,7 @@ use super::georeference::Georeference;
 use super::image::Image;
 use super::sidecars::Sidecars;
 use super::tags::{MASK, OVERVIEW, text_tag};
-use crate::formats::matrices::args::ReadArgs;
+use crate::formats::matrices::args::{ReadArgs, Volumes};
 use crate::formats::matrices::array::Array;
 use crate::formats::matrices::bands;
 use crate::formats::matrices::nodata::Marker;
@@ -26,20 +26,39 @@ const HAS_PAGES_AND_BANDS: &str =
 /// Reads `file`, and what GDAL keeps beside it if it has a `path`.
 pub fn read(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
     // Without the cause of the crate's error, which its own text repeats.
-    read_page(file, path, args).map_err(|error| match error.downcast_ref::<TiffError>() {
+    read_pages(file, path, args).map_err(|error| match error.downcast_ref::<TiffError>() {
         Some(error) => anyhow!("cannot decode the TIFF: {error}"),
         None => error,
     })
 }
 
-fn read_page(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
+fn read_pages(file: &[u8], path: Option<&Path>, args: &ReadArgs) -> Result<Array> {
     let mut tiff = Tiff::open(file)?;
-    let pages = tiff.pages()?;
-    // `--page` picks a band only in a file of one page.
-    let is_stack = pages.len() > 1;
-    let page = &pages[if is_stack { bands::pick(args.page, pages.len(), "pages")? } else { 0 }];
-    let image = tiff.image(&page.image)?;
-    let (chosen, path) = if is_stack { (None, None) } else { (args.page, path) };
+    match &tiff.pages()?[..] {
+        [only] => read_page(&mut tiff, only, Place::Alone(path), args),
+        pages if args.volumes == Volumes::Never => {
+            read_page(&mut tiff, &pages[bands::pick(args.page, pages.len(), "pages")?], Place::InStack, args)
+        }
+        pages => {
+            ensure!(
+                !has_further_axes(&mut tiff.tags(&pages[0].image))?,
+                "has pages along more than one axis, such as channels or times; save one volume by itself, or pick a \
+                 page with --page N"
+            );
+            Array::from_planes(pages.len(), |plane| read_page(&mut tiff, &pages[plane], Place::InStack, args))
+        }
+    }
+}
+
+/// `--page` picks a band, and the files beside a TIFF count, only if it has one page.
+enum Place<'a> {
+    Alone(Option<&'a Path>),
+    InStack,
+}
+
+fn read_page(tiff: &mut Tiff, page: &Page, place: Place, args: &ReadArgs) -> Result<Array> {
+    let (image, is_stack) = (tiff.image(&page.image)?, matches!(place, Place::InStack));
+    let (chosen, path) = if let Place::Alone(path) = place { (args.page, path) } else { (None, None) };
     let band = chosen.unwrap_or(0);
     ensure!(
         is_stack || args.page.is_some() || !has_unlisted_pages(&mut tiff.tags(&page.image))?,
@@ -81,6 +100,21 @@ fn has_unlisted_pages(tags: &mut IfdDecoder) -> Result<bool> {
     Ok(description.starts_with("ImageJ=") && images.is_some_and(|count| count != "1")
         || description.contains(r#""truncated": true"#)
         || tags.find_tag_unsigned(IMAGE_DEPTH)?.is_some_and(|depth: u32| depth > 1))
+}
+
+/// ImageJ, OME and tifffile say in the first page's description how the pages are arranged.
+fn has_further_axes(tags: &mut IfdDecoder) -> Result<bool> {
+    let description = text_tag(tags, Tag::ImageDescription)?.unwrap_or_default();
+    let length_after = |key: &str| {
+        let (_, rest) = description.split_once(key)?;
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok()
+    };
+    let is_long = |keys: [&str; 2]| keys.into_iter().filter_map(length_after).any(|length| length > 1);
+    let described = serde_json::from_str::<serde_json::Value>(&description).unwrap_or_default();
+    let long_axes = described["shape"].as_array().into_iter().flatten().filter(|&length| length != 1).count();
+    Ok(is_long(["\nchannels=", "SizeC=\""])
+        || is_long(["\nslices=", "SizeZ=\""]) && is_long(["\nframes=", "SizeT=\""])
+        || long_axes > 3)
 }
 
 struct Tiff<'a> {

@@ -26,44 +26,35 @@ pub struct Extras<'a, T> {
     pub mask: Option<ArrayView2<'a, bool>>,
 }
 
-/// The header of a TIFF of `T`. Past 4 GiB it is a BigTIFF.
-pub fn header<T: Element>(shape: (usize, usize), extras: &Extras<T>) -> Result<Vec<u8>> {
-    let header = header_of_kind::<TiffKindStandard, T>(shape, extras);
-    let header = header.or_else(|_| header_of_kind::<TiffKindBig, T>(shape, extras));
+/// The header of a TIFF of `T`, with so many `pages` of one `shape`. Past 4 GiB it is a BigTIFF.
+pub fn header<T: Element>(pages: usize, shape: (usize, usize), extras: &Extras<T>) -> Result<Vec<u8>> {
+    let header = header_of_kind::<TiffKindStandard, T>(pages, shape, extras);
+    let header = header.or_else(|_| header_of_kind::<TiffKindBig, T>(pages, shape, extras));
     header.context("the table is too large for a TIFF; write it as .npy")
 }
 
-/// The tags, and then the mask.
-fn header_of_kind<K: TiffKind, T: Element>(shape: (usize, usize), extras: &Extras<T>) -> Result<Vec<u8>> {
+/// The tags, and then the mask, which only a single page has.
+fn header_of_kind<K: TiffKind, T: Element>(
+    pages: usize,
+    shape: (usize, usize),
+    extras: &Extras<T>,
+) -> Result<Vec<u8>> {
     let (cells, mask) = (Strips::new(shape, 8 * size_of::<T>()), Strips::new(shape, 1));
-    let copied = extras.georeference.map_or(&[][..], |georeference| &georeference.tags);
-    let copied_bytes: usize = copied.iter().map(|(.., bytes)| bytes.len()).sum();
-    let mask_start = ROOM_FOR_TAGS + copied_bytes + (cells.count() + mask.count()) * 2 * size_of::<u64>();
+    let copied_bytes: usize = copied_tags(extras).iter().map(|(.., bytes)| bytes.len()).sum();
+    let mask_start =
+        pages * (ROOM_FOR_TAGS + copied_bytes + (cells.count() + mask.count()) * 2 * size_of::<u64>());
     let mut header = vec![0; mask_start];
     extras.mask.inspect(|mask| pack_mask(*mask, &mut header));
     header.resize(header.len().next_multiple_of(size_of::<u64>()), 0);
     let cells_start = header.len();
 
     let mut encoder = TiffEncoder::<_, K>::new_generic(Cursor::new(&mut header[..mask_start]))?;
-    let mut tags = encoder.image_directory()?;
-    cells.describe(cells_start, &mut tags)?;
-    tags.write_tag(Tag::PhotometricInterpretation, PhotometricInterpretation::BlackIsZero)?;
-    let format = match T::CLASS {
-        Class::Unsigned => SampleFormat::Uint,
-        Class::Signed => SampleFormat::Int,
-        Class::Float => SampleFormat::IEEEFP,
-    };
-    tags.write_tag(Tag::SampleFormat, format.to_u16())?;
-    let marker = extras.marker.map(|marker| (Tag::GdalNodata, tiff::tags::Type::ASCII, marker_text(marker)));
-    for (tag, kind, bytes) in copied.iter().chain(&marker) {
-        let entry = tags.write_entry_bytes(*kind, bytes)?;
-        tags.extend_from(&[(*tag, entry)].into_iter().collect());
-        // What follows must start at an even offset.
-        if tags.write_data(&[0u8; 0][..])? % 2 == 1 {
-            tags.write_data(0u8)?;
-        }
+    for page in 0..pages {
+        let mut tags = encoder.image_directory()?;
+        cells.describe(cells_start + page * cells.rows * cells.row_bytes, &mut tags)?;
+        describe_samples(extras, &mut tags)?;
+        tags.finish()?;
     }
-    tags.finish()?;
     if extras.mask.is_some() {
         let mut tags = encoder.image_directory()?;
         mask.describe(mask_start, &mut tags)?;
@@ -72,6 +63,33 @@ fn header_of_kind<K: TiffKind, T: Element>(shape: (usize, usize), extras: &Extra
         tags.finish()?;
     }
     Ok(header)
+}
+
+fn copied_tags<'a, T>(extras: &Extras<'a, T>) -> &'a [(Tag, tiff::tags::Type, Vec<u8>)] {
+    extras.georeference.map_or(&[], |georeference| &georeference.tags)
+}
+
+fn describe_samples<K: TiffKind, T: Element>(
+    extras: &Extras<T>,
+    tags: &mut DirectoryEncoder<Cursor<&mut [u8]>, K>,
+) -> Result<()> {
+    tags.write_tag(Tag::PhotometricInterpretation, PhotometricInterpretation::BlackIsZero)?;
+    let format = match T::CLASS {
+        Class::Unsigned => SampleFormat::Uint,
+        Class::Signed => SampleFormat::Int,
+        Class::Float => SampleFormat::IEEEFP,
+    };
+    tags.write_tag(Tag::SampleFormat, format.to_u16())?;
+    let marker = extras.marker.map(|marker| (Tag::GdalNodata, tiff::tags::Type::ASCII, marker_text(marker)));
+    for (tag, kind, bytes) in copied_tags(extras).iter().chain(&marker) {
+        let entry = tags.write_entry_bytes(*kind, bytes)?;
+        tags.extend_from(&[(*tag, entry)].into_iter().collect());
+        // What follows must start at an even offset.
+        if tags.write_data(&[0u8; 0][..])? % 2 == 1 {
+            tags.write_data(0u8)?;
+        }
+    }
+    Ok(())
 }
 
 /// GDAL reads the text as an `f64`, so an `f32` needs all the digits of that.
@@ -156,7 +174,9 @@ mod tests {
         let table = Array2::from_shape_fn((700, 1001), |(row, column)| row as i32 * 1000 - column as i32);
         let mask = table.mapv(|cell| cell % 7 == 0);
         let extras = Extras::<i32> { mask: Some(mask.view()), ..Extras::default() };
-        for header in [header(table.dim(), &extras), header_of_kind::<TiffKindBig, _>(table.dim(), &extras)] {
+        for header in
+            [header(1, table.dim(), &extras), header_of_kind::<TiffKindBig, _>(1, table.dim(), &extras)]
+        {
             let file = [&header.unwrap(), bytemuck::cast_slice(table.as_slice().unwrap())].concat();
             let array = read(&file, None, &ReadArgs::default()).unwrap();
             assert_eq!(array.stored::<i32>().unwrap(), table);
@@ -166,7 +186,7 @@ mod tests {
 
     #[test]
     fn a_header_without_its_data_is_refused_before_allocating() {
-        let header = header::<f64>((100_000, 100_000), &Extras::default()).unwrap();
+        let header = header::<f64>(1, (100_000, 100_000), &Extras::default()).unwrap();
         let error = read(&header, None, &ReadArgs::default()).err().unwrap();
         assert!(error.to_string().contains("shorter than its header says"), "{error}");
     }
