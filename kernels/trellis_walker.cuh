@@ -135,7 +135,7 @@ template <class Rule, bool IS_REVERSE> struct TrellisWalker {
           strip_(strip),
           shared_(shared),
           rule_(in, strip, shared.staging),
-          link_(in.control, ticket, int(ticket - in.items), -1),
+          link_(in.control, ticket, int(ticket - in.items), -1, -1),
           reporter_(in.control, strip.height),
           line_(in.lines + strip.item * (in.columns + 1)),
           tape_(static_cast<Record*>(in.tape) + strip.item * in.rows * in.columns +

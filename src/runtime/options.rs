@@ -97,10 +97,10 @@ impl Options {
     }
 
     /// The bytes of working memory to aim for, on whichever device does the work. The default is half of what
-    /// is free there. A small budget costs time, but is never refused. On top of it come the inputs, the answers,
+    /// is free there. A small budget costs time, and only a stencil refuses one. On top of it come the inputs, the answers,
     /// a few borders of the grid's own length and, where a GPU holds a matrix or table, up to 512 of its rows.
-    /// [`Sor`](crate::Sor), [`Eikonal`](crate::Eikonal) and [`Reconstruct`](crate::Reconstruct) hold two arrays of the
-    /// grid's size whatever the budget.
+    /// [`Sor`](crate::Sor), [`Eikonal`](crate::Eikonal) and [`Reconstruct`](crate::Reconstruct) must hold two or
+    /// three arrays of the grid's size.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: Some(bytes), ..self }
     }

@@ -97,8 +97,9 @@ fn travel_times_get_contours_at_round_values() {
     let sources: String = (0..100).map(|row| format!(" --source {row},0")).collect();
     sandbox.output(&format!("eikonal speed.csv --plot plot.png{sources}"));
     // The front is straight, and its times run from 0 to 100, so each multiple of 5 is a line down the picture.
-    let (start, white) = (pixels(&sandbox, [68, 1, 84]), pixels(&sandbox, [255; 3]));
-    let (left, top) = start[0];
+    let (end, white) = (pixels(&sandbox, [253, 231, 37]), pixels(&sandbox, [255; 3]));
+    // The last of 101 columns, in 900 pixels.
+    let (left, top) = (end[0].0 - 892, end[0].1);
     let on_a_row = white.iter().filter(|&&(x, y)| y == top + 400 && (left..left + 880).contains(&x));
     let lines: Vec<_> = on_a_row.map(|(x, _)| ((x - left) as f64 * 101.0 / 900.0) as usize).collect();
     assert!(lines.len() >= 5 && lines.iter().all(|column| column % 5 == 0), "{lines:?}");

@@ -45,7 +45,7 @@ fn a_file_of_positions_must_fit_the_grid() {
         sandbox.assert_refused("eikonal rock.npy --source 0,0 --receivers r.csv --rays rays.csv", 1, message);
     }
     sandbox.assert_refused("eikonal rock.npy --source 0,0 --rays rays.csv", 2, "--receivers");
-    sandbox.assert_refused("eikonal rock.npy --source 0,0 --receivers r.csv --times r.csv", 1, "r.csv");
+    sandbox.assert_refused("eikonal rock.npy --source 0,0 --receivers r.csv --times r.csv", 2, "r.csv");
 }
 
 #[test]

@@ -57,6 +57,8 @@ fn counts_of_nothing_and_of_everything(backend: Backend) {
         assert_eq!(solver.solve(&Integral::new(grid)).unwrap().total, 36.0);
 
         for (limit, converged) in [(0, false), (u64::MAX, true)] {
+            // No stencil fits in a budget of nothing.
+            let solver = Subject::new(backend, "", Options::default().blocks(MOST).memory(MOST));
             let pit = Array2::from_shape_fn((3, 3), |cell| f64::from(cell != (1, 1)));
             let found = [
                 solver.solve(&Sor::new(pit.view()).max_sweeps(limit).with_table()).unwrap().converged,

@@ -131,12 +131,15 @@ fn a_cancel_is_obeyed_while_the_input_is_checked() {
     let (floats, integers) = (Array2::<f32>::ones((1, 1 << 16)), Array2::<u64>::ones((1, 1 << 16)));
     let shape = (1 << 28, 1 << 16);
     let (floats, integers) = (floats.broadcast(shape).unwrap(), integers.broadcast(shape).unwrap());
+    // A stencil would have to fit in memory. Its NaN comes after the first chance to cancel.
+    let late_nan = ndarray::Array1::from_shape_fn(300, |row| if row == 299 { f32::NAN } else { 1.0 });
+    let late_nan = late_nan.broadcast((1 << 16, 300)).unwrap().reversed_axes();
     let errors = [
         solver.solve(&CheapestPath::new(floats)).err(),
         solver.solve(&Integral::new(integers)).err(),
-        solver.solve(&Sor::new(floats)).err(),
-        solver.solve(&Reconstruct::fill(floats)).err(),
-        solver.solve(&Reconstruct::dilation(integers, integers)).err(),
+        solver.solve(&Sor::new(late_nan)).err(),
+        solver.solve(&Reconstruct::fill(late_nan)).err(),
+        solver.solve(&Reconstruct::dilation(late_nan, late_nan)).err(),
     ];
     assert!(errors.iter().all(|error| matches!(error, Some(Error::Cancelled))), "{errors:?}");
 }

@@ -280,6 +280,8 @@ fn option_values() {
         "solve|n|--shape=3,4|--let=a=1.5|--rows=b=b.csv|--output=t.npy|--plot=t.png",
         "dtw|x|--all-pairs|--top=3|--window=12.5%|--steps=symmetricP1|--cost=cosine",
         "eikonal|s|--source=0,250|--spacing=0.5,2|--sweeps=4",
+        "eikonal|s|--source=1,0.5,2|--spacing=1,2,3|--each|--receivers=r|--rays=r.csv|--scheme=plain",
+        "sor|u|--fixed=m|--neumann=top,back|--spacing=1,2,3",
         "sor|u|--omega=1.5|--tolerance=1e-6",
     ];
     let mut command = Cli::command();

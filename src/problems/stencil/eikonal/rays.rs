@@ -34,9 +34,7 @@ impl<T: Real> TimeTable<'_, T> {
         }
         let distance = |from: Position, to: Position| self.lattice.distance(from, to);
         let sources = self.sources.iter().map(|source| source.position);
-        let source = sources
-            .min_by(|&a, &b| distance(a, position).total_cmp(&distance(b, position)))
-            .expect("there is a source");
+        let source = self.nearest_of(sources, position).expect("there is a source");
         let (mut sum, mut weights) = (0.0, 0.0);
         for (node, weight) in self.reached_corners(position).filter(|&(node, _)| at_node(node) != source) {
             sum += weight * self.time(node) / distance(source, at_node(node));
@@ -56,7 +54,7 @@ impl<T: Real> TimeTable<'_, T> {
         let mut idle_steps = 0;
         while let Some((position, earliest)) = next {
             ray.push(position);
-            if let Some(source) = self.source_near(position, earliest) {
+            if let Some(source) = self.source_near(position) {
                 ray.extend(Some(source).filter(|&source| source != position));
                 break;
             }
@@ -93,12 +91,19 @@ impl<T: Real> TimeTable<'_, T> {
         self.reached_corners(position).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(node, _)| node)
     }
 
-    /// The source whose seed is the `earliest` node so far, if `position` is in a cell beside that.
-    fn source_near(&self, position: Position, earliest: Node) -> Option<Position> {
-        let found =
-            self.sources.binary_search_by_key(&index_of(earliest, self.lattice.shape), |source| source.seed);
-        let is_beside = (0..3).all(|axis| (position[axis] - earliest[axis] as f64).abs() < 1.0);
-        found.ok().filter(|_| is_beside).map(|index| self.sources[index].position)
+    /// The source nearest to `position`, of those whose seed is a corner of its cell.
+    fn source_near(&self, position: Position) -> Option<Position> {
+        let seeded = Lattice::corners(position).filter_map(|(node, _)| {
+            let found =
+                self.sources.binary_search_by_key(&index_of(node, self.lattice.shape), |source| source.seed);
+            found.ok().map(|index| self.sources[index].position)
+        });
+        self.nearest_of(seeded, position)
+    }
+
+    fn nearest_of(&self, sources: impl Iterator<Item = Position>, position: Position) -> Option<Position> {
+        let distance = |source: Position| self.lattice.distance(source, position);
+        sources.min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
     }
 
     /// One step of the midpoint method, if it stays clear of obstacles.

@@ -111,7 +111,9 @@ impl Domain {
             let drained = if volume * GROWTH > self.fixed as f64 * corner { whole } else { volume };
             drained / surface(volume).powi(2) * volume * (GROWTH - 1.0)
         };
-        volumes.take_while(|&volume| volume < whole / 2.0).map(drop).sum()
+        // The last step, on to the fixed cells, is steeper on a lattice than in a continuum.
+        let last_step = whole / (self.fixed as f64 * corner * 2.0 * self.weights().iter().sum::<f64>());
+        last_step + volumes.take_while(|&volume| volume < whole / 2.0).map(drop).sum::<f64>()
     }
 
     /// Young's optimum.
