@@ -3,7 +3,7 @@
 #include "rules/real.cuh"
 #include "stencil_walker.cuh"
 
-// GENERAL allows those marks, and unequal spacings, within a plane.
+// GENERAL allows those marks, and unequal spacings within a plane.
 template <class T, bool IS_VOLUME, bool GENERAL> struct Sor {
   using Cell = T;
   static constexpr bool VOLUME = IS_VOLUME;
@@ -30,6 +30,7 @@ template <class T, bool IS_VOLUME, bool GENERAL> struct Sor {
   static DEVICE bool is_nan(T value) { return value != value; }
 
   static DEVICE T pull(T first, T centre, T last) {
+    if (!GENERAL) return (first - centre) + (last - centre);
     return ((is_nan(first) ? last : first) - centre) + ((is_nan(last) ? first : last) - centre);
   }
 

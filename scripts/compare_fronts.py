@@ -4,8 +4,9 @@
     compare_fronts.py
     compare_fronts.py maze narrow --cells 100000 --backend gpu
 
-wavetile runs as a whole process on one thread, and scikit-fmm or scikit-image is timed for its call alone. The
-tables must agree. It needs those two and numba, in the versions of comparisons/requirements.txt.
+wavetile runs as a whole process on one thread, and scikit-fmm or scikit-image is timed for its call alone. Our
+default scheme meets scikit-fmm's default, of order 2. All other tables must agree. It needs those two
+and numba, in the versions of comparisons/requirements.txt.
 """
 
 import argparse
@@ -77,7 +78,7 @@ def jobs_on(grid: Table) -> Iterator[tuple[str, Job]]:
     """Each front starts near the first cell. The corridors of a maze are fast, bright and low."""
     start = (0,) * (grid.ndim - 1) + (min(1, grid.shape[-1] - 1),)
     times: list[Word] = ["eikonal", grid, "--source", ",".join(map(str, start))]
-    yield "eikonal", (times, partial(fast_marching, grid, [start]), False)
+    yield "eikonal", (times, partial(fast_marching, grid, [start], order=2), False)
     yield (
         "eikonal --scheme plain",
         ([*times, "--scheme", "plain"], partial(fast_marching, grid, [start]), True),

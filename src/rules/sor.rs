@@ -15,7 +15,7 @@ pub(crate) struct SorRule<T> {
     pub deep: T,
     /// That of one in another row.
     pub down: T,
-    /// Whether a plane has unequal spacings, fixed cells or insulated sides. Without them a shorter formula serves.
+    /// Whether there are fixed cells, insulated sides, or unequal spacings within a plane. Without them a shorter formula serves.
     pub is_general: bool,
 }
 

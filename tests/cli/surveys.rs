@@ -17,11 +17,11 @@ fn with_rock() -> Sandbox {
 fn each_source_gets_a_row_of_times_and_its_rays() {
     let sandbox = with_rock();
     sandbox.write("shots.csv", "z,x\r\n0,5\r\n80,125\r\n");
-    sandbox.write("line.txt", "0 65\n120 95\n");
+    sandbox.write("line.txt", "Column Row\n65 0\n95 120\n");
     let command = "eikonal rock.npy --spacing 10,5 --positions distance --sources shots.csv --receivers line.txt --check";
     let (_, notes) =
         sandbox.run(&format!("{command} --each --times t.npy --rays rays.npy --plot plot.png"), b"", 0);
-    assert!(notes.contains("are taken as a row and a column"), "{notes}");
+    assert!(notes.contains("are taken as row,column"), "{notes}");
     let times: Array2<f64> = read_npy(sandbox.path("t.npy")).unwrap();
     assert_relative_eq!(times, array![[30.0, 75.0], [50.0, 25.0]], epsilon = 1e-9);
     let rays: Array2<f64> = read_npy(sandbox.path("rays.npy")).unwrap();
@@ -38,9 +38,11 @@ fn each_source_gets_a_row_of_times_and_its_rays() {
 #[test]
 fn a_file_of_positions_must_fit_the_grid() {
     let sandbox = with_rock();
-    for (positions, message) in
-        [("1,2,3\n", "r.csv: has 3 numbers on a line"), ("1,2\n30,2\n", "the receiver 30,2 is outside")]
-    {
+    for (positions, message) in [
+        ("1,2,3\n", "r.csv: a position in this grid is row,column, and a line has 3 numbers"),
+        ("x (m),z (m)\n1,2\n", "may not be in the order of the grid's axes"),
+        ("1,2\n30,2\n", "the receiver 30,2 is outside"),
+    ] {
         sandbox.write("r.csv", positions);
         sandbox.assert_refused("eikonal rock.npy --source 0,0 --receivers r.csv --rays rays.csv", 1, message);
     }

@@ -121,7 +121,7 @@ impl<T: Real, D: Dimension> Sor<'_, T, D> {
         if !(omega > T::zero() && omega < nearest(2.0)) {
             return Err(Error::invalid(format!("omega must lie between 0 and 2, and {wanted} does not")));
         }
-        let has_marks = domain.fixed > 0 || domain.is_insulated[1..].as_flattened().contains(&true);
+        let has_marks = domain.fixed > 0 || domain.is_insulated.as_flattened().contains(&true);
         Ok((wanted, SorRule::new(omega, domain.weights(), has_marks)))
     }
 }

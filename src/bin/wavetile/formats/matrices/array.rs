@@ -9,7 +9,6 @@ use super::annotations::Annotations;
 use super::element::{Element, ElementType, Float, with_element};
 use super::nodata::{Marker, NoData, place_in};
 use super::tiff::georeference::Georeference;
-use crate::process::printable::quoted;
 
 /// Memory that is either a mapped file or our own.
 pub type Bytes = Box<dyn Deref<Target = [u8]> + Send + Sync>;
@@ -116,10 +115,9 @@ impl Array {
         Ok(())
     }
 
-    /// The first row of a text file's headings, for a message.
-    pub fn column_names(&self) -> Option<String> {
-        let names = self.text.as_ref()?.headings.rows.first()?;
-        Some(Vec::from_iter(names.iter().map(|name| quoted(name))).join(", "))
+    /// The first row of a text file's headings.
+    pub fn column_names(&self) -> Option<&[String]> {
+        self.text.as_ref()?.headings.rows.first().map(Vec::as_slice)
     }
 
     /// The array as a matrix of `T`. It is copied only if the file holds another type.

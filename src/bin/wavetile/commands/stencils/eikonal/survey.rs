@@ -8,6 +8,17 @@ use ndarray::{Array1, Array2, ArrayView1, Axis};
 use super::args::{Args, Positions};
 use crate::commands::tables::TableRun;
 use crate::formats::matrices::{Array, Purpose};
+use crate::process::printable::quoted;
+
+const AXIS_NAMES: [&str; 3] = ["plane", "row", "column"];
+
+/// Whether a heading names what usually runs along an array's last axis, as `x`, `x_m` and `easting` do.
+fn is_across(heading: &str) -> bool {
+    let mut words = heading.split(|letter: char| !letter.is_alphabetic());
+    words.any(|word| {
+        ["x", "j", "col", "column", "east", "easting", "lon", "longitude", "offset"].contains(&word)
+    })
+}
 
 /// A position's numbers are in these units, along each axis.
 pub struct Units(Array1<f64>);
@@ -44,15 +55,27 @@ impl Units {
     pub fn read(&self, path: &Path, run: &TableRun) -> Result<Array2<f64>> {
         let input = run.read(path, &run.args.read.for_text_alone(), Purpose::Matrix { allows_nan: false })?;
         let (positions, axes) = (input.get(Array::matrix::<f64>)?, self.0.len());
-        let order = if axes == 3 { "a plane, a row and a column" } else { "a row and a column" };
+        let (name, wanted) = (&input.name, &AXIS_NAMES[3 - axes..]);
+        let (count, in_order) = (positions.ncols(), wanted.join(","));
         ensure!(
-            positions.ncols() == axes,
-            "{}: has {} numbers on a line, and a position in this grid has {axes}: {order}",
-            input.name,
-            positions.ncols()
+            count == axes,
+            "{name}: a position in this grid is {in_order}, and a line has {count} numbers"
         );
-        if let Some(names) = input.array.column_names() {
-            run.session.note(format_args!("{}: its columns {names} are taken as {order}", input.name));
+        let headings = Vec::from_iter(
+            input.array.column_names().into_iter().flatten().map(|name| name.trim().to_lowercase()),
+        );
+        let by_name = wanted.iter().map(|axis| headings.iter().position(|heading| heading == axis));
+        if let Some(columns) = by_name.collect::<Option<Vec<_>>>() {
+            return Ok(positions.select(Axis(1), &columns) / &self.0);
+        }
+        let listed = Vec::from_iter(headings.iter().map(|heading| quoted(heading))).join(", ");
+        ensure!(
+            !headings.iter().rev().skip(1).any(|heading| is_across(heading)),
+            "{name}: its columns {listed} may not be in the order of the grid's axes, {in_order}; head each with the \
+             name of its axis, in any order"
+        );
+        if !headings.is_empty() {
+            run.session.note(format_args!("{name}: its columns {listed} are taken as {in_order}"));
         }
         Ok(&positions / &self.0)
     }
