@@ -42,34 +42,26 @@ template <class T, bool IS_VOLUME> class Eikonal {
     return time < neighbour && slowness < wall() ? ~__double_as_longlong(time) : 0;
   }
 
-  // `around(axis, distance)` gives a cell. `correction` is 0 if the cells are distances, and 1 if they are times.
-  template <class Around>
-  DEVICE void correct(int correction, Around around, bool is_volume, T& slowness, T& note) const {
-    const T centre = around(2, 0);
-    T first_order = 0, second_order = 0;
-#pragma unroll
-    for (int axis = 0; axis < 3; axis++) {
-      if (axis == 0 && !is_volume) continue;
-      const T back = around(axis, -1), ahead = around(axis, 1), inverse = 1 / spacings_[axis];
-      const T from_back = centre - back, from_ahead = centre - ahead, bend = (back - centre) + (ahead - centre);
-      const T first = upwind(from_back, from_ahead) * inverse;
-      const T second = upwind(from_back + half_minmod(from_back - (back - around(axis, -2)), bend),
-                              from_ahead + half_minmod(from_ahead - (ahead - around(axis, 2)), bend)) *
-                       inverse;
-      first_order += first * first;
-      second_order += second * second;
-    }
-    const T quotient = square_root(first_order / second_order), ratio = quotient < wall() ? quotient : 1;
-    if (correction == 0) {
-      slowness *= select_max(T(LEAST_FACTOR), square_root(first_order));
-      note = ratio;
-    } else {
-      slowness *= select_min(T(1 + LARGEST_DEFECT), select_max(T(1 - LARGEST_DEFECT), ratio / note));
-    }
+  // `guide(axis, distance)` gives one of its cells, and so does `times`. A matrix's first axis adds 0.
+  template <class Layer> DEVICE T corrected(Layer guide, T of_source, T slowness) const {
+    const T part = select_min(of_source, slowness);
+    return factor_of(guide) * part + (slowness - part);
+  }
+
+  template <class Layer> DEVICE T corrected_again(Layer guide, Layer times, T of_source, T slowness) const {
+    const T factor = factor_of(guide), scaled = factor * of_source;
+    const T given = slowness < scaled ? slowness / factor : slowness - scaled + of_source;
+    const T directness = select_min(T(1), select_max(of_source, given) * guide(2, 0) * T(DETOUR) / times(2, 0));
+    const T part = select_min(of_source, given) * (directness * directness);
+    const T first_order = factor * part + (given - part), second_order = gradient<true>(guide) * part + (given - part);
+    const T ratio = gradient<false>(times) / gradient<true>(times);
+    const T defect = (ratio < wall() ? ratio : 1) * second_order / first_order;
+    const T trust = select_min(T(1), directness * T(TRUSTED_DETOURS)), limit = trust * trust * T(LARGEST_DEFECT);
+    return first_order * select_min(1 + limit, select_max(1 - limit, defect));
   }
 
  private:
-  static constexpr double LARGEST_DEFECT = 0.05, LEAST_FACTOR = 1e-6;
+  static constexpr double LARGEST_DEFECT = 0.05, LEAST_FACTOR = 1e-6, DETOUR = 1.5, TRUSTED_DETOURS = 4;
   static constexpr T EPSILON = sizeof(T) == 4 ? 0x1p-23 : 0x1p-52;
 
   struct Pair {
@@ -90,7 +82,26 @@ template <class T, bool IS_VOLUME> class Eikonal {
     return square >= 0 ? minimum(maximum(just_after(maximum(a, b)), time), other) : other;
   }
 
-  static DEVICE T upwind(T from_back, T from_ahead) { return select_max(select_max(T(0), from_ahead), from_back); }
+  template <class Layer> DEVICE T factor_of(Layer guide) const {
+    return select_max(T(LEAST_FACTOR), gradient<false>(guide));
+  }
+
+  template <bool SECOND, class Layer> DEVICE T gradient(Layer around) const {
+    const T centre = around(2, 0);
+    T square = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+      const T back = around(axis, -1), ahead = around(axis, 1), bend = (back - centre) + (ahead - centre);
+      T from_back = centre - back, from_ahead = centre - ahead;
+      if (SECOND) {
+        from_back += half_minmod(from_back - (back - around(axis, -2)), bend);
+        from_ahead += half_minmod(from_ahead - (ahead - around(axis, 2)), bend);
+      }
+      const T slope = select_max(select_max(T(0), from_ahead), from_back) * (1 / spacings_[axis]);
+      square += slope * slope;
+    }
+    return square_root(square);
+  }
 
   static DEVICE T half_minmod(T upwind, T central) {
     const T a = upwind < wall() ? upwind : central, b = central < wall() ? central : a;

@@ -13,16 +13,17 @@
 using Urgency = unsigned long long;
 
 template <class Cell> struct FrontParams {
-  Cell *cells, *coefficients, *notes;  // grids, one after another, each row by row
+  Cell *cells, *coefficients, *guide;  // grids, one after another, each row by row
   int* visits;                         // for each: its grid, its tile, and for each side a lower ticket or -1
   Urgency* urgencies;                  // for each side of each visit
-  Index tickets, grids;
+  Index tickets;
   Index shape[3];
+  double source_slowness;  // for a correction, like `is_second`
   Cell constants[19 * 8 / sizeof(Cell)];
   Control control;
   int tile[3];
   unsigned sides;  // a bit for each way to a neighbour, by its code
-  int correction, padding;
+  int is_second, padding;
 };
 
 // Planes, rows and columns.
@@ -207,7 +208,7 @@ template <class Rule> class FrontWalker {
   int extent_[3];
 };
 
-// Corrects the coefficient of every cell. A ticket is a run of cells, and nothing is waited for.
+// Corrects the coefficient of every cell of one grid. A ticket is a run of cells, and nothing is waited for.
 template <class Rule> struct CorrectionWalker {
   using Cell = typename Rule::Cell;
   static constexpr int THREADS = 128, STRIP = 1, SHARED_BYTES = 0;
@@ -215,17 +216,22 @@ template <class Rule> struct CorrectionWalker {
   static DEVICE void run(const FrontParams<Cell>& params) {
     const Rule rule(params.constants);
     const Index(&shape)[3] = params.shape;
-    const Index strides[3] = {shape[1] * shape[2], shape[2], 1}, cells = params.grids * shape[0] * strides[0];
+    const Index strides[3] = {shape[1] * shape[2], shape[2], 1}, cells = shape[0] * strides[0];
     const Index run = divide_up(cells, params.tickets);
     for (Index ticket; (ticket = draw_for_warp(params.control)) < params.tickets;) {
       for (Index index = ticket * run + lane(); index < min((ticket + 1) * run, cells); index += 32) {
-        Triple<Index> place = Triple<Index>::place_of(index, shape);
-        place.at[0] %= shape[0];
-        const auto around = [&](int axis, int distance) {
-          const bool is_inside = place.at[axis] + distance >= 0 && place.at[axis] + distance < shape[axis];
-          return is_inside ? params.cells[index + distance * strides[axis]] : Rule::wall();
+        const auto place = Triple<Index>::place_of(index, shape);
+        const auto around = [&](const Cell* layer) {
+          return [&, layer](int axis, int distance) {
+            const bool is_inside = place.at[axis] + distance >= 0 && place.at[axis] + distance < shape[axis];
+            return is_inside ? layer[index + distance * strides[axis]] : Rule::wall();
+          };
         };
-        rule.correct(params.correction, around, shape[0] > 1, params.coefficients[index], params.notes[index]);
+        Cell& coefficient = params.coefficients[index];
+        if (coefficient == Rule::wall()) continue;
+        coefficient = params.is_second
+                          ? rule.corrected_again(around(params.guide), around(params.cells), params.source_slowness, coefficient)
+                          : rule.corrected(around(params.guide), params.source_slowness, coefficient);
       }
       // The count only shows the host that the kernel is alive.
       if (!report(params.control, 1)) return;

@@ -251,7 +251,7 @@ fn parameters_are_laid_out_alike() {
     };
     compile("sor.cu", &stencil);
     let front = layouts! {
-        params::FrontParams as "FrontParams<float>" { cells, coefficients, notes, visits, urgencies, tickets, grids, shape, constants, control, tile, sides, correction, padding }
+        params::FrontParams as "FrontParams<float>" { cells, coefficients, guide, visits, urgencies, tickets, shape, source_slowness, constants, control, tile, sides, is_second, padding }
     };
     compile("eikonal.cu", &front);
     compile(

@@ -141,7 +141,7 @@ class RasterMethods(HasEngine):
         if rays and receivers is None:
             raise ValueError("rays lead to receivers, and there are none")
         raster = Raster("speed", speed, nodata, 2, 3)
-        keywords = {
+        keywords: dict[str, object] = {
             "source": _positions("source", source, raster),
             "receivers": _positions("receivers", () if receivers is None else receivers, raster),
             "spacing": spacing,

@@ -98,19 +98,10 @@ pub(crate) fn along(axis: usize, cells: isize) -> [isize; 3] {
     std::array::from_fn(|other| if other == axis { cells } else { 0 })
 }
 
-/// One of the two arrays of a stencil's grid.
-#[derive(Clone, Copy)]
-pub(crate) enum Layer {
-    /// What is solved for.
-    Cells,
-    /// What each cell's equation is given: a load, a slowness or a mask.
-    Coefficients,
-}
-
 /// Writes any slab of a grid.
 pub(crate) type SlabSource<'a, T> = &'a (dyn Fn(Slab, ArrayViewMut3<'_, T>) + Sync);
 
-/// Writes out a layer, so that a back end can build its own layout without another whole copy.
+/// Writes out a grid, so that a back end can build its own layout without another whole copy.
 #[derive(Clone, Copy)]
 pub(crate) enum GridSource<'a, T> {
     Host(SlabSource<'a, T>),

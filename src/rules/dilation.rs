@@ -6,7 +6,7 @@ use std::ops::Not;
 
 use bytemuck::Pod;
 
-use crate::grid::front::{CALM, Spread, Urgency};
+use crate::grid::front::{CALM, Layer, Spread, Urgency};
 use crate::grid::{Element, place_of};
 
 /// `i32` or `i64`.
@@ -57,7 +57,7 @@ impl<K: Key> Spread for DilationRule<K> {
         if level > neighbour { (level.into() ^ i64::MIN).cast_unsigned() } else { CALM }
     }
 
-    fn correct(&self, never: Infallible, _: impl Fn([isize; 3]) -> K, _: [K; 2]) -> [K; 2] {
+    fn correct(&self, never: Infallible, _: impl Fn(Layer, [isize; 3]) -> K, _: K) -> K {
         match never {}
     }
 }

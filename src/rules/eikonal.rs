@@ -6,26 +6,30 @@
 //! **The corrections** change only the slowness, and so keep that property. The step takes first-order differences. They
 //! get the gradient of the distance from a source wrong, by a known factor, and a slowness times that factor cancels
 //! the error. Once there are times, second-order differences of them show most of the error that is left, and a second
-//! solve takes it out: this is defect correction (Stetter, 1978).
+//! solve takes it out: this is defect correction (Stetter, 1978). The guide is the distance to the nearest source.
 
 use super::float::{Float, nearest};
 use super::lanewise::Lanewise;
 use crate::error::{Error, Result};
 use crate::grid::along;
-use crate::grid::front::{CALM, Spread, Urgency};
+use crate::grid::front::{CALM, Layer, Spread, Urgency};
 
 /// The share by which the second correction may change a slowness. A front that turns sharply can show any defect, and
 /// the next solve would seek out the cells that were made too fast.
-pub(crate) const LARGEST_DEFECT: f64 = 0.05;
+const LARGEST_DEFECT: f64 = 0.05;
 /// Keeps a slowness above 0 where the distance is flat, as it is halfway between two nodes.
-pub(crate) const LEAST_FACTOR: f64 = 1e-6;
+const LEAST_FACTOR: f64 = 1e-6;
+/// A front that has taken this many times as long as a straight way from the nearest source may not come from there.
+const DETOUR: f64 = 1.5;
+/// Beyond this many such detours, the first times may show the wrong source's factor, and their defect fades out.
+const TRUSTED_DETOURS: f64 = 4.0;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Correction {
-    /// The cells hold the distance to the nearest source.
-    FromDistances,
-    /// They hold the times of a first solve.
-    FromTimes,
+pub(crate) struct Correction<T> {
+    /// Whether the cells hold the times of a first solve.
+    pub is_second: bool,
+    /// The greatest at any source. What a cell has beyond it bends the front flat, and so is not corrected for a curve.
+    pub source_slowness: T,
 }
 
 /// With these constants the update has no division.
@@ -106,40 +110,60 @@ impl<T: Float> EikonalRule<T> {
         just_after(a.at_least(b).at_least(c)).at_least(by_three).at_most(by_two)
     }
 
-    /// A cell's new slowness and note. `lines` has its neighbours on each axis, at -2, -1, 1 and 2.
+    /// A cell's new slowness. `around` gives a layer's cell at a distance along an axis.
     #[inline(always)]
     pub fn corrected<V: Lanewise<T, L>, L>(
         &self,
-        correction: Correction,
-        centre: V,
-        lines: &[[V; 4]],
-        [slowness, note]: [V; 2],
-    ) -> [V; 2] {
-        let zero = centre.all(T::zero());
-        let (mut first_order, mut second_order) = (zero, zero);
-        for (&[far_back, back, ahead, far_ahead], spacing) in
-            lines.iter().zip(&self.spacings[3 - lines.len()..])
-        {
-            let (from_back, from_ahead) = (centre - back, centre - ahead);
-            let bend = (back - centre) + (ahead - centre);
-            let first = from_back.at_least(from_ahead.at_least(zero)) * spacing.recip();
-            let from_back = from_back + half_minmod(from_back - (back - far_back), bend);
-            let from_ahead = from_ahead + half_minmod(from_ahead - (ahead - far_ahead), bend);
-            let second = from_back.at_least(from_ahead.at_least(zero)) * spacing.recip();
-            (first_order, second_order) = (first_order + first * first, second_order + second * second);
-        }
-        let (one, ratio) = (centre.all(T::one()), (first_order / second_order).root());
-        let ratio = ratio.if_below(centre.all(T::infinity()), ratio, one);
-        match correction {
-            Correction::FromDistances => {
-                [slowness * first_order.root().at_least(centre.all(nearest(LEAST_FACTOR))), ratio]
+        Correction { is_second, source_slowness }: Correction<T>,
+        around: impl Fn(Layer, usize, isize) -> V,
+        slowness: V,
+    ) -> V {
+        let all = |value: f64| slowness.all(nearest(value));
+        let (of_source, infinity) = (slowness.all(source_slowness), slowness.all(T::INFINITY));
+        let factor = self.gradient::<false, _, _>(&around, Layer::Guide).at_least(all(LEAST_FACTOR));
+        let corrected = if is_second {
+            let scaled = factor * of_source;
+            let given = slowness.if_below(scaled, slowness / factor, slowness - scaled + of_source);
+            let direct = given.at_least(of_source) * around(Layer::Guide, 2, 0) * all(DETOUR);
+            let directness = (direct / around(Layer::Cells, 2, 0)).at_most(all(1.0));
+            let part = given.at_most(of_source) * (directness * directness);
+            let first_order = factor * part + (given - part);
+            let second_order = self.gradient::<true, _, _>(&around, Layer::Guide) * part + (given - part);
+            let ratio = self.gradient::<false, _, _>(&around, Layer::Cells)
+                / self.gradient::<true, _, _>(&around, Layer::Cells);
+            let defect = ratio.if_below(infinity, ratio, all(1.0)) * second_order / first_order;
+            let trust = (directness * all(TRUSTED_DETOURS)).at_most(all(1.0));
+            let limit = trust * trust * all(LARGEST_DEFECT);
+            first_order * defect.at_least(all(1.0) - limit).at_most(all(1.0) + limit)
+        } else {
+            let part = slowness.at_most(of_source);
+            factor * part + (slowness - part)
+        };
+        slowness.if_below(infinity, corrected, infinity)
+    }
+
+    /// The length of a layer's gradient, by upwind differences of the first order or the `SECOND`.
+    #[inline(always)]
+    fn gradient<const SECOND: bool, V: Lanewise<T, L>, L>(
+        &self,
+        around: &impl Fn(Layer, usize, isize) -> V,
+        layer: Layer,
+    ) -> V {
+        let centre = around(layer, 2, 0);
+        let mut square = centre.all(T::zero());
+        for axis in usize::from(!self.is_volume)..3 {
+            let (back, ahead) = (around(layer, axis, -1), around(layer, axis, 1));
+            let (mut from_back, mut from_ahead) = (centre - back, centre - ahead);
+            if SECOND {
+                let bend = (back - centre) + (ahead - centre);
+                from_back = from_back + half_minmod(from_back - (back - around(layer, axis, -2)), bend);
+                from_ahead = from_ahead + half_minmod(from_ahead - (ahead - around(layer, axis, 2)), bend);
             }
-            Correction::FromTimes => {
-                let least = centre.all(nearest(1.0 - LARGEST_DEFECT));
-                let most = centre.all(nearest(1.0 + LARGEST_DEFECT));
-                [slowness * (ratio / note).at_least(least).at_most(most), note]
-            }
+            let slope =
+                from_back.at_least(from_ahead.at_least(centre.all(T::zero()))) * self.spacings[axis].recip();
+            square = square + slope * slope;
         }
+        square.root()
     }
 }
 
@@ -179,7 +203,7 @@ fn half_minmod<T: Float, V: Lanewise<T, L>, L>(upwind: V, central: V) -> V {
 
 impl<T: Float> Spread for EikonalRule<T> {
     type Cell = T;
-    type Correction = Correction;
+    type Correction = Correction<T>;
     const WALL: T = T::INFINITY;
 
     #[inline]
@@ -199,8 +223,7 @@ impl<T: Float> Spread for EikonalRule<T> {
         if (time < neighbour) & (slowness < Self::WALL) { !f64::to_bits(time.into()) } else { CALM }
     }
 
-    fn correct(&self, correction: Correction, around: impl Fn([isize; 3]) -> T, own: [T; 2]) -> [T; 2] {
-        let lines = [0, 1, 2].map(|axis| [-2, -1, 1, 2].map(|cells| around(along(axis, cells))));
-        self.corrected(correction, around([0; 3]), &lines[usize::from(!self.is_volume)..], own)
+    fn correct(&self, correction: Correction<T>, around: impl Fn(Layer, [isize; 3]) -> T, slowness: T) -> T {
+        self.corrected(correction, |layer, axis, distance| around(layer, along(axis, distance)), slowness)
     }
 }

@@ -124,7 +124,10 @@ impl SolveContext<'_> {
         input: Input<'_, T, D>,
         place: [usize; 3],
     ) -> Result<T> {
-        Ok(self.to_host(input.volume().slab(Slab { first: place, shape: [1; 3] }).item(0))?[[0, 0]])
+        match input.volume() {
+            Input::Host(view) => Ok(view[place]),
+            on_gpu => Ok(self.to_host(on_gpu.slab(Slab { first: place, shape: [1; 3] }).item(0))?[[0, 0]]),
+        }
     }
 
     pub fn is_set(&self, mask: Input<'_, bool, Ix3>, place: [usize; 3]) -> Result<bool> {

@@ -51,6 +51,26 @@ fn a_file_of_positions_must_fit_the_grid() {
 }
 
 #[test]
+fn options_for_the_positions_leave_the_speed_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("speed.csv", "1,1,1\n1,1,1\n");
+    sandbox.write("r.csv", "7,0.1,0.2\n");
+    write_npy(sandbox.path("edge.npy"), &array![[0.1_f32, 0.2]]).unwrap();
+    let command = "eikonal speed.csv --source 0.1,0 --spacing 0.1 --positions distance --receivers";
+    sandbox.assert_refused(&format!("{command} r.csv --index yes"), 2, "`--index no,yes`");
+    for receivers in ["r.csv --index no,yes", "edge.npy"] {
+        let summary = sandbox.json(&format!("{command} {receivers}")).remove(0);
+        assert_eq!(summary["columns"], 3);
+        assert_relative_eq!(summary["times"][0].as_f64().unwrap(), 0.2, epsilon = 1e-9);
+    }
+    sandbox.assert_refused(
+        &format!("{command} edge.npy --source 0,0.3"),
+        1,
+        "the position [0, 0.3] is outside the grid",
+    );
+}
+
+#[test]
 fn a_mask_holds_cells_between_insulated_sides() {
     let sandbox = Sandbox::new();
     sandbox.write("u.csv", "4,0,0,0,8\n4,0,0,0,8\n");

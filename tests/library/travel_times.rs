@@ -146,6 +146,60 @@ fn obstacles_and_sharp_contrasts_keep_their_times() {
     assert_relative_eq!(time, 5.0 + 44.0 * 0.99_f64.sqrt(), max_relative = 0.01);
 }
 
+#[test]
+fn a_slow_wall_beside_the_source_is_as_hard_to_cross_as_any() {
+    let speed = Array2::from_shape_fn((41, 41), |(i, _)| if i == 21 { 1e-3 } else { 1.0 });
+    let receivers = array![[30.0, 20.0], [10.0, 20.0]];
+    let times = |row: f64| {
+        let source = array![[row, 20.0]];
+        usual_solver(Backend::Cpu)
+            .solve(&Eikonal::from_positions(speed.view(), source.view()).receivers(receivers.view()))
+            .unwrap()
+            .times
+    };
+    for row in [15.0, 19.0, 20.0, 20.3, 20.49, 20.5] {
+        assert_relative_eq!(times(row), array![[1029.0 - row, row - 10.0]], max_relative = 0.01);
+    }
+    assert_relative_eq!(times(20.75), array![[259.0, 10.75]], max_relative = 0.01);
+}
+
+#[test]
+fn sources_behind_an_obstacle_do_not_hurry_a_front() {
+    let speed = Array2::from_shape_fn((80, 400), |(i, _)| f64::from(i != 40));
+    for (across, [row, shift], step, cells_early) in
+        [(1.0, [41.0, 0.0], 4, 1.0), (10.0, [41.0, 0.0], 4, 1.0), (10.0, [40.6, 0.5], 2, 6.0)]
+    {
+        let beyond = (0..398).step_by(step).map(|column| [row, f64::from(column) + shift]);
+        let (sources, receiver) =
+            (Array2::from(Vec::from_iter(beyond.chain([[39.0, 5.0]]))), array![[38.7, 396.4]]);
+        let problem = Eikonal::from_positions(speed.view(), sources.view())
+            .spacing(1.0, across)
+            .receivers(receiver.view());
+        assert_relative_eq!(
+            usual_solver(Backend::Cpu).solve(&problem).unwrap().times[[0, 0]],
+            391.4 * across,
+            epsilon = cells_early * across
+        );
+    }
+}
+
+#[test]
+fn a_receiver_hears_only_its_side_of_a_diagonal_wall_and_every_source_on_it() {
+    let speed = Array2::from_shape_fn((70, 70), |(i, j)| f64::from(i != j || i >= 60));
+    let (sources, receivers) =
+        (array![[10.0, 11.0], [5.3, 40.3], [4.6, 39.6]], array![[10.6, 10.4], [10.1, 10.9], [4.6, 39.6]]);
+    let problem =
+        Eikonal::from_positions(speed.view(), sources.view()).receivers(receivers.view()).with_rays();
+    let settled = usual_solver(Backend::Cpu).solve(&problem).unwrap();
+    assert_relative_eq!(
+        settled.times,
+        array![[128.5, 0.02_f64.sqrt(), 0.0]],
+        epsilon = 0.1,
+        max_relative = 0.04
+    );
+    assert_relative_eq!(length(&settled.rays[0], &[1.0; 2]), 128.5, max_relative = 0.04);
+}
+
 /// Each step there is lost in rounding.
 #[test]
 fn a_fast_region_behind_a_very_slow_wall_settles() {

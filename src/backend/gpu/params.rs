@@ -289,18 +289,18 @@ pub(crate) struct StencilParams {
 pub(crate) struct FrontParams {
     pub cells: Address,
     pub coefficients: Address,
-    pub notes: Address,
+    pub guide: Address,
     pub visits: Address,
     pub urgencies: Address,
     pub tickets: i64,
-    pub grids: i64,
     pub shape: [i64; 3],
+    pub source_slowness: f64,
     /// Room for as many cells.
     pub constants: [u64; 19],
     pub control: Control,
     pub tile: [i32; 3],
     pub sides: u32,
-    pub correction: i32,
+    pub is_second: i32,
     pub padding: i32,
 }
 

@@ -3,31 +3,39 @@
 use std::array::from_fn;
 
 use crate::error::Result;
-use crate::grid::front::{CALM, Round, Spread, Spreader, Stack, Tiles, Urgency, Visit};
-use crate::grid::{GridSource, Layer, Monitor, Slab, index_of, moved, place_of, try_zeros, write_slab};
+use crate::grid::front::{CALM, Layer, Round, Spread, Spreader, Stack, Tiles, Urgency, Visit};
+use crate::grid::{GridSource, Monitor, Slab, index_of, moved, place_of, try_zeros, write_slab};
 
 pub(crate) struct PlainStack<'a, R: Spread> {
     rule: R,
     tiles: &'a Tiles,
     cells: Vec<R::Cell>,
     coefficients: Vec<R::Cell>,
-    notes: Vec<R::Cell>,
+    guide: Vec<R::Cell>,
     monitor: &'a Monitor,
 }
 
 impl<'a, R: Spread> PlainStack<'a, R> {
     pub fn new(rule: R, stack: Stack<'a>, monitor: &'a Monitor) -> Result<Self> {
         let (cells, coefficients) = (try_zeros(stack.cells())?, try_zeros(stack.cells())?);
-        Ok(Self { rule, tiles: stack.tiles, cells, coefficients, notes: try_zeros(stack.notes())?, monitor })
+        Ok(Self {
+            rule,
+            tiles: stack.tiles,
+            cells,
+            coefficients,
+            guide: try_zeros(stack.guide_cells())?,
+            monitor,
+        })
     }
 
     fn index(&self, grid: usize, place: [usize; 3]) -> usize {
         grid * self.tiles.cells() + index_of(place, self.tiles.shape)
     }
 
-    fn around(&self, grid: usize, place: [usize; 3]) -> impl Fn([isize; 3]) -> R::Cell {
+    fn around(&self, layer: Layer, grid: usize, place: [usize; 3]) -> impl Fn([isize; 3]) -> R::Cell {
+        let values = [&self.cells, &self.coefficients, &self.guide][layer as usize];
         move |way| {
-            moved(place, way, self.tiles.shape).map_or(R::WALL, |other| self.cells[self.index(grid, other)])
+            moved(place, way, self.tiles.shape).map_or(R::WALL, |other| values[self.index(grid, other)])
         }
     }
 
@@ -36,7 +44,7 @@ impl<'a, R: Spread> PlainStack<'a, R> {
         let mut has_changed = false;
         for place in places(tile, corner) {
             let index = self.index(grid, place);
-            let cell = self.rule.update(self.around(grid, place), self.coefficients[index]);
+            let cell = self.rule.update(self.around(Layer::Cells, grid, place), self.coefficients[index]);
             has_changed |= std::mem::replace(&mut self.cells[index], cell) != cell;
         }
         has_changed
@@ -78,8 +86,8 @@ fn places(tile: Slab, corner: usize) -> impl Iterator<Item = [usize; 3]> {
 
 impl<R: Spread> Spreader<R> for PlainStack<'_, R> {
     fn load(&mut self, layer: Layer, grid: usize, source: GridSource<'_, R::Cell>) -> Result<()> {
-        let room =
-            &mut [&mut self.cells, &mut self.coefficients][layer as usize][grid * self.tiles.cells()..];
+        let room = &mut [&mut self.cells, &mut self.coefficients, &mut self.guide][layer as usize]
+            [grid * self.tiles.cells()..];
         write_slab(source.host(), Slab::whole(self.tiles.given), room, self.monitor)
     }
 
@@ -100,17 +108,19 @@ impl<R: Spread> Spreader<R> for PlainStack<'_, R> {
         Ok(urgencies)
     }
 
-    fn correct(&mut self, correction: R::Correction) -> Result<()> {
-        let Tiles { shape, .. } = *self.tiles;
-        for slab in self.monitor.slabs((self.cells.len(), 1)) {
-            for index in slab? {
-                let around =
-                    self.around(index / self.tiles.cells(), place_of(index % self.tiles.cells(), shape));
-                [self.coefficients[index], self.notes[index]] =
-                    self.rule.correct(correction, around, [self.coefficients[index], self.notes[index]]);
+    fn correct(&mut self, grid: usize, correction: R::Correction) -> Result<()> {
+        for slab in self.monitor.slabs((self.tiles.cells(), 1)) {
+            for place in slab?.map(|index| place_of(index, self.tiles.shape)) {
+                let (index, around) =
+                    (self.index(grid, place), |layer, way| self.around(layer, grid, place)(way));
+                self.coefficients[index] = self.rule.correct(correction, around, self.coefficients[index]);
             }
         }
         Ok(())
+    }
+
+    fn on_host(&self) -> Option<&[R::Cell]> {
+        Some(&self.cells)
     }
 
     fn read(&mut self, first: usize, cells: &mut [R::Cell]) -> Result<()> {

@@ -3,8 +3,8 @@
 use ndarray::{Array3, ArrayViewMut2, s};
 
 use crate::error::Result;
-use crate::grid::stencil::{Field, Neighbours, Ringed, Sweeper};
-use crate::grid::{GridSource, Layer, Monitor, Slab, try_zeros, write_slab};
+use crate::grid::stencil::{Field, Layer, Neighbours, Ringed, Sweeper};
+use crate::grid::{GridSource, Monitor, Slab, try_zeros, write_slab};
 use crate::rules::float::Float;
 use crate::rules::sor::SorRule;
 

@@ -3,7 +3,7 @@
 use ndarray::{ArrayViewMut2, Ix3};
 
 use crate::error::Result;
-use crate::grid::{GpuView, GridSource, Layer};
+use crate::grid::{GpuView, GridSource};
 
 /// A cell and its neighbours in its plane.
 #[derive(Clone, Copy)]
@@ -47,6 +47,12 @@ pub(crate) struct Field<'a, T> {
     pub shape: Ringed,
     pub start: GridSource<'a, T>,
     pub loads: GridSource<'a, T>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Layer {
+    Cells,
+    Loads,
 }
 
 /// A loaded grid, on some back end.

@@ -7,6 +7,8 @@ use crate::problems::input::validate_not_empty;
 
 /// A position this close to a node is on it, which forgives the rounding of a distance over a spacing.
 const SNAP: f64 = 1e-9;
+/// So is one that is past the last node by this share of its index, as one that was saved in `f32` may be.
+const OVERSHOOT: f64 = 1e-6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Lattice {
@@ -77,8 +79,13 @@ impl Lattice {
                 indices.len()
             )));
         }
-        for (to, &index) in position[3 - axes..].iter_mut().zip(indices) {
-            *to = if (index - index.round()).abs() <= SNAP { index.round() + 0.0 } else { index };
+        for (axis, &index) in (3 - axes..).zip(indices) {
+            let last = (self.shape[axis] - 1) as f64;
+            position[axis] = match index.round() + 0.0 {
+                _ if (last..=last * (1.0 + OVERSHOOT)).contains(&index) => last,
+                node if (index - node).abs() <= SNAP => node,
+                _ => index,
+            };
         }
         if (0..3).all(|axis| (0.0..=(self.shape[axis] - 1) as f64).contains(&position[axis])) {
             return Ok(position);
@@ -89,6 +96,24 @@ impl Lattice {
             "the {what} {} is outside the grid, which has {planes}{rows} rows and {columns} columns, counted from 0",
             listed(indices)
         )))
+    }
+
+    /// The `corners` that are open, and that the edges of the cell join to the nearest of them, which comes first. So the
+    /// two sides of a diagonal wall stay apart.
+    pub fn open_corners(
+        &self,
+        position: [f64; 3],
+        is_open: impl Fn([usize; 3]) -> bool,
+    ) -> Vec<([usize; 3], f64)> {
+        let mut corners = Vec::from_iter(Self::corners(position).filter(|&(node, _)| is_open(node)));
+        let distance = |&(node, _): &([usize; 3], f64)| self.distance(position, at_node(node));
+        corners.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let is_edge = |a: [usize; 3], b: [usize; 3]| (0..3).filter(|&axis| a[axis] != b[axis]).count() == 1;
+        let mut joined = Vec::from_iter(corners.drain(..corners.len().min(1)));
+        while let Some(next) = corners.iter().position(|a| joined.iter().any(|b| is_edge(a.0, b.0))) {
+            joined.push(corners.remove(next));
+        }
+        joined
     }
 
     pub fn distance(&self, from: [f64; 3], to: [f64; 3]) -> f64 {

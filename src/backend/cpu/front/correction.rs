@@ -1,62 +1,58 @@
 //! The corrections of slowness, a vector of cells at a time.
 
-use std::array::from_fn;
-
 use fearless_simd::{Simd, SimdBase};
 
 use crate::backend::cpu::level::FloatLane;
+use crate::grid::front::Layer;
 use crate::rules::eikonal::{Correction, EikonalRule};
 use crate::rules::float::Float;
 
 /// The cells whose neighbours are laid out side by side at a time. They may be of several rows.
-const RUN: usize = 256;
-const DISTANCES: [isize; 4] = [-2, -1, 1, 2];
+const RUN: usize = 128;
 
-/// `own` holds the slownesses and the notes of a grid's `cells`, from the one numbered `first`.
+/// `slownesses` begin at the cell numbered `first` of a grid with these `times` and this `guide`.
 #[inline(always)]
 pub(super) fn correct<S: Simd, T: Float + FloatLane>(
     simd: S,
-    (rule, correction): (&EikonalRule<T>, Correction),
-    (cells, shape): (&[T], [usize; 3]),
+    (rule, correction): (&EikonalRule<T>, Correction<T>),
+    ([times, guide], shape): ([&[T]; 2], [usize; 3]),
     first: usize,
-    [slownesses, notes]: [&mut [T]; 2],
+    slownesses: &mut [T],
 ) {
-    let (lanes, first_axis) = (T::Floats::<S>::LEN, usize::from(!rule.is_volume));
-    let (mut lines, mut own) = ([[[T::INFINITY; RUN]; 4]; 3], [[T::one(); RUN]; 3]);
-    for (start, (slownesses, notes)) in
-        (first..).step_by(RUN).zip(slownesses.chunks_mut(RUN).zip(notes.chunks_mut(RUN)))
-    {
+    let lanes = T::Floats::<S>::LEN;
+    let (layers, reach) = if correction.is_second { (2, 2_isize) } else { (1, 1) };
+    // For the guide and the times, each axis, and each distance from -2 to 2.
+    let (mut lines, mut own) = ([[[[T::INFINITY; RUN]; 5]; 3]; 2], [T::one(); RUN]);
+    for (start, slownesses) in (first..).step_by(RUN).zip(slownesses.chunks_mut(RUN)) {
         let count = slownesses.len();
-        for (axis, lines) in lines.iter_mut().enumerate().skip(first_axis) {
-            for (line, distance) in lines.iter_mut().zip(DISTANCES) {
-                lay_out((cells, shape), start, (axis, distance), &mut line[..count]);
+        for (lines, values) in lines.iter_mut().zip([guide, times]).take(layers) {
+            for (axis, lines) in lines.iter_mut().enumerate().skip(usize::from(!rule.is_volume)) {
+                for distance in (-reach..=reach).filter(|&distance| distance != 0 || axis == 2) {
+                    lay_out(
+                        (values, shape),
+                        start,
+                        (axis, distance),
+                        &mut lines[(distance + 2) as usize][..count],
+                    );
+                }
             }
         }
-        for (to, from) in own.iter_mut().zip([&cells[start..start + count], slownesses, notes]) {
-            to[..count].copy_from_slice(from);
+        own[..count].copy_from_slice(slownesses);
+        for (at, own) in (0..count).step_by(lanes).zip(own.chunks_exact_mut(lanes)) {
+            let corrected = rule.corrected::<T::Floats<S>, S>(
+                correction,
+                #[inline(always)]
+                |layer, axis, distance| {
+                    let line =
+                        &lines[usize::from(matches!(layer, Layer::Cells))][axis][(distance + 2) as usize];
+                    SimdBase::from_slice(simd, &line[at..at + lanes])
+                },
+                SimdBase::from_slice(simd, own),
+            );
+            corrected.store_slice(own);
         }
-        for at in (0..count).step_by(lanes) {
-            let (centre, given) =
-                (vector(simd, &own[0], at), [vector(simd, &own[1], at), vector(simd, &own[2], at)]);
-            let mut around = [[centre; 4]; 3];
-            for axis in first_axis..3 {
-                around[axis] = from_fn(
-                    #[inline(always)]
-                    |line| vector(simd, &lines[axis][line], at),
-                );
-            }
-            let [slowness, note] = rule.corrected::<_, S>(correction, centre, &around[first_axis..], given);
-            slowness.store_slice(&mut own[1][at..at + lanes]);
-            note.store_slice(&mut own[2][at..at + lanes]);
-        }
-        slownesses.copy_from_slice(&own[1][..count]);
-        notes.copy_from_slice(&own[2][..count]);
+        slownesses.copy_from_slice(&own[..count]);
     }
-}
-
-#[inline(always)]
-fn vector<S: Simd, T: FloatLane>(simd: S, run: &[T; RUN], at: usize) -> T::Floats<S> {
-    SimdBase::from_slice(simd, &run[at..at + T::Floats::<S>::LEN])
 }
 
 /// Fills `line` with the neighbours, at one distance along one axis, of the cells from `start` on.
@@ -75,6 +71,9 @@ fn lay_out<T: Float>(
     let found = within(source, source + line.len() as isize, cells.len());
     let room = within(found.start as isize - source, found.end as isize - source, line.len());
     line[room].copy_from_slice(&cells[found]);
+    if distance == 0 {
+        return;
+    }
     // In each period, the cells at one end have no such neighbour.
     let lacking = if distance < 0 { 0..-offset } else { period - offset..period };
     for period_start in (-(start as isize % period)..line.len() as isize).step_by(period as usize) {

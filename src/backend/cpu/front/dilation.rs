@@ -144,7 +144,7 @@ impl<S: Simd, K: Key + Lane> Settler<DilationRule<K>> for Rows<S> {
         );
     }
 
-    fn correct(&self, never: Infallible, _: &[K], _: usize, _: [&mut [K]; 2]) {
+    fn correct(&self, never: Infallible, _: [&[K]; 2], _: usize, _: &mut [K]) {
         match never {}
     }
 }

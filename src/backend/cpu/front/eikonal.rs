@@ -63,10 +63,10 @@ impl<S: Simd, T: Float + FloatLane> Settler<EikonalRule<T>> for Times<S, T> {
         );
     }
 
-    fn correct(&self, correction: Correction, cells: &[T], first: usize, own: [&mut [T]; 2]) {
+    fn correct(&self, correction: Correction<T>, read: [&[T]; 2], first: usize, slownesses: &mut [T]) {
         self.simd.vectorize(
             #[inline(always)]
-            || correct(self.simd, (&self.rule, correction), (cells, self.shape), first, own),
+            || correct(self.simd, (&self.rule, correction), (read, self.shape), first, slownesses),
         );
     }
 }

@@ -14,6 +14,12 @@ pub(crate) trait Settler<R: Spread>: Send {
     /// Sweeps a patch until nothing changes. `stirred` is its visit's.
     fn settle(&mut self, patch: &mut Patch<R::Cell>, coefficients: Coefficients<'_, R::Cell>, stirred: u32);
 
-    /// Corrects the `coefficients` and `notes` of a grid's `cells`, from the one numbered `first`.
-    fn correct(&self, correction: R::Correction, cells: &[R::Cell], first: usize, own: [&mut [R::Cell]; 2]);
+    /// Corrects a grid's `coefficients` from the one numbered `first`. It is given all the grid's cells, and its guide.
+    fn correct(
+        &self,
+        correction: R::Correction,
+        read: [&[R::Cell]; 2],
+        first: usize,
+        coefficients: &mut [R::Cell],
+    );
 }

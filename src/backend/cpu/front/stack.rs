@@ -12,8 +12,8 @@ use crate::backend::cpu::schedule::chain::{Aborted, Chain};
 use crate::backend::cpu::schedule::sync::run_workers;
 use crate::backend::cpu::walkers::skewed::MOST_LANES;
 use crate::error::Result;
-use crate::grid::front::{CALM, Round, Spread, Spreader, Stack, Tiles, Urgency, Visit};
-use crate::grid::{GridSource, Layer, Monitor, Slab, index_of, try_huge_zeros, write_slab};
+use crate::grid::front::{CALM, Layer, Round, Spread, Spreader, Stack, Tiles, Urgency, Visit};
+use crate::grid::{GridSource, Monitor, Slab, index_of, try_huge_zeros, write_slab};
 
 /// Fewer do not pay for waking a thread.
 const VISITS_PER_WORKER: usize = 4;
@@ -31,7 +31,7 @@ pub(crate) struct HostStack<'a, R: Spread> {
     tiles: &'a Tiles,
     cells: Vec<R::Cell>,
     coefficients: Vec<R::Cell>,
-    notes: Vec<R::Cell>,
+    guide: Vec<R::Cell>,
     /// Kept from one round to the next.
     idle: Mutex<Vec<Worker<R>>>,
     monitor: &'a Monitor,
@@ -45,7 +45,7 @@ impl<'a, R: CpuSpread> HostStack<'a, R> {
             tiles: stack.tiles,
             cells: try_huge_zeros(stack.cells())?,
             coefficients: try_huge_zeros(stack.cells().saturating_add(MOST_LANES))?,
-            notes: try_huge_zeros(stack.notes())?,
+            guide: try_huge_zeros(stack.guide_cells())?,
             idle: Mutex::default(),
             monitor,
         })
@@ -54,8 +54,8 @@ impl<'a, R: CpuSpread> HostStack<'a, R> {
 
 impl<R: CpuSpread> Spreader<R> for HostStack<'_, R> {
     fn load(&mut self, layer: Layer, grid: usize, source: GridSource<'_, R::Cell>) -> Result<()> {
-        let room =
-            &mut [&mut self.cells, &mut self.coefficients][layer as usize][grid * self.tiles.cells()..];
+        let room = &mut [&mut self.cells, &mut self.coefficients, &mut self.guide][layer as usize]
+            [grid * self.tiles.cells()..];
         write_slab(source.host(), Slab::whole(self.tiles.given), room, self.monitor)
     }
 
@@ -114,21 +114,21 @@ impl<R: CpuSpread> Spreader<R> for HostStack<'_, R> {
         failure.into_inner().map_or(Ok(urgencies), Err)
     }
 
-    fn correct(&mut self, correction: R::Correction) -> Result<()> {
+    fn correct(&mut self, grid: usize, correction: R::Correction) -> Result<()> {
         let Self { rule, cpu, tiles, monitor, .. } = *self;
-        let own =
-            self.coefficients.par_chunks_mut(tiles.cells()).zip(self.notes.par_chunks_mut(tiles.cells()));
-        self.cells.par_chunks(tiles.cells()).zip(own).try_for_each(|(cells, (coefficients, notes))| {
-            let pieces =
-                coefficients.par_chunks_mut(PIECE_CELLS).zip(notes.par_chunks_mut(PIECE_CELLS)).enumerate();
-            pieces.try_for_each_init(
-                || rule.settler(cpu, tiles),
-                |settler, (piece, own)| {
-                    settler.correct(correction, cells, piece * PIECE_CELLS, own.into());
-                    monitor.advance(0)
-                },
-            )
-        })
+        let own = grid * tiles.cells()..(grid + 1) * tiles.cells();
+        let read = [&self.cells[own.clone()], &self.guide[own.clone()]];
+        self.coefficients[own].par_chunks_mut(PIECE_CELLS).enumerate().try_for_each_init(
+            || rule.settler(cpu, tiles),
+            |settler, (piece, coefficients)| {
+                settler.correct(correction, read, piece * PIECE_CELLS, coefficients);
+                monitor.advance(0)
+            },
+        )
+    }
+
+    fn on_host(&self) -> Option<&[R::Cell]> {
+        Some(&self.cells)
     }
 
     fn read(&mut self, first: usize, cells: &mut [R::Cell]) -> Result<()> {

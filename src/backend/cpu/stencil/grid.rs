@@ -14,8 +14,8 @@ use crate::backend::cpu::rules::floats::CpuFloat;
 use crate::backend::cpu::schedule::chain::{Aborted, Chain, Link};
 use crate::backend::cpu::schedule::sync::run_workers;
 use crate::error::Result;
-use crate::grid::stencil::{Field, Ringed, Sweeper, Visit, visits};
-use crate::grid::{Layer, Monitor, place_of, try_collect};
+use crate::grid::stencil::{Field, Layer, Ringed, Sweeper, Visit, visits};
+use crate::grid::{Monitor, place_of, try_collect};
 use crate::rules::sor::SorRule;
 
 /// The strips between the first of these and the last should fit in the last-level cache.

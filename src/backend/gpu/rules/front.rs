@@ -10,8 +10,8 @@ use crate::backend::gpu::kernel_table::{CORRECTION, DILATION, EIKONAL, KernelFam
 use crate::backend::gpu::params::FrontParams;
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::front::{MOST_VISITS, Round, Spread, Spreader, Stack, Urgency};
-use crate::grid::{GpuView, GridSource, Layer, Monitor, index_of};
+use crate::grid::front::{Layer, MOST_VISITS, Round, Spread, Spreader, Stack, Urgency};
+use crate::grid::{GpuView, GridSource, Monitor, index_of};
 use crate::rules::dilation::{DilationRule, Key};
 use crate::rules::eikonal::{Correction, EikonalRule, Pair};
 use crate::rules::float::Float;
@@ -27,8 +27,8 @@ pub(crate) trait GpuSpread: Spread {
     /// What the CUDA rule is made from.
     fn constants(&self) -> Vec<Self::Cell>;
 
-    /// The kernel for it, and its number there.
-    fn correction(correction: Self::Correction) -> (KernelFamily, i32);
+    /// The kernel for it, which is told of it in `params`.
+    fn correction(correction: Self::Correction, params: &mut FrontParams) -> KernelFamily;
 }
 
 impl<T: Float> GpuSpread for EikonalRule<T> {
@@ -42,8 +42,10 @@ impl<T: Float> GpuSpread for EikonalRule<T> {
         (0..3).flat_map(of_axis).chain([self.reach]).collect()
     }
 
-    fn correction(correction: Correction) -> (KernelFamily, i32) {
-        (CORRECTION[T::PRECISION], correction as i32)
+    fn correction(correction: Correction<T>, params: &mut FrontParams) -> KernelFamily {
+        (params.is_second, params.source_slowness) =
+            (correction.is_second.into(), correction.source_slowness.into());
+        CORRECTION[T::PRECISION]
     }
 }
 
@@ -54,7 +56,7 @@ impl<K: Key> GpuSpread for DilationRule<K> {
         vec![if self.through_corners { K::HIGHEST } else { K::zeroed() }]
     }
 
-    fn correction(never: Self::Correction) -> (KernelFamily, i32) {
+    fn correction(never: Self::Correction, _: &mut FrontParams) -> KernelFamily {
         match never {}
     }
 }
@@ -66,7 +68,7 @@ pub(crate) struct DeviceStack<'a, R> {
     kernel: LoadedKernel,
     params: FrontParams,
     /// By [`Layer`].
-    layers: [Arc<Buffer>; 2],
+    layers: [Arc<Buffer>; 3],
     visits: Arc<Buffer>,
     urgencies: Arc<Buffer>,
     counters: Arc<Buffer>,
@@ -87,7 +89,9 @@ impl<'a, R: GpuSpread> DeviceStack<'a, R> {
         let (tiles, sides) = (stack.tiles, stack.tiles.sides.len());
         let staged_bytes = tiles.with_halo().iter().product::<usize>() * Self::CELL;
         let kernel = queue.load_kernel(R::FAMILIES[usize::from(tiles.is_volume())], staged_bytes)?;
-        let layers = [queue.allocate::<R::Cell>(stack.cells())?, queue.allocate::<R::Cell>(stack.cells())?];
+        let [cells, coefficients, guide] =
+            [stack.cells(), stack.cells(), stack.guide_cells()].map(|count| queue.allocate::<R::Cell>(count));
+        let layers = [cells?, coefficients?, guide?];
         let most_visits = stack.grids * tiles.count().min(MOST_VISITS);
         let visits = queue.allocate::<i32>(most_visits * (2 + sides))?;
         let urgencies = queue.allocate::<Urgency>(most_visits * sides)?;
@@ -95,10 +99,9 @@ impl<'a, R: GpuSpread> DeviceStack<'a, R> {
         let mut params = FrontParams {
             cells: layers[0].address(),
             coefficients: layers[1].address(),
-            notes: queue.allocate::<R::Cell>(stack.notes())?.address(),
+            guide: layers[2].address(),
             visits: visits.address(),
             urgencies: urgencies.address(),
-            grids: stack.grids as i64,
             shape: tiles.shape.map(|length| length as i64),
             tile: tiles.tile.map(|length| length as i32),
             sides: tiles
@@ -153,7 +156,7 @@ impl<R: GpuSpread> Spreader<R> for DeviceStack<'_, R> {
     }
 
     fn plant(&mut self, seeds: &[(usize, R::Cell)]) -> Result<()> {
-        let [cells, coefficients] = &self.layers;
+        let [cells, coefficients, _] = &self.layers;
         self.queue.fill_cells(cells, self.stack.cells(), R::WALL)?;
         self.queue.scatter(cells, seeds.iter().copied())?;
         self.queue.scatter(coefficients, seeds.iter().map(|&(index, _)| (index, R::WALL)))
@@ -175,10 +178,14 @@ impl<R: GpuSpread> Spreader<R> for DeviceStack<'_, R> {
         self.queue.read(&self.urgencies, 0, round.waits.len())
     }
 
-    fn correct(&mut self, correction: R::Correction) -> Result<()> {
-        let (family, correction) = R::correction(correction);
-        let (kernel, tickets) = (self.queue.load_kernel(family, 0)?, self.stack.cells().div_ceil(RUN) as i64);
-        self.launch(kernel, FrontParams { tickets, correction, ..self.params }, 0)
+    fn correct(&mut self, grid: usize, correction: R::Correction) -> Result<()> {
+        let count = self.stack.tiles.cells();
+        let [cells, coefficients, guide] =
+            self.layers.each_ref().map(|layer| layer.address() + (grid * count * Self::CELL) as u64);
+        let mut params =
+            FrontParams { cells, coefficients, guide, tickets: count.div_ceil(RUN) as i64, ..self.params };
+        let kernel = self.queue.load_kernel(R::correction(correction, &mut params), 0)?;
+        self.launch(kernel, params, 0)
     }
 
     fn read(&mut self, first: usize, cells: &mut [R::Cell]) -> Result<()> {

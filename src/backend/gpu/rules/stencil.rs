@@ -11,8 +11,8 @@ use crate::backend::gpu::kernel_table::{KernelFamily, RESIDUAL, SOR};
 use crate::backend::gpu::params::{DeviceVisit, StencilParams};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
-use crate::grid::stencil::{Field, Ringed, Sweeper, Visit, visits};
-use crate::grid::{GpuView, Layer, Monitor};
+use crate::grid::stencil::{Field, Layer, Ringed, Sweeper, Visit, visits};
+use crate::grid::{GpuView, Monitor};
 use crate::rules::float::Float;
 use crate::rules::sor::SorRule;
 

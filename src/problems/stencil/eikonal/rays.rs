@@ -19,38 +19,54 @@ type Position = [f64; 3];
 type Node = [usize; 3];
 
 pub(super) struct TimeTable<'a, T> {
-    pub lattice: Lattice,
-    pub times: ArrayView3<'a, T>,
-    /// In the order of their seeds.
-    pub sources: Vec<Source<T>>,
+    lattice: Lattice,
+    times: ArrayView3<'a, T>,
+    sources: &'a [Source<T>],
+    /// Each seed's number, with its source's, in order.
+    seeds: Vec<(usize, usize)>,
 }
 
-impl<T: Real> TimeTable<'_, T> {
-    /// Interpolates the time over the distance from the nearest source, which is smooth even there. Only the nodes that
-    /// were reached count.
+impl<'a, T: Real> TimeTable<'a, T> {
+    pub fn new(lattice: Lattice, times: &'a [T], sources: &'a [Source<T>]) -> Self {
+        let seeds = sources
+            .iter()
+            .enumerate()
+            .flat_map(|(number, source)| source.seeds.iter().map(move |seed| (seed.0, number)));
+        let mut seeds = Vec::from_iter(seeds);
+        seeds.sort_unstable();
+        Self {
+            lattice,
+            times: ArrayView3::from_shape(lattice.shape, times).expect("the grid's own size"),
+            sources,
+            seeds,
+        }
+    }
+
+    /// Interpolates among the nodes that were reached, and allows for the curve of a front around the nearest source.
     pub fn time_at(&self, position: Position) -> T {
         if let Some((node, 1.0)) = Lattice::corners(position).next() {
             return self.times[node];
         }
-        let distance = |from: Position, to: Position| self.lattice.distance(from, to);
-        let sources = self.sources.iter().map(|source| source.position);
-        let source = self.nearest_of(sources, position).expect("there is a source");
-        let (mut sum, mut weights) = (0.0, 0.0);
-        for (node, weight) in self.reached_corners(position).filter(|&(node, _)| at_node(node) != source) {
-            sum += weight * self.time(node) / distance(source, at_node(node));
-            weights += weight;
-        }
-        nearest(match (weights > 0.0, self.reached_corners(position).next()) {
-            (true, _) => sum / weights * distance(source, position),
-            (false, only) => only.map_or(f64::INFINITY, |(node, _)| self.time(node)),
-        })
+        let (corners, source) =
+            (self.reached_corners(position), self.nearest_of(self.sources.iter(), position));
+        let Some(source) = source.filter(|_| !corners.is_empty()) else { return T::INFINITY };
+        let mean = |value: &dyn Fn(Node) -> f64| {
+            let sum = corners.iter().map(|&(node, weight)| weight * value(node)).sum::<f64>();
+            sum / corners.iter().map(|(_, weight)| weight).sum::<f64>()
+        };
+        let from_source = |to: Position| self.lattice.distance(source.position, to);
+        let (time, distance) = (mean(&|node| self.time(node)), mean(&|node| from_source(at_node(node))));
+        // The front may be another source's, and then takes far longer than this one's would.
+        let slowness =
+            Some((time / distance).min(source.speed.recip())).filter(|slowness| slowness.is_finite());
+        nearest((time + slowness.unwrap_or(0.0) * (from_source(position) - distance)).max(0.0))
     }
 
     /// Goes back from the `receiver` against the gradient. Beside an obstacle, and where that leads nowhere, it goes from
     /// node to node. Each of those is earlier than all before it, so the ray ends.
     pub fn ray_to(&self, receiver: Position) -> Array2<f64> {
         let mut ray = Vec::new();
-        let mut next = self.nearest_reached(receiver).map(|node| (receiver, node));
+        let mut next = self.reached_corners(receiver).first().map(|&(node, _)| (receiver, node));
         let mut idle_steps = 0;
         while let Some((position, earliest)) = next {
             ray.push(position);
@@ -83,27 +99,30 @@ impl<T: Real> TimeTable<'_, T> {
         moved(node, way, self.lattice.shape).map_or(f64::INFINITY, |other| self.time(other))
     }
 
-    fn reached_corners(&self, position: Position) -> impl Iterator<Item = (Node, f64)> {
-        Lattice::corners(position).filter(|&(node, _)| self.time(node).is_finite())
+    fn reached_corners(&self, position: Position) -> Vec<(Node, f64)> {
+        self.lattice.open_corners(position, |node| self.time(node).is_finite())
     }
 
-    fn nearest_reached(&self, position: Position) -> Option<Node> {
-        self.reached_corners(position).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(node, _)| node)
-    }
-
-    /// The source nearest to `position`, of those whose seed is a corner of its cell.
+    /// The source nearest to `position`, of those that have a seed at a corner of its cell.
     fn source_near(&self, position: Position) -> Option<Position> {
-        let seeded = Lattice::corners(position).filter_map(|(node, _)| {
-            let found =
-                self.sources.binary_search_by_key(&index_of(node, self.lattice.shape), |source| source.seed);
-            found.ok().map(|index| self.sources[index].position)
-        });
-        self.nearest_of(seeded, position)
+        let seeded_at = |node: Node| {
+            let number = index_of(node, self.lattice.shape);
+            let seeds = self.seeds[self.seeds.partition_point(|seed| seed.0 < number)..].iter();
+            seeds.take_while(move |seed| seed.0 == number).map(|seed| &self.sources[seed.1])
+        };
+        // Most steps are far from any, and are spared the look at obstacles.
+        Lattice::corners(position).find_map(|(node, _)| seeded_at(node).next())?;
+        let sources = self.reached_corners(position).into_iter().flat_map(|(node, _)| seeded_at(node));
+        self.nearest_of(sources, position).map(|source| source.position)
     }
 
-    fn nearest_of(&self, sources: impl Iterator<Item = Position>, position: Position) -> Option<Position> {
-        let distance = |source: Position| self.lattice.distance(source, position);
-        sources.min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+    fn nearest_of(
+        &self,
+        sources: impl Iterator<Item = &'a Source<T>>,
+        position: Position,
+    ) -> Option<&'a Source<T>> {
+        let distance = |source: &Source<T>| self.lattice.distance(source.position, position);
+        sources.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     /// One step of the midpoint method, if it stays clear of obstacles.

@@ -1,16 +1,16 @@
 //! The checks, and the solves of each stack of grids.
 
-use ndarray::{Array, Array2, ArrayView3, ArrayViewMut3, Dimension, Ix3};
+use ndarray::{Array, Array2, ArrayViewMut3, Dimension, Ix3};
 use rayon::prelude::*;
 
 use super::distance::write_distances;
 use super::problem::{EachSource, Eikonal, Scheme};
 use super::rays::TimeTable;
-use super::sources::{Source, by_seed};
+use super::sources::{Source, seeds_of};
 use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
-use crate::grid::front::{Front, Spreader, Stack, Tiles, flat_axes_first};
-use crate::grid::{Allowed, GpuViewMut, GridSource, Input, Layer, Slab, try_zeros};
+use crate::grid::front::{Front, Layer, Spreader, Stack, Tiles, flat_axes_first};
+use crate::grid::{Allowed, GpuViewMut, GridSource, Input, Slab, try_zeros};
 use crate::problems::input::{replace_nodata, validate_values};
 use crate::problems::number::Real;
 use crate::problems::solver::{Problem, Solve, Solver};
@@ -168,28 +168,37 @@ impl<'a, T: Real> Model<'a, T> {
         sources: &[&[Source<T>]],
         effort: Effort,
     ) -> Result<Effort> {
-        let (Stack { tiles, grids, is_corrected }, mut seeds) = (self.all, Vec::new());
+        let Stack { tiles, grids, is_corrected } = self.all;
         for (grid, &sources) in sources.iter().enumerate() {
             self.load_slowness(stack, grid)?;
             if is_corrected {
                 self.load_distances(stack, grid, sources)?;
             }
-            seeds.extend(
-                by_seed(sources).iter().map(|source| (grid * tiles.cells() + source.seed, source.time)),
-            );
         }
-        let corrections: &[_] = match is_corrected {
-            true => &[Some(Correction::FromDistances), Some(Correction::FromTimes)],
-            false => &[None],
-        };
-        corrections.iter().try_fold(effort, |effort, correction| {
-            correction.map_or(Ok(()), |correction| stack.correct(correction))?;
-            stack.plant(&seeds)?;
-            let fronts = sources.iter().enumerate().map(|(grid, sources)| {
-                Front::new(tiles, grid, sources.iter().flat_map(|source| tiles.near(source.seed)))
+        let (seeds, solves) =
+            (Vec::from_iter(sources.iter().map(|sources| seeds_of(sources))), 1 + usize::from(is_corrected));
+        let in_stack = seeds.iter().enumerate().flat_map(|(grid, seeds)| {
+            seeds.iter().map(move |&(cell, time)| (grid * tiles.cells() + cell, time))
+        });
+        let in_stack = Vec::from_iter(in_stack);
+        (0..solves).try_fold(effort, |effort, solve| {
+            for (grid, sources) in sources.iter().enumerate().filter(|_| is_corrected) {
+                let slowest =
+                    sources.iter().map(|source| source.speed).filter(|&speed| speed > 0.0).reduce(f64::min);
+                let source_slowness = nearest(self.unit / slowest.unwrap_or(0.0));
+                stack.correct(grid, Correction { is_second: solve == 1, source_slowness })?;
+            }
+            stack.plant(&in_stack)?;
+            let fronts = seeds.iter().enumerate().map(|(grid, seeds)| {
+                Front::new(tiles, grid, seeds.iter().flat_map(|seed| tiles.near(seed.0)))
             });
-            let plan = (self.limit, grids * corrections.len());
-            settle(self.context, (&mut *stack, tiles), fronts.collect::<Result<_>>()?, plan, effort)
+            settle(
+                self.context,
+                (&mut *stack, tiles),
+                fronts.collect::<Result<_>>()?,
+                (self.limit, grids * solves),
+                effort,
+            )
         })
     }
 
@@ -221,7 +230,7 @@ impl<'a, T: Real> Model<'a, T> {
         points.sort_by_key(|point| point.map(f64::to_bits));
         points.dedup();
         stack.load(
-            Layer::Cells,
+            Layer::Guide,
             grid,
             GridSource::Host(&|slab, to| write_distances(&points, spacings, slab, to)),
         )
@@ -239,11 +248,14 @@ impl<'a, T: Real> Model<'a, T> {
         if receivers.is_empty() {
             return Ok(arrivals);
         }
-        let mut times = try_zeros(cells)?;
+        let mut copy = try_zeros(if stack.on_host().is_some() { 0 } else { cells })?;
         for (grid, sources) in sources.iter().enumerate() {
-            stack.read(grid * cells, &mut times)?;
-            let times = ArrayView3::from_shape(self.lattice.shape, &times).expect("the grid's own size");
-            let table = TimeTable { lattice: self.lattice, times, sources: by_seed(sources) };
+            stack.read(grid * cells, &mut copy)?;
+            let table = TimeTable::new(
+                self.lattice,
+                stack.on_host().map_or(&copy, |all| &all[grid * cells..][..cells]),
+                sources,
+            );
             let found = receivers.par_iter().map(|&receiver| {
                 self.context.monitor().advance(0)?;
                 Ok((table.time_at(receiver), with_rays.then(|| table.ray_to(receiver))))

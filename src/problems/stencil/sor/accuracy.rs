@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::domain::Domain;
 use super::estimate::ErrorEstimate;
 use crate::error::Result;
-use crate::grid::stencil::{Neighbours, Ringed, Sweeper};
-use crate::grid::{Layer, Monitor, Span, try_zeros};
+use crate::grid::stencil::{Layer, Neighbours, Ringed, Sweeper};
+use crate::grid::{Monitor, Span, try_zeros};
 use crate::problems::number::Real;
 use crate::rules::lanewise::Scalar;
 use crate::rules::sor::SorRule;
@@ -51,7 +51,7 @@ pub(super) fn examine<T: Real>(
         monitor.advance(0)?;
         let mut slab = shape;
         slab.0[axis] = (at_once + 2).min(slices - first);
-        for (layer, buffer) in [Layer::Cells, Layer::Coefficients].into_iter().zip(&mut layers) {
+        for (layer, buffer) in [Layer::Cells, Layer::Loads].into_iter().zip(&mut layers) {
             let mut planes = ArrayViewMut3::from_shape(slab.0, buffer).expect("the slab fits");
             for (plane, rows) in planes.outer_iter_mut().enumerate() {
                 grid.read(layer, if shape.is_volume() { [first + plane, 0] } else { [0, first] }, rows)?;

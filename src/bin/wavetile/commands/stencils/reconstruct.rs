@@ -102,7 +102,7 @@ impl SpreadArgs {
 pub fn run(args: &Args) -> Result<()> {
     let mut run = TableRun::updating(&args.spread.table, &[&args.seed, &args.mask])?;
     let is_flat = matches!(args.spread.connectivity, Some(Connectivity::Four | Connectivity::Eight));
-    run.volumes = if is_flat { Volumes::Thick } else { Volumes::Any };
+    run.reading = run.reading.with_volumes(if is_flat { Volumes::Thick } else { Volumes::Any });
     let (seed, mask) = (run.read_matrix(&args.seed)?, run.read_matrix(&args.mask)?);
     run.georeference_like([&mask, &seed]);
     let summary = with_element!(mask.array.element_beside(&seed.array), Level => {

@@ -98,7 +98,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn run_in<T: Float>(args: &Args) -> Result<()> {
     let paths = [Some(args.u0.as_path()), args.rhs.as_deref(), args.fixed.as_deref()];
     let mut run = TableRun::updating(&args.table, &Vec::from_iter(paths.into_iter().flatten()))?;
-    run.volumes = Volumes::Thick;
+    run.reading = run.reading.with_volumes(Volumes::Thick);
     let u0 = run.read_matrix(&args.u0)?;
     let [rhs, fixed] =
         [&args.rhs, &args.fixed].map(|path| path.as_deref().map(|path| run.read_matrix(path)).transpose());

@@ -10,7 +10,7 @@ use wavetile::{Error, Problem, Solver};
 use super::args::TableArgs;
 use super::check::TableCheck;
 use crate::commands::summary::print_summary;
-use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs, Volumes};
+use crate::formats::matrices::{AtNoData, Element, Input, MatrixFile, Purpose, Raster, ReadArgs};
 use crate::plot::{Overlay, TablePlot};
 use crate::process::files::{OutputFile, display_name, validate_inputs};
 use crate::session::Session;
@@ -27,8 +27,8 @@ pub struct TableRun<'a> {
     /// Further matrices, which are written already.
     others: Vec<MatrixFile>,
     picture: Option<TablePlot>,
-    /// Which of the files that are read next may be volumes.
-    pub volumes: Volumes,
+    /// How matrices and rasters are read.
+    pub reading: ReadArgs,
     /// The cell through which a volume is sliced for the plot.
     pub through: Option<Vec<usize>>,
     /// The length of a further axis, along which the problem gives several tables.
@@ -67,7 +67,7 @@ impl<'a> TableRun<'a> {
             session: Session::start(&args.solve)?,
             others: Vec::new(),
             picture: None,
-            volumes: Volumes::Never,
+            reading: args.read.clone(),
             through: None,
             tables: None,
             plots_table: true,
@@ -85,16 +85,14 @@ impl<'a> TableRun<'a> {
     }
 
     pub fn read_matrix(&self, path: &Path) -> Result<Input> {
-        self.read(path, &self.args.read.with_volumes(self.volumes), Purpose::Matrix { allows_nan: false })
+        self.read(path, &self.reading, Purpose::Matrix { allows_nan: false })
     }
 
     /// Reads a matrix that may have no-data, and gives the table its georeferencing and its no-data.
     pub fn read_raster(&mut self, path: &Path, at_nodata: AtNoData) -> Result<Input> {
         // NaN is no-data only to a command that passes such cells on.
         let purpose = Purpose::Matrix { allows_nan: matches!(at_nodata, AtNoData::Nothing) };
-        let input = Input::read(path, &self.args.read.with_volumes(self.volumes), purpose, |note| {
-            self.session.note(note)
-        })?;
+        let input = Input::read(path, &self.reading, purpose, |note| self.session.note(note))?;
         let (georeference, nodata) = (input.array.georeference.clone(), input.array.nodata.clone());
         self.raster = Raster { georeference, nodata, at_nodata };
         Ok(input)

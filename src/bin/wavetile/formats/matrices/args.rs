@@ -57,7 +57,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N")]
     pub page: Option<usize>,
 
-    /// Whether the first row of a text table names its columns; dtw and frechet also take `yes,no`, for X and Y
+    /// Whether the first row of a text table names its columns; `yes,no` is for X and Y in dtw and frechet, and for SPEED and the positions in eikonal
     #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = yes_or_no(), hide_possible_values = true)]
     pub(super) header: Vec<bool>,
 
@@ -104,9 +104,18 @@ impl ReadArgs {
         Self { volumes: if self.page.is_some() { Volumes::Never } else { volumes }, ..self.clone() }
     }
 
-    /// For a list beside a raster, to which the raster's page and no-data do not apply.
-    pub fn for_text_alone(&self) -> Self {
-        Self { nodata: None, page: None, ..self.clone() }
+    /// The options for a raster, and those for the lists beside it, to which its page and no-data do not apply.
+    pub fn for_raster_and_lists(&self) -> [Self; 2] {
+        let [raster, lists] = self.for_each_of_two();
+        [raster, Self { nodata: None, page: None, ..lists }]
+    }
+
+    /// The option, if any, that has one answer for both of two tables.
+    pub fn shared_answer(&self) -> Option<&'static str> {
+        [("--header", &self.header), ("--index", &self.index)]
+            .into_iter()
+            .find(|(_, answers)| answers.len() == 1)
+            .map(|(name, _)| name)
     }
 
     pub(super) fn heeds_marks(&self) -> bool {
@@ -130,7 +139,7 @@ fn single(option: &str, answers: &[bool]) -> Result<Option<bool>> {
     match answers {
         [] | [_] => Ok(answers.first().copied()),
         _ => bail!(UsageError(format!(
-            "{option} takes one value, or in dtw and frechet one for X and one for Y"
+            "{option} takes one value, or in dtw, frechet and eikonal one for each of two tables"
         ))),
     }
 }

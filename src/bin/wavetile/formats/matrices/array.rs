@@ -115,6 +115,10 @@ impl Array {
         Ok(())
     }
 
+    pub fn is_text(&self) -> bool {
+        self.text.is_some()
+    }
+
     /// The first row of a text file's headings.
     pub fn column_names(&self) -> Option<&[String]> {
         self.text.as_ref()?.headings.rows.first().map(Vec::as_slice)

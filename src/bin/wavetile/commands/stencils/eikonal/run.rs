@@ -12,6 +12,7 @@ use crate::commands::tables::{Precision, TableRun};
 use crate::formats::json;
 use crate::formats::matrices::{AtNoData, Float, Input, MatrixFile, Volumes};
 use crate::plot::Survey;
+use crate::process::exit::UsageError;
 
 const SPACING_ADVICE: &str = "give the distances between rows and between columns with --spacing HY,HX";
 
@@ -29,13 +30,20 @@ fn run_in<T: Float>(args: &Args) -> Result<()> {
     let [times_file, rays_file] =
         [&args.times, &args.rays].map(|path| path.as_deref().map(|path| MatrixFile::create(path, &paths)));
     let (times_file, rays_file) = (times_file.transpose()?, rays_file.transpose()?);
-    run.volumes =
-        if args.source.iter().any(|source| source.0.len() == 3) { Volumes::Any } else { Volumes::Thick };
+    let has_planes = args.source.iter().chain(&args.spacing).any(|numbers| numbers.0.len() == 3);
+    let [of_speed, of_lists] = args.table.read.for_raster_and_lists();
+    run.reading = of_speed.with_volumes(if has_planes { Volumes::Any } else { Volumes::Thick });
     let input = run.read_raster(&args.speed, AtNoData::Infinity)?;
+    if let Some(option) = args.table.read.shared_answer().filter(|_| input.array.is_text() && paths.len() > 1)
+    {
+        bail!(UsageError(format!(
+            "{option} needs an answer for the speed and one for the positions, such as `{option} no,yes`"
+        )));
+    }
     let speed = input.get(|array| array.shaped(array.matrix::<T>()?))?;
     let spacings = spacings_of(args, &input, speed.ndim())?;
     let in_force = spacings.clone().unwrap_or(vec![1.0; speed.ndim()]);
-    let units = Units::new(args.positions, &in_force);
+    let units = Units::new(args.positions, &in_force, speed.shape(), of_lists);
     let sources = units.sources(args, &run)?;
     let receivers = args.receivers.as_deref().map(|path| units.read(path, &run)).transpose()?;
     let receivers = receivers.unwrap_or_else(|| Array2::zeros((0, speed.ndim())));

@@ -109,12 +109,10 @@ fn has_further_axes(tags: &mut IfdDecoder) -> Result<bool> {
         let (_, rest) = description.split_once(key)?;
         rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u64>().ok()
     };
-    let is_long = |keys: [&str; 2]| keys.into_iter().filter_map(length_after).any(|length| length > 1);
+    let keys = ["\nchannels=", "\nslices=", "\nframes=", "SizeC=\"", "SizeZ=\"", "SizeT=\""];
     let described = serde_json::from_str::<serde_json::Value>(&description).unwrap_or_default();
     let long_axes = described["shape"].as_array().into_iter().flatten().filter(|&length| length != 1).count();
-    Ok(is_long(["\nchannels=", "SizeC=\""])
-        || is_long(["\nslices=", "SizeZ=\""]) && is_long(["\nframes=", "SizeT=\""])
-        || long_axes > 3)
+    Ok(keys.into_iter().filter_map(length_after).filter(|&length| length > 1).count() > 1 || long_axes > 3)
 }
 
 struct Tiff<'a> {
