@@ -25,6 +25,8 @@ from comparisons.inputs import Table, Word, command_line
 from comparisons.process import add_shared_options, chosen_jobs, run
 from comparisons.stencils import fast_marching, reconstruction
 
+# scikit-fmm's rounding adds up to 6e-5 along a column of ten million cells.
+TOLERANCE = 1e-4
 # A command line, its peer's call, and whether that gives the same table.
 Job = tuple[list[Word], Callable[[], Table], bool]
 
@@ -104,7 +106,7 @@ def race(job: Job, options: argparse.Namespace, scratch: Path) -> tuple[float, f
         started = time.perf_counter()
         expected = peer()
         ours, theirs = min(ours, done.seconds), min(theirs, time.perf_counter() - started)
-        if agrees and not np.allclose(np.load(done.table), expected, rtol=1e-7, atol=0):
+        if agrees and not np.allclose(np.load(done.table), expected, rtol=TOLERANCE, atol=0):
             sys.exit(f"{' '.join(command)} does not give its peer's table")
     return ours, theirs
 
