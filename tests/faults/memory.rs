@@ -77,14 +77,15 @@ fn auto_goes_to_the_cpu_with_a_note_if_the_job_or_the_driver_lacks_memory() {
 
 /// An `auto` whose GPU is running, and whose CPU is so slow that it prefers the GPU even for small jobs.
 /// While the flag is set, each call is cancelled once it has begun.
-fn eager_auto() -> (Solver, Arc<AtomicBool>) {
+fn eager_auto(memory: usize) -> (Solver, Arc<AtomicBool>) {
     let stops = Arc::new(AtomicBool::new(true));
     let flag = Arc::clone(&stops);
-    let options = Options::default().threads(1).vector_level(VectorLevel::Portable).memory(1 << 16);
+    let options = Options::default().threads(1).vector_level(VectorLevel::Portable).memory(memory);
     let report =
         move |progress| if flag.load(SeqCst) { stop_once_begun(progress) } else { ControlFlow::Continue(()) };
     let auto = Solver::with_options(options.progress(report)).unwrap();
-    assert!(matches!(sweep_for_ever(&auto), Error::Cancelled));
+    let series = costs((1 << 18, 1));
+    assert!(matches!(auto.solve(&Dtw::new(series.view(), series.view())), Err(Error::Cancelled)));
     stops.store(false, SeqCst);
     (auto, stops)
 }
@@ -92,7 +93,7 @@ fn eager_auto() -> (Solver, Arc<AtomicBool>) {
 #[test]
 fn a_loop_of_short_rules_reaches_the_gpu_and_stays_there() {
     let Some(emulator) = Emulator::take() else { return };
-    let (auto, stop) = eager_auto();
+    let (auto, stop) = eager_auto(1 << 16);
     // Each is cancelled at once, and would have saved a fraction of the time that compiling takes.
     let rule = Formula::<f32>::new("max(n, w) + 1").shape((20_000, 20_000));
     let uses_the_gpu = |_| {
@@ -106,8 +107,8 @@ fn a_loop_of_short_rules_reaches_the_gpu_and_stays_there() {
 }
 
 /// Runs out of memory once the receiver has its first rows, and counts all that it gets.
-fn rows_received<P: Problem>(emulator: &Emulator, problem: &P) -> (usize, Result<()>) {
-    let ((auto, _), fail_call, mut rows) = (eager_auto(), emulator.knob("FAIL_CALL"), 0);
+fn rows_received<P: Problem>(emulator: &Emulator, problem: &P, memory: usize) -> (usize, Result<()>) {
+    let ((auto, _), fail_call, mut rows) = (eager_auto(memory), emulator.knob("FAIL_CALL"), 0);
     let mut receive = |band: ArrayView2<'_, P::Cell>| {
         if rows == 0 {
             fail_call.store(1, SeqCst);
@@ -125,10 +126,11 @@ fn auto_never_hands_over_a_row_twice() {
     let Some(mut emulator) = Emulator::take() else { return };
     emulator.set("FAIL_CODE", OUT_OF_MEMORY);
     emulator.set("STICKY", 1);
-    let (x, y, grid) = (costs((400, 1)), costs((4000, 1)), costs((400, 2000)));
+    let (x, y, grid) = (costs((400, 1)), costs((4000, 1)), costs((400, 8000)));
     let outcomes = [
-        rows_received(&emulator, &Dtw::new(x.view(), y.view()).cost(Cost::Euclidean)),
-        rows_received(&emulator, &Sor::new(grid.view()).sweeps(16)),
+        rows_received(&emulator, &Dtw::new(x.view(), y.view()).cost(Cost::Euclidean), 1 << 16),
+        // A stencil is held whole, and comes back in several bands only if it is large.
+        rows_received(&emulator, &Sor::new(grid.view()).sweeps(16), 1 << 26),
     ];
     let ends_there = |outcome: &_| matches!(outcome, (1..=400, Err(Error::OutOfMemory { .. })));
     assert!(outcomes.iter().all(ends_there), "{outcomes:?}");

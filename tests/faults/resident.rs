@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, Array3};
 use wavetile::{
     Backend, CheapestPath, CheapestPaths, Dtw, Eikonal, Error, Formula, Frechet, Integral, Problem,
-    Reconstruct, Solver, Sor,
+    Reconstruct, Scheme, Solver, Sor,
 };
 
 use crate::emulator::Emulator;
@@ -33,12 +33,16 @@ fn neither_a_matrix_nor_a_table_crosses_the_link() {
         solve_into(emulator, card, Frechet::new(series, series)),
         solve_into(emulator, card, Integral::new(grid)),
         solve_into(emulator, card, Sor::new(grid).rhs(grid).sweeps(1)),
-        solve_into(emulator, card, Eikonal::new(grid, [(0, 0)]).max_sweeps(1)),
+        solve_into(emulator, card, Eikonal::new(grid, [(0, 0)]).scheme(Scheme::Plain).max_sweeps(1)),
         solve_into(emulator, card, Reconstruct::fill(grid).max_sweeps(1)),
         solve_into(emulator, card, Formula::new("g + n").grid("g", grid)),
     ];
     // Borders and summaries do.
-    assert!(copied.iter().all(|&bytes| (1..8 * SIDE as i64 * 8).contains(&bytes)), "{copied:?}");
+    let is_little = |bytes: &i64| (1..8 * SIDE as i64 * 8).contains(bytes);
+    assert!(copied.iter().all(is_little), "{copied:?}");
+    // So do the distances from the sources, which the host makes for the corrected scheme.
+    let corrected = solve_into(emulator, card, Eikonal::new(grid, [(0, 0)]).max_sweeps(1));
+    assert!(is_little(&(corrected - (SIDE * SIDE * 8) as i64)), "{corrected}");
 }
 
 #[test]
