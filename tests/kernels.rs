@@ -30,6 +30,7 @@ fn chain_entries() -> Vec<(String, Vec<String>)> {
                 | WalkerKind::Myers
                 | WalkerKind::Pairs
                 | WalkerKind::Residual
+                | WalkerKind::Correction
                 | WalkerKind::Rectangles
                 | WalkerKind::Elements
         )
@@ -54,6 +55,10 @@ fn is_trellis(entry: &str) -> bool {
     ["soft", "monotonic", "ctc", "forced"].iter().any(|rule| entry.starts_with(rule))
 }
 
+fn is_front(entry: &str) -> bool {
+    ["eikonal", "dilation"].iter().any(|rule| entry.starts_with(rule))
+}
+
 fn is_fence(instruction: &str, direction: &str) -> bool {
     [format!("fence.{direction}.gpu"), "fence.acq_rel.gpu".into()].contains(&instruction.into())
 }
@@ -62,8 +67,8 @@ fn is_fence(instruction: &str, direction: &str) -> bool {
 fn a_wait_reloads_its_counter_then_fences_then_meets_the_warp() {
     for (entry, code) in chain_entries() {
         let waits: Vec<_> = (0..code.len()).filter(|&at| code[at].starts_with("nanosleep")).collect();
-        // A trellis's strip is one task.
-        let least = if is_trellis(&entry) { 1 } else { 2 };
+        // A trellis's strip is one task, and a front's tile waits for all its neighbours in one loop.
+        let least = if is_trellis(&entry) || is_front(&entry) { 1 } else { 2 };
         assert!(waits.len() >= least, "{entry} waits for its own strip and for the one above");
         for at in waits {
             assert!(
@@ -90,7 +95,7 @@ fn a_counter_is_raised_after_a_barrier_and_a_fence() {
             .windows(2)
             .filter(|two| two[1].starts_with("st.volatile") && !two[0].starts_with("ld.volatile"));
         let publishes = publishes.count();
-        let is_stencil = ["sor", "eikonal", "dilation"].iter().any(|rule| entry.starts_with(rule));
+        let is_stencil = entry.starts_with("sor") || is_front(&entry);
         assert!(publishes >= if is_stencil { 1 } else { 2 } && publishes == unprompted.count(), "{entry}");
     }
 }
@@ -107,6 +112,7 @@ fn borders_are_never_read_through_the_non_coherent_cache() {
         "sequence_walker",
         "matrix_walker",
         "stencil_walker",
+        "front_walker",
         "trellis_walker",
     ] {
         let source = std::fs::read_to_string(kernels.join(format!("{header}.cuh"))).unwrap();
