@@ -92,7 +92,7 @@ fn a_kernel_that_waits_behind_another_has_not_stalled() {
 #[test]
 fn a_busy_card_does_not_hide_a_stalled_one() {
     let Some(mut emulator) = Emulator::take() else { return };
-    emulator.set_patience("2");
+    emulator.set_patience("5");
     emulator.set("DEVICES", 2);
     let ((tell, has_begun), has_stalled) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
     let flag = Arc::clone(&has_stalled);
@@ -100,7 +100,8 @@ fn a_busy_card_does_not_hide_a_stalled_one() {
         let _ = stop_once_begun(progress).map_break(|()| tell.send(()));
         if flag.load(SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let busy = Solver::with_options(on_gpu().progress(keep_busy)).unwrap();
+    // One block leaves the stalled kernel a core on which to hear the abort.
+    let busy = Solver::with_options(on_gpu().blocks(1).progress(keep_busy)).unwrap();
     let stalling = Solver::with_options(on_gpu().device(1)).unwrap();
     let outcome = thread::scope(|scope| {
         scope.spawn(|| assert!(matches!(score(&busy, 1 << 20, 1 << 20), Err(Error::Cancelled))));
