@@ -1,6 +1,7 @@
 //! What can go wrong, in words that name the place and the remedy.
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// The result of any fallible call in this crate.
@@ -131,6 +132,26 @@ pub enum Error {
     Stalled {
         /// How long nothing moved.
         waited: Duration,
+    },
+
+    /// A [`Checkpoint`](crate::Checkpoint) was refused, or its files failed.
+    #[error("cannot {action} the checkpoint in {}", folder.display())]
+    #[non_exhaustive]
+    Checkpoint {
+        /// Such as "save".
+        action: &'static str,
+        /// Its folder.
+        folder: PathBuf,
+        /// Why. The kind is `InvalidData` for one that is damaged or another job's.
+        source: io::Error,
+    },
+
+    /// The caller's [`Ranks`](crate::Ranks) failed.
+    #[error(transparent)]
+    #[non_exhaustive]
+    Ranks {
+        /// What they returned.
+        source: io::Error,
     },
 
     /// The progress callback asked to stop.

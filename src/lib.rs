@@ -37,7 +37,7 @@
 //! # Features
 //!
 //! The GPU back end needs the `cuda` feature. The default `cli` feature serves the binary alone, so a library
-//! user can turn it off. The `serde` feature makes alignments and hits serialisable.
+//! user can turn it off. The feature `mpi` gives the binary its `--mpi`.
 
 /// Implements `Display` for an enum whose variants each have a name.
 macro_rules! display_names {
@@ -88,7 +88,7 @@ pub use rules::align::{
 pub use rules::cost::Cost;
 pub use rules::formula::statements::Extreme;
 pub use rules::steps::Steps;
-pub use runtime::{Backend, GpuStats, Options, Stats};
+pub use runtime::{Backend, Checkpoint, GpuStats, Options, Ranks, Stats};
 
 #[cfg(doctest)]
 mod manual {

@@ -13,6 +13,7 @@ import pytest
 import wavetile
 from device import NAMESPACE, DeviceArray, driver, tensor_in
 from problems import MATRIX, PROBLEMS, Convert, X, Y, assert_same
+from support import random_dna
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -95,6 +96,14 @@ def test_host_arrays_and_sequences_on_the_gpu(gpu: wavetile.Solver) -> None:
     assert gpu.align("GATTACA", "GATCACA") == wavetile.align("GATTACA", "GATCACA")
     stats = gpu.take_stats()
     assert (stats.backend, stats.kernel_seconds is None) == ("gpu", False)
+
+
+@pytest.mark.parametrize("device", [[0, 0], "all"])
+def test_several_devices(device: Any) -> None:
+    cards, pair = wavetile.Solver("gpu", device=device), (random_dna(1100, 1), random_dna(1000, 2))
+    assert cards.align(*pair) == wavetile.Solver("cpu").align(*pair)
+    assert device == "all" or cards.take_stats().device.count(",") == 1
+    assert cards.path(DeviceArray(MATRIX)).value == wavetile.path(MATRIX).value
 
 
 def test_refusals() -> None:

@@ -124,6 +124,13 @@ def test_a_missing_gpu() -> None:
         wavetile.Solver("gpu", device=99)
 
 
+def test_devices_that_make_no_sense() -> None:
+    with pytest.raises(TypeError, match='a whole number from 0, a list of them, or "all"'):
+        wavetile.Solver(device="every")  # type: ignore[arg-type]
+    with pytest.raises(ValueError, match="the number of devices must be from 1"):
+        wavetile.Solver(device=[])
+
+
 def test_sor_warns_when_it_stops_short() -> None:
     with pytest.warns(wavetile.ConvergenceWarning, match="after 2 sweeps"):
         assert not wavetile.sor(np.eye(30), sweeps=2, tolerance=1e-9).converged

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from . import _native
@@ -29,7 +29,8 @@ class Solver(SequenceMethods, RouteMethods, RasterMethods, RuleMethods):
             "reference" is the plain textbook code.
         threads: CPU threads for each call. By default all calls share one for each core.
         vector_level: The CPU's vector instructions; the widest that it has by default.
-        device: The GPU for arrays on the host. Those on a GPU are solved where they are.
+        device: The GPU for arrays on the host. Several, as a list or "all", share alignments, searches, distances
+            between series and travel times. Arrays on a GPU are solved where they are.
         schedule: How GPU blocks are ordered. The others are for comparison with "chain".
         blocks: At most so many GPU blocks.
         memory: The working memory of each call, in bytes or as "1.5G"; half of what is free by default.
@@ -41,7 +42,7 @@ class Solver(SequenceMethods, RouteMethods, RasterMethods, RuleMethods):
         *,
         threads: int | None = None,
         vector_level: Literal["avx512", "avx2", "neon", "portable"] | None = None,
-        device: int = 0,
+        device: int | Sequence[int] | Literal["all"] = 0,
         schedule: Literal["chain", "grid-sync", "launches"] = "chain",
         blocks: int | None = None,
         memory: int | str | None = None,

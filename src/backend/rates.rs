@@ -53,6 +53,15 @@ pub(crate) const GPU_LINK_BYTES: f64 = 20e9;
 pub(crate) const GPU_PACKED_BYTES: f64 = 5e9;
 pub(crate) const GPU_TRACED_STEPS: f64 = 1e9;
 
+/// What a sweep loses to its start and its end, in cells for each of its rows and columns. A CPU's is for each thread.
+pub(crate) const CPU_RUN_UP_CELLS: usize = 64;
+pub(crate) const GPU_RUN_UP_CELLS: usize = 1 << 16;
+
+/// Saving a cell of a border, in fresh host memory, takes as long as computing this many. A GPU's copies are mostly
+/// hidden behind its kernels.
+pub(crate) const CPU_CELLS_FOR_ONE_SAVED: usize = 200;
+pub(crate) const GPU_CELLS_FOR_ONE_SAVED: usize = 2000;
+
 // A GPU's latencies.
 /// To start the driver and a context, and to end them.
 pub(crate) const GPU_START_UP_SECONDS: f64 = 0.35;

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::rect::Rect;
 
 /// The values of `j - i` that a sweep must compute, both included, in the whole grid's coordinates.
 ///
 /// Back ends skip the tiles outside, and take the rule's `stand_in` for their cells. A saved border may hold anything
 /// there, which `SavedBorders` hides from its readers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Band {
     pub lowest: i64,
     pub highest: i64,

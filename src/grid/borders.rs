@@ -1,8 +1,11 @@
 //! The cells just above and just left of a rectangle.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use super::allocate::try_collect;
+use super::band::Band;
+use super::rect::Rect;
+use super::recurrence::Recurrence;
 use crate::error::Result;
 
 /// Gives any part of a rectangle's borders, counted from its edges. So a long border need never be held whole.
@@ -47,10 +50,10 @@ impl<E: Copy> StoredBorders<E> {
         self.top.len().abs_diff(self.left.len()).checked_sub(1).map_or(self.corner, |k| side[k])
     }
 
-    /// Replaces each cell outside `diagonals` by a `stand_in`, as `Recurrence` has it. They count from the corner's,
-    /// and some cell is on one of them.
-    pub fn keep_only(&mut self, diagonals: RangeInclusive<i64>, stand_in: impl Fn(E, isize) -> E) {
-        let (lowest, highest) = diagonals.into_inner();
+    /// Replaces each cell outside `band` by the rule's stand-in. They are the borders of `rect`, which holds a cell of it.
+    pub fn complete(&mut self, rule: &impl Recurrence<Edge = E>, rect: &Rect, band: Band) {
+        let Band { lowest, highest } = band.seen_from(rect);
+        let stand_in = |known, steps| rule.stand_in(known, steps);
         // A border's cell k is k + 1 diagonals from the corner. Those from `near` to `far` away are known.
         let sides = [(&mut self.top, lowest, highest), (&mut self.left, -highest, -lowest)];
         for (side, near, _) in &sides {

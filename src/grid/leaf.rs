@@ -5,8 +5,12 @@ use super::rect::Rect;
 use super::recurrence::{Around, Cell, Recurrence};
 use super::tracer::{Point, Pruning, TraceTable};
 
+/// A piece with no longer side than this is computed as a full table.
+pub(crate) const LEAF_SIDE: usize = 64;
 /// A piece is not worth a pruned table if more cells of its borders are live.
 const MOST_LIVE_ON_BORDERS: usize = 256;
+/// Vectors sweep about so many cells in the time of one cell of a table.
+const SWEPT_FOR_ONE_TABLED: usize = 8;
 
 /// A piece's cells, with its borders as row 0 and column 0. Each row may leave out dead cells at both ends.
 pub(super) struct Leaf<E> {
@@ -36,7 +40,9 @@ impl<E: Copy> Leaf<E> {
         let left = borders.left.iter().zip(1..).map(|(&cell, i)| (cell, (height - i, width)));
         let live = top.chain(left).filter(|&(cell, rest)| (pruning.is_live)(cell, rest)).count();
         let room = width + 1 + height * (live + 2).min(width + 1);
-        (live <= MOST_LIVE_ON_BORDERS).then(|| Self::fill(rule, rect, borders, pruning, room))?
+        let beats_a_sweep = rect.longer_side() <= LEAF_SIDE || SWEPT_FOR_ONE_TABLED * room <= height * width;
+        (live <= MOST_LIVE_ON_BORDERS && beats_a_sweep)
+            .then(|| Self::fill(rule, rect, borders, pruning, room))?
     }
 
     /// Gives up once it has several times as many cells as were `expected`.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::band::Band;
 use super::borders::{BorderSource, ComputedBorders};
 use super::rect::Rect;
+use super::sweep::Listed;
 
 /// Each series starts on a multiple of this, where a GPU can load several samples at once.
 pub(crate) const SERIES_ALIGNMENT: usize = 4;
@@ -62,6 +63,12 @@ impl Member {
 }
 
 impl<E: Copy + Send + Sync> PairBorders<E> {
+    /// The grid of one pair.
+    pub fn listed(&self, x: &Member, y: &Member) -> Listed<'_, E> {
+        let (rect, band) = (x.grid_with(y), x.band_with(y));
+        Listed { borders: Box::new(self.of(&rect, band)), band: band.map(|band| band.moved_to(&rect)), rect }
+    }
+
     /// Those of one pair, with walls outside its `band`.
     pub fn of(&self, grid: &Rect, band: Option<Band>) -> impl BorderSource<E> + use<'_, E> {
         let (row, column) = (grid.rows.start, grid.columns.start);

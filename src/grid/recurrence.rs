@@ -1,6 +1,7 @@
 //! A grid's cell, as a function of its north, west and north-west neighbours.
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 use super::band::Band;
 
@@ -77,7 +78,7 @@ pub struct Around<E> {
 }
 
 /// The neighbour from which a cell was reached, in the order that ties prefer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Step {
     NorthWest,
     West,

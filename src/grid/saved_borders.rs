@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
 
 use super::allocate::try_collect;
 use super::band::{Band, border_stride};
@@ -82,7 +83,7 @@ impl<E: Pod + Send + Sync> BorderStore<E> for HostBorders<E> {
 
 /// The highest `Recurrence::peak` among some cells of one piece, and a place in that piece, counted from the
 /// rectangle's edges.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Peak {
     pub score: i32,
     pub row: usize,
@@ -140,6 +141,11 @@ impl<E: Pod> SavedBorders<E> {
         saved_cells(&self.rect, self.band, self.spacing) * size_of::<E>()
     }
 
+    /// `span` counts from the rectangle's edge.
+    pub fn read(&self, line: Line, span: Range<usize>) -> Result<Vec<E>> {
+        self.store.read(line, span)
+    }
+
     /// The part in the band of the saved row before `row`, and its first column. Both count from the rectangle's edges.
     pub fn row_before(&self, row: usize) -> Result<(usize, Vec<E>)> {
         let span = self.rect.part(row - 1..row, 0..self.rect.width()).columns_in(self.band);
@@ -163,6 +169,10 @@ impl<E: Pod> SavedBorders<E> {
     pub fn last(&self) -> Result<E> {
         let width = self.rect.width();
         Ok(self.store.read(Line::Row((self.rect.height() - 1) / self.spacing), width - 1..width)?[0])
+    }
+
+    pub fn peaks(&self) -> &[Peak] {
+        &self.peaks
     }
 
     pub fn peak(&self) -> Option<i32> {
@@ -213,12 +223,7 @@ impl<E: Pod> SavedBorders<E> {
             panel => (top.remove(0), self.store.read(Line::Column(panel - 1), down)?),
         };
         let mut borders = StoredBorders { corner, top, left };
-        if let Some(band) = self.band {
-            let diagonal = piece.columns.start as i64 - piece.rows.start as i64;
-            borders.keep_only(band.lowest - diagonal..=band.highest - diagonal, |known, steps| {
-                rule.stand_in(known, steps)
-            });
-        }
+        self.band.inspect(|&band| borders.complete(rule, piece, band));
         Ok(borders)
     }
 }

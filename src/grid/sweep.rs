@@ -51,6 +51,8 @@ pub(crate) enum SaveMode {
     ForTraceback,
     /// Inner borders as close as the back end can have them.
     Finest,
+    /// Inner borders at this spacing, a power of two that every back end can have.
+    Every(usize),
 }
 
 impl<E> Sweep<'_, E> {
@@ -67,6 +69,7 @@ impl<E> Sweep<'_, E> {
             SaveMode::Outer => return self.rect.longer_side().next_power_of_two().max(finest),
             SaveMode::ForTraceback => (breadth / fan_out).max(finest),
             SaveMode::Finest => return finest,
+            SaveMode::Every(spacing) => return spacing,
         };
         while spacing < breadth / 2
             && saved_cells(self.rect, self.band, spacing) > self.budget / size_of::<E>()

@@ -9,32 +9,50 @@
 
 use std::ops::ControlFlow;
 
+use bytes::Bytes;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::borders::{BorderSource, StoredBorders};
-use super::leaf::Leaf;
+use super::encoding::{Encodable, decode, encode};
+use super::leaf::{LEAF_SIDE, Leaf};
 use super::rect::Rect;
 use super::recurrence::Recurrence;
 use super::saved_borders::SavedBorders;
 use super::tracer::{Point, TraceTable, Tracer, follow_table, has_cell_before, locate_in_table};
 use crate::error::Result;
 
-/// A piece with no longer side than this is computed as a full table.
-pub(crate) const LEAF_SIDE: usize = 64;
-
 /// From this size on, a rectangle's pieces are worth other threads.
 const LOOK_AHEAD_FROM: usize = 4096;
 const MOST_PIECES_AHEAD: usize = 16;
 
+/// What a traceback notes for a later run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Bookmark {
+    /// Where the peak is.
+    Peak,
+    /// The point that the path has reached, and its tracer.
+    Path,
+}
+
 /// Sweeps a piece again, on whichever back end suits its size.
 pub(crate) trait Resweep<R: Recurrence>: Sync {
+    /// `depth` is as in a [`SweptGrid`].
     fn resweep(
         &self,
         rule: &R,
         piece: &Rect,
         borders: &StoredBorders<R::Edge>,
-        share: BudgetShare,
+        nesting: (BudgetShare, Option<usize>),
     ) -> Result<SavedBorders<R::Edge>>;
+
+    /// Whether pieces of this side are shared among workers or followed by a checkpoint, and so must come in order.
+    fn relays(&self, rule: &R, side: usize) -> bool;
+
+    fn bookmark(&self, kind: Bookmark) -> Option<Bytes>;
+
+    /// Calls `place` if a bookmark is of use, and either `is_urgent` or due.
+    fn set_bookmark(&self, kind: Bookmark, is_urgent: bool, place: &dyn Fn() -> Bytes);
 }
 
 /// The part of the memory budget that one sweep may use.
@@ -62,7 +80,12 @@ pub(crate) struct SweptGrid<'a, R: Recurrence> {
     pub borders: Box<dyn BorderSource<R::Edge> + 'a>,
     pub saved: SavedBorders<R::Edge>,
     pub share: BudgetShare,
+    /// How many rectangles enclose it. `None` if others are open beside it, on other threads.
+    pub depth: Option<usize>,
 }
+
+/// Told of each point from which a path enters a piece, and whether that piece is relayed.
+type Waypoints<'a, T> = &'a dyn Fn(Point, &T, bool);
 
 /// A piece, computed again.
 enum Opened<'a, R: Recurrence> {
@@ -71,25 +94,55 @@ enum Opened<'a, R: Recurrence> {
     Swept(SweptGrid<'a, R>, Vec<Self>),
 }
 
+#[derive(Clone, Copy)]
+enum Opening {
+    InOrder,
+    /// Beside others, which divide the budget so many ways.
+    Among(usize),
+}
+
 impl<'a, R: Recurrence> SweptGrid<'a, R> {
     /// Follows `tracer` back from `end`, and returns the point at which it stops or meets the grid's border.
     pub fn trace(&self, end: Point, tracer: &mut impl Tracer<R>) -> Result<Point> {
-        let (ControlFlow::Continue(start) | ControlFlow::Break(start)) =
-            self.follow(end, tracer, Vec::new())?;
-        Ok(start)
+        Ok(either(self.follow(end, tracer, Vec::new(), &|_, _, _| ())?))
+    }
+
+    /// The same, from where an earlier run had come to.
+    pub fn trace_resumably<T: Tracer<R> + Encodable>(&self, mut end: Point, tracer: &mut T) -> Result<Point> {
+        if let Some(place) = self.engine.bookmark(Bookmark::Path) {
+            (end, *tracer) = decode(&place)?;
+        }
+        // A relayed piece takes the last one's place in a checkpoint, so the path must not need that again.
+        let note = |at, tracer: &T, is_relayed| {
+            self.engine.set_bookmark(Bookmark::Path, is_relayed, &|| encode(&(at, tracer)));
+        };
+        Ok(either(self.follow(end, tracer, Vec::new(), &note)?))
+    }
+
+    pub fn relays_pieces(&self) -> bool {
+        self.depth.is_some() && self.engine.relays(self.rule, self.saved.spacing())
     }
 
     /// The point just past the cell with the highest peak: the leftmost such cell, and then the topmost.
     pub fn locate_peak(&self) -> Result<Option<Point>> {
+        if let Some(place) = self.engine.bookmark(Bookmark::Peak) {
+            return decode(&place);
+        }
+        let found = self.search_for_peak()?;
+        self.engine.set_bookmark(Bookmark::Peak, true, &|| encode(&found));
+        Ok(found)
+    }
+
+    fn search_for_peak(&self) -> Result<Option<Point>> {
         let Some(peak) = self.saved.peak() else { return Ok(None) };
         if let Some(table) = self.saved.table() {
             return Ok(locate_in_table(self.rule, table, peak));
         }
         let mut found: Option<Point> = None;
         for piece in self.saved.pieces_with_the_peak() {
-            let here = match self.open(&piece, 1)? {
+            let here = match self.open(&piece, Opening::InOrder)? {
                 Opened::Leaf(leaf) => locate_in_table(self.rule, &leaf, peak),
-                Opened::Swept(swept, _) => swept.locate_peak()?,
+                Opened::Swept(swept, _) => swept.search_for_peak()?,
             };
             found = found.into_iter().chain(here).min_by_key(|&(row, column)| (column, row));
         }
@@ -97,17 +150,20 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
     }
 
     /// Continues with the point at which the path leaves this rectangle, or breaks where it stops.
-    fn follow(
+    fn follow<T: Tracer<R>>(
         &self,
         mut at: Point,
-        tracer: &mut impl Tracer<R>,
+        tracer: &mut T,
         mut ahead: Vec<Opened<'a, R>>,
+        note: Waypoints<'_, T>,
     ) -> Result<ControlFlow<Point, Point>> {
         if let Some(table) = self.saved.table() {
             return Ok(follow_table(self.rule, table, at, tracer));
         }
+        let relays_pieces = self.relays_pieces();
         while has_cell_before(self.saved.rect(), at) {
-            match self.follow_piece(at, tracer, Some(&mut ahead))? {
+            note(at, tracer, relays_pieces);
+            match self.follow_piece(at, tracer, Some(&mut ahead), note)? {
                 ControlFlow::Continue(next) => at = next,
                 stop => return Ok(stop),
             }
@@ -117,14 +173,15 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
 
     /// Follows `tracer` through the one piece before `at`.
     pub fn trace_piece(&self, at: Point, tracer: &mut impl Tracer<R>) -> Result<ControlFlow<Point, Point>> {
-        self.follow_piece(at, tracer, None)
+        self.follow_piece(at, tracer, None, &|_, _, _| ())
     }
 
-    fn follow_piece(
+    fn follow_piece<T: Tracer<R>>(
         &self,
         at: Point,
-        tracer: &mut impl Tracer<R>,
+        tracer: &mut T,
         mut ahead: Option<&mut Vec<Opened<'a, R>>>,
+        note: Waypoints<'_, T>,
     ) -> Result<ControlFlow<Point, Point>> {
         let is_next = |opened: &mut Opened<'a, R>| opened.holds_cell_before(at);
         let known = ahead.as_mut().and_then(|ahead| ahead.extract_if(.., is_next).next());
@@ -142,7 +199,7 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         };
         match opened {
             Opened::Leaf(leaf) => Ok(follow_table(self.rule, &leaf, at, tracer)),
-            Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead),
+            Opened::Swept(swept, ahead) => swept.follow(at, tracer, ahead, note),
         }
     }
 
@@ -160,13 +217,16 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         }
         match ahead {
             Some(ahead)
-                if self.saved.rect().longer_side() >= LOOK_AHEAD_FROM && rayon::current_num_threads() > 1 =>
+                if self.saved.rect().longer_side() >= LOOK_AHEAD_FROM
+                    && rayon::current_num_threads() > 1
+                    && !self.relays_pieces() =>
             {
                 ahead.clear();
                 *ahead = self.open_ahead((piece.rows.end, piece.columns.end))?;
                 Ok(ahead.swap_remove(0))
             }
-            _ => self.open_from(piece, borders, 1),
+            Some(_) => self.open_from(piece, borders, Opening::InOrder),
+            None => self.open_from(piece, borders, Opening::Among(1)),
         }
     }
 
@@ -176,14 +236,14 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         let guesses: Vec<_> =
             self.along_diagonal(at).take(rayon::current_num_threads().min(MOST_PIECES_AHEAD)).collect();
         let open = |(entry, piece): &(Point, Rect)| {
-            let mut opened = self.open(piece, guesses.len())?;
+            let mut opened = self.open(piece, Opening::Among(guesses.len()))?;
             // Leaves are too small to hand to another thread, but they are most of the work.
             if let Opened::Swept(swept, leaves) = &mut opened
                 && swept.saved.spacing() <= LEAF_SIDE
             {
                 *leaves = swept
                     .along_diagonal(*entry)
-                    .map(|(_, leaf)| swept.open(&leaf, 1))
+                    .map(|(_, leaf)| swept.open(&leaf, Opening::InOrder))
                     .collect::<Result<_>>()?;
             }
             Ok(opened)
@@ -203,28 +263,48 @@ impl<'a, R: Recurrence> SweptGrid<'a, R> {
         std::iter::successors(enter(at), next).map(|(at, piece)| (at, self.saved.with_margin(&piece)))
     }
 
-    fn open(&self, piece: &Rect, ways: usize) -> Result<Opened<'a, R>> {
-        self.open_from(piece, self.borders_of(piece)?, ways)
+    fn open(&self, piece: &Rect, opening: Opening) -> Result<Opened<'a, R>> {
+        self.open_from(piece, self.borders_of(piece)?, opening)
     }
 
     fn borders_of(&self, piece: &Rect) -> Result<StoredBorders<R::Edge>> {
         self.saved.borders_of(self.rule, piece, &*self.borders)
     }
 
-    fn open_from(&self, piece: &Rect, borders: StoredBorders<R::Edge>, ways: usize) -> Result<Opened<'a, R>> {
+    fn open_from(
+        &self,
+        piece: &Rect,
+        borders: StoredBorders<R::Edge>,
+        opening: Opening,
+    ) -> Result<Opened<'a, R>> {
         if piece.longer_side() <= LEAF_SIDE {
             return Ok(Opened::Leaf(Leaf::whole(self.rule, piece, &borders)));
         }
+        let (ways, depth) = match opening {
+            Opening::InOrder => (1, self.depth.map(|depth| depth + 1)),
+            Opening::Among(ways) => (ways, None),
+        };
         let share = BudgetShare {
             held: self.share.held + self.share.ways * self.saved.bytes(),
             ways: self.share.ways * ways,
         };
-        let saved = self.engine.resweep(self.rule, piece, &borders, share)?;
+        let saved = self.engine.resweep(self.rule, piece, &borders, (share, depth))?;
         Ok(Opened::Swept(
-            SweptGrid { rule: self.rule, engine: self.engine, borders: Box::new(borders), saved, share },
+            SweptGrid {
+                rule: self.rule,
+                engine: self.engine,
+                borders: Box::new(borders),
+                saved,
+                share,
+                depth,
+            },
             Vec::new(),
         ))
     }
+}
+
+fn either((ControlFlow::Continue(point) | ControlFlow::Break(point)): ControlFlow<Point, Point>) -> Point {
+    point
 }
 
 impl<R: Recurrence> Opened<'_, R> {

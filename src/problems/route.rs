@@ -1,14 +1,15 @@
 //! What the cheapest path, time warping and the Fréchet distance share: borders, the answer and its path.
 
 use ndarray::{Array2, Axis, aview1};
+use serde::{Deserialize, Serialize};
 
 use super::number::Real;
 use super::table::{Receiver, TableOutput};
 use crate::backend::gpu::Transform;
 use crate::error::{Error, Result};
 use crate::grid::{
-    Around, Band, ComputedBorders, Input, Rect, Recurrence, SaveMode, TableSink, Tabulated, Window,
-    try_array, try_collect,
+    Around, Band, ComputedBorders, Encodable, Input, Rect, Recurrence, SaveMode, TableSink, Tabulated,
+    Window, try_array, try_collect,
 };
 use crate::grid::{Step, TraceTable, Tracer};
 use crate::rules::dtw::DtwRule;
@@ -61,7 +62,7 @@ pub struct Match<T> {
 
 /// A rule whose cells are the costs of paths.
 pub(super) trait Routed: Rule + Tabulated {
-    type Tracer: Tracer<Self> + Default;
+    type Tracer: Tracer<Self> + Default + Encodable;
 
     /// A border cell beside which a path may start.
     fn open(&self) -> Self::Edge {
@@ -191,7 +192,7 @@ impl Request {
         let mut cells = vec![(0, 0), (height - 1, end)];
         if self.is_traced() && value.is_finite() {
             let mut tracer = R::Tracer::default();
-            let (_, columns_left) = swept.trace((height, end + 1), &mut tracer)?;
+            let (_, columns_left) = swept.trace_resumably((height, end + 1), &mut tracer)?;
             cells = R::cells(tracer);
             cells.splice(..0, skips_first_row.then(|| (0, columns_left - 1)));
         }
@@ -260,7 +261,7 @@ pub(super) fn argmin<T: Real>(values: impl IntoIterator<Item = T>) -> (usize, T)
 }
 
 /// Goes back to the least neighbour, and keeps the cells.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct ToTheLeast(Vec<(usize, usize)>);
 
 impl<T: Real, R: Recurrence<Edge = T>> Tracer<R> for ToTheLeast {

@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::checkpoint::Key;
 use super::free_memory::free_host_memory;
 use super::options::Backend;
 use super::state::Runtime;
 use super::stats::GpuStats;
+use crate::backend::gpu::GpuBackend;
 use crate::backend::usage::Usage;
 use crate::error::{Error, Memory, Result};
 use crate::grid::{GpuStream, Monitor};
@@ -25,6 +27,14 @@ pub(crate) struct SolveContext<'a> {
     pub(super) stream: Option<GpuStream>,
     /// How many pieces of work are drawing on the budget at once.
     sharers: usize,
+    /// Which of the solver's GPUs it uses.
+    card: usize,
+    /// Whether all workers and any checkpoint are at its disposal. Every rank is then at the same point of the call.
+    pub(super) is_joint: bool,
+    /// The long grid whose sweeps it may relay.
+    pub(super) leads: Option<Key>,
+    /// Whether it has only some of the call's cells.
+    is_part: bool,
 }
 
 impl<'a> SolveContext<'a> {
@@ -35,7 +45,9 @@ impl<'a> SolveContext<'a> {
         cells: u64,
         call: impl FnOnce(&Self) -> Result<T> + Send,
     ) -> Result<T> {
-        let started = Instant::now();
+        let (started, options) = (Instant::now(), &runtime.options);
+        let has_team =
+            options.has_several_devices() || options.ranks.is_some() || options.checkpoint.is_some();
         let context = Self {
             runtime,
             monitor: Monitor::new(runtime.options.progress.clone(), cells),
@@ -44,10 +56,14 @@ impl<'a> SolveContext<'a> {
             host_only: false,
             stream,
             sharers: 1,
+            card: 0,
+            is_joint: has_team && stream.is_none(),
+            leads: None,
+            is_part: false,
         };
         let joined = stream.map_or(Ok(()), |stream| context.join(stream));
         let answer = joined.and_then(|()| runtime.in_pool(|| call(&context)));
-        if let Some(gpu) = stream.and_then(|_| runtime.running_gpu()) {
+        if let Some(gpu) = stream.and_then(|_| context.gpu()) {
             gpu.give_way();
         }
         let (usage, mut stats) = (std::mem::take(&mut *context.usage.lock()), runtime.stats.lock());
@@ -80,6 +96,28 @@ impl<'a> SolveContext<'a> {
         Self { sharers: self.sharers * sharers.max(1), ..self.clone() }
     }
 
+    /// The same call, for work that one worker does by itself.
+    pub fn alone(&self) -> Self {
+        Self { is_joint: false, leads: None, ..self.clone() }
+    }
+
+    pub(super) fn leading(&self, key: Key) -> Self {
+        Self { leads: Some(key), ..self.alone() }
+    }
+
+    pub(super) fn on_card(self, card: usize) -> Self {
+        Self { card, ..self }
+    }
+
+    pub(super) fn for_a_part(&self) -> Self {
+        Self { is_part: true, ..self.clone() }
+    }
+
+    /// Its GPU, if they are running.
+    pub(super) fn gpu(&self) -> Option<&'a GpuBackend> {
+        self.runtime.running_gpus().get(self.card)
+    }
+
     pub fn backend(&self) -> Backend {
         if self.is_resident() { Backend::Gpu } else { self.runtime.options.backend }
     }
@@ -90,12 +128,15 @@ impl<'a> SolveContext<'a> {
 
     /// The bytes of host memory to aim for.
     pub fn host_budget(&self) -> usize {
-        self.budget(|| *self.free_host_memory.get_or_init(free_host_memory))
+        match self.runtime.agreed_host_budget {
+            Some(bytes) => bytes / self.sharers,
+            None => self.budget(|| *self.free_host_memory.get_or_init(free_host_memory)),
+        }
     }
 
     /// The same for the GPU, if one is running.
     pub fn gpu_budget(&self) -> Option<usize> {
-        self.runtime.running_gpu().map(|gpu| self.budget(|| gpu.free_memory()))
+        self.gpu().map(|gpu| self.budget(|| gpu.free_memory()))
     }
 
     pub(super) fn budget(&self, free: impl FnOnce() -> usize) -> usize {
@@ -112,7 +153,7 @@ impl<'a> SolveContext<'a> {
                 "the grid must be held whole, in {needed} MiB, and the memory budget is {budget}"
             )));
         }
-        let Some(gpu) = self.runtime.running_gpu().filter(|_| is_for_gpu) else {
+        let Some(gpu) = self.gpu().filter(|_| is_for_gpu) else {
             return self.validate_host_room(bytes);
         };
         if bytes > gpu.free_memory() {
@@ -140,6 +181,19 @@ impl<'a> SolveContext<'a> {
     /// States the call's cells, where they were not known at its start.
     pub fn recount(&self, cells: u64) {
         self.usage.lock().recounted = Some(cells);
+    }
+
+    /// States the cells of the whole call before its work begins, unless this is a part of it.
+    pub fn count(&self, cells: u64) {
+        if !self.is_part {
+            self.recount(cells);
+            self.monitor.expect(cells);
+        }
+    }
+
+    /// As `Usage` has them.
+    pub(super) fn extra_cells(&self) -> u64 {
+        self.usage.lock().extra_cells
     }
 
     /// States that so many cells will be `computed` in place of those `planned`.

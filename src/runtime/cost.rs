@@ -12,7 +12,7 @@ use crate::grid::{Band, Rect};
 use crate::rules::trellises::Trellises;
 
 #[derive(Clone, Copy)]
-pub(super) struct Estimate {
+pub(crate) struct Estimate {
     pub cpu_seconds: f64,
     /// On a running GPU, copies included.
     pub gpu_seconds: f64,

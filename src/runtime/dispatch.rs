@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use super::context::SolveContext;
 use super::cost::Estimate;
-use super::options::{Backend, Options};
-use super::state::Runtime;
+use super::options::Backend;
+use super::state::{Runtime, open_gpus};
 use super::trial::{is_close_call, run_trial};
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{GpuBackend, Queue};
@@ -44,13 +44,13 @@ impl SolveContext<'_> {
         let gpu = match self.backend() {
             _ if self.host_only => None,
             Backend::Auto => {
-                let estimate = work.estimate(&runtime.cpu, runtime.running_gpu());
+                let estimate = work.estimate(&runtime.cpu, self.gpu());
                 if let Some(output) = self.try_on_cpu(&mut work, estimate)? {
                     return Ok(output);
                 }
                 self.has_earned_the_gpu(estimate).then(|| self.start_gpu()).flatten()
             }
-            _ => runtime.running_gpu(),
+            _ => self.gpu(),
         };
         if let Some(gpu) = gpu
             && let Some(output) = self.try_on_gpu(gpu, &mut work)?
@@ -76,7 +76,7 @@ impl SolveContext<'_> {
     /// What must be spent once before the GPU can begin.
     fn gpu_overhead(&self, estimate: Estimate) -> f64 {
         estimate.compile_seconds
-            + if self.runtime.gpu.get().is_none() { rates::GPU_START_UP_SECONDS } else { 0.0 }
+            + if self.runtime.gpus.get().is_none() { rates::GPU_START_UP_SECONDS } else { 0.0 }
     }
 
     /// A stream of calls seldom says how long it is. So the savings that were passed up count against the overhead too,
@@ -93,16 +93,15 @@ impl SolveContext<'_> {
     }
 
     fn start_gpu(&self) -> Option<&GpuBackend> {
-        let Options { device, launches, .. } = self.runtime.options;
-        let open = || match GpuBackend::open(device, launches) {
+        let open = || match open_gpus(&self.runtime.options) {
             // Most machines have none, which is no news.
-            Err(Error::NoGpu { present: false, .. }) => None,
-            opened => opened.inspect_err(|error| self.note_fall_back(error)).ok(),
+            Err(Error::NoGpu { present: false, .. }) => Vec::new(),
+            opened => opened.inspect_err(|error| self.note_fall_back(error)).unwrap_or_default(),
         };
-        if self.runtime.gpu.get().is_none() {
-            self.uncounted(|| self.runtime.gpu.get_or_init(open));
+        if self.runtime.gpus.get().is_none() {
+            self.uncounted(|| self.runtime.gpus.get_or_init(open));
         }
-        self.runtime.running_gpu()
+        self.gpu()
     }
 
     /// `None` if the card cannot do the work, and the CPU may take over.
@@ -145,10 +144,10 @@ impl SolveContext<'_> {
 
     /// Settles a close call by a trial. `None` if there was none, or if the CPU gave way.
     fn try_on_cpu<W: Work>(&self, work: &mut W, estimate: Estimate) -> Result<Option<W::Output>> {
-        let Runtime { cpu, gpu, missed_gpu_seconds, .. } = self.runtime;
+        let Runtime { cpu, gpus, missed_gpu_seconds, .. } = self.runtime;
         let overhead = self.gpu_overhead(estimate);
         let Some(cells) =
-            work.trial_cells().filter(|_| gpu.get().is_none() && is_close_call(estimate.saving(), overhead))
+            work.trial_cells().filter(|_| gpus.get().is_none() && is_close_call(estimate.saving(), overhead))
         else {
             return Ok(None);
         };

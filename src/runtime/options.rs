@@ -4,13 +4,17 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use super::checkpoint::Checkpoint;
+use super::ranks::Ranks;
 use crate::backend::cpu::VectorLevel;
-use crate::backend::gpu::{LaunchOptions, Schedule};
+use crate::backend::gpu::{LaunchOptions, Schedule, count_cards};
 use crate::error::{Error, Result};
 use crate::grid::{Progress, ProgressCallback};
 
 /// Idle threads search each other's queues, so with thousands on a few cores a tiny job seems to hang.
 const MOST_THREADS: usize = 1024;
+/// Each has threads and streams of its own.
+const MOST_DEVICES: usize = 64;
 /// Wider than any grid, and safe to round up.
 const WIDEST_SPAN: usize = usize::MAX >> 8;
 
@@ -47,11 +51,22 @@ display_names!(Backend: Auto "auto", Gpu "gpu", Cpu "cpu", Reference "reference"
 pub struct Options {
     pub(super) backend: Backend,
     pub(super) threads: Option<usize>,
-    pub(super) device: usize,
+    pub(super) devices: Devices,
     pub(super) launches: LaunchOptions,
     pub(super) memory: Option<usize>,
     pub(super) vector_level: Option<VectorLevel>,
     pub(super) progress: Option<ProgressCallback>,
+    pub(super) ranks: Option<Arc<dyn Ranks>>,
+    pub(super) checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum Devices {
+    /// The first, or under ranks the machine's next.
+    #[default]
+    Usual,
+    Listed(Vec<usize>),
+    All,
 }
 
 impl Options {
@@ -67,7 +82,29 @@ impl Options {
 
     /// The GPU's ordinal, from 0.
     pub fn device(self, device: usize) -> Self {
-        Self { device, ..self }
+        self.devices([device])
+    }
+
+    /// Several GPUs, up to 64. They share alignments, searches, distances between series and the sources of travel
+    /// times. Other problems and arrays on a GPU use the first. An ordinal that is given twice makes two workers.
+    pub fn devices(self, devices: impl IntoIterator<Item = usize>) -> Self {
+        Self { devices: Devices::Listed(devices.into_iter().collect()), ..self }
+    }
+
+    /// The same for every GPU that the driver shows.
+    pub fn all_devices(self) -> Self {
+        Self { devices: Devices::All, ..self }
+    }
+
+    /// Shares alignments, searches and distances between series with other processes. Each takes the next of its
+    /// machine's GPUs, or of those that were named, and a share of its free memory. Making the solver waits for them all.
+    pub fn ranks(self, ranks: Arc<dyn Ranks>) -> Self {
+        Self { ranks: Some(ranks), ..self }
+    }
+
+    /// Saves progress there, and takes from it what an earlier run has done. Under ranks, only rank 0 needs one.
+    pub fn checkpoint(self, checkpoint: &Checkpoint) -> Self {
+        Self { checkpoint: Some(checkpoint.clone()), ..self }
     }
 
     /// How GPU blocks are ordered. The default is [`Schedule::Chain`].
@@ -117,12 +154,38 @@ impl Options {
         Self { progress: Some(Arc::new(report)), ..self }
     }
 
+    /// Whether this process may have several GPUs.
+    pub(super) fn has_several_devices(&self) -> bool {
+        match &self.devices {
+            _ if self.ranks.is_some() => false,
+            Devices::Usual => false,
+            Devices::Listed(ordinals) => ordinals.len() > 1,
+            Devices::All => true,
+        }
+    }
+
+    /// The GPUs of this process. Counting them starts the driver.
+    pub(super) fn ordinals(&self) -> Result<Vec<usize>> {
+        let all = match (&self.devices, &self.ranks) {
+            (Devices::Usual, None) => vec![0],
+            (Devices::Listed(ordinals), _) => ordinals.clone(),
+            _ => (0..count_cards()?).collect(),
+        };
+        Ok(match &self.ranks {
+            Some(ranks) => vec![all[ranks.place_on_machine().0 % all.len()]],
+            None => all,
+        })
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         let LaunchOptions { blocks, strip_rows, span_columns, .. } = self.launches;
         if let Some(threads) = self.threads.filter(|threads| !(1..=MOST_THREADS).contains(threads)) {
             Err(Error::invalid(format!(
                 "the number of threads must be from 1 to {MOST_THREADS}, and {threads} is not"
             )))
+        } else if matches!(&self.devices, Devices::Listed(list) if !(1..=MOST_DEVICES).contains(&list.len()))
+        {
+            Err(Error::invalid(format!("the number of devices must be from 1 to {MOST_DEVICES}")))
         } else if [blocks, strip_rows, span_columns].contains(&Some(0)) {
             Err(Error::invalid("the numbers of blocks, strip rows and span columns must be 1 or more"))
         } else {
@@ -136,10 +199,11 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("backend", &self.backend)
             .field("threads", &self.threads)
-            .field("device", &self.device)
+            .field("devices", &self.devices)
             .field("launches", &self.launches)
             .field("memory", &self.memory)
             .field("vector_level", &self.vector_level)
+            .field("checkpoint", &self.checkpoint)
             .finish_non_exhaustive()
     }
 }

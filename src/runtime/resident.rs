@@ -4,8 +4,8 @@ use bytemuck::Pod;
 use ndarray::{CowArray, Dimension, Ix2, Ix3};
 
 use super::context::SolveContext;
-use super::options::{Backend, Options};
-use super::state::Runtime;
+use super::options::Backend;
+use super::state::{Runtime, open_gpus};
 use crate::backend::gpu::{Check, GpuArray, GpuBackend, Masked, Queue, Summary, Transform};
 use crate::error::{Error, Result};
 use crate::grid::{Allowed, Element, GpuStream, GpuView, GpuViewMut, Input, Slab, bits_of, try_array};
@@ -63,28 +63,31 @@ pub(crate) fn common_stream(
 impl Runtime {
     /// The GPU that has this `stream`, which is started if need be.
     pub fn gpu_for(&self, stream: GpuStream) -> Result<&GpuBackend> {
-        let Options { backend, device, launches, .. } = self.options;
+        let backend = self.options.backend;
         if !matches!(backend, Backend::Auto | Backend::Gpu) {
             return Err(Error::invalid(format!(
                 "an array is on a GPU, where the {backend} back end cannot read it: use auto or gpu, or copy it to \
                  the host"
             )));
         }
+        let device = self.options.ordinals()?[0];
         if stream.device != device {
             return Err(Error::invalid(format!(
                 "an array is on GPU {}, but the solver's device is {device}",
                 stream.device
             )));
         }
-        if self.running_gpu().is_none() {
-            let opened = GpuBackend::open(device, launches)?;
-            self.gpu.get_or_init(|| Some(opened));
+        if self.running_gpus().is_empty() {
+            let opened = open_gpus(&self.options)?;
+            self.gpus.get_or_init(|| opened);
         }
         self.started_gpu()
     }
 
     fn started_gpu(&self) -> Result<&GpuBackend> {
-        self.running_gpu().ok_or_else(|| Error::unusable_gpu("it failed this solver before; make a new one"))
+        self.running_gpus()
+            .first()
+            .ok_or_else(|| Error::unusable_gpu("it failed this solver before; make a new one"))
     }
 }
 

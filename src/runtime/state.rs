@@ -3,11 +3,14 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{panic, thread};
 
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::free_memory::free_host_memory;
 use super::options::{Backend, Options};
+use super::ranks::Ranks;
 use super::stats::Stats;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{GpuBackend, LaunchOptions};
@@ -17,8 +20,12 @@ pub(crate) struct Runtime {
     pub options: Options,
     pool: Option<ThreadPool>,
     pub(super) cpu: Cpu,
-    /// Started on first need, so that small jobs never pay for it. `None` if it cannot be.
-    pub(super) gpu: OnceLock<Option<GpuBackend>>,
+    /// Started on first need, so that small jobs never pay for them. None, if they cannot be.
+    pub(super) gpus: OnceLock<Vec<GpuBackend>>,
+    /// Each worker's share of the whole team's pace.
+    pub(super) paces: Mutex<Vec<f64>>,
+    /// What every rank can have of its host's memory. They must cut their work alike.
+    pub(super) agreed_host_budget: Option<usize>,
     /// Set once `Auto` has found that the GPU's kernels do not load.
     pub(super) gpu_is_unusable: AtomicBool,
     /// The seconds that a GPU, started and with its kernels compiled, would have saved on the calls so far.
@@ -33,15 +40,21 @@ impl Runtime {
             (ThreadPoolBuilder::new().num_threads(threads).build())
                 .map_err(|error| Error::invalid(format!("cannot start {threads} threads: {error}")))
         });
-        let gpu = match options.backend {
+        let gpus = match options.backend {
             Backend::Auto => OnceLock::new(),
-            Backend::Gpu => Some(GpuBackend::open(options.device, options.launches)?).into(),
-            Backend::Cpu | Backend::Reference => None.into(),
+            Backend::Gpu => open_gpus(&options)?.into(),
+            Backend::Cpu | Backend::Reference => Vec::new().into(),
+        };
+        let agree = |ranks: &(dyn Ranks + 'static)| -> Result<_> {
+            let own = options.memory.unwrap_or_else(|| free_host_memory() / 2 / ranks.place_on_machine().1);
+            Ok(ranks.gather(own)?.into_iter().fold(own, usize::min))
         };
         Ok(Self {
             cpu: Cpu::new(options.vector_level)?,
             pool: pool.transpose()?,
-            gpu,
+            gpus,
+            paces: Mutex::default(),
+            agreed_host_budget: options.ranks.as_deref().map(agree).transpose()?,
             gpu_is_unusable: false.into(),
             missed_gpu_seconds: Mutex::default(),
             stats: Mutex::default(),
@@ -51,10 +64,10 @@ impl Runtime {
 
     pub fn take_stats(&self) -> Stats {
         let mut stats = std::mem::take(&mut *self.stats.lock());
-        (stats.backend, stats.device) = match (self.options.backend, self.gpu.get()) {
+        (stats.backend, stats.device) = match (self.options.backend, self.gpus.get()) {
             (Backend::Reference, _) => (Backend::Reference, "CPU".into()),
-            (backend, Some(Some(gpu))) if backend == Backend::Gpu || stats.gpu.is_some() => {
-                (Backend::Gpu, gpu.name().into())
+            (backend, Some(gpus)) if backend == Backend::Gpu || stats.gpu.is_some() => {
+                (Backend::Gpu, Vec::from_iter(gpus.iter().map(GpuBackend::name)).join(", "))
             }
             _ => (Backend::Cpu, self.in_pool(|| self.cpu.describe())),
         };
@@ -64,8 +77,8 @@ impl Runtime {
         stats
     }
 
-    pub(super) fn running_gpu(&self) -> Option<&GpuBackend> {
-        self.gpu.get()?.as_ref().filter(|_| !self.gpu_is_unusable.load(Relaxed))
+    pub(super) fn running_gpus(&self) -> &[GpuBackend] {
+        self.gpus.get().filter(|_| !self.gpu_is_unusable.load(Relaxed)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
@@ -74,4 +87,15 @@ impl Runtime {
             None => work(),
         }
     }
+}
+
+/// Side by side, since each takes a third of a second.
+pub(super) fn open_gpus(options: &Options) -> Result<Vec<GpuBackend>> {
+    let (ordinals, open) = (options.ordinals()?, |ordinal| GpuBackend::open(ordinal, options.launches));
+    thread::scope(|scope| {
+        let others = Vec::from_iter(ordinals[1..].iter().map(|&ordinal| scope.spawn(move || open(ordinal))));
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|why| panic::resume_unwind(why)));
+        std::iter::once(open(ordinals[0])).chain(others).collect()
+    })
 }

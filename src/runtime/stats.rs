@@ -16,8 +16,10 @@ pub struct Stats {
     /// window not at all.
     pub cells: u64,
     /// The cells that it took to solve them. An alignment leaves out those that cannot matter, and counts twice those
-    /// where the windows of a long target overlap. Divide these by a time to get a rate.
+    /// where the windows of a long target overlap. What a checkpoint had is left out too. Divide these by a time to get a rate.
     pub computed_cells: u64,
+    /// With several devices or ranks, the cells of the work that was dealt to each. Rank 0 alone knows them all.
+    pub shares: Vec<u64>,
     /// Time in the solver, transfers included. GPU start-up and the receivers of tables are left out.
     pub solve_time: Duration,
     /// Present if a kernel ran.

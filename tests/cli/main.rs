@@ -4,12 +4,16 @@ mod align;
 mod alignment_formats;
 mod all_pairs;
 mod bench;
+#[cfg(unix)]
+mod checkpoints;
 mod costs;
 mod help;
 mod integral;
 mod letters;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
+mod long_jobs;
 #[cfg(unix)]
 mod manual;
 mod mapping;
@@ -18,6 +22,10 @@ mod matrix_files;
 mod outputs;
 mod path;
 mod plots;
+#[path = "../../src/bin/wavetile/commands/bench/random.rs"]
+mod random;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod rasters;
 mod sandbox;
 mod search;

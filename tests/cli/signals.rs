@@ -1,14 +1,10 @@
 //! Ctrl-C and its kin end the run and leave files as they were.
 
 use std::io::{Read, Write};
-use std::process::{Child, Command};
+use std::process::Command;
 
+use crate::long_jobs::signal as send;
 use crate::sandbox::{Sandbox, start_reading};
-
-fn send(signal: &str, child: &Child) {
-    let kill = format!("kill -s {signal} {}", child.id());
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-}
 
 /// A run that `signal` reaches while it reads, or once it has been given all of `input`.
 fn stop(sandbox: &Sandbox, arguments: &str, input: Option<&str>, signal: &str) -> (Option<i32>, Vec<u8>) {
@@ -17,7 +13,7 @@ fn stop(sandbox: &Sandbox, arguments: &str, input: Option<&str>, signal: &str) -
     if let Some(input) = input {
         pipe.take().unwrap().write_all(input.as_bytes()).unwrap();
     }
-    send(signal, &child);
+    send(signal, child.id());
     let ended = child.wait_with_output().unwrap();
     (ended.status.code(), ended.stderr)
 }
@@ -42,7 +38,7 @@ fn a_signal_ends_a_solve_whose_table_nobody_reads() {
     let mut child = sandbox.command("solve i+j --shape 3000,3000 -o table.csv").spawn().unwrap();
     let mut pipe = std::fs::File::open(sandbox.path("table.csv")).unwrap();
     pipe.read_exact(&mut vec![0; 1 << 20]).unwrap();
-    send("INT", &child);
+    send("INT", child.id());
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
 
@@ -93,7 +89,7 @@ fn nohup_outlives_a_hang_up() {
     command.arg(env!("CARGO_BIN_EXE_wavetile")).args("align - t.fa --score-only -o out".split(' '));
     command.current_dir(sandbox.path(""));
     let mut child = start_reading(command);
-    send("HUP", &child);
+    send("HUP", child.id());
     child.stdin.take().unwrap().write_all(b"GATTACA").unwrap();
     assert!(child.wait().unwrap().success());
     assert_eq!(sandbox.read("out"), "stdin vs t: score 14, strand +\n");

@@ -194,11 +194,11 @@ EXPORT int cuDeviceTotalMem_v2(Size* bytes, int) {
   MAY_FAIL;
   return *bytes = memory_bytes, SUCCESS;
 }
-EXPORT int cuDeviceGetAttribute(int* value, int attribute, int) {
+EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
   MAY_FAIL;
   switch (attribute) {
     case 16:
-      return *value = multiprocessors, SUCCESS;
+      return *value = device && other_multiprocessors ? other_multiprocessors : multiprocessors, SUCCESS;
     case 17:
       return *value = watchdog, SUCCESS;
     case 75:

@@ -38,6 +38,56 @@ fn an_unusable_card_says_why_and_auto_does_without_it() {
 }
 
 #[test]
+fn a_smaller_card_gets_a_smaller_share() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    [("DEVICES", 2), ("SMS", 3), ("OTHER_SMS", 1)]
+        .into_iter()
+        .for_each(|(knob, value)| emulator.set(knob, value));
+    let (aligner, reads) =
+        (aligner(Mode::Global).every_cell(), Vec::from_iter((1..=16).map(|step| dna(80, step))));
+    let jobs: [&dyn Fn(&Solver) -> String; 2] = [
+        &|solver| format!("{:?}", solver.align(&aligner, &dna(600, 7), &dna(2400, 11)).unwrap()),
+        &|solver| format!("{:?}", solver.score_all(&aligner, &reads, &reads).unwrap()),
+    ];
+    for job in jobs {
+        let cards = Solver::with_options(on_gpu().all_devices()).unwrap();
+        assert_eq!(job(&cards), job(&Solver::new(Backend::Cpu).unwrap()));
+        let shares = cards.take_stats().shares;
+        assert!(shares[1] > 0 && shares[0] > 2 * shares[1], "{shares:?}");
+    }
+}
+
+#[test]
+fn a_failure_on_one_card_of_a_relay_ends_the_others() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    emulator.set("DEVICES", 3);
+    let (cards, mut failures) = (Solver::with_options(on_gpu().all_devices()).unwrap(), 0);
+    let expected = score(&Solver::new(Backend::Cpu).unwrap(), 1000, 1100).unwrap();
+    for call in (1..400).step_by(13) {
+        emulator.set("FAIL_CALL", call);
+        match score(&cards, 1000, 1100) {
+            Ok(found) => assert_eq!(found, expected),
+            Err(Error::Driver { .. }) => failures += 1,
+            Err(other) => panic!("call {call}: {other}"),
+        }
+    }
+    emulator.set("FAIL_CALL", 0);
+    assert!(failures > 10 && score(&cards, 1000, 1100).unwrap() == expected);
+}
+
+#[test]
+fn auto_finishes_a_relay_on_the_cpu_if_the_kernels_do_not_load() {
+    let Some(mut emulator) = Emulator::take() else { return };
+    [("DEVICES", 2), ("MODULE_ERROR", 209)].into_iter().for_each(|(knob, value)| emulator.set(knob, value));
+    let solve = |solver: &Solver| {
+        solver.score(&aligner(Mode::Local).every_cell(), &dna(130_000, 7), &dna(130_000, 11)).unwrap()
+    };
+    let auto = Solver::with_options(Options::default().all_devices().threads(1)).unwrap();
+    assert_eq!(solve(&auto), solve(&Solver::new(Backend::Cpu).unwrap()));
+    assert!(auto.take_stats().notes[0].ends_with("using the CPU"));
+}
+
+#[test]
 fn under_a_watchdog_long_work_is_cut_into_launches() {
     let Some(mut emulator) = Emulator::take() else { return };
     let (grid, reads) = (costs((100, 200)), Vec::from_iter((1..=200).map(|step| dna(60, step))));

@@ -11,9 +11,11 @@ mod support {
     #[cfg(feature = "cuda")]
     pub mod card;
     pub mod cases;
+    pub mod long_jobs;
     pub mod path_oracle;
     #[path = "../../src/bin/wavetile/commands/bench/random.rs"]
     pub mod random;
+    pub mod ranks;
     pub mod samples;
     pub mod scheme;
     pub mod solvers;
@@ -27,6 +29,7 @@ mod align_limits;
 mod all_pairs;
 mod batches;
 mod boundaries;
+mod checkpoints;
 mod custom;
 mod every_hit;
 mod extremes;
@@ -55,6 +58,7 @@ mod stacks;
 mod states;
 mod stencils;
 mod steps;
+mod teams;
 mod tiles;
 mod translated;
 mod travel_times;

@@ -44,7 +44,7 @@ impl Engine {
         work: impl FnOnce(&Worker) -> PyResult<T> + Send,
     ) -> PyResult<T> {
         self.settings.validate_process(device.is_some())?;
-        let device = device.unwrap_or(self.settings.device);
+        let device = self.settings.device_for(device);
         let worker = match self.take_idle(device) {
             Some(worker) => worker,
             None => py.detach(|| Worker::start(self.settings.options(device), device))?,
@@ -55,7 +55,7 @@ impl Engine {
     }
 
     /// The latest is the likeliest to have its GPU started.
-    fn take_idle(&self, device: usize) -> Option<Worker> {
+    fn take_idle(&self, device: Option<usize>) -> Option<Worker> {
         let mut idle = self.idle();
         idle.iter().rposition(|worker| worker.device == device).map(|place| idle.remove(place))
     }

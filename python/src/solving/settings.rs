@@ -18,8 +18,8 @@ const VECTOR_LEVELS: &[VectorLevel] =
     &[VectorLevel::Avx512, VectorLevel::Avx2, VectorLevel::Neon, VectorLevel::Portable];
 
 pub struct Settings {
-    /// The GPU for arrays on the host.
-    pub device: usize,
+    /// The GPUs for arrays on the host. `None` stands for all.
+    devices: Option<Vec<usize>>,
     backend: Backend,
     threads: Option<usize>,
     memory: Option<usize>,
@@ -34,7 +34,7 @@ impl Settings {
         let others = keywords.positive_count("blocks")?.into_iter().fold(others, Options::blocks);
         let level = keywords.variant("vector_level", VECTOR_LEVELS)?;
         Ok(Self {
-            device: keywords.count("device")?.unwrap_or(0),
+            devices: read_devices(keywords)?,
             backend: keywords.variant("backend", BACKENDS)?.unwrap_or_default(),
             threads: keywords.positive_count("threads")?,
             memory: keywords.parsed("memory", parse_bytes)?,
@@ -53,8 +53,16 @@ impl Settings {
         Ok(())
     }
 
-    /// The library's options in this process, for this GPU.
-    pub fn options(&self, device: usize) -> Options {
+    /// The GPU of a worker for arrays that are on this `device`, or on the host. `None` stands for several.
+    pub fn device_for(&self, device: Option<usize>) -> Option<usize> {
+        device.or(match self.devices.as_deref() {
+            Some(&[only]) => Some(only),
+            _ => None,
+        })
+    }
+
+    /// The library's options in this process, for such a worker.
+    pub fn options(&self, device: Option<usize>) -> Options {
         let Self { mut backend, mut threads, mut memory, .. } = *self;
         if fork::generation() > 0 {
             if backend == Backend::Auto {
@@ -64,8 +72,24 @@ impl Settings {
             threads.get_or_insert_with(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get));
             memory.get_or_insert(BUDGET_AFTER_FORK);
         }
-        let options = self.others.clone().backend(backend).device(device);
+        let options = self.others.clone().backend(backend);
+        let options = match (device, &self.devices) {
+            (Some(device), _) => options.device(device),
+            (None, Some(devices)) => options.devices(devices.clone()),
+            (None, None) => options.all_devices(),
+        };
         memory.into_iter().fold(threads.into_iter().fold(options, Options::threads), Options::memory)
+    }
+}
+
+fn read_devices(keywords: &Keywords<'_>) -> PyResult<Option<Vec<usize>>> {
+    const EXPECTED: &str = "a whole number from 0, a list of them, or \"all\"";
+    if keywords.get::<String>("device", EXPECTED).is_ok_and(|word| word.as_deref() == Some("all")) {
+        return Ok(None);
+    }
+    match keywords.get::<Vec<usize>>("device", EXPECTED) {
+        Ok(Some(devices)) => Ok(Some(devices)),
+        _ => Ok(Some(vec![keywords.get("device", EXPECTED)?.unwrap_or(0)])),
     }
 }
 

@@ -19,7 +19,8 @@ const TICK: Duration = Duration::from_millis(50);
 
 pub struct Worker {
     pub solver: Solver,
-    pub device: usize,
+    /// `None` if it has several.
+    pub device: Option<usize>,
     /// That of the process which made it.
     pub generation: u32,
     status: Arc<Mutex<Status>>,
@@ -33,7 +34,7 @@ struct Status {
 }
 
 impl Worker {
-    pub fn start(options: Options, device: usize) -> PyResult<Self> {
+    pub fn start(options: Options, device: Option<usize>) -> PyResult<Self> {
         let status = Arc::<Mutex<Status>>::default();
         let shared = Arc::clone(&status);
         let options = options.progress(move |Progress { done, total, .. }| {

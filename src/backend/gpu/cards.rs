@@ -38,6 +38,11 @@ pub fn gpus() -> Result<Vec<Gpu>> {
     Ok(cards()?.into_iter().map(describe).collect())
 }
 
+/// How many there are, usable or not, which is at least 1.
+pub(crate) fn count_cards() -> Result<usize> {
+    Ok(cards()?.len())
+}
+
 /// Whether there is a card, usable or not.
 pub(crate) fn is_present() -> bool {
     !matches!(cards(), Err(Error::NoGpu { present: false, .. }))

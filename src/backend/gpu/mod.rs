@@ -22,8 +22,8 @@ mod tests;
 mod transfer;
 mod watch;
 
-pub(crate) use self::cards::is_present;
 pub use self::cards::{Gpu, gpus};
+pub(crate) use self::cards::{count_cards, is_present};
 pub use self::ceilings::Ceilings;
 pub(crate) use self::elements::{Check, GpuArray, Masked, Summary, Transform};
 pub(crate) use self::options::LaunchOptions;

@@ -82,6 +82,10 @@ impl GpuBackend {
         &self.device().card().name
     }
 
+    pub fn multiprocessors(&self) -> usize {
+        self.device().card().multiprocessors
+    }
+
     /// The bytes that were free a moment ago.
     pub fn free_memory(&self) -> usize {
         self.free_memory_within(SHELF_LIFE_OF_FREE_MEMORY)

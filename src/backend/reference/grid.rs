@@ -6,9 +6,8 @@ use ndarray::{ArrayViewMut2, Axis, aview1, s};
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::grid::traceback::LEAF_SIDE;
-use crate::grid::try_zeros;
 use crate::grid::{Around, HostBorders, Peak, Recurrence, SavedBorders, Sweep, TableSink, try_array};
+use crate::grid::{LEAF_SIDE, try_zeros};
 
 const TILE_SIDE: usize = 256;
 const FAN_OUT: usize = 32;

@@ -11,11 +11,10 @@ mod session;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use process::{exit, signals};
+use session::job;
 
 fn main() -> ExitCode {
-    let cli = commands::Cli::parse();
-    exit::conclude(signals::install().and_then(|()| cli.run()))
+    let last_rites = || job::fail(exit::INTERRUPTED, "");
+    job::conclude(signals::install(last_rites).and_then(|()| commands::run()))
 }

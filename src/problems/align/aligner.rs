@@ -3,6 +3,7 @@
 use super::alignment::Strand;
 use crate::error::Result;
 use crate::rules::align::{Mode, Scoring};
+use crate::runtime::Key;
 
 /// Which strands of the query to try. Any but `Forward` needs DNA.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -76,6 +77,14 @@ impl Aligner {
     /// The strands of the query that are tried.
     pub fn tried_strands(&self) -> Strands {
         self.strands
+    }
+
+    /// Of all that decides an answer.
+    pub(super) fn key(&self) -> Key {
+        let Self { mode, scoring, strands, floor, .. } = self;
+        let gaps = Vec::from_iter(scoring.gaps().pieces().map(|gap| (gap.open, gap.extend)));
+        let letters = (scoring.alphabet().to_string(), scoring.letters(), scoring.table());
+        Key::of(&(mode.to_string(), strands.each(), floor, gaps, letters))
     }
 
     /// Refuses what is wrong whatever the sequences are.

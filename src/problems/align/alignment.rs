@@ -3,11 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::rules::align::{Cigar, Operation, Traced, reverse_complement};
 
 /// The strand of the query that was aligned. It displays as `+` or `-`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Strand {
     /// The query as given.
     Forward,
@@ -25,7 +26,7 @@ impl fmt::Display for Strand {
 }
 
 /// The score of a best alignment, without its position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Score {
     /// The pairs' scores less the gaps' costs.
@@ -40,8 +41,7 @@ pub struct Score {
 /// query. Tracing back from there prefers to stop (local, at a score of 0), then a pair of letters, then
 /// a deletion, then an insertion, and inside a gap its opening to a further extension. So gaps stand
 /// leftmost. An empty alignment has score 0 and ranges `0..0`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Alignment {
     /// The pairs' scores less the gaps' costs.

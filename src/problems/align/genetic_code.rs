@@ -64,6 +64,11 @@ impl GeneticCode {
     /// Number 1.
     pub const STANDARD: Self = Self(*STANDARD);
 
+    /// By codon.
+    pub(super) fn amino_acids(&self) -> &[u8] {
+        &self.0
+    }
+
     /// The code with this number at NCBI, such as 2 for the mitochondria of vertebrates.
     ///
     /// # Errors

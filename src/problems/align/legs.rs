@@ -27,18 +27,25 @@ struct Crossing {
     tracer: CigarTracer,
 }
 
-/// Where the path from `end` stops or meets a border, and its columns from the last to the first.
+/// Where the path from `end` stops or meets a border, and its columns from the last to the first. One that `is_long`
+/// for a checkpoint is traced in order.
 pub(super) fn trace_in_legs<const PIECES: usize>(
     swept: &Swept<'_, PIECES>,
     end: Point,
     score: i32,
+    is_long: bool,
 ) -> Result<(Point, Cigar)> {
     let (threads, spacing) = (rayon::current_num_threads(), swept.saved.spacing());
     let leg_rows = spacing * FEWEST_PANELS_IN_A_LEG.max(end.0 / spacing / (LEGS_FOR_EACH_THREAD * threads));
     let mut whole = CigarTracer::new(TraceState::at_end(score));
     // Without a band, the sequences are too unlike for good guesses.
-    if swept.saved.band().is_none() || threads == 1 || end.0 < 2 * leg_rows {
-        return Ok((swept.trace(end, &mut whole)?, whole.reversed));
+    if swept.saved.band().is_none()
+        || threads == 1
+        || end.0 < 2 * leg_rows
+        || is_long
+        || swept.relays_pieces()
+    {
+        return Ok((swept.trace_resumably(end, &mut whole)?, whole.reversed));
     }
 
     let leg = |index: usize| {

@@ -5,12 +5,13 @@ use std::cmp::{Reverse, min_by_key};
 use super::legs::trace_in_legs;
 use crate::error::Result;
 use crate::grid::traceback::SweptGrid;
-use crate::grid::{Band, Point, SaveMode};
+use crate::grid::{Band, Point, Rect, SaveMode};
 use crate::rules::align::{Cigar, Gotoh, Mode, Traced};
 use crate::runtime::SolveContext;
 
 /// One strand's grid, swept.
 pub(super) struct ScoredGrid<'a, const PIECES: usize> {
+    context: &'a SolveContext<'a>,
     rule: &'a Gotoh<'a, PIECES>,
     /// `None` if a sequence is empty, so that the grid is all border.
     swept: Option<SweptGrid<'a, Gotoh<'a, PIECES>>>,
@@ -33,7 +34,7 @@ impl<'a, const PIECES: usize> ScoredGrid<'a, PIECES> {
         if rows == 0 || columns == 0 {
             let skipped = if target_anchored { columns } else { 0 };
             let score = unpaired.0 + rule.skip_score(target_anchored, skipped);
-            return Ok(Self { rule, swept: None, score, end: Some((rows, skipped)) });
+            return Ok(Self { context, rule, swept: None, score, end: Some((rows, skipped)) });
         }
 
         let swept = context.sweep(rule, &rule.grid(), band, rule.borders(), save)?;
@@ -52,7 +53,7 @@ impl<'a, const PIECES: usize> ScoredGrid<'a, PIECES> {
                 (score, Some(end))
             }
         };
-        Ok(Self { rule, swept: Some(swept), score, end })
+        Ok(Self { context, rule, swept: Some(swept), score, end })
     }
 
     pub fn trace(&self) -> Result<Traced> {
@@ -62,7 +63,10 @@ impl<'a, const PIECES: usize> ScoredGrid<'a, PIECES> {
             (None, _) => (0, 0),
         };
         let (start, reversed) = match &self.swept {
-            Some(swept) => trace_in_legs(swept, end, self.score)?,
+            Some(swept) => {
+                let along_the_path = Rect::whole(end.0, swept.saved.spacing());
+                trace_in_legs(swept, end, self.score, self.context.is_long(self.rule, &along_the_path))?
+            }
             None => (end, Cigar::default()),
         };
         Ok(Traced::new(self.rule.mode, self.score, start, end, reversed))

@@ -10,13 +10,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use bytes::Bytes;
 
 use crate::error::Result;
-use crate::grid::{Banded, BorderSource, ComputedBorders, Listed, Rect, SaveMode};
+use crate::grid::{Banded, BorderSource, ComputedBorders, Listed, Rect, SaveMode, SavedBorders};
 use crate::problems::number::Real;
 use crate::problems::route::{Match, Request, Routed, argmin};
-use crate::runtime::SolveContext;
+use crate::runtime::{Key, SolveContext, Workload};
 
 /// Sweeping so few cells takes less time than a launch and its copies.
 const FEW_CELLS: usize = 1 << 21;
@@ -46,9 +47,14 @@ struct Stretch<E> {
 /// The bits of a value, which is not negative and so is ordered as they are, and the column at which its path ends.
 type Candidate = (u64, usize);
 
+/// Some columns to sweep, with their left border.
+type Span<'a, E> = (Range<usize>, Option<&'a [E]>);
+
 struct Search<'a, R: Routed> {
     context: SolveContext<'a>,
     rule: &'a R,
+    /// Of the rule and its samples.
+    key: Key,
     height: usize,
     /// By first column.
     stretches: BTreeMap<usize, Stretch<R::Edge>>,
@@ -60,21 +66,21 @@ pub(super) fn find<T: Real, R: Routed<Entry = T> + Banded>(
     context: &SolveContext<'_>,
     (request, rule, grid): (Request, &R, &Rect),
     count: usize,
+    key: &dyn Fn() -> Key,
 ) -> Result<Vec<Match<T>>> {
     let (height, step) = (grid.height(), stretch_width(grid.height()));
     context.expect_grids(rule, grid.cells(), &Rect::whole(height, step.min(grid.width())));
     let mut search = Search {
         context: context.without_counting(),
         rule,
+        key: context.key_if_needed(key),
         height,
         stretches: BTreeMap::new(),
         candidates: BTreeSet::new(),
     };
     let starts = Vec::from_iter(grid.columns.clone().step_by(step));
-    let run_ups =
-        Vec::from_iter(starts[1..].iter().map(|&start| search.listed(start - run_up(height)..start, None)));
-    let guesses = search.context.sweep_each(rule, &run_ups, |saved| Ok(Some(saved.right()?.1)))?;
-    drop(run_ups);
+    let run_ups = Vec::from_iter(starts[1..].iter().map(|&start| (start - run_up(height)..start, None)));
+    let guesses = search.sweep_spans(&search.context, &run_ups)?.into_iter().map(|(_, right)| Some(right));
     for (&start, left) in starts.iter().zip([None].into_iter().chain(guesses)) {
         search.insert(start..grid.width().min(start + step), left);
     }
@@ -107,12 +113,68 @@ impl<T: Real, R: Routed<Entry = T> + Banded> Search<'_, R> {
         })
     }
 
-    fn listed<'s>(&'s self, columns: Range<usize>, left: Option<&'s [R::Edge]>) -> Listed<'s, R::Edge> {
-        Listed {
-            rect: Rect { rows: 0..self.height, columns },
-            band: None,
-            borders: Box::new(self.borders(left)),
+    fn key_of(&self, purpose: &str, spans: &[Span<'_, R::Edge>]) -> Key {
+        let borders = Key::of_each(spans.iter().map(|(_, left)| cast_slice(left.unwrap_or_default())));
+        Key::of(&(purpose, self.key, Vec::from_iter(spans.iter().map(|(columns, _)| columns)), borders))
+    }
+
+    /// Each span's candidate and its right border.
+    fn sweep_spans(
+        &self,
+        context: &SolveContext<'_>,
+        spans: &[Span<'_, R::Edge>],
+    ) -> Result<Vec<(Candidate, Vec<R::Edge>)>> {
+        let load = Workload::listed(spans.iter().map(|(columns, _)| columns.len()), self.height as u64);
+        let mut found = Vec::new();
+        let mut take = |_, more: Vec<(Candidate, Bytes)>| {
+            found.extend(more.into_iter().map(|(best, right)| (best, pod_collect_to_vec(&right))));
+            Ok(())
+        };
+        if context.shares(load.cells) {
+            let estimate =
+                context.estimate_grids(self.rule, load.cells, &Rect::whole(self.height, spans[0].0.len()));
+            let solve = |context: &SolveContext<'_>, part: &Rect| {
+                self.sweep_share(context, &spans[part.rows.clone()])
+            };
+            context.spread(&load, estimate, || self.key_of("spans", spans), &solve, &mut take)?;
+        } else {
+            take(Rect::whole(spans.len(), 1), self.sweep_share(context, spans)?)?;
         }
+        Ok(found)
+    }
+
+    fn sweep_share(
+        &self,
+        context: &SolveContext<'_>,
+        spans: &[Span<'_, R::Edge>],
+    ) -> Result<Vec<(Candidate, Bytes)>> {
+        let rect_of = |columns: &Range<usize>| Rect { rows: 0..self.height, columns: columns.clone() };
+        let read = |saved: &SavedBorders<R::Edge>| {
+            let (column, value) = argmin(saved.bottom()?.1.into_iter().map(R::entry));
+            let best = (f64::to_bits(value.into()), saved.rect().columns.start + column);
+            Ok((best, Bytes::copy_from_slice(cast_slice(&saved.right()?.1))))
+        };
+        if let [(columns, left)] = spans
+            && context.has_team()
+        {
+            let rect = rect_of(columns);
+            return context.lead(
+                self.rule,
+                rect.cells(),
+                || self.key_of("span", spans),
+                |context| {
+                    Ok(vec![read(
+                        &context.sweep(self.rule, &rect, None, self.borders(*left), SaveMode::Outer)?.saved,
+                    )?])
+                },
+            );
+        }
+        let list = spans.iter().map(|(columns, left)| Listed {
+            rect: rect_of(columns),
+            band: None,
+            borders: Box::new(self.borders(*left)),
+        });
+        context.sweep_each(self.rule, &Vec::from_iter(list), read)
     }
 
     /// Adds a stretch that has yet to be swept.
@@ -122,13 +184,8 @@ impl<T: Real, R: Routed<Entry = T> + Banded> Search<'_, R> {
 
     /// Sweeps the stretches at `starts`, and gives the starts of those whose left border that has changed.
     fn sweep(&mut self, context: &SolveContext<'_>, starts: &[usize]) -> Result<Vec<usize>> {
-        let listed = |start: &usize| {
-            self.listed(*start..self.stretches[start].end, self.stretches[start].left.as_deref())
-        };
-        let found = context.sweep_each(self.rule, &Vec::from_iter(starts.iter().map(listed)), |saved| {
-            let (column, value) = argmin(saved.bottom()?.1.into_iter().map(R::entry));
-            Ok(((f64::to_bits(value.into()), saved.rect().columns.start + column), saved.right()?.1))
-        })?;
+        let span = |start: &usize| (*start..self.stretches[start].end, self.stretches[start].left.as_deref());
+        let found = self.sweep_spans(context, &Vec::from_iter(starts.iter().map(span)))?;
         let mut changed = Vec::new();
         for (start, (best, right)) in starts.iter().zip(found) {
             let stretch = self.stretches.get_mut(start).expect("it was swept");
@@ -163,12 +220,13 @@ impl<T: Real, R: Routed<Entry = T> + Banded> Search<'_, R> {
     fn trace(&self, end: usize) -> Result<Vec<(usize, usize)>> {
         let (mut at, mut tracer) = ((self.height, end + 1), R::Tracer::default());
         for (&start, stretch) in self.stretches.range(..=end).rev() {
-            let (rect, borders) =
-                (Rect { rows: 0..at.0, columns: start..at.1 }, self.borders(stretch.left.as_deref()));
-            at = self
-                .context
-                .sweep(self.rule, &rect, None, borders, SaveMode::ForTraceback)?
-                .trace(at, &mut tracer)?;
+            let (rect, left) = (Rect { rows: 0..at.0, columns: start..at.1 }, stretch.left.as_deref());
+            let key = || Key::of(&(self.key_of("path", &[(start..at.1, left)]), at, end));
+            (at, tracer) = self.context.lead(self.rule, rect.cells(), key, |context| {
+                let swept =
+                    context.sweep(self.rule, &rect, None, self.borders(left), SaveMode::ForTraceback)?;
+                Ok((swept.trace_resumably(at, &mut tracer)?, tracer))
+            })?;
             if at.0 == 0 || at.1 > start {
                 break;
             }

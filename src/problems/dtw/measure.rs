@@ -10,7 +10,8 @@ use crate::problems::number::Real;
 use crate::problems::route::{Request, beyond_precision};
 use crate::rules::cost::{Cost, Costs};
 use crate::rules::dtw::Accumulate;
-use crate::runtime::{Held, SolveContext};
+use crate::rules::steps::Steps;
+use crate::runtime::{Held, Key, SolveContext};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::problems) struct Measure {
@@ -52,6 +53,12 @@ impl Measure {
 
     pub fn costs<T>(self, [x, y]: [Input<'_, T>; 2]) -> Costs<'_, T> {
         Costs { x, y, cost: if self.takes_root() { Cost::Squared } else { self.cost } }
+    }
+
+    /// Of all that decides the cells between two prepared series.
+    pub fn key<T: Real>(self, steps: Steps, series: [Input<'_, T>; 2]) -> Key {
+        let takes_max = self.accumulate == Accumulate::Max;
+        Key::of(&(self.cost.to_string(), takes_max, steps.to_string(), series.map(Key::of_series)))
     }
 
     /// How many channels a series has once it is prepared.

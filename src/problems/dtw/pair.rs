@@ -11,8 +11,9 @@ use crate::problems::series::Series;
 use crate::problems::solver::{Problem, Solve, Solver};
 use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::cost::Cost;
+use crate::rules::float::nearest;
 use crate::rules::steps::Steps;
-use crate::runtime::SolveContext;
+use crate::runtime::{Key, SolveContext};
 
 /// Dynamic time warping: the [`CheapestPath`](crate::CheapestPath) through the [`Cost`] of matching `x[i]` with
 /// `y[j]`, a matrix that is never built.
@@ -189,7 +190,11 @@ impl<T: Real> Solve<T, Route<T>> for Dtw<'_, T> {
             let y = measure.prepared(context, (Y, y), request.is_traced())?;
             let output = TableOutput::new(context, (grid.height(), grid.width()), request.table, receiver)?;
             let series = [x.view(), y.view()];
-            let route = with_warping!(measure, request, series, band, rule => self.route(context, rule, &grid, output)?);
+            let key =
+                || Key::of(&(measure.key(request.steps, series), band, request.subsequence, request.path));
+            let route = with_warping!(measure, request, series, band, rule => {
+                self.route(context, (rule, &key), &grid, output)?
+            });
             measure.validate_distance(context, (request, series), route.value, || "the series".into())?;
             Ok(route)
         })
@@ -200,18 +205,18 @@ impl<T: Real> Dtw<'_, T> {
     fn route(
         &self,
         context: &SolveContext<'_>,
-        rule: &(impl Routed<Entry = T> + Banded),
+        (rule, key): (&(impl Routed<Entry = T> + Banded), &dyn Fn() -> Key),
         grid: &Rect,
         output: TableOutput<'_, '_, T>,
     ) -> Result<Route<T>> {
         let (request, count) = (self.request, self.top.unwrap_or(1));
-        let find = |context: &SolveContext<'_>| matches::find(context, (request, rule, grid), count);
+        let find = |context: &SolveContext<'_>| matches::find(context, (request, rule, grid), count, key);
         let (route, matches) =
             if request.subsequence && !output.is_wanted() && (count > 1 || matches::is_wide(grid)) {
                 let matches = find(context)?;
                 (request.route_of(matches.first().cloned(), None), matches)
             } else {
-                let route = request.solve(context, rule, grid, self.measure.takes_root(), output)?;
+                let route = self.best_route(context, (rule, key), grid, output)?;
                 let matches = match (self.top, route.start.zip(route.end)) {
                     (Some(1), Some((start, end))) => {
                         vec![Match {
@@ -228,5 +233,26 @@ impl<T: Real> Dtw<'_, T> {
                 (route, matches)
             };
         Ok(Route { matches: if self.top.is_some() { matches } else { Vec::new() }, ..route })
+    }
+
+    fn best_route(
+        &self,
+        context: &SolveContext<'_>,
+        (rule, key): (&impl Routed<Entry = T>, &dyn Fn() -> Key),
+        grid: &Rect,
+        output: TableOutput<'_, '_, T>,
+    ) -> Result<Route<T>> {
+        let (request, takes_root) = (self.request, self.measure.takes_root());
+        // A table comes row by row from the top, which ribbons cannot give.
+        if output.is_wanted() {
+            return request.solve(context, rule, grid, takes_root, output);
+        }
+        let (value, cells) = context.lead(rule, grid.cells_in(rule.band()), key, |context| {
+            let Route { value, start, end, path, .. } =
+                request.solve(context, rule, grid, takes_root, output)?;
+            let ends = || vec![(0, start.unwrap_or(0)), (grid.height() - 1, end.unwrap_or(0))];
+            Ok((Into::<f64>::into(value), path.unwrap_or_else(ends)))
+        })?;
+        Ok(request.route(nearest(value), cells, None))
     }
 }

@@ -4,7 +4,7 @@ use super::compiled::Compiled;
 use super::problem::{Binding, Filled, Formula};
 use crate::error::{Error, Result};
 use crate::grid::traceback::SweptGrid;
-use crate::grid::{Allowed, Band, Input, Rect, Recurrence, SaveMode, StoredBorders, TableSink, Window};
+use crate::grid::{Allowed, Band, Input, Rect, SaveMode, StoredBorders, TableSink, Window};
 use crate::problems::input::first_refused;
 use crate::problems::number::Real;
 use crate::problems::solver::{Problem, Solve, Solver};
@@ -129,7 +129,7 @@ impl<'f, 'a, T: Real> Job<'f, 'a, T> {
         let mut borders =
             StoredBorders { corner, top: side(1, &self.grid.columns)?, left: side(0, &self.grid.rows)? };
         if let Some(band) = self.band {
-            borders.keep_only(band.lowest..=band.highest, |_, _| rule.wall());
+            borders.complete(rule, &self.grid, band);
         }
         let mut delivered = 0;
         let mut guarded = sink.map(|sink| {

@@ -4,6 +4,7 @@ mod leaders;
 mod problem;
 mod rounds;
 mod set;
+mod shares;
 mod solve;
 
 pub use self::leaders::Nearest;

@@ -1,9 +1,12 @@
 //! Joins two sets to their rule.
 
+use std::cell::LazyCell;
+
 use super::leaders::Nearest;
 use super::problem::{AllPairs, Neighbours, Typed};
 use super::rounds::{Answer, Rounds};
 use super::set::Set;
+use super::shares::solve_in_shares;
 use crate::error::{Error, Result};
 use crate::grid::{Input, PairBorders, Recurrence};
 use crate::problems::dtw::{Measure, has_tiny_samples, with_warping};
@@ -17,7 +20,7 @@ use crate::rules::dtw::Accumulate;
 use crate::rules::formula::rule::{FormulaRule, with_slots};
 use crate::rules::formula::values::Values;
 use crate::rules::steps::Steps;
-use crate::runtime::{PairRule, SolveContext};
+use crate::runtime::{Key, PairRule, SolveContext};
 
 const SECOND: &str = "the second set of series";
 
@@ -124,7 +127,7 @@ impl<'a, T: Real> Job<'a, '_, T> {
             Answer::Distance { is_symmetric: steps.is_symmetric(), is_squared: measure.takes_root() };
         with_warping!(measure, request, [x, y], None, [self.starts()], rule => {
             let borders = PairBorders { corner: rule.open(), sides: None, wall: rule.wall() };
-            self.run((rule, &borders), answer, &validate, output)
+            self.run((rule, &borders, &|| measure.key(steps, [x, y])), answer, &validate, output)
         })
     }
 
@@ -151,23 +154,24 @@ impl<'a, T: Real> Job<'a, '_, T> {
             }
             false => Ok(()),
         };
+        let key = || Key::of(&(format!("{formula:?}"), names, self.samples().map(Key::of_series)));
         with_slots!(compiled.code.states(), [1, 2, 8], SLOTS => {
             let rule = FormulaRule::<T, SLOTS> { code: &compiled.code, values, band: None };
             let corner = compiled.border(values, (-1, -1), [T::nan(); SLOTS])?;
             let side = |axis| compiled.side(values, (axis, series[axis]), corner);
             let borders = PairBorders { corner, sides: Some([side(0)?, side(1)?]), wall: rule.wall() };
-            self.run((&rule, &borders), Answer::Typed { seeks: compiled.seeks }, &validate, output)
+            self.run((&rule, &borders, &key), Answer::Typed { seeks: compiled.seeks }, &validate, output)
         })
     }
 
     fn run<R: PairRule<Entry = T>>(
         &self,
-        (rule, borders): (&R, &PairBorders<R::Edge>),
+        (rule, borders, key): (&R, &PairBorders<R::Edge>, &dyn Fn() -> Key),
         answer: Answer,
         validate: &dyn Fn(usize, usize, T) -> Result<()>,
         output: &mut TableOutput<'_, '_, T>,
     ) -> Lists<T> {
-        let Self { problem, context, sets } = *self;
+        let (&Self { problem, context, sets }, key) = (self, LazyCell::new(key));
         let rounds = Rounds {
             context,
             series: sets.map(|set| &set.series[..]),
@@ -176,7 +180,7 @@ impl<'a, T: Real> Job<'a, '_, T> {
             top: problem.top,
             answer,
             expect: &|cells, largest| context.expect_grids(rule, cells, largest),
-            solve: &|pairs| context.solve_pairs(rule, borders, pairs),
+            solve: &|pairs| solve_in_shares(context, (rule, borders), pairs, &|| *key),
             validate,
         };
         rounds.run(output)

@@ -41,6 +41,15 @@ pub(super) struct Effort {
 impl Effort {
     pub const NONE: Self = Self { sweeps: 0, converged: true, cells: 0 };
 
+    /// That of solves which ran side by side, each of which went on from this one.
+    pub fn joined(self, others: impl IntoIterator<Item = Self>) -> Self {
+        others.into_iter().fold(self, |all, one| Self {
+            sweeps: all.sweeps.max(one.sweeps),
+            converged: all.converged && one.converged,
+            cells: all.cells + (one.cells - self.cells),
+        })
+    }
+
     /// Ends a call.
     pub fn into_answer<T: Clone, D: Dimension>(
         self,

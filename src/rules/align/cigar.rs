@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// What one column of an alignment holds. These four are all there will be, so a match needs no wildcard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operation {
     /// `=`: the same letter twice, whatever it scores. Case, and `U` for `T`, fold as the alphabet says.
     /// In DNA, also a code for two or three bases with a letter that shares one, unless a matrix lists the code.
@@ -29,8 +30,7 @@ impl fmt::Display for Operation {
 }
 
 /// Consecutive columns with the same operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Run {
     /// What each column holds.
     pub operation: Operation,
@@ -39,8 +39,7 @@ pub struct Run {
 }
 
 /// An alignment's columns along the target. It displays as in SAM, such as `3=2D9=`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cigar {
     runs: Vec<Run>,
 }

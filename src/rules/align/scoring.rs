@@ -251,6 +251,11 @@ impl Scoring {
         &self.table
     }
 
+    /// By code.
+    pub(crate) fn letters(&self) -> &[u8] {
+        &self.letters
+    }
+
     /// Writes the codes of `letters` into a slice of the same length.
     pub(crate) fn encode_into(&self, letters: &[u8], side: Side, codes: &mut [u8]) -> Result<()> {
         let code_of = &*self.code_of;

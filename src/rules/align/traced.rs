@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
+use serde::{Deserialize, Serialize};
+
 use super::affine::{Gotoh, Scores};
 use super::cigar::{Cigar, Operation};
 use super::gaps::Gap;
@@ -10,13 +12,14 @@ use super::mode::Mode;
 use crate::grid::{Cell, Point, Pruning, Rect, Recurrence, Step, TraceTable, Tracer};
 
 /// An alignment in the making, from its end backwards.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct CigarTracer {
     pub reversed: Cigar,
     pub state: TraceState,
 }
 
 /// With the point that a path has reached, this decides the rest of it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct TraceState {
     /// Of the rest.
     score: i32,
@@ -143,6 +146,7 @@ fn best_gap<const PIECES: usize>(Cell { east, south }: Cell<Scores<PIECES>>) -> 
 }
 
 /// An alignment in the coordinates of its grid.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Traced {
     pub score: i32,
     pub start: Point,

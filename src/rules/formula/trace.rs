@@ -1,5 +1,7 @@
 //! Paths back through a typed rule's table.
 
+use serde::{Deserialize, Serialize};
+
 use super::rule::FormulaRule;
 use super::statements::{Statements, reader};
 use super::tree::{Binary, Tree, Variable};
@@ -42,7 +44,7 @@ pub(crate) fn has_path(statements: &Statements) -> bool {
 }
 
 /// Follows the operand that each choice took. Of equal ones it prefers to stop, and then the diagonal, west and north.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct PathTracer {
     /// From the last to the first.
     pub cells: Vec<(usize, usize)>,

@@ -131,6 +131,10 @@ impl SolveContext<'_> {
 
     /// Whether batches of this size in all will go to the GPU, which is then started.
     pub fn expects_gpu_for_batches(&self, size: BatchSize) -> bool {
-        self.expects_gpu(Estimate::of_align_batch(size, &self.runtime.cpu))
+        self.expects_gpu(self.estimate_batches(size))
+    }
+
+    pub fn estimate_batches(&self, size: BatchSize) -> Estimate {
+        Estimate::of_align_batch(size, &self.runtime.cpu)
     }
 }

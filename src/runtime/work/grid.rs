@@ -1,10 +1,12 @@
 //! One rectangle of one rule.
 
+use bytes::Bytes;
+
 use crate::backend::cpu::{Cpu, CpuRule};
 use crate::backend::gpu::{GpuBackend, GpuRule, Queue};
 use crate::backend::{cpu, gpu, reference};
 use crate::error::Result;
-use crate::grid::traceback::{BudgetShare, Resweep, SweptGrid};
+use crate::grid::traceback::{Bookmark, BudgetShare, Resweep, SweptGrid};
 use crate::grid::{
     Band, BorderSource, Input, Rect, SaveMode, SavedBorders, StoredBorders, Sweep, TableSink, Tabulated,
     validate_border,
@@ -114,8 +116,43 @@ impl SolveContext<'_> {
     ) -> Result<SweptGrid<'r, R>> {
         validate_border::<R::Edge>(rect.longer_side())?;
         let share = BudgetShare::WHOLE;
-        let saved = self.dispatch(GridWork { rule, rect, band, borders: &*borders, save, share, sink })?;
-        Ok(SweptGrid { rule, engine: self, borders, saved, share })
+        let mut work = GridWork { rule, rect, band, borders: &*borders, save, share, sink };
+        let saved = match self.relay_if_needed(&mut work, 0)? {
+            Some(saved) => saved,
+            None => self.dispatch(work)?,
+        };
+        Ok(SweptGrid { rule, engine: self, borders, saved, share, depth: Some(0) })
+    }
+
+    fn relay_if_needed<R: Rule>(
+        &self,
+        work: &mut GridWork<'_, '_, R>,
+        depth: usize,
+    ) -> Result<Option<SavedBorders<R::Edge>>> {
+        if self.leads.is_none() {
+            return Ok(None);
+        }
+        let (rule, estimate) = (work.rule, work.estimate(&self.runtime.cpu, self.gpu()));
+        let needs_relay = || self.needs_relay(work.rect, work.band, depth, estimate);
+        // The relay is planned for the back end that will run it.
+        if depth == 0 && (self.runtime.options.has_several_devices() || needs_relay()) {
+            self.expects_gpu(estimate);
+        }
+        if !needs_relay() {
+            return Ok(None);
+        }
+        let budget = self.host_budget().min(self.gpu_budget().unwrap_or(usize::MAX));
+        let (sweep, _) = work.sweep(Allowance { budget, monitor: self.monitor() });
+        self.relay(rule, &sweep, depth, estimate).map(Some)
+    }
+
+    /// Whether a checkpoint should not wait for all of the cells in `rect`.
+    pub fn is_long<R: Rule>(&self, rule: &R, rect: &Rect) -> bool {
+        self.leads.is_some() && self.outlasts_a_step(self.estimate_of(rule, rect), rect.cells())
+    }
+
+    fn estimate_of<R: Rule>(&self, rule: &R, rect: &Rect) -> Estimate {
+        Estimate::of_grid(rule, (rect, None), false, &self.runtime.cpu, self.gpu())
     }
 }
 
@@ -125,21 +162,39 @@ impl<R: Rule> Resweep<R> for SolveContext<'_> {
         rule: &R,
         rect: &Rect,
         borders: &StoredBorders<R::Edge>,
-        share: BudgetShare,
+        (share, depth): (BudgetShare, Option<usize>),
     ) -> Result<SavedBorders<R::Edge>> {
         self.monitor().advance(0)?;
-        let mut context = self.without_counting();
+        let (mut context, band, save) = (self.without_counting(), rule.band(), SaveMode::ForTraceback);
+        let mut work = GridWork { rule, rect, band, borders, save, share, sink: None };
+        if let Some(depth) = depth
+            && let Some(saved) = context.relay_if_needed(&mut work, depth)?
+        {
+            return Ok(saved);
+        }
         // Pieces run side by side on the host's threads, so they are no reason to start a GPU.
-        context.host_only |=
-            self.runtime.running_gpu().is_none() || rect.cells_in(rule.band()) < SMALLEST_PIECE_FOR_GPU;
-        context.dispatch(GridWork {
-            rule,
-            rect,
-            band: rule.band(),
-            borders,
-            save: SaveMode::ForTraceback,
-            share,
-            sink: None,
-        })
+        context.host_only |= self.gpu().is_none() || rect.cells_in(band) < SMALLEST_PIECE_FOR_GPU;
+        if self.leads.is_some() {
+            let cards = self.runtime.running_gpus().len().max(1);
+            context = context.on_card(rayon::current_thread_index().unwrap_or(0) % cards);
+        }
+        context.dispatch(work)
+    }
+
+    fn relays(&self, rule: &R, side: usize) -> bool {
+        let piece = Rect::whole(side, side);
+        self.leads.is_some() && self.needs_relay(&piece, None, 1, self.estimate_of(rule, &piece))
+    }
+
+    fn bookmark(&self, kind: Bookmark) -> Option<Bytes> {
+        self.checkpoint()?.bookmark(self.leads?, kind)
+    }
+
+    fn set_bookmark(&self, kind: Bookmark, is_urgent: bool, place: &dyn Fn() -> Bytes) {
+        if let Some((key, checkpoint)) = self.leads.zip(self.checkpoint())
+            && (is_urgent || checkpoint.is_bookmark_due())
+        {
+            checkpoint.set_bookmark(key, kind, place());
+        }
     }
 }

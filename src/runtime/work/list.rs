@@ -72,13 +72,11 @@ impl SolveContext<'_> {
     /// Starts the GPU if it will pay for so many `cells` to come, in grids no larger than `largest`.
     pub fn expect_grids(&self, rule: &impl Rule, cells: u64, largest: &Rect) {
         if self.backend() == Backend::Auto {
-            self.expects_gpu(Estimate::of_grids(
-                rule,
-                (cells, largest),
-                0,
-                &self.runtime.cpu,
-                self.runtime.running_gpu(),
-            ));
+            self.expects_gpu(self.estimate_grids(rule, cells, largest));
         }
+    }
+
+    pub fn estimate_grids(&self, rule: &impl Rule, cells: u64, largest: &Rect) -> Estimate {
+        Estimate::of_grids(rule, (cells, largest), 0, &self.runtime.cpu, self.gpu())
     }
 }

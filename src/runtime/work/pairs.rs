@@ -7,7 +7,8 @@ use super::grid::Rule;
 use crate::backend::cpu::{Cpu, CpuPairs};
 use crate::backend::gpu::{self, GpuBackend, GpuPairs, Queue};
 use crate::error::Result;
-use crate::grid::{Listed, Member, PairBorders, Pairs, try_array};
+use crate::grid::{Listed, Member, PairBorders, Pairs, SaveMode, try_array};
+use crate::runtime::checkpoint::Key;
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::Estimate;
 use crate::runtime::dispatch::{Allowance, Work};
@@ -61,6 +62,23 @@ impl<R: PairRule> Work for LaneWork<'_, '_, R> {
 }
 
 impl SolveContext<'_> {
+    /// The answer of one long pair, on all workers.
+    pub fn lead_pair<R: PairRule>(
+        &self,
+        rule: &R,
+        borders: &PairBorders<R::Edge>,
+        [x, y]: [&Member; 2],
+        key: impl FnOnce() -> Key,
+    ) -> Result<f64> {
+        let Listed { rect, band, .. } = borders.listed(x, y);
+        let rule = &rule.with_band(band);
+        self.lead(rule, rect.cells_in(band), key, |context| {
+            let swept =
+                context.sweep(rule, &rect, band, borders.of(&rect, x.band_with(y)), SaveMode::Outer)?;
+            Ok(cast_slice::<_, R::Entry>(&[swept.saved.last()?])[rule.answer()].into())
+        })
+    }
+
     /// The answer of each wanted pair. Other cells may hold anything.
     pub fn solve_pairs<R: PairRule>(
         &self,
@@ -76,14 +94,7 @@ impl SolveContext<'_> {
             ndarray::indices(pairs.shape()).into_iter().filter(|&(a, b)| pairs.is_wanted(a, b)).peekable();
         while wanted.peek().is_some() {
             let places = Vec::from_iter(wanted.by_ref().take(PAIRS_IN_A_LIST));
-            let list = Vec::from_iter(places.iter().map(|&(a, b)| {
-                let (rect, band) = (pairs.x[a].grid_with(&pairs.y[b]), pairs.x[a].band_with(&pairs.y[b]));
-                Listed {
-                    borders: Box::new(borders.of(&rect, band)),
-                    band: band.map(|band| band.moved_to(&rect)),
-                    rect,
-                }
-            }));
+            let list = Vec::from_iter(places.iter().map(|&(a, b)| borders.listed(&pairs.x[a], &pairs.y[b])));
             let answers =
                 self.sweep_each(rule, &list, |saved| Ok(cast_slice(&[saved.last()?])[rule.answer()]))?;
             places.into_iter().zip(answers).for_each(|(place, answer)| cells[place] = answer);

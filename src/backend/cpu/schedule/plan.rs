@@ -1,13 +1,11 @@
 //! Cuts a rectangle into strips and tiles, and says how many threads it is worth.
 
 use crate::backend::cpu::processor::speed_up;
-use crate::grid::traceback::LEAF_SIDE;
-use crate::grid::{Band, Rect, SaveMode, Sweep};
+use crate::backend::rates::CPU_CELLS_FOR_ONE_SAVED;
+use crate::grid::{Band, LEAF_SIDE, Rect, SaveMode, Sweep};
 
 /// A thread is woken only for at least this much work.
 const SECONDS_WORTH_A_THREAD: f64 = 1e-4;
-/// Saving a cell of a border, in fresh memory, takes as long as computing this many.
-const CELLS_FOR_ONE_SAVED: usize = 200;
 
 /// The tiles that a walker likes, and its pace. Its sizes are powers of two.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +103,7 @@ impl StripPlan {
         // More borders leave a traceback less to compute again, but they shorten the strips.
         let fan_out = (rect.longer_side().next_power_of_two() / limits.tallest).clamp(8, 32);
         // In a band, this balances the cells that are saved against those that are computed again.
-        let balanced = |band: Band| (CELLS_FOR_ONE_SAVED * band.diagonals()).isqrt().next_power_of_two();
+        let balanced = |band: Band| (CPU_CELLS_FOR_ONE_SAVED * band.diagonals()).isqrt().next_power_of_two();
         let finest = sweep.band.map_or(LEAF_SIDE, |band| limits.tallest_in(band).max(balanced(band)));
         let spacing =
             sweep.spacing(fan_out, finest.min(rect.longer_side().next_power_of_two() / 8).max(LEAF_SIDE));

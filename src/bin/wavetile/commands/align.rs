@@ -1,6 +1,6 @@
 //! `wavetile align`: queries against targets, query by query. Either side streams when it is large.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::slice;
 
 use anyhow::{Result, bail, ensure};
@@ -14,9 +14,12 @@ use crate::formats::sequences::{MODES, Record, Source, StrandCheck};
 use crate::plot;
 use crate::process::exit::UsageError;
 use crate::process::files::OutputFile;
+use crate::session::JobArgs;
 
 /// Results are written at least once for this many cells, which a GPU takes about 0.1 s for.
 const ROUND_CELLS: u64 = 1 << 39;
+/// The same for many workers, which all wait for each other after a round. A checkpoint finds its rounds again by this.
+const ROUND_CELLS_OF_A_LONG_JOB: u64 = 1 << 47;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,6 +55,12 @@ pub struct Args {
 
     #[command(flatten)]
     pipeline: PipelineArgs,
+}
+
+impl Args {
+    pub fn job(&self) -> (JobArgs, Vec<&Path>) {
+        self.pipeline.job(self.query.as_deref(), &self.target)
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -146,11 +155,12 @@ impl AlignRun<'_> {
         let cells_by_query: Vec<u64> = queries.iter().enumerate().map(cells_of).collect();
         self.pipeline.session.plan(cells_by_query.iter().copied().fold(0, u64::saturating_add));
 
+        let most_cells = if self.args.pipeline.is_long() { ROUND_CELLS_OF_A_LONG_JOB } else { ROUND_CELLS };
         let (mut start, mut cells) = (0, 0_u64);
         for (end, more) in (1..).zip(cells_by_query) {
             cells = cells.saturating_add(more);
             if (end - start) * width >= self.pipeline.limits.results
-                || cells >= ROUND_CELLS
+                || cells >= most_cells
                 || end == queries.len()
             {
                 let targets = if paired { &targets[start..end] } else { targets };

@@ -1,8 +1,13 @@
 //! The subcommands, and which function runs each.
 
-use clap::{CommandFactory, Parser};
+use std::path::Path;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::{align, bench, completions, devices, integral, man, path, search, series, solve, stencils};
+use crate::process::cluster;
+use crate::process::exit::UsageError;
+use crate::session::JobArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,8 +63,41 @@ enum Command {
     Man(man::Args),
 }
 
+/// Runs the command that the process was given.
+pub fn run() -> anyhow::Result<()> {
+    let mut program = Cli::command();
+    let matches = match program.try_get_matches_from_mut(std::env::args_os()) {
+        // Every rank has the same mistake, and one message is enough.
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os().any(|word| word == "--mpi")
+                && cluster::join().is_ok() =>
+        {
+            Err(UsageError(error.to_string().trim_start_matches("error: ").into()))?
+        }
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
+    };
+    let cli = Cli::from_arg_matches(&matches)?;
+    if let Some(((job, inputs), (name, given))) = cli.job().zip(matches.subcommand()) {
+        job.start((program.find_subcommand(name).expect("it was parsed"), given), &inputs)?;
+    }
+    cli.run()
+}
+
 impl Cli {
-    pub fn run(self) -> anyhow::Result<()> {
+    /// The options of a command that can be a long job, and the files that it reads.
+    fn job(&self) -> Option<(JobArgs, Vec<&Path>)> {
+        match &self.command {
+            Command::Align(args) => Some(args.job()),
+            Command::Search(args) => Some(args.job()),
+            Command::Dtw(args) => Some(args.common.job()),
+            Command::Frechet(args) => Some(args.job()),
+            Command::Solve(args) => Some(args.job()),
+            _ => None,
+        }
+    }
+
+    fn run(self) -> anyhow::Result<()> {
         match self.command {
             Command::Align(args) => align::run(&args),
             Command::Search(args) => search::run(&args),

@@ -24,4 +24,6 @@ mod thresholds;
 
 #[cfg(test)]
 pub use bench::random::Random;
+#[cfg(test)]
 pub use cli::Cli;
+pub use cli::run;

@@ -10,7 +10,7 @@ use crate::formats::hits::{Form, HitFormat, HitWriter, Meaning, ReadGroup};
 use crate::formats::sequences::{Opened, Origin, Reading, Record, ScoringArgs, Shard, Source, open};
 use crate::process::exit::UsageError;
 use crate::process::files::{OutputFile, validate_inputs};
-use crate::session::{Session, SolveArgs};
+use crate::session::{JobArgs, Session, SolveArgs};
 
 #[derive(clap::Args)]
 pub struct PipelineArgs {
@@ -50,6 +50,9 @@ pub struct PipelineArgs {
 
     #[command(flatten)]
     solve: SolveArgs,
+
+    #[command(flatten)]
+    job: JobArgs,
 }
 
 impl PipelineArgs {
@@ -64,6 +67,18 @@ impl PipelineArgs {
     /// Every file that is read.
     pub fn inputs<'a>(&'a self, sequences: &'a [Origin; 2]) -> Vec<&'a Path> {
         sequences.iter().filter_map(Origin::path).chain(self.scoring.matrix.as_deref()).collect()
+    }
+
+    pub fn job<'a>(&'a self, queries: Option<&'a Path>, targets: &'a Path) -> (JobArgs, Vec<&'a Path>) {
+        (
+            self.job.clone(),
+            [queries, Some(targets), self.scoring.matrix.as_deref()].into_iter().flatten().collect(),
+        )
+    }
+
+    /// Whether the job is for several workers or a checkpoint.
+    pub fn is_long(&self) -> bool {
+        self.job.reason().is_some() || self.solve.has_several_devices()
     }
 
     /// Refuses a format that cannot be filled.

@@ -1,7 +1,7 @@
 //! `wavetile search`: the best hits of each query. The database streams past a round of queries at a time.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wavetile::{Alphabet, GeneticCode, Mode, Recipe, Search, Solver, Task};
@@ -11,6 +11,7 @@ use super::searches::{Detail, Lines, Searches};
 use crate::choice::one_of;
 use crate::formats::hits::HitFormat;
 use crate::formats::sequences::{MODES, Record, Source};
+use crate::session::JobArgs;
 
 /// A read's best windows take as much memory as so many results.
 const RESULTS_FOR_PLACES: usize = 32;
@@ -51,6 +52,12 @@ pub struct Args {
 
     #[command(flatten)]
     pipeline: PipelineArgs,
+}
+
+impl Args {
+    pub fn job(&self) -> (JobArgs, Vec<&Path>) {
+        self.pipeline.job(self.queries.as_deref(), &self.database)
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {

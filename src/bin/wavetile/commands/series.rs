@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ndarray::{ArrayView2, Axis};
 use wavetile::{AllPairs, Cost, Dtw, Frechet, Route, Trellis};
 
@@ -15,6 +15,7 @@ use crate::choice::{Choice, one_of};
 use crate::formats::matrices::{Float, Input, Purpose, ReadArgs, Series, SeriesArgs};
 use crate::plot::Trace;
 use crate::process::exit::UsageError;
+use crate::session::JobArgs;
 
 const DTW_DETAILS: &str = "\
 X runs down the rows and Y along the columns; the matrix of costs is never built. With the default steps:
@@ -69,7 +70,7 @@ pub struct DtwArgs {
     limits: Limits,
 
     #[command(flatten)]
-    common: Args,
+    pub common: Args,
 }
 
 #[derive(clap::Args)]
@@ -98,6 +99,9 @@ pub struct Args {
 
     #[command(flatten)]
     route: RouteArgs,
+
+    #[command(flatten)]
+    job: JobArgs,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,7 +127,17 @@ pub fn frechet(args: &Args) -> Result<()> {
 }
 
 impl Args {
+    pub fn job(&self) -> (JobArgs, Vec<&Path>) {
+        (self.job.clone(), self.inputs().map(|(path, _)| path).collect())
+    }
+
     fn run(&self, distance: Distance, limits: &Limits) -> Result<()> {
+        let has_table = self.route.table.output.is_some() && !self.pairs.all_pairs;
+        if let Some(option) = self.job.reason().filter(|_| has_table || limits.soft.is_some()) {
+            bail!(UsageError(format!(
+                "{option} serves a pair's value and its --path, but neither -o nor --soft"
+            )));
+        }
         let solve = match (self.pairs.all_pairs, self.route.precision) {
             (false, Precision::F64) => Self::one_pair::<f64>,
             (false, Precision::F32) => Self::one_pair::<f32>,

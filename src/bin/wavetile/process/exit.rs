@@ -2,13 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use super::interrupt;
 use super::printable::printable;
 
 pub const FAILED: u8 = 1;
-const BAD_USAGE: u8 = 2;
+pub const BAD_USAGE: u8 = 2;
 const CHECK_DIFFERED: u8 = 3;
 const NOT_CONVERGED: u8 = 4;
 pub const INTERRUPTED: u8 = 130;
@@ -36,19 +35,19 @@ pub struct CheckFailed(pub String);
 #[error("not converged")]
 pub struct NotConverged;
 
-/// Reports a failure, unless the user caused it by pressing Ctrl-C or by reading no further.
-pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    if interrupt::requested() {
-        return INTERRUPTED.into();
-    }
-    if error.chain().any(is_closed_pipe) {
-        return ExitCode::SUCCESS;
-    }
-    if !error.is::<NotConverged>() {
-        tell(format_args!("error: {error:#}"));
-    }
-    code_for(&error).into()
+/// A failure's exit code and its words. To read no further is no failure.
+pub fn verdict(error: &anyhow::Error) -> (u8, String) {
+    let code = match error {
+        _ if interrupt::requested() => INTERRUPTED,
+        _ if error.chain().any(is_closed_pipe) => 0,
+        _ => code_for(error),
+    };
+    (code, format!("{error:#}"))
+}
+
+/// Not if the user caused it, or has been told already.
+pub fn is_worth_telling(code: u8) -> bool {
+    ![0, NOT_CONVERGED, INTERRUPTED].contains(&code)
 }
 
 pub fn code_for(error: &anyhow::Error) -> u8 {

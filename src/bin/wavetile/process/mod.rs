@@ -1,5 +1,6 @@
-//! What any command-line program must handle: files, messages, exit codes and signals.
+//! What any command-line program must handle: files, messages, exit codes, signals and ranks.
 
+pub mod cluster;
 pub mod exit;
 #[cfg(unix)]
 mod fatal;

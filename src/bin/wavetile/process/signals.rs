@@ -9,12 +9,14 @@ use super::{exit, files, interrupt};
 const GRACE: Duration = Duration::from_millis(400);
 
 /// From now on a signal asks the work to stop, and soon afterwards ends the process, leaving no draft behind.
-pub fn install() -> anyhow::Result<()> {
+/// `last_rites` runs once no kernel does.
+pub fn install(last_rites: fn()) -> anyhow::Result<()> {
     #[cfg(unix)]
     super::fatal::install();
     // `ctrlc` runs this on a thread of its own, not in the signal's handler, so it may lock.
-    let stop = || {
+    let stop = move || {
         let _no_more_kernels = interrupt::request();
+        last_rites();
         thread::sleep(GRACE);
         let _no_more_outputs = files::lock_drafts();
         files::remove_drafts();

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use wavetile::{Backend, Options, Schedule, VectorLevel};
 
 use crate::choice::{Choice, one_of};
+use crate::process::cluster;
 
 pub const BACKENDS: &[Choice<Backend>] = &[
     ("auto", Backend::Auto, "Whichever finishes first, counting GPU start-up and transfers"),
@@ -45,9 +46,9 @@ pub struct SolveArgs {
     #[arg(long, value_name = "LEVEL", value_parser = one_of(VECTOR_LEVELS))]
     vector_level: Option<VectorLevel>,
 
-    /// The GPU's number in `wavetile devices` [default: 0]
-    #[arg(long, value_name = "N")]
-    device: Option<usize>,
+    /// The GPU's number in `wavetile devices`; several, as 0,1,2 or all, share the work [default: 0]
+    #[arg(long, value_name = "N,..|all", value_parser = parse_devices)]
+    device: Option<Devices>,
 
     /// How GPU blocks are ordered
     #[arg(long, default_value = "chain", value_parser = one_of(SCHEDULES))]
@@ -70,11 +71,30 @@ pub struct SolveArgs {
     pub quiet: bool,
 }
 
+#[derive(Clone)]
+enum Devices {
+    Listed(Vec<usize>),
+    All,
+}
+
+fn parse_devices(text: &str) -> Result<Devices, &'static str> {
+    if text == "all" {
+        return Ok(Devices::All);
+    }
+    let numbers = text.split(',').map(|number| number.trim().parse()).collect::<Result<_, _>>();
+    numbers.map(Devices::Listed).map_err(|_| "expected a GPU's number, several such as 0,1,2, or all")
+}
+
 impl SolveArgs {
+    pub fn has_several_devices(&self) -> bool {
+        self.device.as_ref().is_some_and(|devices| !matches!(devices, Devices::Listed(one) if one.len() == 1))
+    }
+
     /// Starts rayon's own pool if the solver will use it. On first use, a lack of memory would be a panic.
     pub(super) fn start_threads(&self) -> anyhow::Result<()> {
+        let share = cluster::world().map_or(0, |world| world.threads());
         if self.threads.is_none()
-            && let Err(error) = rayon::ThreadPoolBuilder::new().build_global()
+            && let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(share).build_global()
             // With no cause, it is only running already.
             && let Some(cause) = std::error::Error::source(&error)
         {
@@ -92,7 +112,11 @@ impl SolveArgs {
     pub(super) fn options(&self) -> Options {
         let options = self.host_options().backend(self.backend).schedule(self.schedule);
         let options = self.vector_level.into_iter().fold(options, Options::vector_level);
-        let options = self.device.into_iter().fold(options, Options::device);
+        let options = match self.device.clone() {
+            Some(Devices::Listed(numbers)) => options.devices(numbers),
+            Some(Devices::All) => options.all_devices(),
+            None => options,
+        };
         self.blocks.map(NonZeroUsize::get).into_iter().fold(options, Options::blocks)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -9,10 +10,11 @@ use serde_json::{Value, json};
 use wavetile::{Backend, Solver, Stats};
 
 use super::args::SolveArgs;
+use super::job;
 use super::meter::Meter;
 use crate::formats::json;
 use crate::process::exit::{self, CheckFailed};
-use crate::process::interrupt;
+use crate::process::{cluster, interrupt};
 
 pub struct Session {
     solver: Solver,
@@ -25,18 +27,28 @@ pub struct Session {
 impl Session {
     pub fn start(args: &SolveArgs) -> Result<Self> {
         args.start_threads()?;
-        let meter = Arc::new(Meter::new(!args.quiet && io::stderr().is_terminal()));
+        let speaks = !cluster::is_follower();
+        let quiet = args.quiet || !speaks;
+        let meter = Arc::new(Meter::new(!quiet && io::stderr().is_terminal()));
         let start_solver = |options: wavetile::Options| {
             let meter = Arc::clone(&meter);
             Solver::with_options(options.progress(move |progress| {
                 meter.report(progress);
-                interrupt::control_flow()
+                match cluster::world().and_then(|world| world.poll()) {
+                    Some(_failure) => ControlFlow::Break(()),
+                    None => interrupt::control_flow(),
+                }
             }))
         };
-        let solver = start_solver(args.options()).map_err(exit::blame_options)?;
-        let reference =
-            args.check.then(|| start_solver(args.host_options().backend(Backend::Reference))).transpose()?;
-        Ok(Self { solver, reference, meter, quiet: args.quiet, stats: args.stats })
+        let solver = start_solver(job::add_to(args.options())).map_err(exit::blame_options)?;
+        let reference = (args.check && speaks)
+            .then(|| start_solver(args.host_options().backend(Backend::Reference)))
+            .transpose()?;
+        let session = Self { solver, reference, meter, quiet, stats: args.stats && speaks };
+        if job::is_resumed() {
+            session.note("resuming from the checkpoint");
+        }
+        Ok(session)
     }
 
     /// Runs the only call, with a progress bar if it takes long.
@@ -116,6 +128,9 @@ fn describe(stats: &Stats) -> Value {
         "computed_cells": stats.computed_cells,
         "solve_seconds": json::number(stats.solve_time.as_secs_f64()),
     });
+    if !stats.shares.is_empty() {
+        object["shares"] = json!(stats.shares);
+    }
     if let Some(gpu) = &stats.gpu {
         object["kernel_seconds"] = json::number(gpu.kernel_time.as_secs_f64());
         object["blocks"] = gpu.blocks.into();

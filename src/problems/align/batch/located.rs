@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::pair_set::{Layout, PairSet, Wanted};
-use super::part::{Part, gather};
+use serde::{Deserialize, Serialize};
+
+use super::pair_set::{Layout, PairSet};
+use super::part;
 use super::records::Records;
 use crate::error::Result;
 use crate::problems::align::aligner::Aligner;
@@ -14,7 +16,7 @@ use crate::runtime::SolveContext;
 /// The queries and the targets.
 pub(crate) type Sides<'a> = [&'a dyn Records; 2];
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Located {
     pub query: usize,
     pub target: usize,
@@ -38,7 +40,7 @@ pub(crate) fn score_located<'a>(
     sides: Sides<'_>,
     located: impl Iterator<Item = &'a Located>,
 ) -> Result<Vec<Score>> {
-    solve(context, aligner, sides, located, Wanted::Scores, |part| part.scores())
+    solve(context, aligner, sides, located, part::scores)
 }
 
 /// The alignment in each window, with its place in the whole target.
@@ -48,8 +50,7 @@ pub(crate) fn trace_located<'a>(
     sides: Sides<'_>,
     located: impl Iterator<Item = &'a Located> + Clone,
 ) -> Result<Vec<Alignment>> {
-    let mut alignments =
-        solve(context, aligner, sides, located.clone(), Wanted::Alignments, |part| part.alignments())?;
+    let mut alignments = solve(context, aligner, sides, located.clone(), part::alignments)?;
     for (Alignment { target, .. }, Located { window, .. }) in alignments.iter_mut().zip(located) {
         *target = window.start + target.start..window.start + target.end;
     }
@@ -61,8 +62,7 @@ fn solve<'a, T: Send>(
     aligner: &Aligner,
     sides: Sides<'_>,
     located: impl Iterator<Item = &'a Located>,
-    wanted: Wanted,
-    answer: fn(&Part<'_>) -> Result<Vec<T>>,
+    answer: fn(&PairSet<'_>, &SolveContext<'_>) -> Result<Vec<T>>,
 ) -> Result<Vec<T>> {
     let (queries, windows, strands): (Vec<_>, Vec<_>, Vec<Strand>) = located
         .map(|Located { query, target, strand, window, .. }| {
@@ -71,5 +71,5 @@ fn solve<'a, T: Send>(
         .collect();
     let (queries, windows) = (&queries[..], &windows[..]);
     let set = PairSet::new(aligner, [&queries, &windows], Layout::Stranded(&strands))?;
-    gather(&set, &context.without_counting(), wanted, answer)
+    answer(&set, &context.without_counting())
 }

@@ -7,6 +7,7 @@
 //! | `located` | scores or traces windows that have been picked out |
 //! | `windows` | cuts long targets into overlapping windows |
 //! | `pair_set` | checks the pairs, and cuts them into parts that fit the budget |
+//! | `shares` | deals them out to cards or ranks |
 //! | `part` | encodes each part, and settles its strands |
 //! | `solve` | offers a part to a back end's lanes, and gives the chain what they decline |
 
@@ -16,6 +17,7 @@ mod pairs;
 mod part;
 mod records;
 mod scan;
+mod shares;
 mod solve;
 mod windows;
 

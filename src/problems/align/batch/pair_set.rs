@@ -91,8 +91,7 @@ impl<'a> PairSet<'a> {
 
     /// Makes its cells those of the whole call.
     pub fn counted(self, context: &SolveContext<'_>) -> Self {
-        context.recount(self.cells);
-        context.monitor().expect(self.cells);
+        context.count(self.cells);
         self
     }
 
@@ -146,7 +145,13 @@ impl<'a> PairSet<'a> {
         if self.pairs() <= 1 {
             return Placement::Lone;
         }
-        let [rows, columns] = self.letters.map(|letters| letters as f64);
+        let size = self.size(wanted, self.cells - self.chained_cells);
+        if context.expects_gpu_for_batches(size) { Placement::Gpu } else { Placement::Host }
+    }
+
+    /// Of the pairs that have so many of its `cells`.
+    pub(super) fn size(&self, wanted: Wanted, cells: u64) -> BatchSize {
+        let ([rows, columns], cells) = (self.letters.map(|letters| letters as f64), cells as f64);
         // A traceback is as long as the shorter sequence, or so.
         let steps = match (wanted, self.layout) {
             (Wanted::Scores, _) => 0.0,
@@ -155,11 +160,9 @@ impl<'a> PairSet<'a> {
             }
             _ => rows.min(columns),
         };
-        let cells = (self.cells - self.chained_cells) as f64;
         let size =
             BatchSize { cells, letters: rows + columns, steps: steps * cells / self.cells.max(1) as f64 };
-        let size = size.under(&self.aligner.scoring, self.aligner.mode, rows / self.queries.count() as f64);
-        if context.expects_gpu_for_batches(size) { Placement::Gpu } else { Placement::Host }
+        size.under(&self.aligner.scoring, self.aligner.mode, rows / self.queries.count() as f64)
     }
 
     /// Parts come by their queries, and then by their targets.

@@ -1,8 +1,8 @@
 //! The calls that answer for every pair.
 
 use super::located::{Located, trace_located};
-use super::pair_set::{Layout, PairSet, Wanted};
-use super::part::{StrandsWanted, gather};
+use super::pair_set::{Layout, PairSet};
+use super::part::{self, StrandsWanted};
 use super::records::Records;
 use super::scan::scan;
 use super::windows::may_be_cut;
@@ -99,14 +99,14 @@ impl Solver {
 
 fn scores(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Score>> {
     if !may_be_cut(set, context) {
-        return gather(set, context, Wanted::Scores, |part| part.scores());
+        return part::scores(set, context);
     }
     Ok(locate(set, context)?.iter().map(|&Located { score, strand, .. }| Score { score, strand }).collect())
 }
 
 fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
     if !may_be_cut(set, context) {
-        return gather(set, context, Wanted::Alignments, |part| part.alignments());
+        return part::alignments(set, context);
     }
     trace_located(context, set.aligner, [set.queries, set.targets], locate(set, context)?.iter())
 }

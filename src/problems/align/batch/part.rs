@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::pair_set::{GRAIN, Layout, PairSet, PartRange, Wanted};
+use super::shares::spread;
 use super::solve::{BatchSolver, Placement, in_turn};
 use crate::error::{Error, Result, Side};
 use crate::grid::batch::{Pairing, Sequences};
@@ -24,8 +25,35 @@ pub(crate) enum StrandsWanted {
     Each,
 }
 
+/// Each pair's score, in the set's order.
+pub(super) fn scores(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Score>> {
+    spread(set, context, ("scores", Wanted::Scores), |set, context| {
+        gather(set, context, Wanted::Scores, |part| part.scores())
+    })
+}
+
+/// The same for its alignment.
+pub(super) fn alignments(set: &PairSet<'_>, context: &SolveContext<'_>) -> Result<Vec<Alignment>> {
+    spread(set, context, ("alignments", Wanted::Alignments), |set, context| {
+        gather(set, context, Wanted::Alignments, |part| part.alignments())
+    })
+}
+
+/// The same for its scores on the first strand and on the second, which is `i32::MIN` if there is none.
+pub(super) fn scores_by_strand(
+    set: &PairSet<'_>,
+    context: &SolveContext<'_>,
+    wanted: StrandsWanted,
+) -> Result<Vec<[i32; 2]>> {
+    let name = if wanted == StrandsWanted::Each { "each strand" } else { "better strand" };
+    spread(set, context, (name, Wanted::Scores), |set, context| match set.layout {
+        Layout::Cross => gather_rows(set, context, wanted),
+        _ => gather(set, context, Wanted::Scores, |part| part.scores_of(wanted)),
+    })
+}
+
 /// Solves the parts, and puts their answers in the set's order.
-pub(super) fn gather<T: Send>(
+fn gather<T: Send>(
     set: &PairSet<'_>,
     context: &SolveContext<'_>,
     wanted: Wanted,
@@ -48,7 +76,7 @@ pub(super) fn gather<T: Send>(
 }
 
 /// [`gather`] for a crossed set's scores on each strand. There are many, so threads put them in order.
-pub(super) fn gather_rows(
+fn gather_rows(
     set: &PairSet<'_>,
     context: &SolveContext<'_>,
     wanted: StrandsWanted,
@@ -81,12 +109,16 @@ fn in_parts<T: Send>(
         None => (1, context.host_budget()),
     };
     let ranges = set.ranges(budget, workers, wanted);
-    let skips_cells = set.aligner.skips_cells && context.backend() != Backend::Reference;
+    // A checkpoint serves every back end, so under one the reference has the same bands.
+    let skips_cells =
+        set.aligner.skips_cells && (context.backend() != Backend::Reference || context.shares(set.cells));
+    // Only a lone pair can be shared among workers.
+    let context = &if placement == Placement::Lone { context.clone() } else { context.alone() };
     let solver = BatchSolver {
         context: context.shared_by(workers.min(ranges.len())),
         placement,
         skips_cells,
-        floor: set.aligner.floor,
+        aligner: set.aligner,
     };
     in_turn(workers, &ranges, |range| {
         let part = Part::encode(set, &solver, range)?;
@@ -95,7 +127,7 @@ fn in_parts<T: Send>(
     })
 }
 
-pub(super) struct Part<'a> {
+struct Part<'a> {
     set: &'a PairSet<'a>,
     solver: &'a BatchSolver<'a>,
     range: &'a PartRange,
@@ -142,14 +174,13 @@ impl<'a> Part<'a> {
         Ok(Self { set, solver, range, queries, targets })
     }
 
-    /// Each pair's scores on its first strand and its second, which is `i32::MIN` if there is none.
-    pub fn scores_of(&self, wanted: StrandsWanted) -> Result<Vec<[i32; 2]>> {
+    fn scores_of(&self, wanted: StrandsWanted) -> Result<Vec<[i32; 2]>> {
         let (scores, pairs) = (self.scores_by_strand(wanted)?, self.pairs());
         let both = |pair: usize| [scores[pair], scores.get(pair + pairs).copied().unwrap_or(i32::MIN)];
         Ok((0..pairs).into_par_iter().with_min_len(GRAIN).map(both).collect())
     }
 
-    pub fn scores(&self) -> Result<Vec<Score>> {
+    fn scores(&self) -> Result<Vec<Score>> {
         let scores = self.scores_by_strand(StrandsWanted::Better)?;
         let pairs = self.pairs();
         let score = |pair| {
@@ -159,7 +190,7 @@ impl<'a> Part<'a> {
         Ok((0..pairs).into_par_iter().with_min_len(GRAIN).map(score).collect())
     }
 
-    pub fn alignments(&self) -> Result<Vec<Alignment>> {
+    fn alignments(&self) -> Result<Vec<Alignment>> {
         let pairs = self.pairs();
         if self.set.strands() == 1 {
             return self.trace(self.solver, &self.list(0..pairs), 1);

@@ -50,3 +50,20 @@ impl Records for Windows<'_> {
         self.windows[index].clone()
     }
 }
+
+/// Some records in a row.
+pub(super) struct Subset<'a>(pub &'a dyn Records, pub Range<usize>);
+
+impl Records for Subset<'_> {
+    fn count(&self) -> usize {
+        self.1.len()
+    }
+
+    fn letters(&self, index: usize) -> &[u8] {
+        self.0.letters(self.1.start + index)
+    }
+
+    fn window(&self, index: usize) -> Window {
+        self.0.window(self.1.start + index)
+    }
+}

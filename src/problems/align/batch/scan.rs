@@ -1,8 +1,8 @@
 //! Scores queries against each window of their targets, and shows those scores a group of queries at a time.
 
 use super::located::Located;
-use super::pair_set::{Layout, PairSet, Wanted};
-use super::part::{StrandsWanted, gather, gather_rows};
+use super::pair_set::{Layout, PairSet};
+use super::part::{StrandsWanted, scores_by_strand};
 use super::records::{Window, Windows};
 use super::windows::cut_targets;
 use crate::error::Result;
@@ -83,10 +83,7 @@ pub(crate) fn scan(
     context.revise_cells(whole.cells, sets.iter().map(|set| set.cells).fold(0, u64::saturating_add));
 
     for (set, [own, others]) in sets.iter().zip(&groups) {
-        let scores = match is_cross {
-            true => gather_rows(set, context, wanted)?,
-            false => gather(set, context, Wanted::Scores, |part| part.scores_of(wanted))?,
-        };
+        let scores = scores_by_strand(set, context, wanted)?;
         let (strands, windows) = (whole.aligner.strands.each(), others.windows);
         let rows = if is_cross {
             let row = |(own, scores): (&Window, _)| Row { query: own.record, strands, windows, scores };

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::grid::SaveMode;
+use crate::problems::align::aligner::Aligner;
 use crate::problems::align::bounds::Bounds;
 use crate::problems::align::scored_grid::ScoredGrid;
 use crate::rules::align::{Batch, ChainedPair, DECLINED, Gotoh, Traced, with_pieces};
-use crate::runtime::SolveContext;
+use crate::runtime::{Key, SolveContext};
 
 /// In place of the score of a strand that the other has beaten, or that misses the floor.
 const BEATEN: i32 = i32::MIN;
@@ -26,8 +27,8 @@ pub(super) struct BatchSolver<'a> {
     pub context: SolveContext<'a>,
     pub placement: Placement,
     pub skips_cells: bool,
-    /// A pair that scores less may be `BEATEN`.
-    pub floor: i32,
+    /// A pair that scores less than its floor may be `BEATEN`.
+    pub aligner: &'a Aligner,
 }
 
 /// Where a call's pairs are expected to run.
@@ -86,9 +87,10 @@ impl BatchSolver<'_> {
             (0..pairs).into_par_iter().with_min_len(1 << 12).filter(|&pair| declined(pair).next().is_some());
         let bound = |&pair: &usize| {
             let mut found = match self.skips_cells && Bounds::are_worth_finding(&batch.rule(pair)) {
-                true => {
-                    Bounds::of(&Vec::from_iter(declined(pair).map(|index| batch.rule(index))), self.floor)
-                }
+                true => Bounds::of(
+                    &Vec::from_iter(declined(pair).map(|index| batch.rule(index))),
+                    self.aligner.floor,
+                ),
                 false => Vec::new(),
             }
             .into_iter();
@@ -138,14 +140,22 @@ impl BatchSolver<'_> {
         save: SaveMode,
     ) -> Result<Vec<(usize, Traced)>> {
         let solve = |context: &SolveContext<'_>, &(ChainedPair { index, band }, floor): &_| {
+            let pair = batch.rule(index);
+            let key = || {
+                let (letters, wanted) = (Key::of_each([pair.query, pair.target]), save == SaveMode::Outer);
+                Key::of(&("pair", self.aligner.key(), letters, band, floor, wanted))
+            };
             with_pieces!(batch.scoring, PIECES => {
-                let rule = Gotoh::<PIECES>::new(batch.rule(index));
-                let grid = ScoredGrid::sweep(context, &rule, band, save)?;
-                Ok(match grid.score {
-                    score if score < floor => (index, Traced::score_only(BEATEN)),
-                    score if save == SaveMode::Outer => (index, Traced::score_only(score)),
-                    _ => (index, grid.trace()?),
-                })
+                let rule = Gotoh::<PIECES>::new(pair);
+                let traced = context.lead(&rule, pair.grid().cells_in(band), key, |context| {
+                    let grid = ScoredGrid::sweep(context, &rule, band, save)?;
+                    match grid.score {
+                        score if score < floor => Ok(Traced::score_only(BEATEN)),
+                        score if save == SaveMode::Outer => Ok(Traced::score_only(score)),
+                        _ => grid.trace(),
+                    }
+                });
+                Ok((index, traced?))
             })
         };
         let cells = |(pair, _): &(ChainedPair, i32)| batch.rule(pair.index).grid().cells_in(pair.band);

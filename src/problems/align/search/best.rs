@@ -36,6 +36,13 @@ pub(super) struct Best<T> {
     floor: i32,
 }
 
+impl<T> Best<T> {
+    /// How many it keeps, and its floor.
+    pub fn limits(&self) -> (u64, i32) {
+        (self.limit as u64, self.floor)
+    }
+}
+
 impl<T: Ranked> Best<T> {
     pub fn new(limit: usize) -> Self {
         Self { items: Vec::new(), limit, floor: if limit == 0 { i32::MAX } else { i32::MIN } }

@@ -1,6 +1,7 @@
 //! Scans one chunk of a database, and picks from its scores.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::best::Best;
 use super::every_hit::{Chunk, EveryHit, Receiver};
@@ -18,7 +19,7 @@ pub(super) enum Selection<'a> {
 }
 
 /// The best of each of the engine's queries, in no order of the queries. Targets count from the chunk's first.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Newcomers {
     pub leaders: Vec<Vec<Located>>,
     pub windows: Vec<Vec<Located>>,

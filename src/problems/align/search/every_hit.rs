@@ -27,14 +27,14 @@ const MOST_OPEN: usize = 1 << 14;
 
 /// Takes hits, each with its query.
 pub(super) trait Receiver: Send {
-    /// It has no use for a lower score.
-    fn floor(&self, query: usize) -> i32;
+    /// An empty list that keeps all the hits of which it may have use.
+    fn room(&self, query: usize) -> Best<Hit>;
     fn receive(&mut self, context: &SolveContext<'_>, hits: Vec<(usize, Hit)>) -> Result<()>;
 }
 
 impl Receiver for Vec<Best<Hit>> {
-    fn floor(&self, query: usize) -> i32 {
-        self[query].floor()
+    fn room(&self, query: usize) -> Best<Hit> {
+        self[query].emptied()
     }
 
     fn receive(&mut self, _: &SolveContext<'_>, hits: Vec<(usize, Hit)>) -> Result<()> {
@@ -47,8 +47,8 @@ impl Receiver for Vec<Best<Hit>> {
 pub(super) struct Passing<F>(pub F);
 
 impl<F: FnMut(usize, Hit) -> io::Result<()> + Send> Receiver for Passing<F> {
-    fn floor(&self, _: usize) -> i32 {
-        i32::MIN
+    fn room(&self, _: usize) -> Best<Hit> {
+        Best::new(usize::MAX)
     }
 
     fn receive(&mut self, context: &SolveContext<'_>, hits: Vec<(usize, Hit)>) -> Result<()> {
@@ -154,7 +154,7 @@ impl<'a> EveryHit<'a> {
 
     fn wants(&self, located: &Located) -> bool {
         let pair @ (query, _) = self.chunk.frames.pair(located);
-        located.score >= self.receiver.floor(query)
+        located.score >= self.receiver.room(query).floor()
             && self.held.get(&pair).is_none_or(|held| located.score >= held.floor())
             && self.thresholds.allows_score(located.score, self.lengths(pair))
     }

@@ -10,6 +10,7 @@ use crate::problems::align::alignment::{Alignment, Strand};
 use crate::problems::align::batch::Located;
 use crate::problems::align::genetic_code::GeneticCode;
 use crate::rules::align::{Scoring, reverse_complement};
+use crate::runtime::Key;
 
 const FRAMES: [i8; 6] = [1, 2, 3, -1, -2, -3];
 
@@ -21,6 +22,15 @@ impl Frames {
     /// How many of the engine's records stand for each of the caller's on this side.
     pub fn count(&self, side: Side) -> usize {
         if self.code_for(side).is_some() { FRAMES.len() } else { 1 }
+    }
+
+    /// The letters of all the engine's records for one of the caller's.
+    pub fn letters(&self, side: Side, length: usize) -> usize {
+        if self.code_for(side).is_some() { 2 * length.saturating_sub(2) } else { length }
+    }
+
+    pub fn key(&self) -> Key {
+        Key::of(&self.0.map(|(side, code)| (side == Side::Query, code.amino_acids().to_vec())))
     }
 
     /// The caller's indices of a query and a target.

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `calls`, `session`, `hit`, `thresholds` | the public calls, and their answers |
 //! | `chunk` | scans one chunk of the database, for the three selections below |
+//! | `shares` | deals it out to cards or ranks |
 //! | `standings` | keeps the best of the chunks so far |
 //! | `frames` | shows DNA to the engine as six proteins, and turns its answers back |
 //! | `leaders` | keeps each query's best targets |
@@ -21,6 +22,7 @@ mod hit;
 mod leaders;
 mod places;
 mod session;
+mod shares;
 mod standings;
 mod stretches;
 mod thresholds;

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::{fmt, io};
 
 use super::best::Best;
-use super::chunk::{Newcomers, Selection, search_chunk};
+use super::chunk::{Newcomers, Selection};
 use super::every_hit::{Chunk, Passing, Receiver};
 use super::frames::Frames;
 use super::hit::{Hit, HitScore};
 use super::places::{Mapper, Place, windows_to_keep};
+use super::shares::search_in_shares;
 use super::standings::Standings;
 use super::thresholds::Thresholds;
 use crate::error::{Error, Result, Side};
@@ -243,7 +244,7 @@ impl<T: AsRef<[u8]> + Clone + Sync> Search<'_, T> {
                 Selection::EveryHit(thresholds.translating(side), receiver)
             }
         };
-        search_chunk(context, chunk, selection, self.standings.windows.as_deref())
+        search_in_shares(context, chunk, selection, self.standings.windows.as_deref())
             .map_err(|error| frames.blame(error, self.fed))
     }
 

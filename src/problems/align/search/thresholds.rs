@@ -5,6 +5,7 @@ use crate::error::{Error, Result, Side};
 use crate::problems::align::aligner::Aligner;
 use crate::problems::align::statistics::KarlinAltschul;
 use crate::rules::align::{Gap, Mode, Operation};
+use crate::runtime::Key;
 
 /// What a hit must reach, for a [`Search`](crate::Search) to report it. The default lets every hit pass.
 ///
@@ -40,6 +41,13 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
+    /// One e-value stands for the statistics. It is rounded, since machines differ in their last bits.
+    pub(super) fn key(&self) -> Key {
+        let evalue =
+            self.evalue.map(|(highest, statistics)| (highest, statistics.e_value(40, 300, 400) as f32));
+        Key::of(&(self.min_score, evalue, self.min_identity, self.min_coverage, self.per_target))
+    }
+
     /// Sets the lowest score.
     pub fn min_score(self, min_score: i32) -> Self {
         Self { min_score, ..self }

@@ -1,6 +1,9 @@
 //! The checks, and the solves of each stack of grids.
 
+use std::ops::Range;
+
 use ndarray::{Array, Array2, ArrayViewMut3, Dimension, Ix3};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::distance::write_distances;
@@ -19,7 +22,7 @@ use crate::problems::stencil::settle::{Effort, Settled, hand_over, settle};
 use crate::problems::table::{Receiver, TableOutput};
 use crate::rules::eikonal::{Correction, EikonalRule};
 use crate::rules::float::nearest;
-use crate::runtime::SolveContext;
+use crate::runtime::{Baton, SolveContext};
 
 const INPUT: &str = "the speed";
 
@@ -76,28 +79,47 @@ impl<T: Real, D: Dimension> Eikonal<'_, T, D> {
             let model = Model::new(context, lattice, speed, all, self.limit)?;
 
             let (rows, columns) = lattice.stacked();
-            let mut output =
-                TableOutput::new(context, (grids.saturating_mul(rows), columns), self.table, receiver)?;
+            let output = Mutex::new(TableOutput::new(
+                context,
+                (grids.saturating_mul(rows), columns),
+                self.table,
+                receiver,
+            )?);
+            let by_grid = Vec::from_iter(sources.chunks(sources.len() / grids));
             let (mut effort, mut times, mut rays) = (Effort::NONE, Vec::new(), Vec::new());
-            for of_each_grid in Vec::from_iter(sources.chunks(sources.len() / grids)).chunks(at_once) {
-                let stack = Stack { grids: of_each_grid.len(), ..all };
-                let (more_effort, arrivals) = context.with_stack(model.rule, stack, &mut |stack| {
-                    let effort = model.solve(stack, of_each_grid, effort)?;
-                    let arrivals = model.arrivals(stack, of_each_grid, &receivers, self.rays)?;
-                    let shape = (of_each_grid.len() * rows, columns);
-                    output
-                        .fill(|sink| sink.map(|sink| hand_over(context, stack, shape, sink)).transpose())?;
-                    Ok((effort, arrivals))
-                })?;
-                effort = more_effort;
-                for (time, ray) in arrivals {
+            for runs in context.turns_of_cards(grids, at_once) {
+                let solve = |context: &SolveContext<'_>, (run, mut baton): (Range<usize>, Baton)| {
+                    let of_each_grid = &by_grid[run];
+                    let solved = context.with_stack(
+                        model.rule,
+                        Stack { grids: of_each_grid.len(), ..all },
+                        &mut |stack| {
+                            let effort = model.solve(stack, of_each_grid, effort)?;
+                            let arrivals = model.arrivals(stack, of_each_grid, &receivers, self.rays)?;
+                            let shape = (of_each_grid.len() * rows, columns);
+                            baton.wait()?;
+                            output.lock().fill(|sink| {
+                                sink.map(|sink| hand_over(context, stack, shape, sink)).transpose()
+                            })?;
+                            Ok((effort, arrivals))
+                        },
+                    );
+                    solved.inspect(|_| baton.pass())
+                };
+                let solved = context.on_cards(Baton::along(runs), &solve)?;
+                effort = effort.joined(solved.iter().map(|&(effort, _)| effort));
+                for (time, ray) in solved.into_iter().flat_map(|(_, arrivals)| arrivals) {
                     times.push(time);
                     rays.extend(ray);
                 }
             }
             let times =
                 Array::from_shape_vec((grids, receivers.len()), times).expect("a time for each receiver");
-            Ok(Settled { times, rays, ..effort.into_answer(context, output.into_shaped(shape))? })
+            Ok(Settled {
+                times,
+                rays,
+                ..effort.into_answer(context, output.into_inner().into_shaped(shape))?
+            })
         })
     }
 }

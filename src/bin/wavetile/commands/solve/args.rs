@@ -1,6 +1,6 @@
 //! The options of `wavetile solve`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wavetile::{Extreme, Window};
 
@@ -8,6 +8,7 @@ use crate::choice::{Choice, one_of};
 use crate::commands::all_pairs::PairArgs;
 use crate::commands::route::RouteArgs;
 use crate::formats::matrices::SeriesArgs;
+use crate::session::JobArgs;
 
 const DETAILS: &str = "\
 In a rule:
@@ -102,9 +103,17 @@ pub struct Args {
 
     #[command(flatten)]
     pub(super) route: RouteArgs,
+
+    /// Share --all-pairs among the ranks that mpirun or srun has started; rank 0 writes the results
+    #[arg(long, requires = "all_pairs", help_heading = "Long jobs")]
+    mpi: bool,
 }
 
 impl Args {
+    pub fn job(&self) -> (JobArgs, Vec<&Path>) {
+        (JobArgs::with_mpi(self.mpi), self.series().map(|(_, path)| path.as_path()).collect())
+    }
+
     /// The files of the rows, and then those of the columns.
     pub(super) fn series(&self) -> impl Iterator<Item = &NamedFile> {
         self.rows.iter().chain(&self.columns)

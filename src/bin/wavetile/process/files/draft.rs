@@ -14,6 +14,7 @@ use tempfile::{NamedTempFile, TempPath};
 static DESTINATIONS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Every name that a draft has had. The list needs no lock.
 static HIDDEN_NAMES: boxcar::Vec<CString> = boxcar::Vec::new();
+static PUBLISHED: boxcar::Vec<PathBuf> = boxcar::Vec::new();
 
 /// No draft is created, named or dropped while the returned guard lives.
 pub fn lock_drafts() -> impl Sized {
@@ -29,6 +30,15 @@ pub fn remove_drafts() {
         #[cfg(not(unix))]
         let _ = std::fs::remove_file(&*name.to_string_lossy());
     }
+}
+
+/// Makes the outputs outlast a power cut, as far as the system can, before their work is forgotten.
+pub fn sync_outputs() {
+    for folder in PUBLISHED.iter().filter_map(|(_, path)| path.parent()) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    #[cfg(unix)]
+    let _ = rustix::fs::fsync(io::stdout());
 }
 
 /// A file in its destination's folder, removed when dropped.
@@ -88,6 +98,7 @@ impl Draft {
     /// Renames a finished draft.
     pub fn publish(&mut self) -> io::Result<()> {
         let name = self.hidden_name.take().expect("a finished draft has a name");
+        PUBLISHED.push(self.destination.clone());
         Ok(name.persist(&self.destination)?)
     }
 }

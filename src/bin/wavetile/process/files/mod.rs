@@ -8,7 +8,7 @@ mod output;
 #[cfg(unix)]
 mod pipe;
 
-pub use draft::{lock_drafts, remove_drafts};
+pub use draft::{lock_drafts, remove_drafts, sync_outputs};
 pub use input::{
     Stream, decode_text, display_name, is_standard_stream, open_input, open_text, peek, validate_inputs,
 };

@@ -14,7 +14,7 @@ use super::input::{BUFFER_BYTES, display_name, is_standard_stream};
 #[cfg(unix)]
 use super::pipe::Pipe;
 use crate::process::exit::UsageError;
-use crate::process::interrupt;
+use crate::process::{cluster, interrupt};
 
 /// A buffered output. A regular file is written as a draft beside its destination, which only
 /// [`commit`](Self::commit) replaces. Devices, pipes and `-` are written directly.
@@ -30,7 +30,7 @@ impl OutputFile {
     /// Opens the output, which may be none of the `inputs` to keep. Call it before the work, so that a bad folder
     /// fails early.
     pub fn create(path: &Path, inputs: &[&Path]) -> anyhow::Result<Self> {
-        if is_standard_stream(path) {
+        if is_standard_stream(path) || cluster::is_follower() {
             return Ok(Self::stdout());
         }
         let name = display_name(path);
@@ -73,9 +73,13 @@ impl OutputFile {
         }
     }
 
-    /// Standard output, buffered. Unlike `println!`, it reports a closed pipe as an error.
+    /// Standard output, buffered. Unlike `println!`, it reports a closed pipe as an error. Only rank 0 has one.
     pub fn stdout() -> Self {
-        Self::new("standard output", io::stdout().is_terminal(), io::stdout())
+        if cluster::is_follower() {
+            return Self::new("nowhere", false, io::sink());
+        }
+        // mpirun gives a rank a terminal, wherever its own output goes.
+        Self::new("standard output", io::stdout().is_terminal() && cluster::world().is_none(), io::stdout())
     }
 
     fn new(name: &str, is_terminal: bool, sink: impl Write + Send + 'static) -> Self {
@@ -118,6 +122,7 @@ impl OutputFile {
                 finished.push((output.name, draft));
             }
         }
+        cluster::world().filter(|_| !cluster::is_follower()).map(|world| world.await_others()).transpose()?;
         // Ctrl-C comes before all the renames or after them.
         let _drafts = lock_drafts();
         interrupt::check()?;
