@@ -62,7 +62,7 @@ fn killed_runs_resume_to_the_same_bytes_on_the_cpu() {
 fn a_signal_saves_at_once() {
     let sandbox = inputs(300_000);
     for name in ["TERM", "INT"] {
-        // The first save is not due for a minute and a half. Steps take a sixteenth of that, but cuts are saved too.
+        // The first save is not due for a minute, nor does a step end, but cuts are saved too.
         let job = format!(
             "align reads.fa a.fa --backend reference --checkpoint {name} --checkpoint-every 120 -o out"
         );

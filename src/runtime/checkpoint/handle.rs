@@ -19,7 +19,7 @@ use crate::grid::traceback::Bookmark;
 /// Work comes in steps of about this share of the interval. Those in flight are not saved.
 const STEPS_IN_AN_INTERVAL: u32 = 16;
 /// Saves are so many steps apart, which leaves the rest of the interval for the steps in flight.
-const STEPS_BETWEEN_SAVES: u32 = 12;
+const STEPS_BETWEEN_SAVES: u32 = 8;
 /// More finished work than this is saved early, to free its memory.
 const MOST_UNSAVED_BYTES: usize = 256 << 20;
 
