@@ -134,8 +134,9 @@ pub(super) fn span_of<T: Real, D: Dimension>(
     context: &SolveContext<'_>,
     array: Input<'_, T, D>,
 ) -> Result<Span> {
-    let span =
-        |piece: ArrayView3<'_, T>| piece.fold(Span::EMPTY, |span, &u| span.join(Span(u.into(), u.into())));
+    // Few numbers widen a span, so the branch is predicted, and no step waits for the one before.
+    let widen = |span: Span, u: f64| if span.0 <= u && u <= span.1 { span } else { span.join(Span(u, u)) };
+    let span = |piece: ArrayView3<'_, T>| piece.fold(Span::EMPTY, |span, &u| widen(span, u.into()));
     match array.volume() {
         Input::Gpu(view) => Ok(context.summarise(view, Allowed::NUMBERS)?.span),
         Input::Host(view) => reduce(context.monitor(), view, Span::EMPTY, span, Span::join),

@@ -3,23 +3,21 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use ndarray::{ArrayView3, ArrayViewMut2, Dimension, Ix1, Ix2, Ix3};
+use ndarray::{ArrayViewMut2, Dimension, Ix1, Ix2, Ix3};
 
 use super::kernel_table::{KernelFamily, SUMMARISE, TRANSFORM};
 use super::params::{DeviceArray, DeviceSummary, ElementParams, Strided};
 use super::queue::{LaunchRequest, Queue, StreamState};
-use crate::backend::gpu::driver::Buffer;
+use crate::backend::gpu::driver::{Buffer, PitchedRows};
 use crate::error::Result;
 use crate::grid::{
     Allowed, Band, Element, ElementType, GpuView, GpuViewMut, GridSource, Input, Monitor, Slab, Span,
-    bits_of, try_zeros, write_slab,
+    bits_of, write_slab,
 };
 
 /// Enough tickets to keep every warp busy, and few enough summaries to read back at once.
 const MOST_RUNS: usize = 1 << 14;
 const SHORTEST_RUN: usize = 1 << 10;
-/// What the host writes out at a time, of a volume on its way to the card.
-const SLAB_BYTES: usize = 32 << 20;
 
 /// What becomes of each element. `stand_in` holds the bits of one, and a *missing* one is NaN or has no data.
 #[derive(Clone, Copy)]
@@ -259,18 +257,24 @@ impl Queue {
             GridSource::Gpu(write) => return write(&self.volume_of(to, place, shape)),
         };
         let (whole, is_dense) = (Slab::whole(shape), [plane_pitch, pitch] == [shape[1] * shape[2], shape[2]]);
-        let mut buffer = try_zeros(whole.cells().min(SLAB_BYTES / size_of::<T>()))?;
-        for slab in whole.cut(buffer.len()) {
-            write_slab(source, slab, &mut buffer, monitor)?;
-            let cells =
-                ArrayView3::from_shape(if is_dense { [1, 1, slab.cells()] } else { slab.shape }, &buffer);
-            for (plane, rows) in (slab.first[0]..).zip(cells.expect("the slab fits").outer_iter()) {
-                let offset = first + plane * plane_pitch + slab.first[1] * pitch + slab.first[2];
-                let [offset, pitch] = [offset, pitch.max(rows.ncols())].map(|cells| cells * size_of::<T>());
-                self.state.transfers.upload_rows(&self.state.stream, rows, to, offset, pitch)?;
-            }
-        }
-        Ok(())
+        let StreamState { stream, transfers, .. } = &mut self.state;
+        // One copy takes rows that are evenly spaced.
+        let most = transfers.piece_cells::<T>(whole.cells()).min(if is_dense {
+            usize::MAX
+        } else {
+            shape[1] * shape[2]
+        });
+        whole.cut(most).try_for_each(|slab| {
+            let count = if is_dense { 1 } else { slab.shape[1] };
+            let (offset, width) = (
+                first + slab.first[0] * plane_pitch + slab.first[1] * pitch + slab.first[2],
+                slab.cells() / count,
+            );
+            let [offset, pitch, width] =
+                [offset, if count == 1 { width } else { pitch }, width].map(|cells| cells * size_of::<T>());
+            let rows = PitchedRows { offset, pitch, width, count };
+            transfers.upload_piece(stream, to, rows, |cells| write_slab(source, slab, cells, monitor))
+        })
     }
 
     /// Copies `from`, wherever it lies, to `rows_of` a buffer. Later work on this queue sees it.

@@ -83,16 +83,36 @@ impl Transfers {
         offset: usize,
         pitch: usize,
     ) -> Result<()> {
-        for piece in pieces::<T>(from.dim(), offset, pitch) {
-            let (_, slot) = self.free_slot(piece.bytes())?;
-            let packed = cast_slice_mut(&mut slot.memory.bytes_mut()[..piece.bytes()]);
-            let packed = ArrayViewMut2::from_shape(piece.shape(), packed).expect("the piece's own size");
-            copy(from.slice(s![piece.rows, piece.columns]), packed);
-            // SAFETY: the slot is next touched or dropped after its event.
-            unsafe { stream.copy_to_device(&slot.memory, to, piece.on_device) }?;
-            slot.mark(stream)?;
-        }
-        Ok(())
+        pieces::<T>(from.dim(), self.piece_cells::<T>(from.len()), offset, pitch).try_for_each(|piece| {
+            self.upload_piece(stream, to, piece.on_device, |packed| {
+                let packed = ArrayViewMut2::from_shape(piece.shape(), packed).expect("the piece's own size");
+                copy(from.slice(s![piece.rows.clone(), piece.columns.clone()]), packed);
+                Ok(())
+            })
+        })
+    }
+
+    /// Queues a copy to those `rows` of what `pack` writes, which is at most [`piece_cells`](Self::piece_cells).
+    pub fn upload_piece<T: Pod>(
+        &mut self,
+        stream: &Stream,
+        to: &Buffer,
+        rows: PitchedRows,
+        pack: impl FnOnce(&mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        let (_, slot) = self.free_slot(rows.count * rows.width)?;
+        pack(cast_slice_mut(&mut slot.memory.bytes_mut()[..rows.count * rows.width]))?;
+        // SAFETY: the slot is next touched or dropped after its event.
+        unsafe { stream.copy_to_device(&slot.memory, to, rows) }?;
+        slot.mark(stream)
+    }
+
+    /// The cells that a slot should carry, of an array of so many. Room that is pinned already costs nothing.
+    pub fn piece_cells<T>(&self, cells: usize) -> usize {
+        let room = |slot: &Option<Slot>| slot.as_ref().map_or(0, |slot| slot.memory.bytes().len());
+        let (bytes, pinned) = (cells * size_of::<T>(), self.slots.iter().map(room).min().unwrap_or(0));
+        let wanted = (bytes / 32).next_power_of_two().max(pinned.min(bytes / SLOTS));
+        wanted.clamp(PIECE_BYTES.start, PIECE_BYTES.end) / size_of::<T>()
     }
 
     /// Like `download`, with rows `pitch` bytes apart in `from`.
@@ -104,7 +124,7 @@ impl Transfers {
         pitch: usize,
         mut to: ArrayViewMut2<T>,
     ) -> Result<()> {
-        let mut pieces = pieces::<T>(to.dim(), offset, pitch);
+        let mut pieces = pieces::<T>(to.dim(), self.piece_cells::<T>(to.len()), offset, pitch);
         let mut under_way = VecDeque::with_capacity(SLOTS);
         loop {
             for piece in pieces.by_ref().take(SLOTS - under_way.len()) {
@@ -159,12 +179,15 @@ impl Piece {
 }
 
 /// Cuts an array into runs of whole rows, or into parts of a row where one is too long.
-fn pieces<T>((rows, columns): (usize, usize), offset: usize, pitch: usize) -> impl Iterator<Item = Piece> {
-    let size = size_of::<T>();
-    let bytes = (rows * columns * size / 32).next_power_of_two().clamp(PIECE_BYTES.start, PIECE_BYTES.end);
-    let width = columns.clamp(1, bytes / size);
+fn pieces<T>(
+    (rows, columns): (usize, usize),
+    cells: usize,
+    offset: usize,
+    pitch: usize,
+) -> impl Iterator<Item = Piece> {
+    let (size, width) = (size_of::<T>(), columns.clamp(1, cells));
     // The driver takes no pitch beyond 31 bits.
-    let height = if i32::try_from(pitch).is_ok() { bytes / size / width } else { 1 };
+    let height = if i32::try_from(pitch).is_ok() { cells / width } else { 1 };
     (0..rows).step_by(height).flat_map(move |top| {
         (0..columns).step_by(width).map(move |left| {
             let (rows, columns) = (top..rows.min(top + height), left..columns.min(left + width));

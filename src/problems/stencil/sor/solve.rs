@@ -19,7 +19,7 @@ use crate::rules::sor::SorRule;
 use crate::runtime::SolveContext;
 
 const FIXED: &str = "the mask of fixed cells";
-const SLAB_BYTES: usize = 8 << 20;
+const SLAB_BYTES: usize = 16 << 20;
 
 impl<T: Real, D: Dimension> Problem for Sor<'_, T, D> {
     type Cell = T;
