@@ -6,6 +6,7 @@
 //! `scripts/build-wheel` sets `cfg(relocatable)`.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::Mutex;
@@ -113,6 +114,7 @@ impl Nvcc {
 }
 
 /// Compute capabilities times ten, in rising order. The driver compiles PTX for any card at least that new.
+#[derive(Clone)]
 struct Targets {
     machine_code: Vec<u32>,
     ptx: Vec<u32>,
@@ -130,6 +132,14 @@ impl Targets {
         machine_code.sort_unstable();
         machine_code.dedup();
         Ok(Self { ptx: Vec::from_iter(machine_code.last().copied()), machine_code })
+    }
+
+    /// Those of the cards that choose a unit, if there are any. Others reach it only by `--packing`, through PTX.
+    fn within(&self, capabilities: &Range<u32>) -> Self {
+        let [machine_code, mut ptx] = [&self.machine_code, &self.ptx]
+            .map(|all| Vec::from_iter(all.iter().copied().filter(|arch| capabilities.contains(arch))));
+        ptx.extend(machine_code.last().filter(|&newest| ptx.last() < Some(newest)));
+        if ptx.is_empty() { self.clone() } else { Self { machine_code, ptx } }
     }
 
     fn oldest(&self) -> u32 {
@@ -157,7 +167,8 @@ impl Build {
     /// Leaves NAME.cu, NAME.fatbin and, for tests to read, NAME.ptx for the newest target.
     fn compile(&self, unit: &kernel_table::Unit) -> Result<()> {
         let file = |extension| self.folder.join(format!("{}.{extension}", unit.name));
-        let targets = self.targets.flags();
+        let chosen = self.targets.within(&unit.capabilities);
+        let targets = chosen.flags();
         let mut inputs = format!("{}{FLAGS:?}{targets:?}\n", self.nvcc.version);
         append_with_headers(&unit.source, Path::new(KERNELS), &mut Vec::new(), &mut inputs);
         if fs::read_to_string(file("inputs")).is_ok_and(|last| last == inputs) {
@@ -179,7 +190,7 @@ impl Build {
 
         // nvcc puts the target in the name only when there are several.
         let ptx = |infix: &str| scratch.join(format!("{}{infix}.ptx", unit.name));
-        fs::rename(ptx(&format!(".compute_{}", self.targets.newest())), file("ptx"))
+        fs::rename(ptx(&format!(".compute_{}", chosen.newest())), file("ptx"))
             .or_else(|_| fs::rename(ptx(""), file("ptx")))?;
         fs::remove_dir_all(&scratch)?;
         Ok(fs::write(file("inputs"), inputs)?)

@@ -1,8 +1,8 @@
 // Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table.rs lists the
 // entry points.
 //
-// Scores are absolute. The host gives Packed only pairs that cannot overflow, or local ones, in which a peak
-// near 2^15 shows that a cell might have: such a pair is marked, and solved again in 32 bits.
+// Scores are absolute. The host packs only pairs that cannot overflow, or local ones, in which a peak near
+// Lanes::HIGHEST shows that a cell might have: such a pair is marked, and solved again on the chain.
 #include "batch_walker.cuh"
 #include "rules/affine.cuh"
 #include "rules/batch_inputs.cuh"
@@ -15,7 +15,7 @@ struct AlignBatch {
   using Carry = AffineCarry<Gap::PIECES>;
   using Column = unsigned;
   static constexpr int PARTS = Lanes::PARTS;
-  static constexpr int DECLINED = -0x7fffffff - 1, HIGHEST_SAFE_PEAK = 0x7fff - 128;
+  static constexpr int DECLINED = -0x7fffffff - 1;
 
   static DEVICE Carry hand_down(Carry own, Carry first) {
     return own.map([](unsigned own, unsigned first) { return hand_down_in_group(own, first); }, first);
@@ -122,7 +122,8 @@ struct AlignBatch {
         }
       }
       if (member() >= PARTS || own.result < 0) return;
-      const bool overflowed = LOCAL && PARTS > 1 && own.score > HIGHEST_SAFE_PEAK;
+      bool overflowed = false;
+      if constexpr (LOCAL && PARTS > 1) overflowed = own.score > Lanes::HIGHEST - 128;
       in_.scores[own.result] = overflowed ? DECLINED : own.score;
       if constexpr (TRACE) {
         if (!overflowed) in_.traces[own.result] = trace(own);

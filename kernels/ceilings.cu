@@ -53,7 +53,7 @@ template <class Instruction> DEVICE void issue(const CeilingParams& params) {
   params.totals[blockIdx.x * ISSUING_THREADS + threadIdx.x] = total;
 }
 
-KERNEL(add_max_16x2, ISSUING_THREADS, CeilingParams) { issue<AddMax<Packed>>(params); }
+KERNEL(add_max_16x2, ISSUING_THREADS, CeilingParams) { issue<AddMax<Shorts>>(params); }
 KERNEL(add_max_32, ISSUING_THREADS, CeilingParams) { issue<AddMax<Wide>>(params); }
 KERNEL(add_f32, ISSUING_THREADS, CeilingParams) { issue<Add<float>>(params); }
 KERNEL(add_f64, ISSUING_THREADS, CeilingParams) { issue<Add<double>>(params); }

@@ -5,10 +5,10 @@
 
 // With m the least of its three neighbours, a cell is cost + m, or max(cost, m) if the first number is not 0.
 // PLAIN is for the sum over one channel with squared costs. Its samples are names, and a cell is four instructions.
-template <class T, bool PLAIN, bool WITH_TABLE = false> struct Warping {
+template <class T, bool PLAIN, bool WITH_TABLE = false, bool WITH_BAND = true> struct Warping {
   using Real = T;
   static constexpr int STATES = 1, SLOTS = 1, ROWS = PLAIN, COLUMNS = PLAIN, GRIDS = 0;
-  static constexpr bool HAS_COSTS = !PLAIN, HAS_BAND = true, WRITES_TABLE = WITH_TABLE;
+  static constexpr bool HAS_COSTS = !PLAIN, HAS_BAND = WITH_BAND, WRITES_TABLE = WITH_TABLE;
 
   static DEVICE Pack<T, 1> wall() { return {infinity<T>()}; }
 

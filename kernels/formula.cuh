@@ -12,7 +12,7 @@ template <class Formula> struct FormulaRule {
   using Edge = Pack<T, Formula::SLOTS>;
   using Carry = Pack<T, Formula::STATES>;
   static constexpr int PARTS = 1;
-  static constexpr bool HAS_PEAK = false, HAS_STAND_INS = false;
+  static constexpr bool HAS_PEAK = false, HAS_STAND_INS = false, HAS_OWN_BASES = false;
   static constexpr bool HAS_BAND = Formula::HAS_BAND, HAS_COSTS = Formula::HAS_COSTS;
   using Column = Pack<T, room_for(Formula::COLUMNS)>;
 
@@ -22,6 +22,7 @@ template <class Formula> struct FormulaRule {
   static DEVICE Edge outside() { return resized<Formula::SLOTS>(Formula::wall()); }
 
   // Numbers are absolute.
+  static DEVICE Edge tilted(const Inputs&, const Edge& edge, Index, int = 1) { return edge; }
   static DEVICE int base_near(const Inputs&, const Edge&) { return 0; }
   static DEVICE Carry to_carry(const Inputs&, const Edge& edge, int) { return resized<Formula::STATES>(edge); }
   static DEVICE Edge to_edge(const Inputs&, const Carry& carry, int, int) { return resized<Formula::SLOTS>(carry); }
@@ -54,10 +55,10 @@ template <class Formula> struct FormulaRule {
       for (int r = 0; r < N; r++) cells_.cell[r] = to_carry(in_, piece.left_at(first_ + r), 0);
     }
 
-    DEVICE void leave(Edge* right) const {
+    DEVICE void leave(const Piece<FormulaRule>& piece) const {
       if (!is_in_strip_) return;
 #pragma unroll
-      for (int r = 0; r < N; r++) right[first_ + r] = to_edge(in_, cells_.cell[r], 0, 0);
+      for (int r = 0; r < N; r++) piece.right[first_ + r] = to_edge(in_, cells_.cell[r], 0, 0);
     }
 
     // For the next COSTED_COLUMNS, some of which may be in the margins of the series.

@@ -80,6 +80,29 @@ DEVICE unsigned permute_bytes(unsigned a, unsigned b, unsigned selector) {
   return picked;
 }
 
+// Two half-precision numbers at once. Before sm_80 a maximum is a comparison and a select.
+DEVICE unsigned add_halves(unsigned a, unsigned b) {
+  asm("add.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
+DEVICE unsigned max_halves(unsigned a, unsigned b) {
+  unsigned result;
+#if __CUDA_ARCH__ >= 800
+  asm("max.f16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+#else
+  asm("set.gt.u32.f16x2 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return (a & result) | (b & ~result);
+#endif
+}
+
+// Clamps each sum to between 0 and 1.
+DEVICE unsigned add_halves_saturating(unsigned a, unsigned b) {
+  asm("add.rn.sat.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
 // Starts a copy of 4, 8 or 16 bytes from global to shared memory. It has landed once `await_copies<N>` has
 // returned with more than N calls of `commit_copies` since. Only the widest passes by the first-level cache.
 // With PREFETCH, it brings the 256 bytes around it into the second, which suits the memory's own bursts.

@@ -38,6 +38,7 @@ template <int N> DEVICE int first_row_of(int part, int places) {
 
 struct Wide {
   static constexpr int PARTS = 1;
+  static constexpr bool HOLDS_A_STRIP = true;  // with one base for all its places
 
   static DEVICE unsigned splat(int value) { return value; }
   static DEVICE unsigned join(const int (&parts)[1]) { return parts[0]; }
@@ -46,8 +47,10 @@ struct Wide {
 
   static DEVICE unsigned add(unsigned a, unsigned b) { return a + b; }
   static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_s32(a, b, c); }
+  static DEVICE unsigned add_max_or_0(unsigned a, unsigned b, unsigned c) {
+    return __viaddmax_s32_relu(a, b, c);
+  }
   static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_s32(a, b, c); }
-  static DEVICE unsigned max3_or_0(unsigned a, unsigned b, unsigned c) { return __vimax3_s32_relu(a, b, c); }
 
   // Adds signed byte `k` of `bytes`. dp4a picks and adds at once, and not on the busy min/max pipe.
   static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[1], int k) {
@@ -61,32 +64,80 @@ struct Wide {
   }
 };
 
-// These are single instructions from sm_90, and about ten before it.
+// What both ways of holding two scores share.
 struct Packed {
   static constexpr int PARTS = 2;
 
-  static DEVICE unsigned splat(int value) { return (value & 0xffffu) * 0x10001u; }
-  static DEVICE unsigned join(const int (&parts)[2]) { return permute_bytes(parts[0], parts[1], 0x5410); }
-  static DEVICE int part(unsigned word, int index) { return short(word >> 16 * index); }
   static DEVICE unsigned select(const bool (&take)[2], unsigned a, unsigned b) {
     const unsigned mask = (take[0] ? 0xffffu : 0) | (take[1] ? 0xffff0000u : 0);
     return (a & mask) | (b & ~mask);
-  }
-
-  static DEVICE unsigned add(unsigned a, unsigned b) { return __vadd2(a, b); }
-  static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_s16x2(a, b, c); }
-  static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_s16x2(a, b, c); }
-  static DEVICE unsigned max3_or_0(unsigned a, unsigned b, unsigned c) {
-    return __vimax3_s16x2_relu(a, b, c);
-  }
-
-  // Adds signed byte `k` of each part's own word.
-  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) {
-    return add(to, permute_bytes(bytes[0], bytes[1], 0xc480 + 0x1111 * k));
   }
 
   // Place 32, in lane 0's high half, follows place 31, in lane 31's low half.
   static DEVICE unsigned hand_down(unsigned word, unsigned first) {
     return permute_bytes(rotate_down(word), first, lane() == 0 ? 0x1054 : 0x3210);
   }
+
+ protected:
+  static DEVICE unsigned low_halves(unsigned a, unsigned b) { return permute_bytes(a, b, 0x5410); }
+
+  // Signed byte `k` of each part's own word, in 16 bits.
+  static DEVICE unsigned widened(const unsigned (&bytes)[2], int k) {
+    return permute_bytes(bytes[0], bytes[1], 0xc480 + 0x1111 * k);
+  }
+};
+
+// 16-bit integers. These are single instructions from sm_90, and about ten before it.
+struct Shorts : Packed {
+  static constexpr int HIGHEST = 0x7fff, BASE_STEP = 1024;
+  static constexpr bool HOLDS_A_STRIP = true;
+
+  static DEVICE unsigned splat(int value) { return (value & 0xffffu) * 0x10001u; }
+  static DEVICE unsigned join(const int (&parts)[2]) { return low_halves(parts[0], parts[1]); }
+  static DEVICE int part(unsigned word, int index) { return short(word >> 16 * index); }
+
+  static DEVICE unsigned add(unsigned a, unsigned b) { return __vadd2(a, b); }
+  static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return __viaddmax_s16x2(a, b, c); }
+  static DEVICE unsigned add_max_or_0(unsigned a, unsigned b, unsigned c) {
+    return __viaddmax_s16x2_relu(a, b, c);
+  }
+  static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return __vimax3_s16x2(a, b, c); }
+
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) {
+    return add(to, widened(bytes, k));
+  }
+};
+
+// Where no score and no byte is negative, a plain sum carries nothing from one part into the other. Unlike a
+// packed one, ptxas cannot merge it with a maximum, which would put it on the min/max pipe.
+struct PositiveShorts : Shorts {
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) { return to + widened(bytes, k); }
+};
+
+// Half-precision numbers, in units of the least one. Up to HIGHEST their bits are a sign and a plain integer,
+// so sums are exact, and a byte that is not negative needs no conversion.
+struct Halves : Packed {
+  static constexpr int HIGHEST = 0x7ff, BASE_STEP = 256;
+  static constexpr bool HOLDS_A_STRIP = false;
+
+  static DEVICE unsigned splat(int value) { return join({value, value}); }
+  static DEVICE unsigned join(const int (&parts)[2]) { return low_halves(half(parts[0]), half(parts[1])); }
+  static DEVICE int part(unsigned word, int index) {
+    const int bits = short(word >> 16 * index);
+    return bits < 0 ? -(bits & 0x7fff) : bits;
+  }
+
+  static DEVICE unsigned add(unsigned a, unsigned b) { return add_halves(a, b); }
+  static DEVICE unsigned add_max(unsigned a, unsigned b, unsigned c) { return max_halves(add(a, b), c); }
+  static DEVICE unsigned add_max_or_0(unsigned a, unsigned b, unsigned c) {
+    return max_halves(add_halves_saturating(a, b), c);
+  }
+  static DEVICE unsigned max3(unsigned a, unsigned b, unsigned c) { return max_halves(max_halves(a, b), c); }
+
+  static DEVICE unsigned add_byte(unsigned to, const unsigned (&bytes)[2], int k) {
+    return add(to, widened(bytes, k));
+  }
+
+ private:
+  static DEVICE unsigned half(int value) { return value < 0 ? 0x8000 - value : value; }
 };

@@ -42,13 +42,16 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
 
   Step<Carry> above[STEPS], below[STEPS];
   Step<Column> columns[STEPS + PLACES];  // from the last place's first step to one step after the tile
-  int base;                              // that its carries are relative to, or ABORTED
+  int base;                              // of `above`, or ABORTED; once solved, of `below`
 
   // Waits for the strip above, and stages a tile's symbols and top border.
   template <int N, unsigned BACKOFF_NS> class Fetcher {
    public:
     DEVICE Fetcher(const Strip<Rule, N, STEP>& strip, Link& link)
-        : inputs_(strip.params.inputs), link_(link), reporter_(strip.params.plan.control, strip.height()) {}
+        : inputs_(strip.params.inputs),
+          row_(strip.row),
+          link_(link),
+          reporter_(strip.params.plan.control, strip.height()) {}
 
     // Returns false if the launch was aborted.
     DEVICE bool stage(SequenceTile& tile, const Piece<Rule>& piece, int left) {
@@ -67,7 +70,11 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
         link_.await_above(piece.first_column + min(left + TILE, piece.width), BACKOFF_NS);
         Edge edges[TILE / 32];
 #pragma unroll
-        for (int k = 0; k < TILE / 32; k++) last_ = edges[k] = piece.top_at(nearest(left + 32 * k));
+        for (int k = 0; k < TILE / 32; k++) {
+          const int column = nearest(left + 32 * k);
+          last_ = piece.top_at(column);
+          edges[k] = Rule::tilted(inputs_, last_, row_ - 1 + piece.first_column + column);
+        }
         if (PARTS > 1) base_ = __shfl_sync(WHOLE_WARP, Rule::base_near(inputs_, edges[0]), 0);
 #pragma unroll
         for (int k = 0; k < TILE / 32; k++) own(tile.above, k) = Rule::to_carry(inputs_, edges[k], base_);
@@ -87,6 +94,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
 
    private:
     const typename Rule::Inputs& inputs_;
+    const Index row_;
     Link& link_;
     Reporter reporter_;
     int base_ = 0;
@@ -108,11 +116,16 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
     // Returns false if the launch was aborted.
     DEVICE bool solve(SequenceTile& tile, const Piece<Rule>& piece, int left) {
       // All that is rare hides behind one test.
-      if (tile.base != base_) {
+      if (Rule::HAS_OWN_BASES || tile.base != base_) {
         base_ = tile.base;
         if (base_ == ABORTED) return false;
         rows_.rebase(base_, carried_.at);
         look_ahead(tile, 0);
+      }
+      if constexpr (Rule::HAS_OWN_BASES) {
+        __syncwarp();
+        const int last = strip_.places - 1;
+        if (lane() == last % 32) tile.base = last < 32 ? rows_.base(0) : rows_.base(1);
       }
       const int skew = strip_.skew();
       if (left >= skew && left + TILE <= piece.width &&
@@ -125,7 +138,7 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
     }
 
     DEVICE void leave(const Piece<Rule>& piece, Index strip) const {
-      rows_.leave(piece.right);
+      rows_.leave(piece);
       if constexpr (Rule::HAS_PEAK) {
         const int peak = rows_.peak();
         if (is_leader()) {
@@ -202,7 +215,9 @@ template <class Rule, int STEP, int TILE> struct alignas(16) SequenceTile {
     for (int k = 0; k < TILE / 32; k++) {
       const int column = first + 32 * k + lane();
       if (unsigned(column) < unsigned(piece.width)) {
-        piece.bottom[column] = Rule::to_edge(strip.params.inputs, own(below, k), part, base);
+        const Edge edge = Rule::to_edge(strip.params.inputs, own(below, k), part, base);
+        const Index antidiagonal = strip.row + strip.height() - 1 + piece.first_column + column;
+        piece.bottom[column] = Rule::tilted(strip.params.inputs, edge, antidiagonal, -1);
       }
     }
     __syncwarp();  // before the next tile is staged here

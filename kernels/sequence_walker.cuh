@@ -10,7 +10,7 @@
 //
 // A rule provides Edge (a border cell in memory), Carry (the same in registers, relative to its tile's base),
 // Column (a staged symbol), Inputs, PARTS (cells to a register), HAS_PEAK, HAS_BAND, HAS_STAND_INS,
-// HAS_COSTS, the conversions between these, and the class Rows<N>: see align.cu and formula.cuh.
+// HAS_COSTS, HAS_OWN_BASES, the conversions between these, and the class Rows<N>: see align.cu and formula.cuh.
 #pragma once
 #include "sequence_tile.cuh"
 

@@ -1,9 +1,16 @@
 // Relaxes a grid in place, with many sweeps in flight.
 //
-// A block is one warp. It draws a *visit*, one sweep's walk along one strip of 32 rows of one plane, and takes
-// the tiles in turn: it waits for the strip above, the plane before and the earlier sweep, stages the tile with
-// the cells around it, runs along the anti-diagonals with a row to each lane, and stores the tile. Other warps
-// hide its latencies. In a volume, staging adds the planes before and after to the loads.
+// A block is one warp. It draws a *visit*, the walk of up to DEPTH sweeps along one strip of 32 rows of one
+// plane, and takes the tiles in turn: it waits for the strip above, the plane before and the earlier sweeps,
+// stages the tile with the cells around it, runs along the anti-diagonals with a row to each lane, and stores
+// the tile. Other warps hide its latencies. In a volume, staging adds the planes before and after to the loads.
+//
+// Each sweep's tile lies one cell north-west of the last one's, so it needs nothing from the tiles to the east
+// and south, and DEPTH sweeps share one trip to memory:
+//
+//   2 2 2 2 2 .      What is staged and stored is the box around them. Two of its corners are the
+//   2 1 1 1 1 1      neighbouring strips', so each strip keeps a tile further behind the one above.
+//   . 1 1 1 1 1
 //
 // sor.cu has the rule, and src/grid/stencil the definitions.
 #pragma once
@@ -11,12 +18,12 @@
 #include "lanes.cuh"
 
 struct Visit {
-  int plane, strip;
+  int plane, strip, sweeps;
   int above, before, earlier;  // lower tickets, or -1
 };
 
 template <class Cell> struct StencilParams {
-  Cell *cells, *loads;  // at the interior's first cell; padded to whole tiles, with a ring around that
+  Cell *cells, *loads;  // at the interior's first cell; padded to whole tiles, with a margin around that
   double* residuals;    // for each row
   Visit* visits;
   Index tickets;
@@ -28,16 +35,20 @@ template <class Cell> struct StencilParams {
 
 template <class Cell> struct Neighbours { Cell north, west, centre, east, south; };
 
-template <class Rule, int TILE> class StencilWalker {
+template <class Rule, int TILE, int DEPTH> class StencilWalker {
  public:
   using Cell = typename Rule::Cell;
   static constexpr int THREADS = 32, STRIP = 32;
   // Cells move in chunks of 16 bytes. An even pitch puts an anti-diagonal's cells in different banks.
-  static constexpr int CHUNK = 16 / sizeof(Cell), PITCH = TILE + 2 * CHUNK;
+  static constexpr int CHUNK = 16 / sizeof(Cell);
+  // How far the last sweep's tile lies north and west, and the columns on the left that are written and read.
+  static constexpr int SHIFT = DEPTH - 1;
+  static constexpr int WRITTEN = (SHIFT + CHUNK - 1) / CHUNK * CHUNK, READ = (SHIFT + CHUNK) / CHUNK * CHUNK;
+  static_assert(DEPTH == 1 || !Rule::VOLUME);
 
   struct alignas(16) Staging {
-    Cell cells[(STRIP + 2) * PITCH];
-    Cell loads[STRIP * TILE];
+    Cell cells[DEPTH + STRIP + 1][READ + TILE + CHUNK];
+    Cell loads[SHIFT + STRIP][WRITTEN + TILE];
   };
   static constexpr int SHARED_BYTES = sizeof(Staging);
 
@@ -51,31 +62,30 @@ template <class Rule, int TILE> class StencilWalker {
 
  private:
   using Chunk = Pack<Cell, CHUNK>;
-  static constexpr int TILES_PER_REPORT = 32;
-  static constexpr int CHUNKS = TILE / CHUNK, ROWS_AT_ONCE = 32 / CHUNKS, OWN_CHUNKS = STRIP / ROWS_AT_ONCE;
-  static_assert(32 % CHUNKS == 0);
+  static constexpr int TILES_PER_REPORT = 32, PITCH = READ + TILE + CHUNK, LOAD_PITCH = WRITTEN + TILE;
 
   DEVICE StencilWalker(const StencilParams<Cell>& params, const Visit& visit)
       : params_(params),
         rule_(params.constants),
-        first_(visit.plane * params.plane_pitch + Index(visit.strip) * STRIP * params.pitch),
-        rows_(min<Index>(STRIP, params.height - Index(visit.strip) * STRIP)),
-        tiles_(divide_up<Index>(params.width, TILE)) {}
+        row_(Index(visit.strip) * STRIP),
+        first_(visit.plane * params.plane_pitch + row_ * params.pitch),
+        tiles_(divide_up<Index>(params.width + SHIFT, TILE)),
+        sweeps_(visit.sweeps) {}
 
   // Says whether to go on.
   DEVICE bool walk_strip(SweepLink& link) const {
+    const int rows = max<Index>(0, min<Index>(STRIP, params_.height - row_));
     Index unreported = 0;
     for (Index done = 1; done <= tiles_; done++) {
       link.await_earlier(min(done + 1, tiles_));
-      link.await_above(done);
+      link.await_above(min(done + (SHIFT > 0), tiles_));
       if (Rule::VOLUME) link.await_before(done);
       const Index column = (done - 1) * TILE;
-      const int columns = min<Index>(TILE, params_.width - column);
       stage(params_.cells + first_ + column, params_.loads + first_ + column);
-      sweep_tile(columns);
+      sweep_tile(column);
       store(params_.cells + first_ + column);
       link.publish(done);
-      unreported += rows_ * columns;
+      unreported += sweeps_ * rows * max<Index>(0, min<Index>(TILE, params_.width - column));
       if (done % TILES_PER_REPORT != 0 && done < tiles_) continue;
       if (!report(params_.control, unreported)) return false;
       unreported = 0;
@@ -84,36 +94,40 @@ template <class Rule, int TILE> class StencilWalker {
   }
 
   static DEVICE Cell* staged(int row, int column) {
-    return shared_memory<Staging>().cells + (row + 1) * PITCH + CHUNK + column;
+    return &shared_memory<Staging>().cells[DEPTH + row][READ] + column;
   }
   static DEVICE Cell* staged_load(int row, int column) {
-    return shared_memory<Staging>().loads + row * TILE + column;
+    return &shared_memory<Staging>().loads[SHIFT + row][WRITTEN] + column;
   }
   static DEVICE Chunk& chunk_at(Cell* cell) { return *reinterpret_cast<Chunk*>(cell); }
 
-  // Calls `move(number, row, column)` for this lane's chunks of the tile.
-  template <class Move> static DEVICE void for_each_chunk(Move move) {
+  // Calls `move(number, row, column)` for this lane's chunks of a box.
+  template <int TOP, int BOTTOM, int LEFT, int RIGHT, class Move> static DEVICE void for_each_chunk(Move move) {
+    if constexpr (LEFT < RIGHT) {
+      constexpr int ACROSS = (RIGHT - LEFT) / CHUNK, ROWS_AT_ONCE = 32 / ACROSS;
+      static_assert(32 % ACROSS == 0);
 #pragma unroll
-    for (int number = 0; number < OWN_CHUNKS; number++)
-      move(number, number * ROWS_AT_ONCE + threadIdx.x / CHUNKS, threadIdx.x % CHUNKS * CHUNK);
+      for (int top = TOP; top < BOTTOM; top += ROWS_AT_ONCE) {
+        const int row = top + lane() / ACROSS, column = LEFT + lane() % ACROSS * CHUNK;
+        if (top + ROWS_AT_ONCE <= BOTTOM || row < BOTTOM) move((top - TOP) / ROWS_AT_ONCE, row, column);
+      }
+    }
   }
 
-  // The corners are left out, since other blocks may be writing them.
   DEVICE void stage(Cell* cells, const Cell* loads) const {
-    const auto fetch = [&](int row, int column) {
+    const auto fetch = [&](int, int row, int column) {
       copy_async<16>(staged(row, column), cells + row * params_.pitch + column);
     };
-    for_each_chunk([&](int, int row, int column) {
-      fetch(row, column);
+    const auto fetch_load = [&](int, int row, int column) {
       copy_async<16>(staged_load(row, column), loads + row * params_.pitch + column);
-    });
-    const int lane = threadIdx.x;
-    fetch(lane, -CHUNK);
-    fetch(lane, TILE);
-    if (lane < CHUNKS) {
-      fetch(-1, lane * CHUNK);
-      fetch(STRIP, lane * CHUNK);
-    }
+    };
+    // With one sweep, other blocks may be writing the corners.
+    constexpr int TOP = SHIFT > 0 ? -DEPTH : 0;
+    for_each_chunk<-DEPTH, STRIP + 1, 0, TILE>(fetch);
+    for_each_chunk<TOP, STRIP, -READ, 0>(fetch);
+    for_each_chunk<TOP, STRIP, TILE, TILE + CHUNK>(fetch);
+    for_each_chunk<-SHIFT, STRIP, 0, TILE>(fetch_load);
+    for_each_chunk<-SHIFT, STRIP, -WRITTEN, 0>(fetch_load);
     commit_copies();
     if constexpr (Rule::VOLUME) add_planes(cells);
     await_copies<0>();
@@ -122,14 +136,15 @@ template <class Rule, int TILE> class StencilWalker {
 
   // The two planes come through registers while the tile's copies are under way, so they take no shared memory.
   DEVICE void add_planes(Cell* cells) const {
-    Chunk before[OWN_CHUNKS], after[OWN_CHUNKS];
-    for_each_chunk([&](int number, int row, int column) {
+    Chunk before[TILE / CHUNK], after[TILE / CHUNK];
+    for_each_chunk<0, STRIP, 0, TILE>([&](int number, int row, int column) {
       Cell* const own = cells + row * params_.pitch + column;
       before[number] = chunk_at(own - params_.plane_pitch);
       after[number] = chunk_at(own + params_.plane_pitch);
     });
     await_copies<0>();
-    for_each_chunk([&](int number, int row, int column) {
+    __syncwarp();
+    for_each_chunk<0, STRIP, 0, TILE>([&](int number, int row, int column) {
       const Chunk own = chunk_at(staged(row, column));
       Chunk loads = chunk_at(staged_load(row, column));
 #pragma unroll
@@ -139,36 +154,64 @@ template <class Rule, int TILE> class StencilWalker {
     });
   }
 
-  // Each lane runs a column behind the one before.
-  DEVICE void sweep_tile(int columns) const {
-    const int lane = threadIdx.x, own_columns = lane < rows_ ? columns : 0;
+  // Each lane runs a column behind the one before, and takes a cell of every sweep in each step. A sweep's east
+  // and south are the north and west of the sweep before it.
+  DEVICE void sweep_tile(Index left) const {
+    const int lane = threadIdx.x;
     Cell* const first = staged(lane, 0);
     const Cell* const first_load = staged_load(lane, 0);
-    Cell west = first[-1], centre = *first;
+    Cell west[DEPTH], centre[DEPTH];
+    // The steps of its own in which this lane's cell of each sweep is in the interior.
+    int begin[DEPTH], count[DEPTH];
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++) {
+      const Index row = row_ + lane - k;
+      const bool is_swept = k < sweeps_ && 0 <= row && row < params_.height;
+      begin[k] = left == 0 ? k : 0;
+      count[k] = is_swept ? max<Index>(0, min<Index>(TILE, params_.width - left + k)) - begin[k] : 0;
+      west[k] = first[-k * (PITCH + 1) - 1];
+      centre[k] = first[-k * (PITCH + 1)];
+    }
     __syncwarp();
-#pragma unroll 8
-    for (int step = 0; step < rows_ + columns - 1; step++) {
-      if (const int column = step - lane; unsigned(column) < unsigned(own_columns)) {
-        Cell* const cell = first + column;
-        const Neighbours<Cell> around = {cell[-PITCH], west, centre, cell[1], cell[PITCH]};
-        *cell = west = rule_.update(around, first_load[column]);
-        centre = around.east;
+    const int rows = min<Index>(STRIP, params_.height + SHIFT - row_);
+    const int columns = min<Index>(TILE, params_.width + SHIFT - left);
+#pragma unroll 4
+    for (int step = 0; step < rows + columns - 1; step++) {
+      if (const int column = step - lane; unsigned(column) < unsigned(TILE)) {
+        Cell north[DEPTH], loads[DEPTH];
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++) {
+          north[k] = first[column - k * (PITCH + 1) - PITCH];
+          loads[k] = first_load[column - k * (LOAD_PITCH + 1)];
+        }
+        Cell east = first[column + 1], south = first[column + PITCH];
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++) {
+          const Neighbours<Cell> around = {north[k], west[k], centre[k], east, south};
+          const bool is_inside = unsigned(column - begin[k]) < unsigned(count[k]);
+          const Cell updated = rule_.update(around, loads[k]);
+          first[column - k * (PITCH + 1)] = west[k] = is_inside ? updated : around.centre;
+          centre[k] = around.east;
+          east = around.north;
+          south = around.west;
+        }
       }
       __syncwarp();
     }
   }
 
   DEVICE void store(Cell* cells) const {
-    for_each_chunk([&](int, int row, int column) {
+    const auto put = [&](int, int row, int column) {
       chunk_at(cells + row * params_.pitch + column) = chunk_at(staged(row, column));
-    });
+    };
+    for_each_chunk<-SHIFT, STRIP, 0, TILE>(put);
+    for_each_chunk<-SHIFT, STRIP, -WRITTEN, 0>(put);
   }
 
   const StencilParams<Cell>& params_;
   const Rule rule_;
-  const Index first_;
-  const int rows_;
-  const Index tiles_;
+  const Index row_, first_, tiles_;
+  const int sweeps_;
 };
 
 // Gives each row its largest residual, for the host to reduce. A ticket is a row, and nothing is waited for.

@@ -58,7 +58,7 @@ mod rules;
 mod runtime;
 
 pub use backend::cpu::VectorLevel;
-pub use backend::gpu::{Ceilings, Gpu, Schedule, gpus};
+pub use backend::gpu::{Ceilings, Gpu, Packing, Schedule, gpus};
 pub use error::{Error, Memory, Result, Side};
 pub use grid::{Around, GpuStream, GpuView, GpuViewMut, Input, Progress, Window};
 /// The version of ndarray whose arrays this crate takes and gives.

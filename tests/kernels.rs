@@ -253,7 +253,7 @@ fn parameters_are_laid_out_alike() {
     compile("trellis.cu", &trellis);
     let stencil = layouts! {
         params::StencilParams as "StencilParams<float>" { cells, loads, residuals, visits, tickets, height, width, pitch, plane_pitch, constants, control }
-        params::DeviceVisit as "Visit" { plane, strip, above, before, earlier }
+        params::DeviceVisit as "Visit" { plane, strip, sweeps, above, before, earlier }
     };
     compile("sor.cu", &stencil);
     let front = layouts! {

@@ -1,8 +1,8 @@
 // Alignment with affine gaps. With G = H - first, where `first` is the cost of a gap's first letter:
 //
-//   E[i, j] = max(E[i, j-1] - extend, G[i, j-1])
+//   E[i, j] = max(E[i, j-1] - extend, G[i, j-1])                          and 0, if LOCAL, which floors H
 //   F[i, j] = max(F[i-1, j] - extend, G[i-1, j])
-//   H[i, j] = max(G[i-1, j-1] + first + pair(i, j), E[i, j], F[i, j])     and 0, if LOCAL
+//   H[i, j] = max(G[i-1, j-1] + first + pair(i, j), E[i, j], F[i, j])
 //
 // Two-piece costs add an E and an F for long gaps. Registers hold those one cell *ahead*, so both open from H
 // while it is at hand: no second G is kept, and only three more instructions need the min/max pipe.
@@ -32,12 +32,19 @@ template <int PIECES> struct AffineCarry {
 // but no uniform register, so constants spare a fifth of the loop's register reads.
 template <int COUNT> struct AnyGap {
   static constexpr int PIECES = COUNT;
+  static constexpr bool IS_TILTED = false;
   static DEVICE GapPiece piece(const Scoring& scoring, int p) { return scoring.pieces[p]; }
 };
 
-template <int OPEN, int EXTEND> struct FixedGap {
-  static constexpr int PIECES = 1;
+template <int OPEN, int EXTEND> struct FixedGap : AnyGap<1> {
   static DEVICE GapPiece piece(const Scoring&, int) { return {OPEN + EXTEND, EXTEND}; }
+};
+
+// One piece, in scores that have `extend` added for each row and each column. A gap then costs only its
+// opening. A floor would not be level.
+struct TiltedGap {
+  static constexpr int PIECES = 1;
+  static constexpr bool IS_TILTED = true;
 };
 
 // A cell that is inside no gap. One of `best - open` ties with opening a new one, so no border needs a minus
@@ -49,7 +56,7 @@ template <int PIECES> DEVICE Scores<PIECES> outside_gaps(const Scoring& scoring,
   return scores;
 }
 
-// A border's cell less `base`, for part 0 of a register.
+// A border's cell less `base`, in plain integers.
 template <int PIECES>
 DEVICE AffineCarry<PIECES> carry_of(const Scoring& scoring, Scores<PIECES> edge, int base) {
   AffineCarry<PIECES> carry = {unsigned(edge.best) - scoring.first_cost() - base,
@@ -69,13 +76,12 @@ DEVICE Scores<PIECES> edge_of(const Scoring& scoring, AffineCarry<PIECES> carry,
   return edge;
 }
 
-// The carry whose parts are the border cells `edge(part)`, less `base`.
-template <class Lanes, class Edges> DEVICE auto joined_carry(const Scoring& scoring, int base, Edges edge) {
-  const auto low = carry_of(scoring, edge(0), base);
+// The carry whose parts are the plain ones that `carry(part)` gives.
+template <class Lanes, class Carries> DEVICE auto joined_carry(Carries carry) {
   if constexpr (Lanes::PARTS == 1) {
-    return low;
+    return carry(0);
   } else {
-    return low.map([](int a, int b) { return Lanes::join({a, b}); }, carry_of(scoring, edge(1), base));
+    return carry(0).map([](int a, int b) { return Lanes::join({a, b}); }, carry(1));
   }
 }
 
@@ -114,14 +120,13 @@ template <class Lanes, int N, bool LOCAL, class Gap> struct AffineCells {
       auto& [g, e] = rows[r];
       auto& f = south.gaps;
       const unsigned paired = pairs.add(diagonal, r);
-      e[0] = Lanes::add_max(e[0], less_east, g);
+      e[0] = LOCAL ? Lanes::add_max_or_0(e[0], less_east, g) : Lanes::add_max(e[0], less_east, g);
       f[0] = Lanes::add_max(f[0], less_extend[0], north);
       // The row above is waited for only in the last maximum. With `paired` first, ptxas would move its sum
       // to the min/max pipe.
       const unsigned from_west = HAS_LONG ? Lanes::max3(e[0], e[LONG], paired) : paired;
       const unsigned second = HAS_LONG ? f[LONG] : e[0], third = IS_SHORT ? e[0] : f[0];
-      const unsigned best =
-          LOCAL ? Lanes::max3_or_0(from_west, second, third) : Lanes::max3(from_west, second, third);
+      const unsigned best = Lanes::max3(from_west, second, third);
       north = Lanes::add(best, less_first[0]);
       south.g = IS_SHORT ? Lanes::add_max(f[0], less_first[0], north) : north;
       diagonal = g;
@@ -138,5 +143,32 @@ template <class Lanes, int N, bool LOCAL, class Gap> struct AffineCells {
     // The peak joins last, so that neighbouring columns do not wait for each other.
     if (LOCAL) peak = Lanes::select(inside, Lanes::max3(highest, held, peak), peak);
     return south;
+  }
+};
+
+// The same without G, whose place in a carry H takes.
+template <class Lanes, int N> struct AffineCells<Lanes, N, false, TiltedGap> {
+  using Carry = AffineCarry<1>;
+
+  Carry rows[N];
+  unsigned corner, peak, less_open;
+
+  DEVICE AffineCells(const Scoring& scoring) : less_open(Lanes::splat(-scoring.pieces[0].open())) {}
+
+  template <class Pairs>
+  DEVICE Carry advance(Carry above, const Pairs& pairs, const bool (&inside)[Lanes::PARTS]) {
+    unsigned diagonal = corner, north = above.g, f = above.gaps[0];
+    corner = Lanes::select(inside, north, corner);
+#pragma unroll
+    for (int r = 0; r < N; r++) {
+      auto& [h, e] = rows[r];
+      const unsigned paired = pairs.add(diagonal, r);
+      e[0] = Lanes::add_max(h, less_open, e[0]);
+      f = Lanes::add_max(north, less_open, f);
+      north = Lanes::max3(paired, e[0], f);
+      diagonal = h;
+      h = Lanes::select(inside, north, h);
+    }
+    return {north, {f}};
   }
 };

@@ -27,8 +27,9 @@ struct Scoring {
 // For each target letter, a byte for each row, in shared memory. Lanes that load together meet different
 // banks whatever their letters, so DNA, an N and a protein all cost the same: one load for up to 16 rows.
 //
-// If COMMON, all parts and all groups of eight lanes hold the same rows, and share one copy.
-template <class Lanes, int N, bool COMMON> class Profile {
+// If COMMON, all parts and all groups of eight lanes hold the same rows, and share one copy. If TILTED,
+// a score has two extensions added in place of the first cost.
+template <class Lanes, int N, bool COMMON, bool TILTED = false> class Profile {
   static constexpr int PARTS = Lanes::PARTS, COPIES = COMMON ? 1 : PARTS, OWNERS = COMMON ? 8 : 32;
   static constexpr int WORDS = (N + 3) / 4, CHUNK = COMMON || WORDS % 4 == 0 ? 4 : WORDS % 2 == 0 ? 2 : 1;
   static constexpr int CHUNKS = (WORDS + CHUNK - 1) / CHUNK;
@@ -40,6 +41,7 @@ template <class Lanes, int N, bool COMMON> class Profile {
 
   template <class Letters> DEVICE Profile(const Scoring& scoring, void* shared, Letters letter)
       : own_(keep_in_register(static_cast<char*>(shared) + lane() % OWNERS * sizeof(Chunk))) {
+    const int tilt = TILTED ? 2 * scoring.pieces[0].extend - scoring.first_cost() : 0;
     __syncwarp();
 #pragma unroll 1
     for (int word = 0; word < WORDS; word++) {
@@ -53,7 +55,7 @@ template <class Lanes, int N, bool COMMON> class Profile {
           unsigned bytes = 0;
 #pragma unroll
           for (int k = 0; k < 4; k++) {
-            bytes |= (__ldg(scores[k] + target * scoring.query_letters) & 0xffu) << 8 * k;
+            bytes |= ((__ldg(scores[k] + target * scoring.query_letters) + tilt) & 0xffu) << 8 * k;
           }
           chunk(stage(scoring, target), part, word / CHUNK).at[slot(word, part)] = bytes;
         }
@@ -94,6 +96,7 @@ template <class Lanes, int N, bool COMMON> class Profile {
 };
 
 template <class Lanes, int N> using OwnProfile = Profile<Lanes, N, false>;
+template <class Lanes, int N> using TiltedProfile = Profile<Lanes, N, false, true>;
 template <class Lanes, int N> using CommonProfile = Profile<Lanes, N, true>;
 
 // A load for each cell, which serves scores of any size and alphabets too large for a profile.

@@ -1,6 +1,6 @@
 //! How fast each back end is. These choose between back ends and size their work, and never affect an answer.
 //!
-//! The GPU's figures are an H100's, and the CPU's are one Zen 4 thread's.
+//! The GPU's figures are an H100's, which `gpu::slowdown` scales to the card in hand, and the CPU's are one Zen 4 thread's.
 
 /// Vectors of cells a second on one CPU thread, and cells a second on a whole GPU.
 #[derive(Clone, Copy)]

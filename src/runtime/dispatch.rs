@@ -48,7 +48,9 @@ impl SolveContext<'_> {
                 if let Some(output) = self.try_on_cpu(&mut work, estimate)? {
                     return Ok(output);
                 }
-                self.has_earned_the_gpu(estimate).then(|| self.start_gpu()).flatten()
+                self.has_earned_the_gpu(estimate.on(self.gpu()))
+                    .then(|| self.start_gpu_for(estimate))
+                    .flatten()
             }
             _ => self.gpu(),
         };
@@ -68,7 +70,9 @@ impl SolveContext<'_> {
     pub(super) fn expects_gpu(&self, estimate: Estimate) -> bool {
         let unpaid = self.gpu_overhead(estimate) - *self.runtime.missed_gpu_seconds.lock();
         match self.backend() {
-            Backend::Auto => estimate.saving() > unpaid.max(0.0) && self.start_gpu().is_some(),
+            Backend::Auto => {
+                estimate.on(self.gpu()).saving() > unpaid.max(0.0) && self.start_gpu_for(estimate).is_some()
+            }
             backend => backend == Backend::Gpu,
         }
     }
@@ -92,7 +96,8 @@ impl SolveContext<'_> {
         is_earned
     }
 
-    fn start_gpu(&self) -> Option<&GpuBackend> {
+    /// `None` also if the card turns out to be slower at that work than the CPU.
+    fn start_gpu_for(&self, estimate: Estimate) -> Option<&GpuBackend> {
         let open = || match open_gpus(&self.runtime.options) {
             // Most machines have none, which is no news.
             Err(Error::NoGpu { present: false, .. }) => Vec::new(),
@@ -101,7 +106,7 @@ impl SolveContext<'_> {
         if self.runtime.gpus.get().is_none() {
             self.uncounted(|| self.runtime.gpus.get_or_init(open));
         }
-        self.gpu()
+        self.gpu().filter(|&gpu| estimate.on(Some(gpu)).saving() > 0.0)
     }
 
     /// `None` if the card cannot do the work, and the CPU may take over.

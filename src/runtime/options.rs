@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::checkpoint::Checkpoint;
 use super::ranks::Ranks;
 use crate::backend::cpu::VectorLevel;
-use crate::backend::gpu::{LaunchOptions, Schedule, count_cards};
+use crate::backend::gpu::{LaunchOptions, Packing, Schedule, count_cards};
 use crate::error::{Error, Result};
 use crate::grid::{Progress, ProgressCallback};
 
@@ -110,6 +110,12 @@ impl Options {
     /// How GPU blocks are ordered. The default is [`Schedule::Chain`].
     pub fn schedule(mut self, schedule: Schedule) -> Self {
         self.launches.schedule = schedule;
+        self
+    }
+
+    /// For comparisons: the fastest packing that a GPU may use. The default is [`Packing::Shorts`].
+    pub fn packing(mut self, packing: Packing) -> Self {
+        self.launches.packing = packing;
         self
     }
 

@@ -1,5 +1,6 @@
 //! What a solver keeps from one call to the next.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -89,13 +90,18 @@ impl Runtime {
     }
 }
 
-/// Side by side, since each takes a third of a second.
+/// One for each worker. They open side by side, since each takes a third of a second, and workers on one card share it.
 pub(super) fn open_gpus(options: &Options) -> Result<Vec<GpuBackend>> {
     let (ordinals, open) = (options.ordinals()?, |ordinal| GpuBackend::open(ordinal, options.launches));
-    thread::scope(|scope| {
-        let others = Vec::from_iter(ordinals[1..].iter().map(|&ordinal| scope.spawn(move || open(ordinal))));
+    let others = BTreeSet::from_iter(ordinals.iter().copied().filter(|&ordinal| ordinal != ordinals[0]));
+    let cards: Vec<_> = thread::scope(|scope| {
+        let others = Vec::from_iter(others.into_iter().map(|ordinal| scope.spawn(move || open(ordinal))));
         let others =
             others.into_iter().map(|other| other.join().unwrap_or_else(|why| panic::resume_unwind(why)));
-        std::iter::once(open(ordinals[0])).chain(others).collect()
-    })
+        std::iter::once(open(ordinals[0])).chain(others).collect::<Result<_>>()
+    })?;
+    Ok(ordinals
+        .iter()
+        .flat_map(|&ordinal| cards.iter().find(|card| card.ordinal() == ordinal).cloned())
+        .collect())
 }

@@ -197,14 +197,22 @@ EXPORT int cuDeviceTotalMem_v2(Size* bytes, int) {
 EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
   MAY_FAIL;
   switch (attribute) {
+    case 13:
+      return *value = 132 * 1'980'000 / multiprocessors / slowdown, SUCCESS;
     case 16:
       return *value = device && other_multiprocessors ? other_multiprocessors : multiprocessors, SUCCESS;
     case 17:
       return *value = watchdog, SUCCESS;
+    case 36:
+      return *value = 2'619'000 / slowdown, SUCCESS;
+    case 37:
+      return *value = 5120, SUCCESS;
     case 75:
       return *value = capability / 10, SUCCESS;
     case 76:
       return *value = capability % 10, SUCCESS;
+    case 87:
+      return *value = 2, SUCCESS;
     case 95:
       return *value = cooperative, SUCCESS;
     case 97:
@@ -342,6 +350,10 @@ EXPORT int cuEventDestroy_v2(Moment* event) { return delete event, freed(); }
 EXPORT int cuEventRecord(Moment* event, Stream* stream) {
   IN_CONTEXT;
   return *event = named(stream)->push([] {}), SUCCESS;
+}
+EXPORT int cuStreamWaitEvent(Stream* stream, Moment* event, unsigned) {
+  IN_CONTEXT;
+  return named(stream)->push([moment = *event] { await(moment); }), SUCCESS;
 }
 EXPORT int cuEventQuery(Moment* event) {
   // How often an event is polled is chance, so only the last poll counts, and call N is the same in every

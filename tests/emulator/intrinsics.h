@@ -163,9 +163,7 @@ inline long long __double_as_longlong(double real) { return __builtin_bit_cast(l
 
 inline int __viaddmax_s32(int a, int b, int c) { return max(a + b, c); }
 inline int __viaddmax_s32_relu(int a, int b, int c) { return max(max(a + b, c), 0); }
-inline int __vimax_s32_relu(int a, int b) { return max(max(a, b), 0); }
 inline int __vimax3_s32(int a, int b, int c) { return max(max(a, b), c); }
-inline int __vimax3_s32_relu(int a, int b, int c) { return max(__vimax3_s32(a, b, c), 0); }
 
 namespace emulator {
 inline int low(unsigned pair) { return short(pair); }
@@ -187,11 +185,37 @@ inline unsigned __viaddmax_s16x2(unsigned a, unsigned b, unsigned c) { return __
 inline unsigned __viaddmax_s16x2_relu(unsigned a, unsigned b, unsigned c) {
   return __vmaxs2(__viaddmax_s16x2(a, b, c), 0);
 }
-inline unsigned __vimax_s16x2_relu(unsigned a, unsigned b) { return __vmaxs2(__vmaxs2(a, b), 0); }
 inline unsigned __vimax3_s16x2(unsigned a, unsigned b, unsigned c) { return __vmaxs2(__vmaxs2(a, b), c); }
-inline unsigned __vimax3_s16x2_relu(unsigned a, unsigned b, unsigned c) {
-  return __vmaxs2(__vimax3_s16x2(a, b, c), 0);
+
+namespace emulator {
+// A half-precision number, in units of the least one. An infinity or a NaN counts as a large number.
+inline long from_half(unsigned bits) {
+  const int shift = max(int(bits >> 10 & 31) - 1, 0);
+  const long magnitude = long((bits & 0x7fff) - (shift << 10)) << shift;
+  return bits & 0x8000 ? -magnitude : magnitude;
 }
+// It rounds towards 0, where a GPU takes the nearest. No answer may depend on a sum that is not exact.
+inline unsigned to_half(long units) {
+  const long magnitude = max(units, -units);
+  const int shift = max(53 - __builtin_clzl(magnitude | 1), 0);
+  return min((magnitude >> shift) + (shift << 10), 0x7c00l) | (units < 0 ? 0x8000 : 0);
+}
+template <class Operation> [[gnu::noinline]] unsigned on_halves(unsigned a, unsigned b, Operation operation) {
+  const auto one = [&](int by) { return to_half(operation(from_half(a >> by), from_half(b >> by))); };
+  return pair(one(0), one(16));
+}
+}  // namespace emulator
+
+inline unsigned add_halves(unsigned a, unsigned b) {
+  return emulator::on_halves(a, b, [](long a, long b) { return a + b; });
+}
+inline unsigned add_halves_saturating(unsigned a, unsigned b) {
+  return emulator::on_halves(a, b, [](long a, long b) { return min(max(a + b, 0l), 1l << 24); });
+}
+inline unsigned max_halves(unsigned a, unsigned b) {
+  return emulator::on_halves(a, b, [](long a, long b) { return max(a, b); });
+}
+
 inline int __dp4a(int a, int b, int c) { return c + emulator::dot<signed char>(a, b); }
 inline long long nanoseconds() { return emulator::nanoseconds(); }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {

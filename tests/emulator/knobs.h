@@ -23,6 +23,8 @@ inline Knob& capability = knob("CAPABILITY", 90);
 inline Knob& multiprocessors = knob("SMS", 2);
 // Unless 0, every device but the first reports this many instead, which must be no more.
 inline Knob& other_multiprocessors = knob("OTHER_SMS", 0);
+// The clocks that it reports make it this many times slower than an H100.
+inline Knob& slowdown = knob("SLOWDOWN", 1);
 inline Knob& blocks_per_multiprocessor = knob("BLOCKS_PER_SM", 2);
 // Unless 0, only this many blocks really run at once, as on a card that another process shares.
 inline Knob& really_resident = knob("RESIDENT", 0);

@@ -10,7 +10,7 @@ mod kernel_table;
 fn main() -> io::Result<()> {
     let folder = PathBuf::from(env::args_os().nth(1).expect("usage: units FOLDER"));
     let mut names = Vec::new();
-    for kernel_table::Unit { name, source } in kernel_table::units() {
+    for kernel_table::Unit { name, source, .. } in kernel_table::units() {
         let path = folder.join(format!("{name}.cu"));
         if !fs::read_to_string(&path).is_ok_and(|old| old == source) {
             fs::write(path, source)?;

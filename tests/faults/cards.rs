@@ -180,3 +180,15 @@ fn auto_starts_the_gpu_before_the_first_chunk_of_a_long_search_only() {
         assert_eq!(emulator.get("RESOURCES") > 0, is_worth_it, "{letters} letters");
     }
 }
+
+#[test]
+fn auto_judges_by_the_card_in_hand() {
+    let grid = Array2::<f64>::ones((1000, 1000));
+    for (slowdown, is_used) in [(1, true), (10_000, false)] {
+        let Some(mut emulator) = Emulator::take() else { return };
+        emulator.set("SLOWDOWN", slowdown);
+        let auto = Solver::with_options(Options::default().threads(1).progress(stop_once_begun)).unwrap();
+        assert!(matches!(auto.solve(&Sor::new(grid.view()).sweeps(1 << 30)), Err(Error::Cancelled)));
+        assert_eq!(emulator.get("LAUNCHES") > 0, is_used);
+    }
+}

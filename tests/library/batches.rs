@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use wavetile::{
-    Aligner, Alignment, Alphabet, Backend, Error, Gap, Matrix, Mode, Options, Progress, Score, Scoring, Side,
-    Solver, Strands, VectorLevel, reverse_complement,
+    Aligner, Alignment, Alphabet, Backend, Error, Gap, Matrix, Mode, Options, Packing, Progress, Score,
+    Scoring, Side, Solver, Strands, VectorLevel, reverse_complement,
 };
 
 use crate::support::align_case::MODES;
@@ -38,6 +38,8 @@ fn subjects(backend: Backend) -> Vec<Subject> {
             Subject::new(backend, &format!(", {level}"), Options::default().vector_level(level).threads(3))
         };
         all.extend(VectorLevel::available().into_iter().skip(1).map(at));
+    } else if backend == Backend::Gpu {
+        all.push(Subject::new(backend, ", halves", Options::default().packing(Packing::Halves)));
     }
     all
 }
@@ -266,8 +268,10 @@ fn scores_beside_the_limits_of_narrow_lanes(backend: Backend) {
     let runs = |letter, around: usize| {
         (around - 4..around + 4).map(|length| vec![letter; length]).collect::<Records>()
     };
-    // Runs of one letter score a known amount, which here passes 127, 255, 32767 and 65535.
-    for (matched, around) in [(5, 25), (5, 51), (17, 15), (127, 258), (1024, 32), (1285, 51)] {
+    // Runs of one letter score a known amount, which here passes 127, 255, 2047, 32767 and 65535.
+    for (matched, around) in
+        [(5, 25), (5, 51), (17, 15), (19, 101), (63, 33), (127, 258), (1024, 32), (1285, 51)]
+    {
         let scoring = Scoring::dna(matched, -3);
         let (query, targets) = (vec![vec![b'A'; around + 3]], runs(b'A', around));
         for mode in [Mode::Local, Mode::Overlap] {

@@ -53,6 +53,7 @@ mod series;
 mod sets;
 mod skipping;
 mod soak;
+mod soak_cases;
 mod solver;
 mod stacks;
 mod states;

@@ -1,7 +1,7 @@
 //! Related pairs that are long enough to have cells skipped give the reference's answers, which skips none.
 
 use wavetile::{
-    Aligner, Alphabet, Backend, Gap, Matrix, Mode, Options, Schedule, Scoring, Strands, VectorLevel,
+    Aligner, Alphabet, Backend, Gap, Matrix, Mode, Options, Packing, Schedule, Scoring, Strands, VectorLevel,
     reverse_complement,
 };
 
@@ -28,7 +28,7 @@ fn subjects(backend: Backend) -> Vec<Subject> {
         }
         _ => vec![
             options().strip_rows(1).span_columns(1).blocks(3),
-            options().memory(1).blocks(1),
+            options().memory(1).blocks(1).packing(Packing::Halves),
             options().schedule(Schedule::Launches).span_columns(700),
         ],
     };

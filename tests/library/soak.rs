@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use wavetile::{Backend, Options, Schedule, Solver, VectorLevel};
+use wavetile::{Backend, Options, Packing, Schedule, Solver, VectorLevel};
 
+use crate::soak_cases::{FURTHER_PROBLEMS, LONG_JOB, STEP_PATTERN};
 use crate::support::cases::{Draw, PROBLEMS};
 use crate::support::random::Random;
 use crate::support::solvers::{BUDGETS, Subject, peer_of, scale};
@@ -116,9 +117,12 @@ impl Soak {
         let index = (seed % SOLVERS) as usize;
         let Candidate { solver, takes_rules, most_cells } = &self.solvers[index];
         let mut random = Random::new(seed);
-        let (problem, make) = match *takes_rules && random.chance(0.4) {
-            true => PROBLEMS[PROBLEMS.len() - 1],
-            false => random.pick(&PROBLEMS[..PROBLEMS.len() - 1]),
+        let (&typed_rule, usual) = PROBLEMS.split_last().unwrap();
+        let (problem, make) = match random.below(100) {
+            0..30 if *takes_rules => typed_rule,
+            30..40 if *takes_rules => STEP_PATTERN,
+            40..44 if *takes_rules && *most_cells >= 1 << 24 => LONG_JOB,
+            _ => random.pick(&[usual, &FURTHER_PROBLEMS].concat()),
         };
         let cells = match (random.below(100), scale()) {
             (0..3, 2..) => 1 << 24,
@@ -148,6 +152,11 @@ fn any_solver(backend: Backend, index: u64) -> Candidate {
     let schedule = [Schedule::GridSync, Schedule::Launches].get(random.below(8)).copied().unwrap_or_default();
     let levels = Vec::from_iter(VectorLevel::available());
     let mut options = Options::default().schedule(schedule).vector_level(random.pick(&levels));
+    let workers = if backend == Backend::Gpu { random.pick(&[1, 1, 2, 3]) } else { 1 };
+    if backend == Backend::Gpu {
+        let packing = random.pick(&[Packing::Shorts, Packing::Shorts, Packing::Halves, Packing::Wide]);
+        options = options.packing(packing).devices(vec![0; workers]);
+    }
     type Setting = fn(Options, usize) -> Options;
     let settings: [(Setting, &[usize]); 4] = [
         (Options::threads, &[1, 2, 5]),
@@ -165,7 +174,8 @@ fn any_solver(backend: Backend, index: u64) -> Candidate {
     Candidate {
         solver: Subject::new(backend, &format!(", {options:?}"), options),
         // Compiling takes a while, so only some solvers do.
-        takes_rules: index.is_multiple_of(4) && schedule != Schedule::GridSync,
+        takes_rules: (index.is_multiple_of(4) || scale() > 1 && workers > 1)
+            && schedule != Schedule::GridSync,
         // A small budget makes a launch of each strip, and on a shared card each launch waits for its turn.
         most_cells: budget.map_or(usize::MAX, |bytes| (16 * bytes).max(1 << 16)),
     }

@@ -39,7 +39,7 @@ fn a_tall_strip_fills_its_lanes(backend: Backend) {
 
 #[cfg(feature = "cuda")]
 mod gpu {
-    use wavetile::{Aligner, Mode, Schedule};
+    use wavetile::{Aligner, Mode, Packing, Schedule};
 
     use super::*;
     use crate::support::path_oracle::Limit;
@@ -50,7 +50,8 @@ mod gpu {
     fn solvers(rows: usize) -> [Subject; 4] {
         let in_spans = |schedule| Options::default().schedule(schedule).span_columns(128);
         let whole = Options::default().span_columns(1 << 20);
-        [whole, in_spans(Schedule::Chain), in_spans(Schedule::GridSync), in_spans(Schedule::Launches)]
+        let in_halves = in_spans(Schedule::Launches).packing(Packing::Halves);
+        [whole, in_spans(Schedule::Chain), in_spans(Schedule::GridSync), in_halves]
             .map(|options| with_strips_of(Backend::Gpu, rows, options))
     }
 
@@ -89,17 +90,49 @@ mod gpu {
         }
     }
 
+    /// The largest pair saves no row, and so could have any strips.
+    #[test]
+    fn a_list_has_strips_that_suit_its_tallest_pair() {
+        let (mut random, aligner) = (Random::new(1), Aligner::new(Mode::Global, Scheme::dna(2, -3).scoring));
+        let [queries, targets] =
+            [[200, 2500], [6000, 100]].map(|side| side.map(|length| random.letters(BASES, length)));
+        let [found, expected] =
+            [with_strips_of(Backend::Gpu, 2048, Options::default()), peer_of(Backend::Gpu)]
+                .map(|solver| solver.align_paired(&aligner, &queries, &targets).unwrap());
+        assert_eq!(found, expected);
+    }
+
+    /// As a tall strip does 16 bits. Scores run far past 2048, so each place's base moves many times.
+    #[test]
+    fn a_place_fills_its_halves() {
+        let peer = peer_of(Backend::Gpu);
+        for (seed, mut random) in seeds(36) {
+            let (rows, length) = ([256, 1024, 2048][seed % 3], 700);
+            let solver = with_strips_of(Backend::Gpu, rows, Options::default().packing(Packing::Halves));
+            let slope = (1500.0 * (0.5 + 0.7 * random.unit()) / (rows / 64 + 39) as f64) as i32;
+            let extend = random.between(1, slope / 3);
+            let scheme = Scheme::dna(slope - 2 * extend, -extend).gap(random.between(0, 5), extend);
+            let [query, target] = match random.chance(0.75) {
+                true => random.related(BASES, (length, length), [0.0, 0.1][seed % 2]),
+                false => [vec![b'A'; length], vec![b'C'; length]],
+            };
+            let case = Case::new(&scheme, MODES[seed / 3 % 4], &query, &target);
+            case.expect(&[solver], &case.answer(&peer));
+        }
+    }
+
     /// These heights divide no spacing of saved borders, so only a score reaches them.
     #[test]
     fn every_shape_for_the_default_gap() {
         let (scheme, peer) = (Scheme::dna(2, -3), peer_of(Backend::Gpu));
-        for (rows, (_, mut random)) in [1920, 2560, 3072].into_iter().zip(seeds(3)) {
+        let shapes = [(1920, Mode::Local), (2560, Mode::Local), (3072, Mode::Local), (3072, Mode::Overlap)];
+        for ((rows, mode), (_, mut random)) in shapes.into_iter().zip(seeds(4)) {
             let (height, width) = shape(&mut random, rows);
             let mut query = random.letters(BASES, height);
             // The best alignment crosses from the first strip into the second.
             let [planted, target] = random.related(BASES, (width, width), 0.1);
             query[rows - width / 2..][..width].copy_from_slice(&planted);
-            let aligner = Aligner::new(Mode::Local, scheme.scoring.clone());
+            let aligner = Aligner::new(mode, scheme.scoring.clone());
             let expected = peer.score(&aligner, &query, &target).unwrap().score;
             assert!(expected as usize > width);
             for solver in solvers(rows) {

@@ -12,7 +12,7 @@ use super::random::{AMINO_ACIDS, BASES, Random};
 
 /// Solves a case, and panics if the answer is not the peer's.
 pub type Case = Box<dyn Fn(&Solver) -> Result<()>>;
-type Maker = fn(&mut Draw<'_>) -> Case;
+pub type Maker = fn(&mut Draw<'_>) -> Case;
 
 macro_rules! in_either_precision {
     ($maker:ident) => {
@@ -72,7 +72,7 @@ impl Draw<'_> {
     }
 
     /// A grid whose cells each cost `weight`, from square to a single line. Sides are often beside a tile's edge.
-    fn shape(&mut self, weight: usize) -> (usize, usize) {
+    pub fn shape(&mut self, weight: usize) -> (usize, usize) {
         let cells = 1.0 + (self.cells / weight) as f64 * self.random.unit();
         let height = cells.powf((self.random.unit() + self.random.unit()) / 2.0);
         let [height, width] = [height, cells / height].map(|side| match side as usize {
@@ -97,7 +97,7 @@ impl Draw<'_> {
     }
 
     /// From `low` to `low + 1`, at times in so few steps that paths tie.
-    fn reals<T: Real>(&mut self, shape: (usize, usize), low: f64) -> Array2<T> {
+    pub fn reals<T: Real>(&mut self, shape: (usize, usize), low: f64) -> Array2<T> {
         let steps = self.random.pick(&[4.0, 1e9]);
         self.array(shape, |unit| T::from(low + (unit * steps).floor() / steps).unwrap())
     }
@@ -108,7 +108,7 @@ impl Draw<'_> {
     }
 
     /// An aligner, and letters for it.
-    fn aligner(&mut self) -> (Aligner, &'static [u8]) {
+    pub fn aligner(&mut self) -> (Aligner, &'static [u8]) {
         let random = &mut self.random;
         let (scoring, letters) = match random.below(8) {
             0 | 1 => (Scoring::matrix(Matrix::builtin("BLOSUM62").unwrap()), AMINO_ACIDS),
@@ -194,7 +194,8 @@ fn path<T: Real>(draw: &mut Draw<'_>) -> Case {
 
 fn dtw<T: Real>(draw: &mut Draw<'_>) -> Case {
     let ([x, y], choice) = (draw.series::<T>(), draw.random.below(2000));
-    let cost = draw.random.pick(&[Cost::Squared, Cost::Euclidean]);
+    let cost =
+        draw.random.pick(&[Cost::Squared, Cost::Squared, Cost::Euclidean, Cost::Cosine, Cost::Manhattan]);
     draw.case(move |solver| solver.solve(&routed!(Dtw::new(x.view(), y.view()).cost(cost), choice)))
 }
 

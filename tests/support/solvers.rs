@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use wavetile::{Backend, Options, Schedule, Solver, VectorLevel};
+use wavetile::{Backend, Options, Packing, Schedule, Solver, VectorLevel};
 
 use super::random::Random;
 
@@ -119,6 +119,9 @@ fn configurations(backend: Backend) -> Vec<(String, Options)> {
                     [1, 3]
                         .map(|blocks| (format!(", {schedule:?}, {blocks} blocks"), options().blocks(blocks))),
                 );
+            }
+            for (index, packing) in [(2, Packing::Halves), (4, Packing::Halves), (8, Packing::Wide)] {
+                all[index] = (format!("{}, {packing}", all[index].0), all[index].1.clone().packing(packing));
             }
         }
         _ => all.push((String::new(), Options::default())),

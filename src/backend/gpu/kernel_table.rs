@@ -1,6 +1,8 @@
 //! Every kernel entry point, with its tuned config. `build.rs` generates the entry points from this file,
 //! so it depends on nothing.
 
+use std::ops::Range;
+
 /// How a walker's threads are laid over a strip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KernelConfig {
@@ -29,8 +31,8 @@ pub enum WalkerKind {
     Pairs,
     /// A batch's arrays, of which a tile takes `staged_bytes` and is staged by so many `warps`.
     Trellis { is_reverse: bool, warps: usize, staged_bytes: usize },
-    /// The cells around it, in a grid that is swept in place.
-    Stencil { cell_bytes: usize },
+    /// The cells around it, in a grid that is swept in place, `depth` times for each trip to memory.
+    Stencil { cell_bytes: usize, depth: usize },
     /// The same, but the grid is only measured, row by row.
     Residual,
     /// The cells around it, in a tile that is updated until it settles.
@@ -69,13 +71,13 @@ pub type Alignments = [[KernelFamily; 2]; 2];
 
 /// `$rule` stops short of its last two template arguments, which are the floor and the gap costs.
 macro_rules! alignments {
-    ($name:literal, $rule:literal, $one_piece:expr, $two_piece:expr) => {
+    ($name:expr, $rule:expr, $one_piece:expr, $two_piece:expr) => {
         [
             alignments!($name, $rule, "AnyGap<1>"; $one_piece),
             alignments!(concat!($name, "_two_piece"), $rule, "AnyGap<2>"; $two_piece),
         ]
     };
-    ($name:expr, $rule:literal, $gap:literal; $family:expr) => {[
+    ($name:expr, $rule:expr, $gap:literal; $family:expr) => {[
         KernelFamily { name: concat!("align_", $name), rule: concat!($rule, ", false, ", $gap, ">"), ..$family },
         KernelFamily { name: concat!("local_", $name), rule: concat!($rule, ", true, ", $gap, ">"), ..$family },
     ]};
@@ -111,13 +113,45 @@ const WIDE: KernelFamily = KernelFamily {
 };
 const GENERAL: KernelFamily = KernelFamily { cycles: 20.0, configs: &[config(8, 2, 64)], ..WIDE };
 
-pub const ALIGN_PACKED: Alignments =
-    alignments!("packed", "Align<Packed, OwnProfile", PACKED, two_piece(PACKED, PACKED.configs));
+/// Two 16-bit integers have a fused add-max from this major capability on.
+pub const FUSED_FROM: u32 = 9;
+
+/// An alignment's families in half precision, and in 16-bit integers.
+pub type PackedAlignments = [Alignments; 2];
+
+/// `$family` has other `$configs` in half precision, and in 16 bits for `$two_piece` costs.
+macro_rules! packed_alignments {
+    ($name:literal, $before:literal, $after:literal, $family:expr, $configs:expr, $two_piece:expr) => {
+        [
+            alignments!(
+                concat!($name, "_halves"),
+                concat!($before, "Halves", $after),
+                halves($family, $configs),
+                two_piece(halves($family, $configs), $configs)
+            ),
+            alignments!($name, concat!($before, "Shorts", $after), $family, two_piece($family, $two_piece)),
+        ]
+    };
+}
+
+/// Without the fused instructions, a register has a third more maxima.
+const fn halves(family: KernelFamily, configs: &'static [KernelConfig]) -> KernelFamily {
+    KernelFamily { cycles: family.cycles * 4.0 / 3.0, configs, ..family }
+}
+
+pub const ALIGN_PACKED: PackedAlignments = packed_alignments!(
+    "packed",
+    "Align<",
+    ", OwnProfile",
+    PACKED,
+    &[with_io_warp(4, 1, 32), with_io_warp(16, 2, 32), with_io_warp(32, 2, 32)],
+    PACKED.configs
+);
 /// Long local alignments with DNA's default gap costs as constants. 30 rows spread a megabase over 521 of an
 /// H200's 528 schedulers.
 pub const LOCAL_DEFAULT_GAP: KernelFamily = KernelFamily {
     name: "local_default_gap",
-    rule: "Align<Packed, OwnProfile, true, FixedGap<5, 2>>",
+    rule: "Align<Shorts, OwnProfile, true, FixedGap<5, 2>>",
     cycles: 10.7,
     configs: &[
         with_io_warp(30, 2, 32),
@@ -127,7 +161,21 @@ pub const LOCAL_DEFAULT_GAP: KernelFamily = KernelFamily {
     ],
     ..PACKED
 };
-/// The opening and extension costs in that rule.
+/// Long alignments that are not local, with one piece of gap costs whose two extensions make up for any pair's score.
+pub const ALIGN_TILTED: KernelFamily = KernelFamily {
+    name: "align_tilted",
+    rule: "Align<PositiveShorts, TiltedProfile, false, TiltedGap>",
+    cycles: 9.6,
+    configs: &[
+        with_io_warp(4, 1, 32),
+        with_io_warp(8, 2, 32),
+        with_io_warp(16, 2, 32),
+        with_io_warp(32, 2, 32),
+        with_io_warp(48, 2, 64),
+    ],
+    ..PACKED
+};
+/// The opening and extension costs in [`LOCAL_DEFAULT_GAP`].
 pub const DEFAULT_GAP: (i32, i32) = (5, 2);
 pub const ALIGN_WIDE: Alignments =
     alignments!("wide", "Align<Wide, OwnProfile", WIDE, two_piece(WIDE, WIDE.configs));
@@ -199,6 +247,14 @@ pub const DTW_PLAIN: [KernelFamily; 2] = [
         ..DTW
     },
 ];
+/// Long ones in f32 with no window, whose masked tiles are cheaper. Those are the chain's run-up.
+pub const DTW_WHOLE: KernelFamily = KernelFamily {
+    name: "dtw_whole_f32",
+    rule: "FormulaRule<Warping<float, true, false, false>>",
+    cycles: 4.7,
+    configs: &[config(32, 2, 64)],
+    ..DTW
+};
 pub const DTW_ANY: [KernelFamily; 2] = [
     KernelFamily {
         name: "dtw_any_f32",
@@ -279,22 +335,24 @@ const GENERAL_BATCH: KernelFamily = KernelFamily {
 };
 
 /// Small alignments: of one query to a warp, of any pairs, of any scoring, and with traceback.
-pub const BATCH_SEARCH: Alignments = alignments!(
+pub const BATCH_SEARCH: PackedAlignments = packed_alignments!(
     "search",
-    "AlignBatch<Packed, CommonProfile, false",
+    "AlignBatch<",
+    ", CommonProfile, false",
     SEARCH,
-    two_piece(SEARCH, &[config(20, 2, 0), config(24, 2, 0), config(32, 2, 0)])
+    &[config(12, 2, 0), config(20, 2, 0), config(32, 2, 0)],
+    &[config(20, 2, 0), config(24, 2, 0), config(32, 2, 0)]
 );
-pub const BATCH_PAIRED: Alignments =
-    alignments!("paired", "AlignBatch<Packed, OwnProfile, false", PAIRED, two_piece(PAIRED, PAIRED.configs));
+pub const BATCH_PAIRED: PackedAlignments =
+    packed_alignments!("paired", "AlignBatch<", ", OwnProfile, false", PAIRED, BATCH.configs, PAIRED.configs);
 pub const BATCH_GENERAL: Alignments = alignments!(
     "paired_general",
     "AlignBatch<Wide, ScoreTable, false",
     GENERAL_BATCH,
     two_piece(GENERAL_BATCH, GENERAL_BATCH.configs)
 );
-pub const BATCH_TRACED: Alignments =
-    alignments!("traced", "AlignBatch<Packed, OwnProfile, true", BATCH, two_piece(BATCH, BATCH.configs));
+pub const BATCH_TRACED: PackedAlignments =
+    packed_alignments!("traced", "AlignBatch<", ", OwnProfile, true", BATCH, BATCH.configs, BATCH.configs);
 
 /// Edit distances in infix mode, of queries that fit in 32 bits and in 64.
 pub const BATCH_MYERS: [KernelFamily; 2] = [
@@ -377,15 +435,17 @@ pub const SOFT_DTW: [KernelFamily; 2] = [
     trellis("soft_dtw_f64", "SoftWarp<double, FromSeries>", false, 4, 8 * TILE),
 ];
 
-// 100 sweeps of 16384 x 16384 on an H200 take 111, 103 and 122 ms with tiles of 32, 64 and 128 columns.
-const SOR_F32: KernelFamily = KernelFamily {
-    source: "sor.cu",
-    walker: WalkerKind::Stencil { cell_bytes: 4 },
-    configs: &[config(1, 1, 64)],
-    ..MODE_BORDERS
-};
-const SOR_F64: KernelFamily =
-    KernelFamily { walker: WalkerKind::Stencil { cell_bytes: 8 }, configs: &[config(1, 1, 32)], ..SOR_F32 };
+const fn sor(cell_bytes: usize, depth: usize) -> KernelFamily {
+    let configs: &[_] =
+        if cell_bytes == 4 { const { &[config(1, 1, 64)] } } else { const { &[config(1, 1, 32)] } };
+    KernelFamily {
+        source: "sor.cu",
+        walker: WalkerKind::Stencil { cell_bytes, depth },
+        configs,
+        ..MODE_BORDERS
+    }
+}
+
 const TIMES: KernelFamily = KernelFamily { source: "eikonal.cu", walker: WalkerKind::Front, ..MODE_BORDERS };
 const LEVELS: KernelFamily = KernelFamily { source: "dilation.cu", ..TIMES };
 
@@ -406,12 +466,12 @@ macro_rules! either {
 /// In f32 and in f64, each for a matrix and for a volume, each with the short formula and with the general one.
 pub const SOR: [[[KernelFamily; 2]; 2]; 2] = [
     [
-        either!("sor_f32", "general", "Sor<float, false, ", ">", SOR_F32),
-        either!("sor_f32_volume", "general", "Sor<float, true, ", ">", SOR_F32),
+        either!("sor_f32", "general", "Sor<float, false, ", ">", sor(4, 4)),
+        either!("sor_f32_volume", "general", "Sor<float, true, ", ">", sor(4, 1)),
     ],
     [
-        either!("sor_f64", "general", "Sor<double, false, ", ">", SOR_F64),
-        either!("sor_f64_volume", "general", "Sor<double, true, ", ">", SOR_F64),
+        either!("sor_f64", "general", "Sor<double, false, ", ">", sor(8, 4)),
+        either!("sor_f64_volume", "general", "Sor<double, true, ", ">", sor(8, 1)),
     ],
 ];
 pub const RESIDUAL: [KernelFamily; 2] = [
@@ -445,13 +505,9 @@ pub const SUMMARISE: KernelFamily = KernelFamily { name: "summarise", rule: "Sum
 
 pub fn families() -> Vec<KernelFamily> {
     let fours = [
-        ALIGN_PACKED,
         ALIGN_WIDE,
         ALIGN_GENERAL,
-        BATCH_SEARCH,
-        BATCH_PAIRED,
         BATCH_GENERAL,
-        BATCH_TRACED,
         ALIGN_LIST,
         PATH_LIST,
         SOFT_PATH,
@@ -477,7 +533,14 @@ pub fn families() -> Vec<KernelFamily> {
         CORRECTION,
         [TRANSFORM, SUMMARISE],
     ];
-    fours.into_iter().flatten().chain(others).flatten().chain([LOCAL_DEFAULT_GAP]).collect()
+    let packed = [ALIGN_PACKED, BATCH_SEARCH, BATCH_PAIRED, BATCH_TRACED].into_iter().flatten();
+    packed
+        .chain(fours)
+        .flatten()
+        .chain(others)
+        .flatten()
+        .chain([LOCAL_DEFAULT_GAP, ALIGN_TILTED, DTW_WHOLE])
+        .collect()
 }
 
 impl KernelFamily {
@@ -529,8 +592,9 @@ impl KernelFamily {
             | WalkerKind::Elements => 0,
             WalkerKind::Front => 28 * 8,
             WalkerKind::Trellis { staged_bytes, .. } => staged_bytes + 2 * config.tile * 8 + 8,
-            WalkerKind::Stencil { cell_bytes } => {
-                34 * (config.tile * cell_bytes + 32) + 32 * config.tile * cell_bytes
+            WalkerKind::Stencil { cell_bytes, depth } => {
+                let row = |margin: usize| ((margin + config.tile) * cell_bytes).next_multiple_of(16);
+                (33 + depth) * (row(depth) + 16) + (31 + depth) * row(depth - 1)
             }
             WalkerKind::Sequence { carry_bytes, staged_bytes, .. } => {
                 let symbols = (config.tile + self.places() * config.step) * staged_bytes;
@@ -552,7 +616,7 @@ impl KernelFamily {
                 }
                 WalkerKind::Matrix => format!("MatrixWalker<Rule, {rows}, {step}, {tile}>"),
                 WalkerKind::Batch { .. } => format!("BatchWalker<Rule, {rows}, {step}>"),
-                WalkerKind::Stencil { .. } => format!("StencilWalker<Rule, {tile}>"),
+                WalkerKind::Stencil { depth, .. } => format!("StencilWalker<Rule, {tile}, {depth}>"),
                 WalkerKind::Pairs => format!("PairWalker<Rule, {rows}, {step}>"),
                 WalkerKind::Trellis { is_reverse, .. } => format!("TrellisWalker<Rule, {is_reverse}>"),
                 WalkerKind::Myers => "MyersWalker<Rule>".into(),
@@ -593,7 +657,12 @@ impl KernelFamily {
                 ),
             };
         }
-        Unit { name: self.name.into(), source }
+        let capabilities = match self.rule {
+            rule if rule.contains("Halves") => 0..10 * FUSED_FROM,
+            rule if rule.contains("Shorts") => 10 * FUSED_FROM..u32::MAX,
+            _ => EVERY_CARD,
+        };
+        Unit { name: self.name.into(), source, capabilities }
     }
 }
 
@@ -601,9 +670,17 @@ impl KernelFamily {
 pub struct Unit {
     pub name: String,
     pub source: String,
+    /// Of the cards that choose it, times ten.
+    pub capabilities: Range<u32>,
 }
 
+const EVERY_CARD: Range<u32> = 0..u32::MAX;
+
 pub fn units() -> Vec<Unit> {
-    let ceilings = Unit { name: "card_limits".into(), source: "#include \"ceilings.cu\"\n".into() };
+    let ceilings = Unit {
+        name: "card_limits".into(),
+        source: "#include \"ceilings.cu\"\n".into(),
+        capabilities: EVERY_CARD,
+    };
     families().iter().map(KernelFamily::unit).chain([ceilings]).collect()
 }

@@ -18,9 +18,27 @@ pub enum Schedule {
 
 display_names!(Schedule: Chain "chain", GridSync "grid-sync", Launches "launches");
 
+/// How a GPU holds an alignment's scores, from the slowest way to the fastest. All give the same answer.
+///
+/// A card that lacks one, or a scoring that does not fit it, gets a slower one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Packing {
+    /// One 32-bit integer to a register.
+    Wide,
+    /// Two half-precision numbers, which hold small integers exactly.
+    Halves,
+    /// Two 16-bit integers, from compute capability 9.0.
+    #[default]
+    Shorts,
+}
+
+display_names!(Packing: Wide "wide", Halves "halves", Shorts "shorts");
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct LaunchOptions {
     pub schedule: Schedule,
+    pub packing: Packing,
     pub blocks: Option<usize>,
     pub strip_rows: Option<usize>,
     pub span_columns: Option<usize>,

@@ -263,6 +263,7 @@ pub(crate) struct Trace {
 pub(crate) struct DeviceVisit {
     pub plane: i32,
     pub strip: i32,
+    pub sweeps: i32,
     pub above: i32,
     pub before: i32,
     pub earlier: i32,

@@ -7,12 +7,13 @@ use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use super::kernel::{LoadedKernel, no_kernel_fits};
-use super::kernel_table::{KernelConfig, KernelFamily};
+use super::kernel_table::{KernelConfig, KernelFamily, WalkerKind};
 use super::options::{LaunchOptions, Schedule};
 use super::params::{Address, COUNTER_BYTES, Control, DEADLINE_COUNTER, SHARED_COUNTERS};
+use super::slowdown::Resource;
 use super::transfer::Transfers;
 use super::watch::{Watch, pause};
-use crate::backend::gpu::driver::{Buffer, Card, Device, Launch, Stream};
+use crate::backend::gpu::driver::{Buffer, Card, Device, Event, Launch, Stream};
 use crate::backend::usage::Usage;
 use crate::error::{Error, Result};
 use crate::grid::{GpuStream, Monitor, try_zeros};
@@ -35,6 +36,8 @@ struct Shared {
     /// A sweep takes a queue out instead of holding a lock, because its copies call into rayon, which may
     /// start another sweep on the same thread.
     idle: Mutex<Vec<StreamState>>,
+    /// The end of the last chain that fills the card. Two at once take half as long again as one after the other.
+    turn: Mutex<Event>,
 }
 
 /// The reusable part of a queue.
@@ -75,15 +78,25 @@ impl GpuBackend {
         }
         let idle = Mutex::new(vec![StreamState::new(&device)?]);
         let free_memory = Mutex::new((device.free_memory()?, Instant::now()));
-        Ok(Self(Arc::new(Shared { free_memory, device, options, idle })))
+        let turn = Mutex::new(device.event()?);
+        Ok(Self(Arc::new(Shared { free_memory, device, options, idle, turn })))
     }
 
     pub fn name(&self) -> &str {
         &self.device().card().name
     }
 
+    pub fn ordinal(&self) -> usize {
+        self.device().card().ordinal
+    }
+
     pub fn multiprocessors(&self) -> usize {
         self.device().card().multiprocessors
+    }
+
+    /// How many times as long as an H100 it takes for a kernel that is bound by `resource`.
+    pub fn slowdown(&self, resource: Resource) -> f64 {
+        self.device().card().slowdown(resource)
     }
 
     /// The bytes that were free a moment ago.
@@ -186,6 +199,15 @@ pub(super) struct LaunchRequest {
     pub monitor: Monitor,
 }
 
+impl LaunchRequest {
+    /// Whether it is a chain with a block on nearly every warp scheduler.
+    fn fills(&self, card: &Card) -> bool {
+        matches!(self.kernel.family.walker, WalkerKind::Sequence { .. })
+            && self.tickets > 0
+            && self.blocks > 3 * card.multiprocessors
+    }
+}
+
 /// Kernels that have been enqueued, and not yet waited for.
 struct InFlight {
     request: LaunchRequest,
@@ -253,7 +275,9 @@ impl Queue {
         if self.card().has_watchdog {
             self.wait()?;
         }
+        let turn = request.fills(self.card()).then(|| self.gpu.0.turn.lock());
         let StreamState { stream, watch, .. } = &mut self.state;
+        turn.iter().try_for_each(|last| stream.follow(last))?;
         stream.zero(&request.counters, 0..request.counters.len())?;
         match self.in_flight.take() {
             Some(InFlight { request: earlier, reported, .. }) => {
@@ -265,11 +289,14 @@ impl Queue {
         let in_flight = self.in_flight.insert(InFlight { request, params: Vec::new(), reported: 0 });
         for params in params {
             // A long row of launches blocks, so progress is reported between them.
-            in_flight.advance_to(watch.cells_done())?;
+            if !in_flight.params.is_empty() {
+                in_flight.advance_to(watch.cells_done())?;
+            }
             in_flight.params = bytemuck::pod_collect_to_vec(&[params]);
             // SAFETY: the caller vouches for the parameters.
             unsafe { in_flight.launch(stream) }?;
         }
+        turn.iter().try_for_each(|last| stream.record(last))?;
         watch.mark_end(stream)
     }
 

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::queue::{GpuBackend, Queue};
+use super::slowdown::Resource;
 use crate::backend::gpu::schedule::launch::{ChainLaunch, LIST_BYTES, extent_of, hull_of};
 use crate::backend::gpu::schedule::slabs::{Slab, Slabs, slab_size};
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
@@ -37,7 +38,7 @@ pub(crate) unsafe trait GpuRule: Recurrence {
     }
 
     /// On a full card.
-    fn cells_per_second(&self) -> f64;
+    fn cells_per_second(&self) -> (f64, Resource);
 
     /// Whether its kernel has yet to be compiled. `gpu` is `None` until one is running.
     fn needs_compiling(&self, _gpu: Option<&GpuBackend>, _with_table: bool) -> bool {

@@ -1,15 +1,17 @@
 //! The chain across sweeps: the order of its tickets, which CPU threads and GPU blocks share.
 //!
-//! A **visit** is one sweep's walk along one strip of one plane. Before each tile it waits for three others:
+//! A **pass** is a sweep, or on a GPU a few. A **visit** is one pass's walk along one strip of one plane. Before each tile it
+//! waits for three others:
 //!
-//! - the same sweep's visits to the strip *above* and to the plane *before*, until they have finished the same tile;
-//! - the *earlier* sweep's visit to the strip below in the plane after, which is the last to touch these cells. It must be
+//! - the same pass's visits to the strip *above* and to the plane *before*, until they have finished the same tile;
+//! - the *earlier* pass's visit to the strip below in the plane after, which is the last to touch these cells. It must be
 //!   past the next tile.
 //!
 //! All have lower tickets, which rules out a deadlock (docs/chain.md).
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
+    pub pass: usize,
     /// Counted in the interior.
     pub plane: usize,
     pub strip: usize,
@@ -19,29 +21,30 @@ pub(crate) struct Visit {
     pub earlier: Option<usize>,
 }
 
-/// Every visit of so many `sweeps`, by ticket.
+/// Every visit of so many `passes`, by ticket.
 ///
-/// Sweeps follow each other as closely as they can, and their tickets interleave in the same way. So a strip is still in
-/// the cache when the next sweep comes, and few tickets are drawn long before they can start.
-pub(crate) fn visits(sweeps: usize, planes: usize, strips: usize) -> Vec<Visit> {
+/// Passes follow each other as closely as they can, and their tickets interleave in the same way. So a strip is still in
+/// the cache when the next pass comes, and few tickets are drawn long before they can start.
+pub(crate) fn visits(passes: usize, planes: usize, strips: usize) -> Vec<Visit> {
     let (lag, diagonals) = (planes.min(2) + strips.min(2) - 1, planes + strips - 1);
-    let slot = |sweep, plane, strip| (sweep * planes + plane) * strips + strip;
-    let mut tickets = vec![0; sweeps * planes * strips];
+    let slot = |pass, plane, strip| (pass * planes + plane) * strips + strip;
+    let mut tickets = vec![0; passes * planes * strips];
     let mut visits = Vec::with_capacity(tickets.len());
-    for front in 0..diagonals + lag * sweeps.saturating_sub(1) {
-        for sweep in (front + 1).saturating_sub(diagonals).div_ceil(lag)..sweeps.min(front / lag + 1) {
-            let diagonal = front - lag * sweep;
+    for front in 0..diagonals + lag * passes.saturating_sub(1) {
+        for pass in (front + 1).saturating_sub(diagonals).div_ceil(lag)..passes.min(front / lag + 1) {
+            let diagonal = front - lag * pass;
             for strip in (diagonal + 1).saturating_sub(planes)..strips.min(diagonal + 1) {
                 let plane = diagonal - strip;
                 let (after, below) = ((plane + 1).min(planes - 1), (strip + 1).min(strips - 1));
                 visits.push(Visit {
+                    pass,
                     plane,
                     strip,
-                    above: (strip > 0).then(|| tickets[slot(sweep, plane, strip - 1)]),
-                    before: (plane > 0).then(|| tickets[slot(sweep, plane - 1, strip)]),
-                    earlier: (sweep > 0).then(|| tickets[slot(sweep - 1, after, below)]),
+                    above: (strip > 0).then(|| tickets[slot(pass, plane, strip - 1)]),
+                    before: (plane > 0).then(|| tickets[slot(pass, plane - 1, strip)]),
+                    earlier: (pass > 0).then(|| tickets[slot(pass - 1, after, below)]),
                 });
-                tickets[slot(sweep, plane, strip)] = visits.len() - 1;
+                tickets[slot(pass, plane, strip)] = visits.len() - 1;
             }
         }
     }
@@ -56,17 +59,17 @@ mod tests {
 
     #[test]
     fn a_visit_waits_for_its_neighbours_and_they_have_lower_tickets() {
-        for (sweeps, planes, strips) in ndarray::indices((7, 6, 6)) {
+        for (passes, planes, strips) in ndarray::indices((7, 6, 6)) {
             let (planes, strips) = (planes + 1, strips + 1);
-            let visits = visits(sweeps, planes, strips);
-            assert_eq!(visits.len(), sweeps * planes * strips);
+            let visits = visits(passes, planes, strips);
+            assert_eq!(visits.len(), passes * planes * strips);
             let mut tickets = HashMap::<_, Vec<usize>>::new();
-            for (ticket, &Visit { plane, strip, above, before, earlier }) in visits.iter().enumerate() {
-                let sweep = tickets.get(&(plane, strip)).map_or(0, Vec::len);
+            for (ticket, &Visit { pass, plane, strip, above, before, earlier }) in visits.iter().enumerate() {
+                assert_eq!(pass, tickets.get(&(plane, strip)).map_or(0, Vec::len));
                 let last = ((plane + 1).min(planes - 1), (strip + 1).min(strips - 1));
-                assert_eq!(above, (strip > 0).then(|| tickets[&(plane, strip - 1)][sweep]));
-                assert_eq!(before, (plane > 0).then(|| tickets[&(plane - 1, strip)][sweep]));
-                assert_eq!(earlier, (sweep > 0).then(|| tickets[&last][sweep - 1]));
+                assert_eq!(above, (strip > 0).then(|| tickets[&(plane, strip - 1)][pass]));
+                assert_eq!(before, (plane > 0).then(|| tickets[&(plane - 1, strip)][pass]));
+                assert_eq!(earlier, (pass > 0).then(|| tickets[&last][pass - 1]));
                 tickets.entry((plane, strip)).or_default().push(ticket);
             }
         }

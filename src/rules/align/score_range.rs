@@ -13,7 +13,8 @@ pub(crate) enum LaneScope {
     /// Those of a whole grid, as they are. A local grid's are not bounded: its lanes must notice their own overflow.
     Grid { rows: usize, columns: usize, mode: Mode },
     /// Those at most `ahead` steps south and east of some cell, or `behind` steps west, counted up from a base.
-    Tile { ahead: usize, behind: usize },
+    /// Tilted ones have `extend` added for each step, so they fall less and rise more.
+    Tile { ahead: usize, behind: usize, is_tilted: bool },
 }
 
 impl Scoring {
@@ -30,10 +31,11 @@ impl Scoring {
                 let [lowest, highest] = self.score_range(rows, columns, mode);
                 (-lowest, highest.max(-lowest))
             }
-            LaneScope::Tile { ahead, behind } => {
-                let [open, fall] = self.dearest_gap();
-                let (rise, ahead, behind) =
-                    (fall + i128::from(self.best_pair().max(0)), ahead as i128, behind as i128);
+            LaneScope::Tile { ahead, behind, is_tilted } => {
+                let [open, extend] = self.dearest_gap();
+                let (fall, ahead, behind) =
+                    (if is_tilted { 0 } else { extend }, ahead as i128, behind as i128);
+                let rise = 2 * extend - fall + i128::from(self.best_pair().max(0));
                 let below = 2 * open + ahead * fall + behind * rise;
                 (below, below + 4 * open + ahead * rise + behind * fall)
             }

@@ -3,24 +3,31 @@
 use std::ops::Range;
 
 use super::ribbon::GRANULE;
+use crate::backend::rates;
 use crate::grid::{Band, Rect, SaveMode, Sweep};
 use crate::runtime::checkpoint::Course;
 
-/// A section has no longer side than 2 to this power, so that its borders cross the link while the next is computed.
-const LONGEST_SIDE_POWER: u32 = 24;
+/// A section's borders cross the link while the next is computed, and the last one's keep a ribbon waiting. So there is
+/// a limit to its sides, and a lower one to its height if it saves inner borders.
+const LONGEST_SIDE: usize = 1 << 24;
+const TALLEST_WITH_INNER_BORDERS: usize = 1 << 22;
 /// Every back end can save borders this close.
 const FINEST_SPACING: usize = 256;
-/// Pieces along a course's longer side, for each of the first two workers. They share a traceback less well than a sweep.
+/// Pieces along a course's longer side, as a CPU has alone. A GPU loses more on smaller pieces, and several workers share
+/// a traceback less well than a sweep, so they get more.
 const FAN_OUT: usize = 32;
 
 impl Course {
-    /// Spaces the borders so that saving them, at so many `cells_for_one_saved`, costs what a traceback computes again.
-    pub(super) fn of<E>(sweep: &Sweep<'_, E>, workers: usize, cells_for_one_saved: usize) -> Self {
+    /// Spaces the borders no closer than where saving them costs what a traceback computes again.
+    pub(super) fn of<E>(sweep: &Sweep<'_, E>, workers: usize, is_on_gpu: bool) -> Self {
+        let (fan_out, cells_for_one_saved) = match is_on_gpu {
+            true => (4 * FAN_OUT, rates::GPU_CELLS_FOR_ONE_SAVED),
+            false => (FAN_OUT * workers.min(2), rates::CPU_CELLS_FOR_ONE_SAVED),
+        };
         let longer = sweep.rect.longer_side();
         let balanced = (cells_for_one_saved * sweep.band.map_or(longer, |band| band.diagonals())).isqrt();
         let finest = balanced.min(longer / 8).next_power_of_two().max(FINEST_SPACING);
-        let spacing =
-            (sweep.save != SaveMode::Outer).then(|| sweep.spacing(FAN_OUT * workers.min(2), finest));
+        let spacing = (sweep.save != SaveMode::Outer).then(|| sweep.spacing(fan_out, finest));
         Self { rect: sweep.rect.clone(), band: sweep.band, spacing }
     }
 
@@ -42,7 +49,12 @@ impl Course {
 
     /// The height and the width of the sections with which so many workers should finish first. Each section costs a
     /// `run_up` for each of its rows and columns, but large ones keep the later workers waiting at the start.
-    pub(super) fn section_shape(&self, workers: usize, run_up: usize, widest: usize) -> (usize, usize) {
+    pub(super) fn section_shape(
+        &self,
+        [workers, most_abreast]: [usize; 2],
+        run_up: usize,
+        widest: usize,
+    ) -> (usize, usize) {
         let (columns, breadth) = (self.columns().len() as f64, self.breadth() as f64);
         let (cells, run_up) = (self.cells_in(self.columns()) as f64, run_up as f64);
         let time = |&(height, width): &(usize, usize)| {
@@ -52,15 +64,16 @@ impl Course {
             let each = cells / sections + run_up * (height.min(reach) + width.min(height + breadth) + run_up);
             // In a band, a ribbon starts its own width further down.
             let lag = height + if self.band.is_some() { width } else { 0.0 };
-            let abreast = (reach / lag).clamp(1.0, workers as f64);
+            let abreast = (reach / lag).clamp(1.0, most_abreast as f64);
             (sections / abreast + abreast - 1.0) * each
         };
         let up_to = |most: usize| {
-            (GRANULE.ilog2()..=most.max(GRANULE).ilog2().min(LONGEST_SIDE_POWER)).map(|power| 1 << power)
+            (GRANULE.ilog2()..=most.clamp(GRANULE, LONGEST_SIDE).ilog2()).map(|power| 1 << power)
         };
         // Every worker gets a ribbon, even in a band that is too narrow to keep two busy.
         let [tallest, even] =
             [self.rect.height(), self.columns().len()].map(|side| side.div_ceil(workers).next_power_of_two());
+        let tallest = self.spacing.map_or(tallest, |_| tallest.min(TALLEST_WITH_INNER_BORDERS));
         let shapes =
             up_to(tallest).flat_map(|height| up_to(even.min(widest)).map(move |width| (height, width)));
         shapes.min_by(|a, b| time(a).total_cmp(&time(b))).expect("there is a shape")

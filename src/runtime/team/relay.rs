@@ -9,15 +9,18 @@ use bytemuck::Pod;
 use super::link::{Link, Message, Ribbon, out_of_step};
 use super::ribbon::{SectionRule, Walked, Walker};
 use super::workers::{Effort, FEWEST_SHARED_CELLS};
-use crate::backend::rates;
 use crate::error::Result;
 use crate::grid::{Band, BorderSource, Rect, SavedBorders, Seam, Seams, SewnBorders, Sweep, points_after};
 use crate::runtime::checkpoint::{Course, Front, Harvest, Key};
 use crate::runtime::context::SolveContext;
 use crate::runtime::cost::Estimate;
 
-/// A ribbon takes so many of a checkpoint's steps. Its borders cost the same however narrow it is.
+/// A ribbon takes so many of a checkpoint's steps at most. Its borders cost the same however narrow it is.
 const STEPS_IN_A_RIBBON: f64 = 2.0;
+/// A signal loses the ribbons in flight. So one takes no longer than this, unless that makes it narrower than so many
+/// run-ups.
+const BRIEF_SECONDS: f64 = 10.0;
+const RUN_UPS_IN_A_RIBBON: usize = 128;
 /// The first lap is this much shorter, in case the estimate was hopeful.
 const CAUTION: f64 = 4.0;
 /// A narrower grid has no room for several ribbons or sections.
@@ -56,8 +59,7 @@ impl SolveContext<'_> {
         estimate: Estimate,
     ) -> Result<SavedBorders<E>> {
         let (key, workers) = (self.leads.expect("only a leader relays"), self.workers());
-        let saving = self.gpu().map_or(rates::CPU_CELLS_FOR_ONE_SAVED, |_| rates::GPU_CELLS_FOR_ONE_SAVED);
-        let wanted = Course::of(sweep, workers, saving);
+        let wanted = Course::of(sweep, workers, self.gpu().is_some());
         let so_far = self.checkpoint().and_then(|checkpoint| checkpoint.sweep_so_far(key, depth, &wanted));
         let (course, front, mut harvest) = match so_far {
             Some(so_far) => so_far,
@@ -161,11 +163,12 @@ impl<E: Pod + Send + Sync> Relay<'_, E> {
     fn next_lap(&self, remaining: &Range<usize>, pace: f64) -> Result<Vec<Ribbon>> {
         let Self { context, course, workers, run_up, .. } = *self;
         let paces = context.paces(workers);
-        let seconds =
-            context.checkpoint().map_or(f64::INFINITY, |saved| STEPS_IN_A_RIBBON * saved.step_seconds());
-        let mean_pace = pace / paces[0] / workers as f64;
-        let (section_rows, width) =
-            course.section_shape(workers, run_up, (seconds * mean_pace) as usize / course.breadth());
+        let columns_in = |seconds: f64| (seconds * pace / paces[0]) as usize / workers / course.breadth();
+        let widest = context.checkpoint().map_or(usize::MAX, |checkpoint| {
+            let brief = columns_in(BRIEF_SECONDS).max(RUN_UPS_IN_A_RIBBON * run_up);
+            brief.min(columns_in(STEPS_IN_A_RIBBON * checkpoint.step_seconds()))
+        });
+        let (section_rows, width) = course.section_shape([workers, context.abreast(workers)], run_up, widest);
         let ribbon = |(worker, columns): (usize, Range<usize>)| {
             let passes_on = workers > 1 && columns.end < remaining.end;
             let neighbours =

@@ -1,5 +1,6 @@
 //! The workers of a call, and their paces.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::{panic, thread};
 
@@ -58,6 +59,12 @@ impl<'a> SolveContext<'a> {
         self.ranks().map_or(self.runtime.running_gpus().len().max(1), |ranks| ranks.place().1)
     }
 
+    /// How many of so many `workers` can compute at once. Those on one card take turns.
+    pub(super) fn abreast(&self, workers: usize) -> usize {
+        let cards = BTreeSet::from_iter(self.runtime.running_gpus().iter().map(|gpu| gpu.ordinal()));
+        if self.ranks().is_some() { workers } else { cards.len().clamp(1, workers) }
+    }
+
     /// Only other processes and later runs need to know what the work is.
     pub fn key_if_needed(&self, key: impl FnOnce() -> Key) -> Key {
         if self.is_joint && (self.ranks().is_some() || self.checkpoint().is_some()) {
@@ -79,7 +86,7 @@ impl<'a> SolveContext<'a> {
     /// How long the leader alone should take for work of so many `cells`.
     pub(super) fn seconds_alone(&self, estimate: Estimate, cells: u64) -> f64 {
         match self.gpu() {
-            Some(_) => estimate.gpu_seconds,
+            Some(gpu) => estimate.on(Some(gpu)).gpu_seconds,
             None if self.backend() == Backend::Reference => {
                 cells as f64 / rates::CPU_SCALAR_CELLS / speed_up(rayon::current_num_threads())
             }

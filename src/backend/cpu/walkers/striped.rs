@@ -44,7 +44,9 @@ pub(crate) fn holds_strip<L: Lane + Into<i32>>(scoring: &Scoring, rows: usize) -
     let ahead = rows + TILE_WIDTH;
     // A scan tilts each piece by its own extension cost.
     let tilt = ahead as i64 * i64::from(scoring.gaps().upper_bound().extend);
-    scoring.fits_lanes(LaneScope::Tile { ahead, behind: 0 }, !L::LOWEST.into(), tilt).is_some()
+    scoring
+        .fits_lanes(LaneScope::Tile { ahead, behind: 0, is_tilted: false }, !L::LOWEST.into(), tilt)
+        .is_some()
 }
 
 /// One row of every lane, in the column last computed.

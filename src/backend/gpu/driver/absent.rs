@@ -71,6 +71,7 @@ uninhabited! {
         unsafe fn copy_to_host(&self, &Buffer, PitchedRows, &mut Pinned, usize) -> Result<()>;
         unsafe fn launch(&self, &Kernel, Launch, &[u64]) -> Result<()>;
         fn record(&self, &Event) -> Result<()>;
+        fn follow(&self, &Event) -> Result<()>;
         fn is_done(&self) -> Result<bool>;
         fn synchronize(&self) -> Result<()>;
     }

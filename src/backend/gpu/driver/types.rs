@@ -9,8 +9,14 @@ pub struct Card {
     pub name: String,
     pub capability: (u32, u32),
     pub multiprocessors: usize,
+    /// Of one of them.
+    pub cycles_per_second: f64,
+    /// How many operations in f32 take as long as one in f64.
+    pub f32_for_one_f64: f64,
     /// In bytes, used or not.
     pub memory: usize,
+    /// What its memory can deliver.
+    pub bytes_per_second: f64,
     /// Whether it takes cooperative launches.
     pub cooperative: bool,
     /// Whether it drives a display, and so kills a kernel that runs for seconds.

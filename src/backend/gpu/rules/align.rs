@@ -1,27 +1,25 @@
 //! Alignment of one pair: picks the narrowest lanes that are exact for the scoring, and feeds them.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
+use super::packing::Packed;
 use crate::backend::gpu::driver::Device;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
 use crate::backend::gpu::kernel_table::{
-    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_WIDE, Alignments, DEFAULT_GAP, KernelConfig, KernelFamily,
-    LOCAL_DEFAULT_GAP,
+    ALIGN_GENERAL, ALIGN_PACKED, ALIGN_TILTED, ALIGN_WIDE, Alignments, DEFAULT_GAP, KernelConfig,
+    KernelFamily, LOCAL_DEFAULT_GAP,
 };
+use crate::backend::gpu::options::Packing;
 use crate::backend::gpu::params::{AlignInputs, DeviceGap, DeviceScoring};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::slowdown::Resource;
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
 use crate::grid::{Rect, try_collect};
 use crate::rules::align::{Affine, Gap, GapCosts, Gotoh, LaneScope, Mode, Scoring, codes_in};
-
-/// Two 16-bit maxima are one instruction from this compute capability on.
-pub(crate) const PACKED_FROM: (u32, u32) = (9, 0);
-
-/// A tile's base is rounded down to a multiple of this, in `kernels/align.cu`.
-const BASE_STEP: i64 = 1024;
 
 // SAFETY: every alignment kernel takes these inputs, and `family_for` picks one whose borders have as many pieces.
 unsafe impl<const PIECES: usize> GpuRule for Gotoh<'_, PIECES> {
@@ -46,8 +44,8 @@ unsafe impl<const PIECES: usize> GpuRule for Gotoh<'_, PIECES> {
         Ok((tiling, inputs))
     }
 
-    fn cells_per_second(&self) -> f64 {
-        rates::ALIGN.gpu_cells * rates::ALIGN_PIECES_FACTOR[PIECES - 1]
+    fn cells_per_second(&self) -> (f64, Resource) {
+        (rates::ALIGN.gpu_cells * rates::ALIGN_PIECES_FACTOR[PIECES - 1], Resource::MinMax)
     }
 }
 
@@ -60,24 +58,28 @@ impl Affine<'_> {
         columns: &Columns<'_>,
     ) -> Result<(Tiling, i32)> {
         let letters = columns.scores.target_letters;
-        let [packed, wide, general] = [ALIGN_PACKED, ALIGN_WIDE, ALIGN_GENERAL]
-            .map(|families| family_for(families, self.scoring, self.mode));
-        let scores_within = |limit| columns.scores.within(limit);
+        let [wide, general] =
+            [ALIGN_WIDE, ALIGN_GENERAL].map(|families| family_for(families, self.scoring, self.mode));
 
-        if queue.card().capability >= PACKED_FROM && scores_within(127) {
+        if let Some(packed) = columns.scores.packed(queue) {
+            let (family, is_tilted) = match packed {
+                Packed::Shorts if self.can_tilt(&columns.scores) => (ALIGN_TILTED, true),
+                _ => (family_for(packed.of(ALIGN_PACKED), self.scoring, self.mode), false),
+            };
             let (open, extend) = DEFAULT_GAP;
             let has_default_gap = self.scoring.gaps() == GapCosts::one_piece(Gap { open, extend });
-            let mut families = vec![packed];
-            families.extend((self.is_local() && has_default_gap).then_some(LOCAL_DEFAULT_GAP));
-            let bytes =
-                |config| self.headroom(packed, config).map(|_| profile_bytes(packed, config, letters));
+            let mut families = vec![family];
+            families.extend(
+                (packed == Packed::Shorts && self.is_local() && has_default_gap).then_some(LOCAL_DEFAULT_GAP),
+            );
+            let headroom = |config| self.headroom(packed, packed.scope(family, config, is_tilted));
+            let bytes = |config| headroom(config).map(|_| profile_bytes(family, config, letters));
             if let Some(tiling) = Tiling::choose(queue, &families, extent, bytes)? {
-                let headroom =
-                    self.headroom(packed, tiling.kernel.config).expect("only such configs were offered");
+                let headroom = headroom(tiling.kernel.config).expect("only such configs were offered");
                 return Ok((tiling, headroom));
             }
         }
-        if scores_within(127)
+        if columns.scores.are_within(-127..=127)
             && let Some(tiling) =
                 Tiling::choose(queue, &[wide], extent, |config| Some(profile_bytes(wide, config, letters)))?
         {
@@ -86,22 +88,26 @@ impl Affine<'_> {
         Ok((Tiling::choose(queue, &[general], extent, |_| Some(0))?.ok_or_else(no_kernel_fits)?, 0))
     }
 
-    /// How far below the cell above a tile's first its base must lie, or `None` if the tile could outgrow 15 bits.
-    fn headroom(&self, family: KernelFamily, config: KernelConfig) -> Option<i32> {
+    /// Whether no tilted pair score is negative, and no tilted cell outgrows 32 bits.
+    fn can_tilt(&self, scores: &PairScores) -> bool {
+        let GapCosts { short: Gap { open, extend }, long: None } = self.scoring.gaps() else { return false };
+        let rise = i64::from(self.scoring.best_pair().max(0)) + 2 * i64::from(extend);
+        let highest = rise * ((self.query.len() + self.target.len()) as i64 / 2 + (1 << 12));
+        !self.is_local()
+            && scores.are_within(open - extend..=127 + open - extend)
+            && highest < i32::MAX.into()
+    }
+
+    /// How far below the cell before its `scope` a base must lie, or `None` if those cells could outgrow their lanes.
+    fn headroom(&self, packed: Packed, scope: LaneScope) -> Option<i32> {
         let Gap { open, extend } = self.scoring.gaps().upper_bound();
         let (open, extend) = (i64::from(open), i64::from(extend));
-        let ahead = family.strip_rows(config) + config.tile + 2;
-        let behind = (family.places() + 1) * config.step + 1;
         // On either side, a new gap and a byte of the profile.
         let slack = open + 2 * extend + 128;
-        let depth = self.scoring.fits_lanes(
-            LaneScope::Tile { ahead, behind },
-            i16::MAX.into(),
-            2 * slack + BASE_STEP,
-        )?;
+        let depth = self.scoring.fits_lanes(scope, packed.highest(), 2 * slack + packed.base_step())?;
         let headroom = i64::from(depth) + slack;
         let lowest_score = 2 * open + extend * (self.query.len() + self.target.len()) as i64;
-        (self.is_local() || lowest_score + headroom + 2 * BASE_STEP <= i32::MAX.into())
+        (self.is_local() || lowest_score + headroom + 2 * packed.base_step() <= i32::MAX.into())
             .then_some(headroom as i32)
     }
 }
@@ -148,8 +154,14 @@ impl PairScores {
         Self { table, target_letters: target_codes.len(), gaps: scoring.gaps() }
     }
 
-    pub fn within(&self, limit: i32) -> bool {
-        self.table.iter().all(|score| score.abs() <= limit)
+    /// How the queue's card can pack these.
+    pub(super) fn packed(&self, queue: &Queue) -> Option<Packed> {
+        Packed::on(queue.card(), queue.gpu.options().packing)
+            .filter(|packed| self.are_within(packed.pair_scores()))
+    }
+
+    fn are_within(&self, range: RangeInclusive<i32>) -> bool {
+        self.table.iter().all(|score| range.contains(score))
     }
 
     pub fn upload(&self, queue: &mut Queue) -> Result<DeviceScoring> {
@@ -170,7 +182,10 @@ fn profile_bytes(family: KernelFamily, config: KernelConfig, letters: usize) -> 
 
 /// The residency of the kernel that long local DNA pairs get.
 pub(crate) fn resident_for_dna(device: &Device) -> Result<usize> {
-    let family = if device.card().capability >= PACKED_FROM { LOCAL_DEFAULT_GAP } else { ALIGN_WIDE[0][1] };
+    let family = match Packed::on(device.card(), Packing::default()) {
+        Some(Packed::Shorts) => LOCAL_DEFAULT_GAP,
+        _ => Packed::Halves.of(ALIGN_PACKED)[0][1],
+    };
     let config = family.configs[family.configs.len() - 1];
     Ok(LoadedKernel::load(device, family, config, profile_bytes(family, config, 4))?
         .ok_or_else(no_kernel_fits)?

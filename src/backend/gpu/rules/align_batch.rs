@@ -6,11 +6,13 @@ use std::cmp::Reverse;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::align::{PACKED_FROM, PairScores, family_for};
+use super::align::{PairScores, family_for};
 use super::operations::{OPERATIONS_PER_WORD, unpack};
+use super::packing::Packed;
 use crate::backend::gpu::kernel::LoadedKernel;
 use crate::backend::gpu::kernel_table::{
     Alignments, BATCH_GENERAL, BATCH_MYERS, BATCH_PAIRED, BATCH_SEARCH, BATCH_TRACED, KernelConfig,
+    PackedAlignments,
 };
 use crate::backend::gpu::params::{AlignBatchInputs, DeviceSequences, Trace};
 use crate::backend::gpu::queue::Queue;
@@ -60,8 +62,9 @@ pub(crate) fn score_batch(
     let most_cells = (cells / FEWEST_TASKS).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
     let line_bytes = LINE_BYTES * (1 + batch.scoring.gaps().pieces().count());
     let widest = (budget / line_bytes).clamp(LONGEST_ORDINARY, WIDEST);
+    let packing = card.packing;
     let classes = sort_into_classes(batch, rest, |size @ (height, width)| {
-        let narrow = fastest_for(&packed, height).filter(|_| fits_16_bits(batch, size));
+        let narrow = fastest_for(&packed, height).filter(|_| fits_packed(batch, packing, size));
         let class = (narrow, width > LONGEST_ORDINARY);
         (cells_of(size) <= most_cells
             && width <= widest
@@ -90,11 +93,12 @@ pub(crate) fn trace_batch(
     let table_bytes = |(height, width): Size| {
         height.next_multiple_of(kernel.strip_rows()) * steps(&kernel, width) * kernel.config.step * 16
     };
+    let packing = card.packing;
     let classes = sort_into_classes(batch, try_collect(0..batch.len())?, |size @ (height, width)| {
         let longer = height.max(width);
         (longer <= LONGEST_TRACED_IN_LANES
             && table_bytes((longer, longer)) <= budget
-            && fits_16_bits(batch, size))
+            && fits_packed(batch, packing, size))
         .then(|| longer.next_power_of_two().max(256))
     });
     for (_, pairs) in classes {
@@ -169,13 +173,11 @@ fn common_profile(config: KernelConfig) -> usize {
 }
 
 /// Local pairs are always tried, since a kernel notices when one overflows.
-fn fits_16_bits(batch: &Batch<'_>, (rows, columns): Size) -> bool {
+fn fits_packed(batch: &Batch<'_>, packed: Option<Packed>, (rows, columns): Size) -> bool {
     // Room for two new gaps and a byte of the profile.
     let reserved = 2 * batch.scoring.gaps().upper_bound().cost(1) + 128;
-    batch
-        .scoring
-        .fits_lanes(LaneScope::Grid { rows, columns, mode: batch.mode }, i16::MAX.into(), reserved)
-        .is_some()
+    let scope = LaneScope::Grid { rows, columns, mode: batch.mode };
+    packed.and_then(|packed| batch.scoring.fits_lanes(scope, packed.highest(), reserved)).is_some()
 }
 
 /// A batch whose sequences and scoring are on the card.
@@ -185,8 +187,8 @@ struct OnCard<'a> {
     budget: usize,
     monitor: &'a Monitor,
     inputs: AlignBatchInputs,
-    /// Whether the card and the scoring suit packed kernels.
-    packs: bool,
+    /// What the card and the scoring suit.
+    packing: Option<Packed>,
 }
 
 impl<'a> OnCard<'a> {
@@ -215,8 +217,8 @@ impl<'a> OnCard<'a> {
             mode: mode as i32,
             ..Zeroable::zeroed()
         };
-        let packs = queue.card().capability >= PACKED_FROM && scores.within(127);
-        Ok(Self { queue, batch, budget, monitor, inputs, packs })
+        let packing = scores.packed(queue);
+        Ok(Self { queue, batch, budget, monitor, inputs, packing })
     }
 
     fn load(
@@ -231,10 +233,10 @@ impl<'a> OnCard<'a> {
 
     fn packed(
         &mut self,
-        families: Alignments,
+        families: PackedAlignments,
         bytes_per_letter: fn(KernelConfig) -> usize,
     ) -> Result<Vec<LoadedKernel>> {
-        if self.packs { self.load(families, bytes_per_letter) } else { Ok(Vec::new()) }
+        self.packing.map_or(Ok(Vec::new()), |packed| self.load(packed.of(families), bytes_per_letter))
     }
 
     /// Scores ordinary queries against ordinary targets, a query to a warp, and returns the pairs that are left.
@@ -261,11 +263,11 @@ impl<'a> OnCard<'a> {
             let (height, first) = (queries.get(query).len(), query * targets.len());
             let in_a_word =
                 (with_profiles..kernels.len()).find(|&kernel| height <= kernels[kernel].strip_rows());
-            let in_16_bits = || {
+            let in_a_profile = || {
                 fastest_for(&kernels[..with_profiles], height)
-                    .filter(|_| fits_16_bits(self.batch, (height, widest)))
+                    .filter(|_| fits_packed(self.batch, self.packing, (height, widest)))
             };
-            match in_a_word.or_else(in_16_bits).filter(|_| is_ordinary(height)) {
+            match in_a_word.or_else(in_a_profile).filter(|_| is_ordinary(height)) {
                 Some(kernel) => {
                     by_kernel[kernel].push(query as u32);
                     rest.extend(others.iter().map(|&target| first + target as usize));

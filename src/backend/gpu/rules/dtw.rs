@@ -3,11 +3,14 @@
 use super::feed::Feed;
 use super::pairs::GpuPairs;
 use crate::backend::gpu::kernel::{LoadedKernel, no_kernel_fits};
-use crate::backend::gpu::kernel_table::{DTW_ANY, DTW_PAIRS_ANY, DTW_PAIRS_PLAIN, DTW_PLAIN, DTW_TABLE};
+use crate::backend::gpu::kernel_table::{
+    DTW_ANY, DTW_PAIRS_ANY, DTW_PAIRS_PLAIN, DTW_PLAIN, DTW_TABLE, DTW_WHOLE,
+};
 use crate::backend::gpu::params::FormulaInputs;
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::slowdown::Resource;
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
@@ -60,7 +63,9 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
         if !is_plain {
             family.cycles += (self.costs.work() * size_of::<T>() / 4) as f64;
         }
-        let tiling = Tiling::choose(queue, &[family], extent, |_| Some(0))?.ok_or_else(no_kernel_fits)?;
+        let mut families = vec![family];
+        families.extend((is_plain && T::PRECISION == 0 && !extent.has_band).then_some(DTW_WHOLE));
+        let tiling = Tiling::choose(queue, &families, extent, |_| Some(0))?.ok_or_else(no_kernel_fits)?;
         Ok((tiling, self.feed_for(is_plain).for_the_chain(queue, rect)?))
     }
 
@@ -68,8 +73,11 @@ unsafe impl<T: Float> GpuRule for DtwRule<'_, T> {
         FormulaInputs { slab: slab.origin, pitch: slab.pitch, ..inputs }
     }
 
-    fn cells_per_second(&self) -> f64 {
-        rates::DTW[T::PRECISION].gpu_cells * PLAIN_WORK as f64 / self.work() as f64
+    fn cells_per_second(&self) -> (f64, Resource) {
+        (
+            rates::DTW[T::PRECISION].gpu_cells * PLAIN_WORK as f64 / self.work() as f64,
+            Resource::of_floats::<T>(),
+        )
     }
 }
 

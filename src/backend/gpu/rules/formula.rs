@@ -9,6 +9,7 @@ use crate::backend::gpu::params::FormulaInputs;
 use crate::backend::gpu::queue::{GpuBackend, Queue};
 use crate::backend::gpu::schedule::slabs::Slab;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::slowdown::Resource;
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::{Error, Result};
@@ -50,8 +51,7 @@ unsafe impl<T: Float, const SLOTS: usize> GpuRule for FormulaRule<'_, T, SLOTS> 
                 "NVRTC has no barrier across the grid, which grid-sync needs; use chain or launches",
             ));
         }
-        let kernel =
-            self.load(queue, Purpose::Chain { with_table, saves_rows: extent.spacing < extent.height })?;
+        let kernel = self.load(queue, Purpose::Chain { with_table, saves_rows: extent.saves_rows })?;
         let tiling = Tiling::among(queue, &[kernel], extent).ok_or_else(no_kernel_fits)?;
         Ok((tiling, self.feed().for_the_chain(queue, rect)?))
     }
@@ -64,8 +64,8 @@ unsafe impl<T: Float, const SLOTS: usize> GpuRule for FormulaRule<'_, T, SLOTS> 
         FormulaInputs { slab: slab.origin, pitch: slab.pitch, ..inputs }
     }
 
-    fn cells_per_second(&self) -> f64 {
-        rates::FORMULA.gpu_cells / (self.work() * size_of::<T>() / 4) as f64
+    fn cells_per_second(&self) -> (f64, Resource) {
+        (rates::FORMULA.gpu_cells / (self.work() * size_of::<T>() / 4) as f64, Resource::of_floats::<T>())
     }
 
     /// Work on the chain and in lanes is not told apart, since a rule is seldom used for both.

@@ -8,6 +8,7 @@ use crate::backend::gpu::params::{MatrixInputs, Strided};
 use crate::backend::gpu::queue::Queue;
 use crate::backend::gpu::schedule::slabs::Slab;
 use crate::backend::gpu::schedule::tiling::{Extent, Tiling};
+use crate::backend::gpu::slowdown::Resource;
 use crate::backend::gpu::sweep::GpuRule;
 use crate::backend::rates;
 use crate::error::Result;
@@ -43,8 +44,8 @@ macro_rules! matrix_rule {
                 MatrixInputs { matrices, tables, ..MatrixInputs::zeroed() }
             }
 
-            fn cells_per_second(&self) -> f64 {
-                rates::GPU_MEMORY_BYTES / size_of::<T>() as f64
+            fn cells_per_second(&self) -> (f64, Resource) {
+                (rates::GPU_MEMORY_BYTES / size_of::<T>() as f64, Resource::Memory)
             }
         }
     };

@@ -10,6 +10,7 @@ mod formula_source;
 pub(super) mod front;
 pub(super) mod matrix;
 mod operations;
+mod packing;
 pub(super) mod pairs;
 pub(super) mod path_list;
 pub(super) mod stencil;

@@ -7,7 +7,7 @@ use ndarray::{ArrayViewMut2, Ix3};
 
 use crate::backend::gpu::driver::Buffer;
 use crate::backend::gpu::kernel::LoadedKernel;
-use crate::backend::gpu::kernel_table::{KernelFamily, RESIDUAL, SOR};
+use crate::backend::gpu::kernel_table::{KernelFamily, RESIDUAL, SOR, WalkerKind};
 use crate::backend::gpu::params::{DeviceVisit, StencilParams};
 use crate::backend::gpu::queue::{LaunchRequest, Queue};
 use crate::error::Result;
@@ -18,19 +18,27 @@ use crate::rules::sor::SorRule;
 
 /// Each visit has a counter, of a cache line. A volume fills the card only with some dozens of sweeps in flight.
 const MOST_VISITS: usize = 1 << 19;
-const MOST_SWEEPS_IN_A_LAUNCH: usize = 1 << 10;
+const MOST_PASSES_IN_A_LAUNCH: usize = 1 << 10;
 /// Rows have this much room on either side for the ring, so that every tile starts a cache line.
 const MARGIN_BYTES: usize = 128;
 
-fn for_kernel(Visit { plane, strip, above, before, earlier }: Visit) -> DeviceVisit {
+/// A visit of so many `sweeps` in all, which come `depth` to a pass.
+fn for_kernel(
+    Visit { pass, plane, strip, above, before, earlier }: Visit,
+    sweeps: usize,
+    depth: usize,
+) -> DeviceVisit {
+    let sweeps = depth.min(sweeps - pass * depth) as i32;
     let [above, before, earlier] =
         [above, before, earlier].map(|ticket| ticket.map_or(-1, |ticket| ticket as i32));
-    DeviceVisit { plane: plane as i32, strip: strip as i32, above, before, earlier }
+    DeviceVisit { plane: plane as i32, strip: strip as i32, sweeps, above, before, earlier }
 }
 
 /// Where the card has a grid's cells. All counts are of cells.
 #[derive(Clone, Copy)]
 struct Padded {
+    /// The sweeps in a pass. Each lies a cell further north-west, which takes room on all sides.
+    depth: usize,
     strips: usize,
     /// Of the ring's first cell.
     first: usize,
@@ -42,10 +50,13 @@ struct Padded {
 impl Padded {
     fn new<T>(family: KernelFamily, shape: Ringed) -> Self {
         let ([_, height, width], config) = (shape.interior(), family.configs[0]);
-        let (strips, margin) = (height.div_ceil(family.strip_rows(config)), MARGIN_BYTES / size_of::<T>());
-        let pitch = width.next_multiple_of(config.tile) + 2 * margin;
-        let plane = (strips * family.strip_rows(config) + 2).saturating_mul(pitch);
-        Self { strips, first: margin - 1, pitches: [plane, pitch], length: plane.saturating_mul(shape.0[0]) }
+        let WalkerKind::Stencil { depth, .. } = family.walker else { unreachable!("a stencil's family") };
+        let (strips, margin) =
+            ((height + depth - 1).div_ceil(family.strip_rows(config)), MARGIN_BYTES / size_of::<T>());
+        let pitch = (width + depth - 1).next_multiple_of(config.tile) + 2 * margin;
+        let plane = (strips * family.strip_rows(config) + depth + 1).saturating_mul(pitch);
+        let first = (depth - 1) * pitch + margin - 1;
+        Self { depth, strips, first, pitches: [plane, pitch], length: plane.saturating_mul(shape.0[0]) }
     }
 }
 
@@ -56,7 +67,7 @@ pub(crate) struct DeviceGrid<'a, T> {
     params: StencilParams,
     shape: Ringed,
     padded: Padded,
-    sweeps_in_a_launch: usize,
+    passes_in_a_launch: usize,
     /// By [`Layer`].
     layers: [Arc<Buffer>; 2],
     residuals: Arc<Buffer>,
@@ -77,9 +88,9 @@ impl<'a, T: Float> DeviceGrid<'a, T> {
         let (kernel, padded) = (queue.load_kernel(family, 0)?, Padded::new::<T>(family, shape));
         let layers = [queue.allocate::<T>(padded.length)?, queue.allocate::<T>(padded.length)?];
         let residuals = queue.allocate::<f64>(planes * height)?;
-        let sweeps_in_a_launch = (MOST_VISITS / (planes * padded.strips)).clamp(1, MOST_SWEEPS_IN_A_LAUNCH);
-        let visits = queue.allocate::<DeviceVisit>(sweeps_in_a_launch * planes * padded.strips)?;
-        let (counters, control) = queue.counters(sweeps_in_a_launch * planes * padded.strips)?;
+        let passes_in_a_launch = (MOST_VISITS / (planes * padded.strips)).clamp(1, MOST_PASSES_IN_A_LAUNCH);
+        let visits = queue.allocate::<DeviceVisit>(passes_in_a_launch * planes * padded.strips)?;
+        let (counters, control) = queue.counters(passes_in_a_launch * planes * padded.strips)?;
         for (layer, source) in layers.iter().zip([field.start, field.loads]) {
             queue.state.stream.zero(layer, 0..layer.len())?;
             queue.load_volume(source, shape.0, layer, (padded.first, padded.pitches), monitor)?;
@@ -107,7 +118,7 @@ impl<'a, T: Float> DeviceGrid<'a, T> {
             params,
             shape,
             padded,
-            sweeps_in_a_launch,
+            passes_in_a_launch,
             layers,
             residuals,
             visits,
@@ -118,7 +129,9 @@ impl<'a, T: Float> DeviceGrid<'a, T> {
 
     /// What the cells and their loads will take.
     pub fn bytes(shape: Ringed) -> usize {
-        Padded::new::<T>(SOR[T::PRECISION][0][0], shape).length.saturating_mul(2 * size_of::<T>())
+        Padded::new::<T>(SOR[T::PRECISION][shape.first_plane()][0], shape)
+            .length
+            .saturating_mul(2 * size_of::<T>())
     }
 
     /// Runs `tickets` of `kernel`, which are visits or rows.
@@ -137,9 +150,12 @@ impl<T: Float> Sweeper<T> for DeviceGrid<'_, T> {
     fn sweep(&mut self, mut count: u64) -> Result<()> {
         while count > 0 {
             // Launches are equally long, since a short one would leave most of the card idle.
-            let sweeps = count.div_ceil(count.div_ceil(self.sweeps_in_a_launch as u64));
-            let visits = visits(sweeps as usize, self.shape.interior()[0], self.padded.strips);
-            self.queue.write(&Vec::from_iter(visits.iter().copied().map(for_kernel)), &self.visits, 0)?;
+            let Padded { depth, strips, .. } = self.padded;
+            let sweeps = count.div_ceil(count.div_ceil((self.passes_in_a_launch * depth) as u64));
+            let visits = visits((sweeps as usize).div_ceil(depth), self.shape.interior()[0], strips);
+            let listed =
+                Vec::from_iter(visits.iter().map(|&visit| for_kernel(visit, sweeps as usize, depth)));
+            self.queue.write(&listed, &self.visits, 0)?;
             self.launch(self.kernel.clone(), visits.len(), self.shape.cells() * sweeps)?;
             count -= sweeps;
         }

@@ -41,12 +41,15 @@ pub(crate) fn extent_of<E>(sweeps: &[Sweep<'_, E>]) -> Extent {
         let budget = sweep.band.map_or(sweep.budget, |_| sweep.budget.min(MOST_BYTES_IN_A_BAND));
         Sweep { budget, ..*sweep }.spacing(FAN_OUT, FINEST_SPACING)
     };
+    let spacing = sweeps.iter().map(spacing).max().unwrap_or(FINEST_SPACING);
     let (height, width) = (largest.rect.height(), largest.rect.width());
     Extent {
         rectangles: sweeps.len(),
         height,
         width,
-        spacing: sweeps.iter().map(spacing).max().unwrap_or(FINEST_SPACING),
+        spacing,
+        saves_rows: sweeps.iter().any(|sweep| sweep.rect.height() > spacing),
+        has_band: sweeps.iter().any(|sweep| sweep.band.is_some()),
         narrow_band: largest.band.map(|band| band.diagonals()).filter(|&diagonals| diagonals < width / 2),
     }
 }

@@ -90,6 +90,10 @@ pub(crate) struct Extent {
     pub height: usize,
     pub width: usize,
     pub spacing: usize,
+    /// Whether any of them is taller than that.
+    pub saves_rows: bool,
+    /// Whether any of them has a band.
+    pub has_band: bool,
     /// The diagonals in the band, if it leaves out most of a row.
     pub narrow_band: Option<usize>,
 }
@@ -105,9 +109,8 @@ impl Tiling {
     ) -> Result<Option<Self>> {
         let mut kernels = Vec::new();
         for &family in families {
-            let stays_in_panel = |config| {
-                extent.spacing >= extent.height || extent.spacing.is_multiple_of(family.strip_rows(config))
-            };
+            let stays_in_panel =
+                |config| !extent.saves_rows || extent.spacing.is_multiple_of(family.strip_rows(config));
             kernels.extend(
                 queue.load_kernels(family, |config| rule_bytes(config).filter(|_| stays_in_panel(config)))?,
             );

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use wavetile::{Backend, Options, Schedule, VectorLevel};
+use wavetile::{Backend, Options, Packing, Schedule, VectorLevel};
 
 use crate::choice::{Choice, one_of};
 use crate::process::cluster;
@@ -18,6 +18,12 @@ const SCHEDULES: &[Choice<Schedule>] = &[
     ("chain", Schedule::Chain, "One launch; each block waits only for the strip above"),
     ("grid-sync", Schedule::GridSync, "For comparison: a barrier after each anti-diagonal of tiles"),
     ("launches", Schedule::Launches, "For comparison: a launch for each anti-diagonal of tiles"),
+];
+
+pub const PACKINGS: &[Choice<Packing>] = &[
+    ("shorts", Packing::Shorts, "Two 16-bit integers to a register, from compute capability 9.0"),
+    ("halves", Packing::Halves, "Two half-precision numbers, as on older cards"),
+    ("wide", Packing::Wide, "One 32-bit integer"),
 ];
 
 const VECTOR_LEVELS: &[Choice<VectorLevel>] = &[
@@ -53,6 +59,10 @@ pub struct SolveArgs {
     /// How GPU blocks are ordered
     #[arg(long, default_value = "chain", value_parser = one_of(SCHEDULES))]
     schedule: Schedule,
+
+    /// For comparison: the fastest way in which a GPU may hold an alignment's scores
+    #[arg(long, default_value = "shorts", value_parser = one_of(PACKINGS))]
+    packing: Packing,
 
     /// At most this many GPU blocks; lowered to what can be resident
     #[arg(long, value_name = "N")]
@@ -110,7 +120,7 @@ impl SolveArgs {
     }
 
     pub(super) fn options(&self) -> Options {
-        let options = self.host_options().backend(self.backend).schedule(self.schedule);
+        let options = self.host_options().backend(self.backend).schedule(self.schedule).packing(self.packing);
         let options = self.vector_level.into_iter().fold(options, Options::vector_level);
         let options = match self.device.clone() {
             Some(Devices::Listed(numbers)) => options.devices(numbers),

@@ -78,6 +78,7 @@ functions! {
     cuEventSynchronize(CUevent);
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
     cuEventRecord(CUevent, CUstream);
+    cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuLaunchKernel(
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream, *mut *mut c_void,
         *mut *mut c_void

@@ -167,6 +167,12 @@ impl Stream {
         unsafe { call!(in self.0.context, cuEventRecord(event.0.raw, self.0.raw)) }
     }
 
+    /// Holds later work back until what `event` now stands for is done.
+    pub fn follow(&self, event: &Event) -> Result<()> {
+        // SAFETY: both handles are alive.
+        unsafe { call!(in self.0.context, cuStreamWaitEvent(self.0.raw, event.0.raw, 0)) }
+    }
+
     pub fn is_done(&self) -> Result<bool> {
         // SAFETY: the handle is alive.
         readiness(unsafe { call!(in self.0.context, cuStreamQuery(self.0.raw)) })
