@@ -28,6 +28,7 @@ INTERVAL = 1.0
 class Run:
     seconds: float
     solve_seconds: float
+    cells: int
     output: bytes
 
 
@@ -64,7 +65,8 @@ class Bench:
         path = self.folder / "path.npy"
         output = ended.stdout + (path.read_bytes() if path.exists() else b"")
         path.unlink(missing_ok=True)
-        return Run(seconds, json.loads(ended.stderr.splitlines()[-1])["solve_seconds"], output)
+        stats = json.loads(ended.stderr.splitlines()[-1])
+        return Run(seconds, stats["solve_seconds"], stats["computed_cells"], output)
 
     def compare(self, title: str, base: list[str], other: list[str]) -> None:
         """They take turns, and each one's best counts."""
@@ -116,7 +118,7 @@ def kill(bench: Bench, command: list[str], delay: float, in_a_save: bool) -> tup
 
 
 def kills(bench: Bench) -> None:
-    """The work that a kill repeats is the time of both runs, less that of a run that was left in peace."""
+    """The work that a kill repeats is the time of the killed run, less that of the cells which the next is spared."""
     jobs = [
         bench.pair(200_000),
         [
@@ -132,23 +134,28 @@ def kills(bench: Bench) -> None:
     resources = ["--backend", bench.backend, "--threads", "1"]
     saving = ["--checkpoint", "saved", "--checkpoint-every", str(INTERVAL)]
     expected = [bench.run(job + resources).output for job in jobs]
-    in_peace = [min(bench.run(job + resources + saving).seconds for _ in range(bench.rounds)) for job in jobs]
+    in_peace = [
+        min((bench.run(job + resources + saving) for _ in range(bench.rounds)), key=lambda run: run.seconds)
+        for job in jobs
+    ]
     repeated: list[float] = []
     in_saves = 0
     while len(repeated) < bench.kills:
         index = len(repeated) % len(jobs)
         command = jobs[index] + resources + saving
-        seconds, was_saving = kill(bench, command, RANDOM.random() * in_peace[index], len(repeated) % 4 == 0)
+        whole = in_peace[index]
+        seconds, was_saving = kill(bench, command, RANDOM.random() * whole.seconds, len(repeated) % 4 == 0)
         if seconds > 0:
             resumed = bench.run(command)
             if resumed.output != expected[index] or any((bench.folder / "saved").iterdir()):
                 sys.exit(f"{' '.join(command)}\nkilled after {seconds:.3f} s, it resumed wrongly")
-            repeated.append(seconds + resumed.seconds - in_peace[index])
+            repeated.append(seconds - whole.seconds * (1 - resumed.cells / whole.cells))
             in_saves += was_saving
         (bench.folder / "path.npy").unlink(missing_ok=True)
     repeated.sort()
+    lengths = [run.seconds for run in in_peace]
     print(
-        f"{len(repeated)} runs of {min(in_peace):.1f} to {max(in_peace):.1f} s were killed, {in_saves} in a save"
+        f"{len(repeated)} runs of {min(lengths):.1f} to {max(lengths):.1f} s were killed, {in_saves} in a save"
     )
     print(
         f"all resumed; of an interval of {INTERVAL} s they repeated {repeated[len(repeated) // 2]:.2f} s in the"

@@ -98,6 +98,20 @@ JOBS: dict[str, tuple[str, str, int, Content | None]] = {
     "align": ("align x x --every-cell", "letters each", 10**4, lambda n: fasta(1, n)),
     "search": ("search protein x", "proteins", 10**4, proteins),
     "search-top": ("search protein x --top 1000000 --format paf", "hits", 10**3, proteins),
+    "sites": (
+        "search x --query GATTACAGA --max-edits 2 --format bed",
+        "letters",
+        10**6,
+        lambda n: fasta(1, n),
+    ),
+    "translated": ("search protein x --evalue 1", "letters", 10**6, lambda n: fasta(1, n)),
+    "checkpoint": ("search protein x --checkpoint saved", "proteins", 10**4, proteins),
+    "ts": (
+        "dtw x query --all-pairs",
+        "series",
+        10**4,
+        lambda n: chain([b"@classLabel false\n@data\n"], text(n, 50)),
+    ),
     "dtw": ("dtw x x --path out.npy", "samples each", 10**4, series),
     "dtw-window": ("dtw x x --window 100 --path out.npy", "samples each", 10**5, series),
     "dtw-channels": ("dtw x x --time-axis 0", "channels of 10 steps", 10**4, lambda n: text(10, n)),
@@ -110,6 +124,7 @@ JOBS: dict[str, tuple[str, str, int, Content | None]] = {
     "sor": ("sor x.npy --sweeps 20 -o out.npy", "cells", 2 * 10**6, None),
     "eikonal": ("eikonal x.npy --source 0,0 -o out.npy", "cells", 2 * 10**6, None),
     "eikonal-column": ("eikonal x.npy --source 0,0 -o out.npy", "cells", 2 * 10**6, None),
+    "receivers": ("eikonal speed --source 0,0 --receivers x", "receivers", 10**5, lambda n: text(n, 2)),
     "fill-column": ("fill x.npy -o out.npy", "cells", 2 * 10**6, None),
     "reconstruct": ("reconstruct x.npy x.npy -o out.npy", "cells", 2 * 10**6, None),
     "fill": ("fill x.npy -o out.npy", "cells", 2 * 10**6, None),
@@ -154,6 +169,7 @@ def main() -> None:
         write("read", fasta(1, 150))
         write("protein", proteins(1))
         write("query", series(100))
+        write("speed", repeat(b"1,2,3\n", 3))
         for job in jobs:
             _, unit, size, _ = JOBS[job]
             usual, large = (measure(binary, job, n, options.rounds) for n in (size, 10 * size))

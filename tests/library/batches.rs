@@ -263,15 +263,33 @@ fn a_long_record_among_short_ones(backend: Backend) {
     }
 }
 
+/// Threads cut so many into parts, each its own stretch.
+#[test]
+fn a_million_pairs_keep_their_order_on_the_cpu() {
+    let records = Vec::from_iter((0..1_100_000).map(|index| &b"AAAAAAA"[..1 + index % 7]));
+    let aligner = Aligner::new(Mode::Local, Scoring::dna(1, -1));
+    let scores = usual_solver(Backend::Cpu).score_paired(&aligner, &records, &records).unwrap();
+    assert!(scores.iter().map(|pair| pair.score as usize).eq(records.iter().map(|record| record.len())));
+}
+
 fn scores_beside_the_limits_of_narrow_lanes(backend: Backend) {
     let trial = Trial::new(backend);
     let runs = |letter, around: usize| {
         (around - 4..around + 4).map(|length| vec![letter; length]).collect::<Records>()
     };
     // Runs of one letter score a known amount, which here passes 127, 255, 2047, 32767 and 65535.
-    for (matched, around) in
-        [(5, 25), (5, 51), (17, 15), (19, 101), (63, 33), (127, 258), (1024, 32), (1285, 51)]
-    {
+    for (matched, around) in [
+        (1, 127),
+        (5, 25),
+        (18, 7),
+        (5, 51),
+        (17, 15),
+        (19, 101),
+        (63, 33),
+        (127, 258),
+        (1024, 32),
+        (1285, 51),
+    ] {
         let scoring = Scoring::dna(matched, -3);
         let (query, targets) = (vec![vec![b'A'; around + 3]], runs(b'A', around));
         for mode in [Mode::Local, Mode::Overlap] {

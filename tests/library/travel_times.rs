@@ -54,10 +54,15 @@ fn a_constant_speed_is_exact_from_any_sources(backend: Backend) {
                 exact(receiver),
                 epsilon = if sources.nrows() == 1 { 1e-5 } else { 0.3 }
             );
+            // Within a cell of where two fronts meet, a ray may follow their crease.
+            let two_cells = 2.0 * spacings.iter().copied().fold(0.0, f64::max);
+            let is_rival = |source: &ArrayView1<f64>| {
+                distance(*source, receiver, &spacings) < 3.0 * exact(receiver) + two_cells
+            };
             assert_relative_eq!(
                 length(ray, &spacings),
                 3.0 * exact(receiver),
-                epsilon = 0.3,
+                epsilon = if sources.outer_iter().filter(is_rival).count() > 1 { two_cells } else { 0.3 },
                 max_relative = 0.01
             );
             assert!(

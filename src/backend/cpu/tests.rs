@@ -138,6 +138,19 @@ fn many_workers_save_the_references_borders() {
 }
 
 /// The grid is wider than a tile, and leaves some lanes short of rows.
+/// The first strip sets a record in its last columns. The second climbs to it as steeply as any can, at every phase.
+#[test]
+fn a_peak_is_seen_among_columns_that_are_not_watched() {
+    let scoring = Scoring::dna(2, -3);
+    let plan = StripPlan { spacing: 128, strip_height: 32, tile_width: 64, workers: 1, kept_width: None };
+    let query = [&[0; 12][..], &[3; 30], &[1; 13]].concat();
+    for (start, run) in (0..70).flat_map(|start| [(start, 12), (start, 13)]) {
+        let target = [vec![2; start], vec![1; run], vec![2; 30], vec![0; 12]].concat();
+        let pair = Affine { query: &query, target: &target, scoring: &scoring, mode: Mode::Local };
+        check_alignment(&pair, SaveMode::Outer, plan);
+    }
+}
+
 #[test]
 fn kept_cells_are_those_of_the_plain_loop() {
     let target: Vec<u8> = (0..300).map(|j| (noise(j) % 4) as u8).collect();

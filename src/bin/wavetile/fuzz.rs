@@ -4,7 +4,9 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::fs;
 use std::io::{BufReader, Cursor};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
@@ -12,7 +14,8 @@ use std::time::Duration;
 use clap::CommandFactory;
 use parking_lot::Mutex;
 use tiff::encoder::{Compression, TiffEncoder, colortype};
-use wavetile::{Backend, Formula, Matrix, Scoring, Solver};
+use tiff::tags::Tag;
+use wavetile::{Aligner, Backend, Checkpoint, Formula, Matrix, Mode, Options, Scoring, Solver};
 
 use crate::commands::{Cli, Random};
 use crate::formats::matrices::{self, Letters, Missing, Purpose, ReadArgs, Records, SeriesArgs};
@@ -247,6 +250,65 @@ fn images() {
 }
 
 #[test]
+fn georeferenced_rasters() {
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut file).unwrap();
+    let mut image = encoder.new_image::<colortype::GrayI16>(2, 2).unwrap();
+    let (tags, scale) = (image.encoder(), "<G><Item sample=\"0\" role=\"scale\">0.5</Item></G>");
+    tags.write_tag(Tag::ModelPixelScaleTag, &[30.0, 20.0, 0.0][..]).unwrap();
+    tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 5e5, 4e6, 0.0][..]).unwrap();
+    tags.write_tag(Tag::GeoKeyDirectoryTag, &[1_u16, 1, 0, 1, 1024, 0, 1, 1][..]).unwrap();
+    tags.write_tag(Tag::GdalNodata, "-9999").unwrap();
+    tags.write_tag(Tag::Unknown(42112), scale).unwrap();
+    image.write_data(&[1, 2, -9999, 4]).unwrap();
+    let raster = file.into_inner();
+    let has_spacing = |array: Option<matrices::Array>| {
+        array.and_then(|array| array.georeference).is_some_and(|place| place.spacing().is_ok())
+    };
+    fuzz(&[&raster], 5000, move |input| {
+        let array = matrix(input);
+        LARGEST.replace(0) < HUGE / 8 && has_spacing(array)
+    });
+
+    let auxiliary = "<P><SRS>PROJCS[]</SRS><GeoTransform>5e5, 2, 0, 4e6, 0, -2</GeoTransform>\
+        <PAMRasterBand band=\"1\"><NoDataValue>2</NoDataValue><Offset>1</Offset></PAMRasterBand></P>";
+    for (name, seed) in [("x.tif.aux.xml", auxiliary), ("x.tfw", "2,0\n0\n0\n-2\n5e5\n4e6\n")] {
+        let (folder, raster) = (tempfile::tempdir().unwrap(), raster.clone());
+        fuzz(&[seed], 2000, move |input| {
+            fs::write(folder.path().join(name), input).unwrap();
+            let (stream, path) = (Box::new(Cursor::new(raster.clone())), folder.path().join("x.tif"));
+            let purpose = Purpose::Series(&SeriesArgs::default());
+            has_spacing(
+                matrices::parse(stream, Some(&path), &ReadArgs::default(), purpose, &mut Vec::new()).ok(),
+            )
+        });
+    }
+}
+
+/// Whatever differs from what was saved must be refused, but for bytes past a log's end, which a torn save leaves.
+#[test]
+fn checkpoints() {
+    let open = |folder: &Path| Checkpoint::open(folder, b"job", Duration::from_secs(300), drop);
+    for name in ["wavetile.checkpoint", "wavetile.journal"] {
+        let (folder, letters) = (tempfile::tempdir().unwrap(), [b"GATTACA".repeat(200), b"CAT".repeat(400)]);
+        let checkpoint = open(folder.path()).unwrap();
+        let solver = Solver::with_options(Options::default().backend(Backend::Cpu).checkpoint(&checkpoint));
+        let aligner = Aligner::new(Mode::Local, Scoring::dna(2, -3));
+        solver.unwrap().score_all(&aligner, &letters, &letters).unwrap();
+        checkpoint.save().unwrap();
+        drop(checkpoint);
+        let saved = fs::read(folder.path().join(name)).unwrap();
+        let seeds = [saved.clone()];
+        fuzz(&seeds, 1000, move |input| {
+            fs::write(folder.path().join(name), input).unwrap();
+            let opens = open(folder.path()).is_ok();
+            assert_eq!(opens, input == saved || (name == "wavetile.journal" && input.starts_with(&saved)));
+            opens
+        });
+    }
+}
+
+#[test]
 fn substitution_matrices() {
     let seeds = ["# note\n  A C G T\nA 1 0 0 0\nC 0 1 0 0\nG 0 0 1 0\nT 0 0 0 1\n", " a *\r* 1 -2\ra -5 1"];
     fuzz(&seeds, 10_000, |input| {
@@ -277,6 +339,10 @@ fn rules() {
 fn option_values() {
     let seeds = [
         "search|q|d|--top=10|--shard=3/8|--memory=1.5 GiB|--gap-open=11|--mismatch=-3|--threads=2",
+        "search|d|--query=GTGYCAGC|--max-edits=2|--per-target=3|--genetic-code=11|--read-group=ID:a\\tSM:b",
+        "search|q|d|--evalue=1e-3|--min-identity=90%|--min-coverage=0.5|--gap-open=4,24|--preset=assembly",
+        "align|a|b|--device=0,1,1|--packing=halves|--checkpoint=saved|--checkpoint-every=0.5",
+        "dtw|x|y|--soft=0.1|--channels=a,2|--missing=drop|--index=yes,no|--nodata=-9999",
         "solve|n|--shape=3,4|--let=a=1.5|--rows=b=b.csv|--output=t.npy|--plot=t.png",
         "dtw|x|--all-pairs|--top=3|--window=12.5%|--steps=symmetricP1|--cost=cosine",
         "eikonal|s|--source=0,250|--spacing=0.5,2|--sweeps=4",

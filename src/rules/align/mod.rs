@@ -5,6 +5,7 @@ mod alphabet;
 mod batch;
 mod cigar;
 mod gaps;
+mod lookup;
 mod matrix;
 mod mode;
 mod score_range;

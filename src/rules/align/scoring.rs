@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::alphabet::{Alphabet, COMPLEMENTS, UNKNOWN_BASE_SCORE, base_bits};
 use super::cigar::Operation;
 use super::gaps::{Gap, GapCosts};
+use super::lookup::look_up;
 use super::matrix::Matrix;
 use super::mode::Mode;
 use crate::error::{Error, Result, Side};
@@ -258,12 +259,11 @@ impl Scoring {
 
     /// Writes the codes of `letters` into a slice of the same length.
     pub(crate) fn encode_into(&self, letters: &[u8], side: Side, codes: &mut [u8]) -> Result<()> {
-        let code_of = &*self.code_of;
-        codes.iter_mut().zip(letters).for_each(|(code, &letter)| *code = code_of[usize::from(letter)]);
-        match self.first_non_code(codes) {
-            Some(position) => Err(Error::Letter { side, position, letter: letters[position] }),
-            None => Ok(()),
+        if self.is_code(look_up(&self.code_of, letters, codes)) {
+            return Ok(());
         }
+        let stranger = codes.iter().position(|&code| !self.is_code(code));
+        stranger.map_or(Ok(()), |position| Err(Error::Letter { side, position, letter: letters[position] }))
     }
 
     /// The codes of the other strand.
@@ -276,14 +276,6 @@ impl Scoring {
         }
         let complement = |code: u8| self.code(COMPLEMENTS[usize::from(self.letters[usize::from(code)])]);
         Ok(codes.iter().rev().map(|&code| complement(code)).collect())
-    }
-
-    fn first_non_code(&self, codes: &[u8]) -> Option<usize> {
-        // A maximum is vectorised and a search is not, so valid input skips the search.
-        if self.is_code(codes.iter().fold(0, |highest, &code| highest.max(code))) {
-            return None;
-        }
-        codes.iter().position(|&code| !self.is_code(code))
     }
 }
 

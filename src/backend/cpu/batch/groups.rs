@@ -16,7 +16,7 @@ use crate::backend::cpu::processor::Cpu;
 use crate::error::Result;
 use crate::grid::Monitor;
 use crate::grid::batch::Pairing;
-use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, LaneScope, Mode, with_pieces};
+use crate::rules::align::{Batch, DECLINED, LONGEST_IN_LANES, Mode, with_pieces};
 
 /// A group's column stays in the second-level cache up to here, and taller strips serve the striped chain well.
 const MOST_ROWS: usize = LONGEST_IN_LANES;
@@ -28,7 +28,7 @@ const CELLS_OF_SET_UP: usize = 30_000;
 /// A group of this many cells is too brief to hold up other threads.
 const BRIEF_GROUP: usize = 1 << 24;
 /// Bytes are tried for local scores if they hold this many of the best pair. Unrelated sequences stay below that.
-const PAIRS_IN_A_BYTE: i32 = 14;
+const PAIRS_IN_A_BYTE: i32 = 7;
 
 impl Cpu {
     /// Each pair's score, in the pairing's order, or [`DECLINED`].
@@ -70,16 +70,15 @@ impl<S: Simd, const PIECES: usize> Groups<'_, S, PIECES> {
         if matches!(pairing, Pairing::Cross)
             && let Some(pages) = Pages::new(self.simd, scoring, swapped)
         {
-            let few_overflow =
-                mode == Mode::Local && scoring.best_pair() <= i32::from(u8::MAX) / PAIRS_IN_A_BYTE;
-            if few_overflow && i8::holds_gaps(scoring) {
+            let few_overflow = mode == Mode::Local && scoring.best_pair() <= i8::HIGHEST / PAIRS_IN_A_BYTE;
+            if few_overflow && self.fits::<i8>(1, 1) {
                 self.targets_to_lanes::<i8, S::i8s>(&pages, swapped)?;
-            } else if i16::holds_gaps(scoring) {
+            } else if self.fits::<i16>(1, 1) {
                 self.targets_to_lanes::<i16, S::i16s>(&pages, swapped)?;
             }
         }
         match Uniform::of(scoring) {
-            Some(uniform) if i16::holds_gaps(scoring) => self.pairs_to_lanes(&uniform),
+            Some(uniform) if self.fits::<i16>(1, 1) => self.pairs_to_lanes(&uniform),
             _ => Ok(()),
         }
     }
@@ -162,12 +161,12 @@ impl<S: Simd, const PIECES: usize> Groups<'_, S, PIECES> {
         self.fits::<L>(rows, columns).then_some(member)
     }
 
-    /// Whether lanes of `L` take such a grid. A local one shows its overflow; the others must rule it out.
+    /// Whether lanes of `L` take such a grid.
     fn fits<L: Narrow>(&self, rows: usize, columns: usize) -> bool {
         let Batch { scoring, mode, .. } = *self.batch;
         (1..=MOST_ROWS).contains(&rows)
             && (1..=MOST_COLUMNS).contains(&columns)
-            && scoring.fits_lanes(LaneScope::Grid { rows, columns, mode }, L::HIGHEST, 0).is_some()
+            && L::holds(scoring, rows, columns, mode)
     }
 
     fn settle(

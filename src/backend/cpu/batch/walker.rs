@@ -3,28 +3,37 @@
 //! The grids share their north-west corner, and a lane computes rubbish beyond its own. So the walk pauses at
 //! each lane's last row and last column, to read its answer while that is still there.
 //!
-//! All arithmetic saturates. A local lane holds `score + LOWEST`, so the floor at 0 costs no instruction, and a
-//! score that does not fit shows as `HIGHEST`.
+//! Arithmetic wraps, since fewer of a core's pipes can saturate. Only a local gap opens with saturation, as an unsigned
+//! number, so the floor at 0 costs no instruction. A local score cannot wrap before its peak has come near `HIGHEST`.
 
-use fearless_simd::{Select, Simd, SimdInt, SimdIntElement};
+use fearless_simd::{Bytes, Select, Simd, SimdInt, SimdIntElement};
 
 use crate::backend::cpu::level::Lane;
-use crate::rules::align::{Affine, Batch, DECLINED, Gap, Gotoh, Mode, Scoring};
+use crate::rules::align::{Affine, Batch, DECLINED, Gap, Gotoh, LaneScope, Mode, Scoring};
 
 /// Columns that go down the rows together. With one piece, their H and F just fit in AVX2's sixteen registers.
 pub(super) const BLOCK: usize = 4;
 
-/// A lane that saturates.
+/// A lane that can saturate.
 pub(super) trait Narrow: Lane + Into<i32> + SimdIntElement {
+    type Magnitudes<S: Simd>: SimdInt<S, ByteVector = S::u8s>;
     const HIGHEST: i32 = (1 << (8 * size_of::<Self>() - 1)) - 1;
 
-    fn holds_gaps(scoring: &Scoring) -> bool {
-        scoring.gaps().pieces().all(|piece| piece.cost(1) <= Self::HIGHEST.into())
+    /// Whether it holds a grid's cells, less two new gaps or plus any pair. A local grid's are only watched.
+    fn holds(scoring: &Scoring, rows: usize, columns: usize, mode: Mode) -> bool {
+        let pair = i64::from(scoring.best_pair()).max(-i64::from(scoring.worst_pair()));
+        let reserved = pair.max(2 * scoring.gaps().upper_bound().cost(1));
+        scoring.fits_lanes(LaneScope::Grid { rows, columns, mode }, Self::HIGHEST, reserved).is_some()
     }
 }
 
-impl Narrow for i8 {}
-impl Narrow for i16 {}
+impl Narrow for i8 {
+    type Magnitudes<S: Simd> = S::u8s;
+}
+
+impl Narrow for i16 {
+    type Magnitudes<S: Simd> = S::u16s;
+}
 
 /// Where pair scores come from. Every method must be `#[inline(always)]`.
 pub(super) trait LaneScores<V> {
@@ -68,7 +77,10 @@ pub(super) struct LaneWalker<'a, S: Simd, V, const PIECES: usize> {
     scores: Vec<i32>,
 }
 
-impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>, const PIECES: usize> LaneWalker<'a, S, V, PIECES> {
+impl<'a, S: Simd, L: Narrow, V, const PIECES: usize> LaneWalker<'a, S, V, PIECES>
+where
+    V: SimdInt<S, Element = L, ByteVector = S::u8s>,
+{
     pub fn new(simd: S, batch: &Batch<'a>) -> Self {
         Self {
             simd,
@@ -162,19 +174,21 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>, const PIECES: usize> La
                 let (mut north_west, mut deletions) = (corner, row.gaps);
                 corner = row.best;
                 for k in 0..N {
-                    let mut best = north_west.saturating_add(pairs[k]);
-                    for (&insertion, &deletion) in north[k].gaps.iter().zip(&deletions) {
-                        best = best.max(insertion).max(deletion);
+                    // H is exact even if no gap opens from an E, and so a cell does not wait for the one to its west.
+                    let mut opener = north_west + pairs[k];
+                    for &insertion in &north[k].gaps {
+                        opener = opener.max(insertion);
                     }
-                    (north_west, north[k].best) = (north[k].best, best);
                     if LOCAL {
-                        peak = peak.max(best);
+                        peak = peak.max(opener);
                     }
+                    (north_west, north[k].best) = (north[k].best, opener);
                     for piece in 0..PIECES {
                         let Costs { first, extend } = costs[piece];
-                        let opened = best.saturating_sub(first);
-                        deletions[piece] = deletions[piece].saturating_sub(extend).max(opened);
-                        north[k].gaps[piece] = north[k].gaps[piece].saturating_sub(extend).max(opened);
+                        let opened = Self::opened::<LOCAL>(opener, first);
+                        north[k].best = north[k].best.max(deletions[piece]);
+                        deletions[piece] = (deletions[piece] - extend).max(opened);
+                        north[k].gaps[piece] = (north[k].gaps[piece] - extend).max(opened);
                     }
                 }
                 *row = Front { best: north[N - 1].best, gaps: deletions };
@@ -195,8 +209,8 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>, const PIECES: usize> La
     fn score(&self, lane: usize, rows: usize, peak: i32) -> i32 {
         let right = |row: &Front<V, PIECES>| -> i32 { row.best[lane].into() };
         match self.rule.mode {
-            Mode::Local if peak == L::HIGHEST => DECLINED,
-            Mode::Local => peak - L::LOWEST.into(),
+            Mode::Local if peak > L::HIGHEST - self.rule.scoring.best_pair().max(0) => DECLINED,
+            Mode::Local => peak,
             Mode::Global => right(&self.column[rows - 1]),
             Mode::Infix => peak.max(self.rule.skip_score(true, rows)),
             Mode::Overlap => self.column[..rows].iter().map(right).fold(peak.max(0), i32::max),
@@ -206,15 +220,25 @@ impl<'a, S: Simd, L: Narrow, V: SimdInt<S, Element = L>, const PIECES: usize> La
     /// After so many letters of one sequence and none of the other.
     #[inline(always)]
     fn border<const LOCAL: bool>(&self, anchored: bool, letters: usize) -> Front<V, PIECES> {
-        let best = V::splat(
-            self.simd,
-            if LOCAL { L::LOWEST } else { L::of(self.rule.skip_score(anchored, letters)) },
-        );
+        let best =
+            V::splat(self.simd, L::of(if LOCAL { 0 } else { self.rule.skip_score(anchored, letters) }));
         let mut gaps = [best; PIECES];
         for (gap, costs) in gaps.iter_mut().zip(self.costs()) {
-            *gap = best.saturating_sub(costs.first);
+            *gap = Self::opened::<LOCAL>(best, costs.first);
         }
         Front { best, gaps }
+    }
+
+    /// A gap of one letter after `best`.
+    #[inline(always)]
+    fn opened<const LOCAL: bool>(best: V, cost: V) -> V {
+        if LOCAL {
+            let [best, cost] =
+                [L::Magnitudes::<S>::from_bytes(best.to_bytes()), Bytes::from_bytes(cost.to_bytes())];
+            V::from_bytes(best.saturating_sub(cost).to_bytes())
+        } else {
+            best - cost
+        }
     }
 
     #[inline(always)]

@@ -38,8 +38,6 @@ pub(crate) struct Diagonal<S: Simd, T: Lane, F, R, const DEPTH: usize> {
     west: [T::Vector<S>; DEPTH],
     /// Each lane's row within the strip.
     rows: [T::Vector<S>; DEPTH],
-    /// The tile's span, with room for the skew on both sides.
-    edge: Vec<T>,
     /// The cells of the current block, on their way to a table.
     computed: Block<S, T, DEPTH>,
 }
@@ -51,20 +49,20 @@ impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> D
 
     pub fn new(simd: S, inputs: F, rule: R, walls: Option<(Band, T)>) -> Self {
         let rows = std::array::from_fn(|r| T::Vector::from_fn(simd, |lane| T::of((lane * DEPTH + r) as i32)));
-        Self { simd, inputs, rule, walls, west: rows, rows, edge: Vec::new(), computed: Block::new(rows[0]) }
+        Self { simd, inputs, rule, walls, west: rows, rows, computed: Block::new(rows[0]) }
     }
 
     #[inline(always)]
-    fn walk_blocks(&mut self, tile: &Rect, corner: T, table: &mut [&mut [T]]) {
+    fn walk_blocks(&mut self, tile: &Rect, corner: T, span: &mut [T], table: &mut [&mut [T]]) {
         let mut front = Front { cells: self.west, north_west: self.west };
         front.north_west[0] = T::Vector::splat(self.simd, corner);
         let whole = self.whole_steps(tile);
         for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
             self.inputs.fetch(first);
             if whole.start <= first && first + Self::LANES <= whole.end {
-                self.walk_block::<false>(&mut front, tile, first, !table.is_empty());
+                self.walk_block::<false>(&mut front, tile, span, first, !table.is_empty());
             } else {
-                self.walk_block::<true>(&mut front, tile, first, !table.is_empty());
+                self.walk_block::<true>(&mut front, tile, span, first, !table.is_empty());
             }
             if !table.is_empty() {
                 self.computed.store(first, table);
@@ -100,12 +98,20 @@ impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> D
         &mut self,
         Front { cells, north_west }: &mut Front<T::Vector<S>, DEPTH>,
         tile: &Rect,
+        span: &mut [T],
         first: usize,
         keep: bool,
     ) {
         let (lowest, highest) = self.diagonals(tile);
-        for step in first..first + Self::LANES {
-            let mut north = cells[DEPTH - 1].shift_elements_right::<1>(self.edge[step + Self::LAG]);
+        // Within a slice of known length, the tests for its ends cost nothing.
+        let (span, offset) = if RAGGED {
+            (span, first)
+        } else {
+            (&mut span[first - Self::LAG..][..Self::LAG + Self::LANES], Self::LAG)
+        };
+        for (step, column) in (first..first + Self::LANES).zip(offset..) {
+            let top = span.get(column).copied().unwrap_or(T::zeroed());
+            let mut north = cells[DEPTH - 1].shift_elements_right::<1>(top);
             for r in 0..DEPTH {
                 let west = cells[r];
                 let around = Around { north_west: north_west[r], north, west };
@@ -123,7 +129,9 @@ impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> D
                 }
                 (north_west[r], north) = (north, west);
             }
-            self.edge[step] = cells[DEPTH - 1][Self::LANES - 1];
+            if let Some(bottom) = span.get_mut(column.wrapping_sub(Self::LAG)) {
+                *bottom = cells[DEPTH - 1][Self::LANES - 1];
+            }
             if keep {
                 self.computed.set(step, *cells);
             }
@@ -147,18 +155,14 @@ impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> T
     }
 
     fn walk(&mut self, Tile { rect, corner, span, table }: Tile<'_, T>) -> Option<i32> {
-        let columns = Self::LAG..Self::LAG + span.len();
-        self.edge.resize(columns.end + Self::LAG + Self::LANES, T::zeroed());
-        self.edge[columns.clone()].copy_from_slice(span);
         self.inputs.begin(&rect);
         let mut table: Vec<_> = (table.into_iter().flat_map(|table| table.into_outer_iter_mut()))
             .map(|row| row.into_slice().expect("a table is stored row by row"))
             .collect();
         self.simd.vectorize(
             #[inline(always)]
-            || self.walk_blocks(&rect, corner, &mut table),
+            || self.walk_blocks(&rect, corner, span, &mut table),
         );
-        span.copy_from_slice(&self.edge[columns]);
         None
     }
 

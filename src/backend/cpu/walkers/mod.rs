@@ -1,12 +1,9 @@
 //! How a tile's cells lie in vector lanes. A walker does not know who runs next.
 //!
-//! `striped` is for alignment, and is fed by `profiles`. `diagonal` is for one number a cell, and is fed by `skewed` or
-//! `series`.
+//! `striped` is for alignment. `diagonal` is for one number a cell, and is fed by `skewed` or `series`.
 
 pub(super) mod diagonal;
 mod inputs;
-mod profiles;
 pub(super) mod series;
 pub(super) mod skewed;
 pub(super) mod striped;
-mod striped_table;

@@ -47,10 +47,13 @@ impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T
 
     #[inline(always)]
     fn fetch(&mut self, first_step: usize) {
-        for step in first_step..first_step + T::Vector::<S>::LEN {
-            let sample = self.ahead.get(step).copied().unwrap_or(T::zeroed());
-            let shifted = self.columns[step % RING + RING - DEPTH].shift_elements_right::<1>(sample);
-            (self.columns[step % RING], self.columns[step % RING + RING]) = (shifted, shifted);
+        let (ahead, lanes) = (self.ahead, T::Vector::<S>::LEN);
+        // In this form the compiler tests and wraps once for the block, and not at each step.
+        let (is_inside, first_slot) = (first_step + lanes <= ahead.len(), first_step % RING / lanes * lanes);
+        for (step, slot) in (first_step..first_step + lanes).zip(first_slot..) {
+            let sample = if is_inside || step < ahead.len() { ahead[step] } else { T::zeroed() };
+            let shifted = self.columns[slot + RING - DEPTH].shift_elements_right::<1>(sample);
+            (self.columns[slot], self.columns[slot + RING]) = (shifted, shifted);
         }
     }
 

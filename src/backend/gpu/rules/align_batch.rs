@@ -37,6 +37,8 @@ const WIDEST: usize = 1 << 21;
 const LINE_BYTES: usize = 16;
 /// With fewer targets, most of a warp that shares one query would idle.
 const FEWEST_TARGETS_TO_SEARCH: usize = 16;
+/// Threads share pairs out no more finely than this.
+const GRAIN: usize = 1 << 14;
 
 /// Each pair's score, in the pairing's order, or [`DECLINED`].
 pub(crate) fn score_batch(
@@ -56,7 +58,8 @@ pub(crate) fn score_batch(
     }
 
     let (packed, general) = (card.packed(BATCH_PAIRED, own_profile)?, card.load(BATCH_GENERAL, |_| 0)?);
-    let cells: u64 = rest.par_iter().map(|&index| cells_of(size_of_pair(batch, index))).sum();
+    let cells: u64 =
+        rest.par_iter().with_min_len(GRAIN).map(|&index| cells_of(size_of_pair(batch, index))).sum();
     let longest_task =
         if card.queue.card().has_watchdog { CELLS_OF_A_SHORT_TASK } else { MOST_CELLS_OF_A_TASK };
     let most_cells = (cells / FEWEST_TASKS).clamp(CELLS_OF_A_SHORT_TASK, longest_task);
@@ -151,15 +154,20 @@ fn sort_into_classes<C: Ord + Copy + Send>(
     // Heights this close mostly take the same number of strips.
     const HEIGHT_GRAIN: usize = 32;
     let mut keyed: Vec<_> = (pairs.into_par_iter())
-        .filter_map(|index| {
-            let size = Some(size_of_pair(batch, index)).filter(|&size| cells_of(size) > 0)?;
-            Some((class(size)?, Reverse((size.0.div_ceil(HEIGHT_GRAIN) as u32, size.1 as u32)), index))
+        .with_min_len(GRAIN)
+        // Reads tend to have the size of the last.
+        .map_with(((0, 0), None), |last, index| {
+            let size = size_of_pair(batch, index);
+            if size != last.0 {
+                *last = (size, Some(size).filter(|&size| cells_of(size) > 0).and_then(&class));
+            }
+            (last.1, Reverse((size.0.div_ceil(HEIGHT_GRAIN) as u32, size.1 as u32)), index)
         })
         .collect();
     keyed.par_sort_unstable();
     keyed
         .chunk_by(|a, b| a.0 == b.0)
-        .map(|run| (run[0].0, run.iter().map(|&(.., index)| index).collect()))
+        .filter_map(|run| Some((run[0].0?, run.iter().map(|&(.., index)| index).collect())))
         .collect()
 }
 
@@ -306,9 +314,14 @@ impl<'a> OnCard<'a> {
         inputs: AlignBatchInputs,
     ) -> Result<Vec<i32>> {
         let batch = self.batch;
-        let [queries, targets] = [0, 1]
-            .map(|side| pairs.par_iter().map(|&index| batch.pair(index)[side] as u32).collect::<Vec<_>>());
-        let sizes = || pairs.par_iter().map(|&index| size_of_pair(batch, index));
+        let [queries, targets] = [0, 1].map(|side| {
+            pairs
+                .par_iter()
+                .with_min_len(GRAIN)
+                .map(|&index| batch.pair(index)[side] as u32)
+                .collect::<Vec<_>>()
+        });
+        let sizes = || pairs.par_iter().with_min_len(GRAIN).map(|&index| size_of_pair(batch, index));
         let (widest, cells) =
             (sizes().map(|(_, width)| width).max().unwrap_or(0), sizes().map(cells_of).sum());
         self.run(
@@ -338,7 +351,7 @@ impl<'a> OnCard<'a> {
             )
         }?;
         let scores = self.queue.read(&scores, 0, grids.pairs())?;
-        let overflowed = scores.par_iter().with_min_len(1 << 16).positions(|&score| score == DECLINED);
+        let overflowed = scores.par_iter().with_min_len(GRAIN).positions(|&score| score == DECLINED);
         let batch = self.batch;
         self.monitor
             .take_back(overflowed.map(|place| cells_of(size_of_grid(batch, grids.pair(place)))).sum());

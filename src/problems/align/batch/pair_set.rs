@@ -20,6 +20,13 @@ const PART_LETTERS: usize = 128 << 20;
 /// A set is cut this finely, but no more, just so that its copies and kernels overlap. A launch of fewer cells
 /// ends with most of the card waiting for its longest pairs.
 const FEWEST_PART_CELLS: u64 = 100_000_000_000;
+/// With fewer cells than this for each letter, a GPU waits for the host.
+const CELLS_FOR_A_LETTER: u64 = 500;
+/// Each thread then takes parts so small that their memory is reused, and not faulted in anew.
+const SMALL_PART_LETTERS: usize = 8 << 20;
+const MOST_PARTS_ON_GPU: usize = 16;
+/// One thread cuts this many pairs into parts.
+const PAIRS_IN_A_CUT: usize = 1 << 19;
 /// The most bytes of answers and bookkeeping in a part.
 const PART_BYTES: usize = 512 << 20;
 /// A part may take this many bytes for letters, and as many for answers, whatever the budget.
@@ -165,12 +172,26 @@ impl<'a> PairSet<'a> {
         size.under(&self.aligner.scoring, self.aligner.mode, rows / self.queries.count() as f64)
     }
 
+    /// How many are under way at once. While the card runs one, the host encodes or decodes the others.
+    pub(super) fn parts_on_gpu(&self, budget: usize) -> usize {
+        let threads = if self.is_host_bound() { rayon::current_num_threads() } else { 1 };
+        threads.min(budget / (4 * SMALL_PART_LETTERS)).clamp(2, MOST_PARTS_ON_GPU)
+    }
+
+    /// Whether the host takes longer to prepare these pairs than a GPU takes to solve them.
+    fn is_host_bound(&self) -> bool {
+        let letters = self.letters.iter().sum::<usize>() as u64;
+        !matches!(self.layout, Layout::Cross) && self.cells / CELLS_FOR_A_LETTER < letters
+    }
+
     /// Parts come by their queries, and then by their targets.
     pub(super) fn ranges(&self, budget: usize, workers: usize, wanted: Wanted) -> Vec<PartRange> {
         let room = (budget / workers / 4).max(SMALLEST_PART);
         let bytes_per_pair = self.strands() * if wanted == Wanted::Scores { 32 } else { 512 };
         let (pairs, mut letters) = (room.min(PART_BYTES) / bytes_per_pair, room.min(PART_LETTERS));
-        if workers > 1 {
+        if workers > 1 && self.is_host_bound() {
+            letters = letters.min(SMALL_PART_LETTERS);
+        } else if workers > 1 {
             let parts = (self.cells / FEWEST_PART_CELLS).clamp(1, 2 * workers as u64 - 1) as usize;
             // With a little to spare, so that no sliver is left over.
             letters = letters.min((self.letters.iter().sum::<usize>() / parts / 16 * 17).max(SMALLEST_PART));
@@ -178,11 +199,15 @@ impl<'a> PairSet<'a> {
         let rows = |index| self.strands() * self.queries.letters(index).len();
         let columns = |index| self.targets.letters(index).len();
         let Layout::Cross = self.layout else {
-            let ranges = cut(self.queries.count(), pairs, letters, |index| rows(index) + columns(index));
-            return ranges
-                .into_iter()
-                .map(|range| PartRange { queries: range.clone(), targets: range })
-                .collect();
+            let count = self.queries.count();
+            let from = |first: usize| {
+                let weight = |index| rows(first + index) + columns(first + index);
+                cut(PAIRS_IN_A_CUT.min(count - first), pairs, letters, weight)
+                    .into_iter()
+                    .map(move |range| first + range.start..first + range.end)
+            };
+            let ranges = (0..count).into_par_iter().step_by(PAIRS_IN_A_CUT).flat_map_iter(from);
+            return ranges.map(|range| PartRange { queries: range.clone(), targets: range }).collect();
         };
         // Room for several queries, so that encoding the targets is a small share of a part's time.
         let targets = cut(self.targets.count(), pairs / self.queries.count().clamp(1, 8), letters, columns);

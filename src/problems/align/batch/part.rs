@@ -14,8 +14,6 @@ use crate::runtime::{Backend, SolveContext};
 
 /// Below this many cells, a traceback costs more than a sweep, so it pays to find the better strand first.
 const SMALL_PAIR: u64 = 1 << 20;
-/// While a GPU runs one part, the host encodes or decodes another.
-const PARTS_ON_GPU: usize = 2;
 
 /// Which scores of a pair must be exact.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +103,10 @@ fn in_parts<T: Send>(
 ) -> Result<Vec<T>> {
     let placement = set.placement(context, wanted);
     let (workers, budget) = match context.gpu_budget().filter(|_| placement == Placement::Gpu) {
-        Some(on_gpu) => (PARTS_ON_GPU, on_gpu.min(context.host_budget())),
+        Some(on_gpu) => {
+            let budget = on_gpu.min(context.host_budget());
+            (set.parts_on_gpu(budget), budget)
+        }
         None => (1, context.host_budget()),
     };
     let ranges = set.ranges(budget, workers, wanted);

@@ -1,4 +1,4 @@
-//! One strip's H, kept for a traceback just as the [striped walker](super::striped)'s lanes held it.
+//! One strip's H, kept for a traceback just as the [striped walker](super)'s lanes held it.
 //!
 //! E and F are not kept: the walker's own are not exact, and a path needs them only where a gap ends. There they are
 //! worked out from the H of the row and of the column.

@@ -1,4 +1,4 @@
-//! A strip's pair scores against each target letter, tilted and laid out as the [striped walker](super::striped)
+//! A strip's pair scores against each target letter, tilted and laid out as the [striped walker](super)
 //! wants them.
 
 use fearless_simd::{Simd, SimdBase};
@@ -7,7 +7,7 @@ use crate::backend::cpu::level::Lane;
 use crate::rules::align::{Gap, Scoring};
 
 /// A letter's profile is made when the letter first appears, so the rare ones of a large alphabet cost nothing.
-pub(crate) struct Profiles<S: Simd, L: Lane> {
+pub(super) struct Profiles<S: Simd, L: Lane> {
     /// The strip's codes in striped order, with one past the last code in the rows that are not there.
     query: Vec<u16>,
     /// Where each code's profile starts in `pairs`.
