@@ -59,10 +59,11 @@ impl<S: Simd, T: Lane, F: CellInputs<S, T>, R: VectorRule, const DEPTH: usize> D
         let whole = self.whole_steps(tile);
         for first in (0..tile.width() + Self::LAG).step_by(Self::LANES) {
             self.inputs.fetch(first);
-            if whole.start <= first && first + Self::LANES <= whole.end {
-                self.walk_block::<false>(&mut front, tile, span, first, !table.is_empty());
-            } else {
-                self.walk_block::<true>(&mut front, tile, span, first, !table.is_empty());
+            // The usual case gets a copy with no branch between its steps.
+            match (whole.start <= first && first + Self::LANES <= whole.end, !table.is_empty()) {
+                (true, false) => self.walk_block::<false>(&mut front, tile, span, first, false),
+                (true, true) => self.walk_block::<false>(&mut front, tile, span, first, true),
+                (false, keep) => self.walk_block::<true>(&mut front, tile, span, first, keep),
             }
             if !table.is_empty() {
                 self.computed.store(first, table);

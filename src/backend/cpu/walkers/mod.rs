@@ -3,7 +3,7 @@
 //! `striped` is for alignment. `diagonal` is for one number a cell, and is fed by `skewed` or `series`.
 
 pub(super) mod diagonal;
-mod inputs;
+pub(super) mod inputs;
 pub(super) mod series;
 pub(super) mod skewed;
 pub(super) mod striped;

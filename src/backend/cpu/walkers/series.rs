@@ -1,6 +1,6 @@
 //! Gives the [diagonal walker](super::diagonal) the costs of matching the samples of two series.
 
-use fearless_simd::{Simd, SimdBase};
+use fearless_simd::{ExtractToken, Simd, SimdBase, SimdFloat};
 use ndarray::{ArrayView1, Axis};
 
 use super::inputs::CellInputs;
@@ -8,7 +8,7 @@ use super::skewed::Block;
 use crate::backend::cpu::costs::CostBlock;
 use crate::backend::cpu::level::{FloatLane, Lane};
 use crate::grid::Rect;
-use crate::rules::cost::Costs;
+use crate::rules::cost::{Cost, Costs};
 use crate::rules::float::Float;
 
 /// Holds a block of 16 steps, and the `DEPTH` before it.
@@ -29,9 +29,9 @@ pub(crate) struct Channel<'a, S: Simd, T: Lane, const DEPTH: usize> {
 }
 
 impl<'a, S: Simd, T: Lane, const DEPTH: usize> Channel<'a, S, T, DEPTH> {
-    pub fn new(simd: S, costs: Costs<'a, T>) -> Self {
+    pub fn new(simd: S, costs: Costs<'a, T>, channel: usize) -> Self {
         const { assert!(T::Vector::<S>::LEN + DEPTH <= RING) };
-        let [x, y] = [costs.x, costs.y].map(|samples| samples.host().index_axis_move(Axis(1), 0));
+        let [x, y] = [costs.x, costs.y].map(|samples| samples.host().index_axis_move(Axis(1), channel));
         let zeros = T::Vector::splat(simd, T::zeroed());
         Self { x, y, ahead: y, rows: [zeros; DEPTH], columns: [zeros; 2 * RING] }
     }
@@ -61,6 +61,60 @@ impl<S: Simd, T: Lane, const DEPTH: usize> CellInputs<S, T> for Channel<'_, S, T
     fn input(&self, step: usize, r: usize) -> T::Vector<S> {
         let difference = self.rows[r] - self.columns[step % RING + RING - r];
         difference * difference
+    }
+}
+
+/// The squared differences of a few channels, summed. Their root, if the cost is Euclidean.
+pub(crate) struct FewChannels<'a, S: Simd, T: Lane, const DEPTH: usize> {
+    first: Channel<'a, S, T, DEPTH>,
+    others: Vec<Channel<'a, S, T, DEPTH>>,
+    takes_root: bool,
+    /// By step of the block.
+    sums: [[T::Vector<S>; DEPTH]; RING / 2],
+}
+
+impl<'a, S: Simd, T: Lane, const DEPTH: usize> FewChannels<'a, S, T, DEPTH> {
+    pub fn new(simd: S, costs: Costs<'a, T>) -> Self {
+        let first = Channel::new(simd, costs, 0);
+        let others = (1..costs.x.ncols()).map(|channel| Channel::new(simd, costs, channel)).collect();
+        Self { sums: [first.rows; RING / 2], first, others, takes_root: costs.cost == Cost::Euclidean }
+    }
+}
+
+impl<S: Simd, T: FloatLane, const DEPTH: usize> CellInputs<S, T> for FewChannels<'_, S, T, DEPTH> {
+    fn begin(&mut self, tile: &Rect) {
+        self.first.begin(tile);
+        self.others.iter_mut().for_each(|channel| channel.begin(tile));
+    }
+
+    #[inline(always)]
+    fn fetch(&mut self, first_step: usize) {
+        let sums = &mut self.sums[..T::Vector::<S>::LEN];
+        self.first.fetch(first_step);
+        for (sums, step) in sums.iter_mut().zip(first_step..) {
+            for (r, sum) in sums.iter_mut().enumerate() {
+                *sum = self.first.input(step, r);
+            }
+        }
+        for channel in &mut self.others {
+            channel.fetch(first_step);
+            for (sums, step) in sums.iter_mut().zip(first_step..) {
+                for (r, sum) in sums.iter_mut().enumerate() {
+                    *sum += channel.input(step, r);
+                }
+            }
+        }
+        if self.takes_root {
+            for sum in sums.as_flattened_mut() {
+                let floats = T::Floats::from_slice(sum.token(), sum.as_slice());
+                floats.sqrt().store_slice(sum.as_mut_slice());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn input(&self, step: usize, r: usize) -> T::Vector<S> {
+        self.sums[step % T::Vector::<S>::LEN][r]
     }
 }
 
