@@ -165,8 +165,8 @@ impl<'a, S: Simd, L: Lane + Into<i32>, const PIECES: usize> Striped<'a, S, L, PI
                 .shift_elements_right::<1>(north_west);
             (descent.insertions, north_west) = ([nothing; PIECES], north);
             let pairs = self.profiles.of(letter, depth);
-            // A tile that reads no ground needs only something of the right length.
             let is_watched = j >= next_watched;
+            // A tile that reads no ground needs only something of the right length.
             let grounds = if FLOOR || is_watched { &self.tilts[j + 1..][..depth] } else { pairs };
 
             let mut last_insertions = descent.insertions;
