@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use std::{env, fs, thread};
 
 #[allow(dead_code)]
-#[path = "src/backend/gpu/kernel_table.rs"]
+#[path = "src/backend/gpu/kernel_table/mod.rs"]
 mod kernel_table;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,4 +1,4 @@
-// Alignment of one pair, of any length. src/backend/gpu/kernel_table.rs lists the entry points.
+// Alignment of one pair, of any length. src/backend/gpu/kernel_table/ lists the entry points.
 //
 // Borders in memory are absolute and 32 bits wide. Packed registers hold scores less a `base` that follows
 // the strip from tile to tile: nearby cells differ by a bounded amount, and the host packs only where the

@@ -1,4 +1,4 @@
-// Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table.rs lists the
+// Alignment of many small pairs, one to each part of a register. src/backend/gpu/kernel_table/ lists the
 // entry points.
 //
 // Scores are absolute. The host packs only pairs that cannot overflow, or local ones, in which a peak near

@@ -1,5 +1,5 @@
 // What a list of pairs needs before and after the chain has swept it, so that its borders never cross the
-// link. A warp takes a pair. src/backend/gpu/kernel_table.rs lists the entry points.
+// link. A warp takes a pair. src/backend/gpu/kernel_table/ lists the entry points.
 #include "rectangle_walker.cuh"
 #include "rules/affine.cuh"
 #include "rules/traceback.cuh"

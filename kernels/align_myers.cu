@@ -1,5 +1,5 @@
 // Edit distances of short queries in infix mode, with a whole column in the bits of one register (Myers,
-// 1999). Each lane takes a pair, and neighbours share their target. src/backend/gpu/kernel_table.rs lists the
+// 1999). Each lane takes a pair, and neighbours share their target. src/backend/gpu/kernel_table/ lists the
 // entry points.
 #include "batch_walker.cuh"
 #include "rules/batch_inputs.cuh"

@@ -1,5 +1,5 @@
 // Time warping and the discrete Frechet distance, for one pair of any length and for all pairs of two sets.
-// src/backend/gpu/kernel_table.rs lists the entry points.
+// src/backend/gpu/kernel_table/ lists the entry points.
 #include "formula.cuh"
 #include "pair_walker.cuh"
 

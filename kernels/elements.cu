@@ -1,6 +1,6 @@
 // Passes over the elements of arrays that the caller has on the card, of any type and layout: converting them
 // for a rule and back, and summarising them for the input checks. A warp takes a run of elements, row by row.
-// src/backend/gpu/kernel_table.rs lists the entry points.
+// src/backend/gpu/kernel_table/ lists the entry points.
 #include "chain.cuh"
 #include "lanes.cuh"
 #include "rules/real.cuh"

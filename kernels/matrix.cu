@@ -1,4 +1,4 @@
-// The problems that are fed by a matrix. src/backend/gpu/kernel_table.rs lists the entry points.
+// The problems that are fed by a matrix. src/backend/gpu/kernel_table/ lists the entry points.
 #include "matrix_walker.cuh"
 #include "rules/real.cuh"
 

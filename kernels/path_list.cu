@@ -1,5 +1,5 @@
 // What a stack of cost matrices needs before and after the chain has swept it, so that neither borders nor
-// tables cross the link. A warp takes a matrix. src/backend/gpu/kernel_table.rs lists the entry points.
+// tables cross the link. A warp takes a matrix. src/backend/gpu/kernel_table/ lists the entry points.
 #include "lanes.cuh"
 #include "rectangle_walker.cuh"
 #include "rules/real.cuh"

@@ -1,5 +1,5 @@
 // Soft-DTW, monotonic alignment, CTC and forced alignment. src/rules/trellis.rs defines their cells, and
-// src/backend/gpu/kernel_table.rs lists the entry points.
+// src/backend/gpu/kernel_table/ lists the entry points.
 #include "rules/choice.cuh"
 #include "trellis_walker.cuh"
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 #[allow(dead_code)]
-#[path = "../src/backend/gpu/kernel_table.rs"]
+#[path = "../src/backend/gpu/kernel_table/mod.rs"]
 mod kernel_table;
 #[allow(dead_code)]
 #[path = "../src/backend/gpu/params.rs"]

@@ -12,7 +12,7 @@ include $(OUT)/units.mk
 OBJECTS = $(OUT)/compiler.o $(OUT)/driver.o $(OUT)/lanes.o $(UNITS:%=$(OUT)/units/%.o)
 -include $(OBJECTS:.o=.d)
 
-$(OUT)/units.mk: $(HERE)/units.rs src/backend/gpu/kernel_table.rs
+$(OUT)/units.mk: $(HERE)/units.rs $(wildcard src/backend/gpu/kernel_table/*.rs)
 	mkdir -p $(OUT)/units
 	MAKEFLAGS= rustc --edition 2024 $< -o $(OUT)/write-units
 	$(OUT)/write-units $(OUT)/units > $@

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs, io};
 
 #[allow(dead_code)]
-#[path = "../../src/backend/gpu/kernel_table.rs"]
+#[path = "../../src/backend/gpu/kernel_table/mod.rs"]
 mod kernel_table;
 
 fn main() -> io::Result<()> {
