@@ -152,7 +152,8 @@ def main() -> None:
     accept = parser.parse_args().accept
 
     output(["cargo", "doc", "--no-deps"])
-    output(["cargo", "build"])
+    # Building a test builds the binary too, and unlike `cargo build` this reuses what `cargo test` has left.
+    output(["cargo", "test", "--no-run", "--test", "cli"])
     target = Path(
         json.loads(output(["cargo", "metadata", "-q", "--no-deps", "--format-version=1"]))["target_directory"]
     )
